@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25)
+
+# clang 22 is needed for kernels anyway, and vectorises the 16-bit lane loops that GCC 12 leaves scalar.
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_CXX_COMPILER clang++-22)
+endif()
+
+project(gfxsim VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GFXSIM_WERROR "Treat warnings as errors" OFF)
+option(GFXSIM_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+set(GFXSIM_ARCH native CACHE STRING "The CPU to build for, as -march takes it")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+find_package(Boost REQUIRED COMPONENTS program_options)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+
+add_library(gfxsim_llvm INTERFACE)
+target_include_directories(gfxsim_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(gfxsim_llvm INTERFACE LLVM)
+
+add_library(gfxsim_options INTERFACE)
+target_include_directories(gfxsim_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_options(gfxsim_options INTERFACE
+  -march=${GFXSIM_ARCH} -fopenmp-simd -fno-math-errno
+  -Wall -Wextra $<$<BOOL:${GFXSIM_WERROR}>:-Werror>
+  # Short initialisers rely on members' defaults; wide vectors never cross a call; not every lane loop vectorises.
+  -Wno-missing-field-initializers -Wno-psabi $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(gfxsim_options INTERFACE -mprefer-vector-width=512)
+endif()
+
+add_subdirectory(isa_models)
+add_subdirectory(host_ref)
+add_subdirectory(sim)
+if(GFXSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,162 @@
+#include "host_ref/element.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+
+namespace gfxsim::ref {
+namespace {
+
+using enum Element::Kind;
+using enum Element::Specials;
+
+constexpr auto kElements = std::to_array<Element>({
+    {"f64", real, 64, 52, 1023, ieee},
+    {"f32", real, 32, 23, 127, ieee},
+    {"xf32", real, 32, 23, 127, ieee, 1, 13},
+    {"f16", real, 16, 10, 15, ieee},
+    {"bf16", real, 16, 7, 127, ieee},
+    {"c64", real, 64, 52, 1023, ieee, 2},
+    {"c32", real, 32, 23, 127, ieee, 2},
+    {"fp8", real, 8, 3, 7, one_nan},
+    {"bf8", real, 8, 2, 15, ieee},
+    {"fp8_fnuz", real, 8, 3, 8, nan_for_negative_zero},
+    {"bf8_fnuz", real, 8, 2, 16, nan_for_negative_zero},
+    {"fp6", real, 6, 3, 1},
+    {"bf6", real, 6, 2, 3},
+    {"fp4", real, 4, 1, 1},
+    {"e8m0", power_of_two, 8, 0, 127, one_nan},
+    {"i64", signed_integer, 64},
+    {"i32", signed_integer, 32},
+    {"i16", signed_integer, 16},
+    {"i8", signed_integer, 8},
+    {"i4", signed_integer, 4},
+    {"u64", unsigned_integer, 64},
+    {"u32", unsigned_integer, 32},
+    {"u16", unsigned_integer, 16},
+    {"u8", unsigned_integer, 8},
+    {"u4", unsigned_integer, 4},
+    {"u2", unsigned_integer, 2},
+});
+
+constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"fp64", "f64"},      {"double", "f64"}, {"float64", "f64"}, {"fp32", "f32"},   {"float", "f32"},
+    {"float32", "f32"},   {"tf32", "xf32"},  {"fp16", "f16"},    {"half", "f16"},   {"float16", "f16"},
+    {"bfloat16", "bf16"}, {"e4m3", "fp8"},   {"e5m2", "bf8"},    {"int8", "i8"},    {"int32", "i32"},
+    {"int64", "i64"},     {"uint8", "u8"},   {"uint32", "u32"},  {"uint64", "u64"},
+});
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+constexpr Code ones(int count) { return count >= 64 ? ~Code{0} : (Code{1} << count) - 1; }
+
+/// For exponents of normal doubles.
+double two_to(int exponent) { return std::bit_cast<double>(static_cast<Code>(exponent + 1023) << 52); }
+
+int exponent_of(double value) { return static_cast<int>(std::bit_cast<Code>(value) >> 52 & 0x7ff) - 1023; }
+
+Code largest_code(const Element& type) {
+  const Code all = ones(type.bits - 1);
+  return type.specials == ieee      ? all - ones(type.fraction_bits) - 1
+         : type.specials == one_nan ? all - 1
+                                    : all;
+}
+
+Code encode_real(const Element& type, double value) {
+  if (type.bits == 64) return std::bit_cast<Code>(value);
+  if (type.bits == 32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  const Code sign = std::signbit(value) ? Code{1} << (type.bits - 1) : 0;
+  const Code largest = largest_code(type);
+  if (std::isnan(value)) return type.has_nan() ? type.nan(0) : 0;
+  Code magnitude = largest + 1;
+  if (const int exponent = std::max(exponent_of(value), 1 - type.bias); exponent < 200) {
+    const double steps = std::nearbyint(std::fabs(value) * two_to(type.fraction_bits - exponent));
+    magnitude = (static_cast<Code>(exponent + type.bias - 1) << type.fraction_bits) +
+                static_cast<Code>(static_cast<Index>(steps));
+  }
+  if (magnitude > largest)
+    return type.specials == ieee ? sign | (largest + 1) : type.has_nan() ? type.nan(0) : sign | largest;
+  return magnitude == 0 && type.specials == nan_for_negative_zero ? 0 : sign | magnitude;
+}
+
+double decode_real(const Element& type, Code code) {
+  if (type.bits == 64) return std::bit_cast<double>(code);
+  if (type.bits == 32) return std::bit_cast<float>(static_cast<std::uint32_t>(code));
+  const Code magnitude = code & ones(type.bits - 1);
+  const double sign = code != magnitude ? -1 : 1;
+  if (magnitude > largest_code(type))
+    return type.specials == ieee && magnitude == largest_code(type) + 1 ? sign * kInfinity : kNan;
+  if (type.specials == nan_for_negative_zero && magnitude == 0 && code != 0) return kNan;
+  const int exponent = std::max(static_cast<int>(magnitude >> type.fraction_bits), 1);
+  const auto steps = static_cast<Index>(magnitude - (static_cast<Code>(exponent - 1) << type.fraction_bits));
+  return sign * static_cast<double>(steps) * two_to(exponent - type.bias - type.fraction_bits);
+}
+
+}  // namespace
+
+Code Element::encode(double value) const {
+  if (kind == real) return encode_real(*this, value);
+  if (kind == power_of_two)
+    return value > 0 ? static_cast<Code>(std::clamp(std::round(std::log2(value)) + bias, 0.0, 254.0))
+                     : nan(0);
+  if (!(std::fabs(value) < 0x1p64)) return 0;
+  const auto magnitude = static_cast<Code>(std::nearbyint(std::fabs(value)));
+  return (value < 0 ? 0 - magnitude : magnitude) & ones(bits);
+}
+
+double Element::decode(Code code) const {
+  switch (kind) {
+    case real:
+      return decode_real(*this, code);
+    case power_of_two:
+      return code == 0xff ? kNan : two_to(static_cast<int>(code) - bias);
+    case unsigned_integer:
+      return static_cast<double>(code);
+    default:
+      return static_cast<double>(static_cast<Index>(code << (64 - bits)) >> (64 - bits));
+  }
+}
+
+double Element::largest() const {
+  return decode(kind == real           ? largest_code(*this)
+                : kind == power_of_two ? 0xfe
+                                       : ones(kind == signed_integer ? bits - 1 : bits));
+}
+
+double Element::spacing(double value) const {
+  if (is_integer()) return 1;
+  const int exponent = std::clamp(exponent_of(value), 1 - bias, 1023) - fraction_bits;
+  return exponent > -1023 ? two_to(exponent) : std::ldexp(1.0, exponent);
+}
+
+double Element::exact_integers() const {
+  return std::min(is_integer() ? 0x1p53 : two_to(precision() + 1), largest());
+}
+
+Code Element::nan(Code payload) const {
+  if (specials == nan_for_negative_zero) return Code{1} << (bits - 1);
+  if (specials != ieee) return kind == power_of_two ? 0xff : ones(bits - 1);
+  return ones(bits - 1) - ones(fraction_bits - 1) + (payload & ones(fraction_bits - 1));
+}
+
+const Element* find_element(std::string_view name) {
+  const auto* alias =
+      std::ranges::find(kAliases, name, &std::pair<std::string_view, std::string_view>::first);
+  const auto* found =
+      std::ranges::find(kElements, alias == kAliases.end() ? name : alias->second, &Element::name);
+  return found == kElements.end() ? nullptr : found;
+}
+
+const Element& element(std::string_view name) {
+  const Element* found = find_element(name);
+  if (found == nullptr) throw std::logic_error("there is no element type " + std::string(name));
+  return *found;
+}
+
+std::span<const Element> all_elements() { return kElements; }
+
+}  // namespace gfxsim::ref

@@ -1,0 +1,67 @@
+// The problem: d = epilogue(alpha * a * b + beta * c), for each entry of a batch.
+#pragma once
+
+#include <complex>
+#include <optional>
+
+#include "host_ref/bounded.h"
+#include "host_ref/tensor.h"
+
+namespace gfxsim::ref {
+
+/// One value for each block of a matrix.
+struct Scales {
+  Tensor* tensor = nullptr;
+  Index block_rows = 1;
+  Index block_columns = 1;
+
+  Coordinates block_of(const Coordinates& position) const {
+    return {position[kBatch], position[kRow] / block_rows, position[kColumn] / block_columns};
+  }
+};
+
+/// A or B, as its logical matrix: after any transposing and conjugating.
+struct Operand {
+  Tensor* tensor = nullptr;
+  std::optional<Scales> scales;
+  /// For a 2:4 sparse A, `tensor` has two columns for every four, and this says which of the four each is.
+  Tensor* positions = nullptr;
+
+  /// The values that are multiplied: expanded and scaled.
+  void read(const Line& line, int part, double* out) const;
+};
+
+struct Epilogue {
+  /// An axis of size 1 is broadcast.
+  std::vector<const Tensor*> inputs;
+  std::function<Bounded(Bounded product, std::span<const double> inputs)> apply;
+};
+
+/// The tensors belong to the caller.
+struct Gemm {
+  Index m = 0;
+  Index n = 0;
+  Index k = 0;
+  Index batch = 1;
+  std::complex<double> alpha = 1;
+  std::complex<double> beta = 0;
+  Operand a;
+  Operand b;
+  Tensor* c = nullptr;  // may be `d`, and is not read if beta is 0
+  Tensor* d = nullptr;
+  std::optional<Scales> d_scales;  // an output: the kernel quantises d by blocks
+  const Element* compute = nullptr;
+  const Element* partials = nullptr;  // the type that split-K sums are rounded to
+  Index splits = 1;                   // at most this many of them
+  std::optional<Epilogue> epilogue;
+  /// m, n and k of each batch entry of a grouped GEMM.
+  std::vector<std::array<Index, 3>> groups;
+  /// The data is such that no partial sum is rounded.
+  bool exact_sums = false;
+
+  std::array<Index, 3> sizes_of(Index entry) const {
+    return groups.empty() ? std::array{m, n, k} : groups[entry];
+  }
+};
+
+}  // namespace gfxsim::ref

@@ -1,0 +1,80 @@
+#include "host_ref/verdict.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace gfxsim::ref {
+namespace {
+
+/// Among equal shares, a number's distance decides, and then the earlier position.
+void keep_worse(std::optional<Mismatch>& worst, const Mismatch& other) {
+  const auto rank = [](const Mismatch& each) {
+    const double distance = std::fabs(each.actual - each.expected);
+    return std::pair(each.share, std::isnan(distance) ? HUGE_VAL : distance);
+  };
+  if (!worst || rank(other) > rank(*worst) ||
+      (rank(other) == rank(*worst) && other.position < worst->position))
+    worst = other;
+}
+
+}  // namespace
+
+void RangeSet::insert(Index first, Index end) {
+  auto next = ranges_.upper_bound(first);
+  if (next != ranges_.begin() && std::prev(next)->second >= first) {
+    if ((--next)->second >= end) return;
+    first = next->first;
+  }
+  for (; next != ranges_.end() && next->first <= end; next = ranges_.erase(next))
+    end = std::max(end, next->second);
+  ranges_.emplace(first, end);
+}
+
+Index RangeSet::count() const {
+  Index total = 0;
+  for (const auto& [first, end] : ranges_) total += end - first;
+  return total;
+}
+
+Verdict::Verdict(std::string name, const Coordinates& shape) : name(std::move(name)), shape(shape) {
+  while (cell_size * kMapRows < shape[kRow] || cell_size * kMapColumns < shape[kColumn]) cell_size *= 2;
+}
+
+void Verdict::count_checked(const Line& row) {
+  checked += row.length;
+  const Index end = row.start[kColumn] + row.length;
+  for (Index column = row.start[kColumn]; column < end;) {
+    const Index next = std::min((column / cell_size + 1) * cell_size, end);
+    cells[{row.start[kRow] / cell_size, column / cell_size}].checked += next - column;
+    column = next;
+  }
+}
+
+void Verdict::count_wrong(const Mismatch& mismatch, bool was_written) {
+  ++wrong;
+  if (!was_written) ++unwritten;
+  if (was_written && std::isnan(mismatch.actual)) ++not_numbers;
+  keep_worse(worst, mismatch);
+  const Coordinates& at = mismatch.position;
+  for (const Axis axis : {kBatch, kRow, kColumn}) wrong_along[axis].insert(at[axis], at[axis] + 1);
+  ++cells[{at[kRow] / cell_size, at[kColumn] / cell_size}].wrong;
+}
+
+void Verdict::merge(const Verdict& other) {
+  checked += other.checked;
+  wrong += other.wrong;
+  unwritten += other.unwritten;
+  not_numbers += other.not_numbers;
+  max_error = std::max(max_error, other.max_error);
+  if (other.worst) keep_worse(worst, *other.worst);
+  for (const Axis axis : {kBatch, kRow, kColumn}) {
+    for (const auto& [first, end] : other.wrong_along[axis].ranges()) wrong_along[axis].insert(first, end);
+  }
+  for (const auto& [place, cell] : other.cells) {
+    cells[place].checked += cell.checked;
+    cells[place].wrong += cell.wrong;
+  }
+}
+
+}  // namespace gfxsim::ref

@@ -1,0 +1,32 @@
+// Machine code to text, through LLVM.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "isa_models/target.h"
+
+namespace gfxsim::isa {
+
+struct Disassembly {
+  std::string text;
+  u32 size = 0;
+  u32 first_word = 0;  // holds the 16-bit immediates, which the text spells symbolically
+};
+
+class Disassembler {
+ public:
+  Disassembler(const Target& target, u32 lanes);
+
+  /// The instruction at the start of `code`, if the target has one with these bytes.
+  std::optional<Disassembly> disassemble(std::span<const std::byte> code) const;
+
+ private:
+  const Target* target_;
+  std::unique_ptr<void, void (*)(void*)> context_;
+};
+
+}  // namespace gfxsim::isa

@@ -1,0 +1,64 @@
+// The one routine behind every matrix instruction: widened A times widened B, added to C.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "isa_models/instruction.h"
+
+namespace gfxsim::isa {
+
+/// A run of consecutive lanes of one register of D: part of one row of one block.
+struct OutputRun {
+  u32 output;  // from the first word of C, and of D
+  u32 a;       // from the start of widened A: the row's first element
+  u32 b;       // likewise, the first of the columns
+};
+
+enum class Summation : u8 {
+  floats,
+  flushing_floats,  // C and D lose their denormals
+  scaled_floats,
+  doubles,
+  wrapping_integers,
+  saturating_integers,
+};
+
+// Enough independent sums to hide the host's FMA latency, in no more registers than it has.
+#ifdef __AVX512F__
+constexpr u32 kTileRows = 8;
+#else
+constexpr u32 kTileRows = 4;
+#endif
+
+struct Product {
+  /// Runs that share their columns.
+  struct Tile {
+    std::array<u32, kTileRows> output;
+    std::array<u32, kTileRows> a;
+    u32 b;
+    u32 scale_a;  // what to add to `a`, and to `b`, to find their scales
+    u32 scale_b;
+  };
+
+  /// `k` counts A's stored elements.
+  Product(const std::vector<OutputRun>& runs, u32 k, u32 scale_block);
+
+  std::vector<Tile> tiles;
+  u32 k;
+  u32 scale_block;
+};
+
+/// The workspace offsets of what a product needs besides A and B.
+struct ProductExtras {
+  const Product* product;
+  u32 sparse_indexes = 0;
+  u32 scales_a = 0;
+  u32 scales_b = 0;
+};
+
+/// The step reads C at row `c` and the workspace at bytes `a` and `b`, and writes D at row `d`, which is
+/// C or does not overlap it. Its detail is a `ProductExtras`.
+Step::Run multiply(Summation summation, u32 columns, bool sparse);
+
+}  // namespace gfxsim::isa

@@ -1,0 +1,31 @@
+// The read-modify-write operations that every memory shares.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "isa_models/memory/addressing.h"
+
+namespace gfxsim::isa {
+
+struct Atomic {
+  /// Updates aligned memory and returns what it held. `second` is the compared value, or a second operand.
+  using Apply = u64 (*)(std::byte* at, u64 data, u64 second);
+
+  std::string names;      // after "global_atomic_" and the like, on each generation
+  std::string lds_names;  // after "ds_", with % where "_rtn" goes
+  u32 bytes;
+  bool has_second;
+  Apply apply;
+};
+
+std::span<const Atomic> all_atomics();
+
+/// Throws unless the address is a multiple of the size, as hardware demands.
+void require_alignment(const std::byte* at, u32 bytes);
+
+/// `result` receives the old values, and may be a source.
+void emit_atomic(Lowering& lowering, const Addressing& addressing, const Atomic& atomic, Row data, Row second,
+                 Row result);
+
+}  // namespace gfxsim::isa

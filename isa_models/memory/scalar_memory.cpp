@@ -1,0 +1,131 @@
+// Scalar loads, stores and atomics.
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "isa_models/decode/table.h"
+#include "isa_models/memory/atomics.h"
+
+namespace gfxsim::isa {
+namespace {
+
+struct ScalarAccess {
+  u32 bytes;
+  bool is_signed = false;
+  bool in_buffer = false;
+  Atomic::Apply apply = nullptr;
+  DescriptorKind descriptor_kind = DescriptorKind::legacy;
+  i64 offset = 0;
+  u32 scale = 1;  // of the offset register
+  bool coherent = false;
+};
+
+// In a step, `d` is the data, `a` the base address or descriptor, and `b` the offset register.
+
+struct Range {
+  u64 address;
+  u32 bytes;  // less than asked for where a buffer ends
+};
+
+Range range_of(const Wave& wave, const Step& step) {
+  const auto& access = step.detail<ScalarAccess>();
+  const u64 offset = u64{wave.sgpr[step.b]} * access.scale + static_cast<u64>(access.offset);
+  const u64 aligned = ~u64{std::min(access.bytes, 4U) - 1};
+  if (!access.in_buffer) return {(wave.pair(step.a) + offset) & aligned, access.bytes};
+  const Buffer buffer(wave, step.a, access.descriptor_kind);
+  const u64 size =
+      buffer.records * (access.descriptor_kind == DescriptorKind::wide ? 1 : std::max(buffer.stride, 1U));
+  const u64 start = offset & aligned;
+  return {(buffer.base & aligned) + start,
+          low_word(std::min<u64>(access.bytes, start < size ? (size - start) & aligned : 0))};
+}
+
+void load(Wave& wave, const Step& step) {
+  const auto& access = step.detail<ScalarAccess>();
+  const Range range = range_of(wave, step);
+  u32* data = &wave.sgpr[step.d];
+  std::fill_n(data, (access.bytes + 3) / 4, 0);
+  if (range.bytes == 0) return;
+  std::memcpy(data, map_global_range(wave, range.address, range.bytes, Direction::load), range.bytes);
+  if (access.is_signed) *data = static_cast<u32>(sign_extend(*data, access.bytes * 8));
+  if (access.coherent) wave.note_poll(range.address);
+}
+
+void store(Wave& wave, const Step& step) {
+  const Range range = range_of(wave, step);
+  if (range.bytes != 0)
+    std::memcpy(map_global_range(wave, range.address, range.bytes, Direction::store), &wave.sgpr[step.d],
+                range.bytes);
+}
+
+/// `step.c` receives the old value.
+void update(Wave& wave, const Step& step) {
+  const auto& access = step.detail<ScalarAccess>();
+  const Range range = range_of(wave, step);
+  u64 old = 0;
+  if (range.bytes == access.bytes) {
+    std::byte* at = map_global_range(wave, range.address, range.bytes, Direction::atomic);
+    require_alignment(at, range.bytes);
+    old = access.apply(at, wave.pair(step.d), wave.pair(step.d + access.bytes / 4));
+    if (access.coherent) wave.note_poll(range.address);
+  }
+  std::memcpy(&wave.sgpr[step.c], &old, access.bytes);
+}
+
+Rule rule(Direction direction, ScalarAccess form) {
+  return [=](Lowering& lowering) {
+    lowering.runs_on(Pipe::scalar_memory, Completion::scalar_memory);
+    ScalarAccess access = form;
+    access.descriptor_kind = descriptor_kind(lowering);
+    access.coherent = read_cache_policy(lowering);
+    access.offset = lowering.number("offset").value_or(0);
+    access.scale = lowering.flag("scale_offset") ? access.bytes : 1;
+    Step step{.a = lowering.read_scalars(lowering.operand(1), access.in_buffer ? 4 : 2),
+              .b = slot::kZero,
+              .c = slot::kDiscard};
+    if (const Operand& offset = lowering.operand(2); offset.is_constant()) {
+      access.offset += static_cast<i64>(offset.value);
+    } else {
+      step.b = lowering.read_scalar(offset, Type::b32);
+    }
+    const Operand& data = lowering.operand(0);
+    const u32 words = (access.bytes + 3) / 4;
+    step.run = direction == Direction::load ? load : direction == Direction::store ? store : update;
+    step.d = direction == Direction::load ? lowering.write_scalars(data, words)
+                                          : lowering.read_scalars(data, std::max(words, data.count));
+    if (direction == Direction::atomic && access.coherent) step.c = lowering.write_scalars(data, words);
+    step.imm = lowering.keep(access);
+    lowering.emit(step);
+  };
+}
+
+}  // namespace
+
+void add_scalar_memory(Table& table) {
+  for (const bool in_buffer : {false, true}) {
+    const std::string prefix = in_buffer ? "s_buffer_" : "s_";
+    for (const u32 words : {1, 2, 3, 4, 8, 16}) {
+      const std::string size =
+          fmt::format("{{dword{},b{}}}", words == 1 ? "" : fmt::format("x{}", words), words * 32);
+      table.add_prefixed(prefix + "load_", size, rule(Direction::load, {words * 4, false, in_buffer}));
+      table.add_prefixed(prefix + "store_", size, rule(Direction::store, {words * 4, false, in_buffer}));
+    }
+    for (const u32 bytes : {1, 2}) {
+      table.add(fmt::format("{}load_u{}", prefix, bytes * 8),
+                rule(Direction::load, {bytes, false, in_buffer}));
+      table.add(fmt::format("{}load_i{}", prefix, bytes * 8),
+                rule(Direction::load, {bytes, true, in_buffer}));
+    }
+    for (const Atomic& atomic : all_atomics()) {
+      table.add_prefixed(prefix + "atomic_", atomic.names,
+                         rule(Direction::atomic, {atomic.bytes, false, in_buffer, atomic.apply}));
+    }
+  }
+  // No cache is modelled, so these have nothing to fetch, write back or forget.
+  table.add(
+      "s_dcache_{inv,inv_vol,wb,wb_vol,discard,discard_x2} s_{icache,gl1}_inv s_atc_probe{,_buffer} "
+      "s_prefetch_{inst,data}{,_pc_rel} s_buffer_prefetch_data",
+      [](Lowering& lowering) { lowering.runs_on(Pipe::scalar_memory); });
+}
+
+}  // namespace gfxsim::isa

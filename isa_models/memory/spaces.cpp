@@ -1,0 +1,185 @@
+#include "isa_models/memory/spaces.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "isa_models/errors.h"
+
+namespace gfxsim::isa {
+namespace {
+
+std::byte* nowhere(Wave& wave, Direction direction) {
+  alignas(16) static std::array<std::byte, 16> zeros{};
+  return direction == Direction::load ? zeros.data() : wave.dropped_stores.data();
+}
+
+/// The region that starts at or before the address.
+const Region* region_before(const Wave& wave, u64 address) {
+  const auto after = std::ranges::upper_bound(wave.regions, address, {}, &Region::base);
+  return after == wave.regions.begin() ? nullptr : &*std::prev(after);
+}
+
+u64 usable_size(const Region& region, Direction direction) {
+  if (direction == Direction::load) return region.readable_size;
+  return region.writable ? region.size : 0;
+}
+
+std::string describe_place(const Wave& wave, u64 address, u32 bytes) {
+  constexpr u64 kNear = u64{1} << 34;
+  for (const Region& region : wave.regions) {
+    const u64 offset = address - region.base;
+    if (offset < region.size && bytes <= region.size - offset)
+      return "in " + region.name + ", which is read-only";
+    if (offset < region.size + kNear)
+      return fmt::format("at byte {} of {}, which has {} bytes", offset, region.name, region.size);
+    if (0 - offset < kNear) return fmt::format("{} bytes before the start of {}", 0 - offset, region.name);
+  }
+  return "which is in no allocation";
+}
+
+const char* verb(Direction direction) {
+  return direction == Direction::load ? "loads" : direction == Direction::store ? "stores" : "updates";
+}
+
+std::byte* map_checked(Wave& wave, u64 address, Transfer transfer, std::optional<u32> lane) {
+  const Region* region = region_before(wave, address);
+  const u64 size = region == nullptr ? 0 : usable_size(*region, transfer.direction);
+  if (region == nullptr || transfer.bytes > size || address - region->base > size - transfer.bytes) {
+    throw Fault(fmt::format("memory fault: {} {} {} bytes at address {:#x}, {}",
+                            lane ? fmt::format("lane {}", *lane) : "the wave", verb(transfer.direction),
+                            transfer.bytes, address, describe_place(wave, address, transfer.bytes)));
+  }
+  if (region->pager != nullptr) region->pager->touch(address - region->base, transfer.bytes);
+  return region->host + (address - region->base);
+}
+
+/// Points the lanes at `host` plus their distance from `base`. Returns whether all are within `limit` of it.
+bool map_within(const Wave& wave, const LaneAddresses& addresses, u64 base, u64 limit, std::byte* host,
+                std::byte* idle, LanePointers& pointers) {
+  // Integers, since a wild lane's pointer is formed before it is known to be wild. An offset past the
+  // limit sets the top bit of itself or of its distance to the limit.
+  const auto start = std::bit_cast<u64>(host);
+  const u64 lanes = addresses.lanes;
+  const u32 count = wave.lanes;
+  u64 outside = 0;
+  if (lanes == wave.all_lanes()) {
+    for (u32 first = 0; first < count; first += 32) {
+      const u64* at = addresses.at.data() + first;
+      std::byte** to = pointers.data() + first;
+#pragma omp simd reduction(| : outside)
+      for (u32 lane = 0; lane < 32; ++lane) {
+        const u64 offset = at[lane] - base;
+        outside |= offset | (limit - offset);
+        to[lane] = std::bit_cast<std::byte*>(start + offset);
+      }
+    }
+  } else {
+#pragma omp simd reduction(| : outside)
+    for (u64 lane = 0; lane < count; ++lane) {
+      const u64 offset = addresses.at[lane] - base;
+      const bool active = (lanes >> lane & 1) != 0;
+      outside |= active ? offset | (limit - offset) : 0;
+      pointers[lane] = active ? std::bit_cast<std::byte*>(start + offset) : idle;
+    }
+  }
+  return !bit(outside, 63);
+}
+
+void notify(const Wave& wave, Space space, const LaneAddresses& addresses, Transfer transfer) {
+  if (wave.listener == nullptr) return;
+  wave.listener->on_access(wave, {space, transfer.direction, transfer.bytes, addresses.lanes,
+                                  addresses.dropped, std::span(addresses.at).first(wave.lanes)});
+}
+
+}  // namespace
+
+void map_global(Wave& wave, const LaneAddresses& addresses, Transfer transfer, LanePointers& pointers) {
+  notify(wave, Space::global, addresses, transfer);
+  std::byte* idle = nowhere(wave, transfer.direction);
+  const Region* region =
+      addresses.lanes == 0 ? nullptr : region_before(wave, addresses.at[std::countr_zero(addresses.lanes)]);
+  if (region != nullptr && region->pager == nullptr) {
+    const u64 limit = usable_size(*region, transfer.direction) - transfer.bytes;
+    if (!bit(limit, 63) && map_within(wave, addresses, region->base, limit, region->host, idle, pointers))
+      return;
+  }
+  pointers.fill(idle);
+  for_each_bit(addresses.lanes,
+               [&](u32 lane) { pointers[lane] = map_checked(wave, addresses.at[lane], transfer, lane); });
+}
+
+bool map_lds(Wave& wave, LaneAddresses& addresses, Transfer transfer, LanePointers& pointers) {
+  std::byte* idle = nowhere(wave, transfer.direction);
+  const u64 size = wave.lds.size();
+  if (size < transfer.bytes ||
+      !map_within(wave, addresses, 0, size - transfer.bytes, wave.lds.data(), idle, pointers)) {
+    u64 outside = 0;
+    u64 starts_inside = 0;
+    for_each_bit(addresses.lanes, [&](u32 lane) {
+      outside |= u64{addresses.at[lane] + transfer.bytes > size} << lane;
+      starts_inside |= u64{addresses.at[lane] < size} << lane;
+    });
+    if ((outside & starts_inside) != 0 && transfer.bytes > 4 && transfer.direction != Direction::atomic)
+      return false;
+    addresses.lanes &= ~outside;
+    addresses.dropped |= outside;
+    map_within(wave, addresses, 0, size, wave.lds.data(), idle, pointers);
+  }
+  notify(wave, Space::lds, addresses, transfer);
+  return true;
+}
+
+void map_scratch(Wave& wave, const LaneAddresses& addresses, Transfer transfer, LanePointers& pointers) {
+  notify(wave, Space::scratch, addresses, transfer);
+  pointers.fill(nowhere(wave, transfer.direction));
+  for_each_bit(addresses.lanes, [&](u32 lane) {
+    const u64 offset = addresses.at[lane];
+    if (offset > wave.scratch_bytes || transfer.bytes > wave.scratch_bytes - offset) {
+      throw Fault(fmt::format(
+          "memory fault: lane {} {} {} bytes at byte {} of its scratch memory, which has {} bytes", lane,
+          verb(transfer.direction), transfer.bytes, static_cast<i64>(offset), wave.scratch_bytes));
+    }
+    pointers[lane] = wave.scratch + u64{lane} * wave.scratch_bytes + offset;
+  });
+}
+
+void map_flat(Wave& wave, const LaneAddresses& addresses, Transfer transfer, bool wide,
+              LanePointers& pointers) {
+  u64 shared = 0;
+  u64 own = 0;
+  for_each_bit(addresses.lanes, [&](u32 lane) {
+    const u64 window = addresses.at[lane] & ~low_bits(32);
+    shared |= u64{window == aperture::kShared} << lane;
+    own |= u64{window == (aperture::kPrivate | (wide ? u64{lane} << aperture::kPrivateLaneShift : 0))}
+           << lane;
+  });
+  if ((shared | own) == 0) {
+    map_global(wave, addresses, transfer, pointers);
+    return;
+  }
+  LaneAddresses part = addresses;
+  part.lanes &= ~(shared | own);
+  map_global(wave, part, transfer, pointers);
+  for (u32 lane = 0; lane < wave.lanes; ++lane) part.at[lane] = low_word(part.at[lane]);
+  LanePointers local;
+  const auto take = [&](u32 lane) { pointers[lane] = local[lane]; };
+  if (part.lanes = own; own != 0) {
+    map_scratch(wave, part, transfer, local);
+    for_each_bit(own, take);
+  }
+  if (part.lanes = shared; shared != 0) {
+    if (!map_lds(wave, part, transfer, local))
+      throw Fault("memory fault: a flat access runs past the end of the LDS");
+    for_each_bit(shared, take);
+  }
+}
+
+std::byte* map_global_range(Wave& wave, u64 address, u32 bytes, Direction direction) {
+  if (wave.listener != nullptr)
+    wave.listener->on_access(wave, {Space::global, direction, bytes, 1, 0, {&address, 1}});
+  return map_checked(wave, address, {direction, bytes}, std::nullopt);
+}
+
+}  // namespace gfxsim::isa

@@ -1,0 +1,180 @@
+// The tensor data mover: a tile of up to five dimensions, between global memory and LDS.
+// Descriptors are laid out in section 10.11.4 of the CDNA 5 ISA guide.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "isa_models/decode/table.h"
+#include "isa_models/errors.h"
+#include "isa_models/memory/addressing.h"
+#include "isa_models/memory/lds.h"
+
+namespace gfxsim::isa {
+namespace {
+
+constexpr u32 kDimensions = 5;
+/// Far more than any LDS holds; a descriptor that asks for more is garbage.
+constexpr f64 kMostTileBytes = 1 << 24;
+
+/// The first slots of the descriptor's four groups.
+using Groups = std::array<u32, 4>;
+
+struct Descriptor {
+  bool valid;
+  u64 global_address;
+  u64 lds_address;
+  u64 element_bytes;
+  std::array<u64, kDimensions> tensor;
+  std::array<u64, kDimensions> tile;
+  std::array<u64, kDimensions> stride;  // in elements
+  u64 pad_interval = 0;                 // in bytes; 0 for none
+  u64 pad_bytes = 0;
+  u64 iterations = 1;
+  u64 global_increment = 0;
+  u64 lds_increment = 0;
+  std::optional<u64> barrier_address;
+  bool gathers;
+  std::array<u64, 16> gathered_rows{};
+
+  Descriptor(const Wave& wave, const Groups& groups) {
+    const auto bits = [&](u32 group, u32 first, u32 width) {
+      return field(wave.pair(groups[group] + first / 32), first % 32, width);
+    };
+    valid = bits(0, 0, 2) != 0;
+    gathers = bits(0, 31, 1) != 0;
+    lds_address = bits(0, 32, 32);
+    global_address = bits(0, 64, 57);
+    element_bytes = u64{1} << bits(1, 16, 2);
+    tensor = {bits(1, 48, 32), bits(1, 80, 32), bits(2, 0, 32), bits(2, 32, 32), bits(3, 48, 32)};
+    tile = {bits(1, 112, 16), bits(1, 128, 16), bits(1, 144, 16), bits(2, 112, 16), bits(3, 80, 16)};
+    stride = {1, bits(1, 160, 48), bits(1, 208, 48), bits(2, 64, 48), bits(3, 0, 48)};
+    if (bits(1, 18, 1) != 0) barrier_address = bits(1, 32, 16) * 8;
+    if (bits(1, 20, 1) != 0) {
+      pad_interval = u64{8} << bits(1, 22, 3);
+      pad_bytes = (bits(1, 25, 7) + 1) * 4;
+    }
+    if (gathers) {
+      const u32 width = bits(0, 30, 1) != 0 ? 32 : 16;
+      tile = {tile[0], std::min<u64>(tile[1], 256 / width), 0, 0, 0};
+      for (u32 row = 0; row < tile[1]; ++row)
+        gathered_rows[row] = bits(2 + row * width / 128, row * width % 128, width);
+    } else if (bits(1, 19, 1) != 0) {
+      // Iteration borrows the fields of the fourth dimension.
+      iterations = tile[3] + 1;
+      lds_increment = tensor[3];
+      global_increment = stride[3];
+      tile[3] = tile[4] = 0;
+    }
+    // A tile size of 0 marks a dimension that is not used.
+    for (u32 dimension = 1; dimension < kDimensions; ++dimension) {
+      if (tile[dimension] == 0 && !(gathers && dimension == 1)) tile[dimension] = tensor[dimension] = 1;
+    }
+  }
+};
+
+class TileMover {
+ public:
+  TileMover(Wave& wave, const Descriptor& descriptor, Direction direction)
+      : wave_(wave), descriptor_(descriptor), loads_(direction == Direction::load) {}
+
+  void move_tile(u64 iteration) {
+    const Descriptor& d = descriptor_;
+    lds_start_ = d.lds_address + iteration * d.lds_increment * d.element_bytes;
+    moved_ = 0;
+    const u64 rows = d.tile[1] * d.tile[2] * d.tile[3] * d.tile[4];
+    for (u64 row = 0; row < rows; ++row) {
+      u64 element = iteration * d.global_increment;
+      bool inside = true;
+      u64 rest = row;
+      for (u32 dimension = 1; dimension < kDimensions; ++dimension) {
+        const u64 index = d.gathers && dimension == 1 ? d.gathered_rows[row] : rest % d.tile[dimension];
+        rest /= d.tile[dimension];
+        inside &= index < d.tensor[dimension];
+        element += index * d.stride[dimension];
+      }
+      const u64 present = inside ? std::min(d.tile[0], d.tensor[0]) * d.element_bytes : 0;
+      if (present != 0) {
+        move(map_global_range(wave_, d.global_address + element * d.element_bytes, low_word(present),
+                              loads_ ? Direction::load : Direction::store),
+             present);
+      }
+      move(nullptr, d.tile[0] * d.element_bytes - present);
+    }
+  }
+
+ private:
+  /// Moves the tile's next bytes. Outside the tensor there is no `global`: loads give zeros, and stores are
+  /// dropped.
+  void move(std::byte* global, u64 bytes) {
+    const u64 interval = loads_ ? descriptor_.pad_interval : 0;
+    while (bytes != 0) {
+      const u64 piece = interval == 0 ? bytes : std::min(bytes, interval - moved_ % interval);
+      const u64 address =
+          lds_start_ + moved_ + (interval == 0 ? 0 : moved_ / interval * descriptor_.pad_bytes);
+      const u64 inside = address < wave_.lds.size() ? std::min(piece, wave_.lds.size() - address) : 0;
+      if (wave_.listener != nullptr && (loads_ || global != nullptr)) {
+        wave_.listener->on_access(wave_, {Space::lds,
+                                          loads_ ? Direction::store : Direction::load,
+                                          low_word(piece),
+                                          1,
+                                          inside < piece ? 1U : 0U,
+                                          {&address, 1}});
+      }
+      std::byte* lds = wave_.lds.data() + (inside == 0 ? 0 : address);
+      if (global == nullptr) {
+        if (loads_) std::fill_n(lds, inside, std::byte{0});
+      } else if (loads_) {
+        std::copy_n(global, inside, lds);
+      } else {
+        std::fill_n(std::copy_n(lds, inside, global), piece - inside, std::byte{0});
+      }
+      if (global != nullptr) global += piece;
+      moved_ += piece;
+      bytes -= piece;
+    }
+  }
+
+  Wave& wave_;
+  const Descriptor& descriptor_;
+  bool loads_;
+  u64 lds_start_ = 0;
+  u64 moved_ = 0;
+};
+
+void move_tensor(Wave& wave, const Step& step) {
+  const Descriptor descriptor(wave, step.detail<Groups>());
+  if (!descriptor.valid) return;
+  auto bytes = static_cast<f64>(descriptor.iterations * descriptor.element_bytes);
+  for (const u64 size : descriptor.tile) bytes *= static_cast<f64>(size);
+  if (bytes > kMostTileBytes)
+    throw Fault(fmt::format("the tensor descriptor asks for a tile of {} bytes, which no LDS holds", bytes));
+  TileMover mover(wave, descriptor, static_cast<Direction>(step.a));
+  for (u64 iteration = 0; bytes != 0 && iteration < descriptor.iterations; ++iteration)
+    mover.move_tile(iteration);
+  if (descriptor.barrier_address && *descriptor.barrier_address + 8 <= wave.lds.size()) {
+    u64& barrier = *reinterpret_cast<u64*>(wave.lds.data() + *descriptor.barrier_address);
+    barrier = arrive_at_lds_barrier(barrier, 1);
+  }
+}
+
+Rule rule(Direction direction) {
+  return [direction](Lowering& lowering) {
+    lowering.runs_on(Pipe::vector_memory, Completion::tensor);
+    read_cache_policy(lowering);
+    Groups groups{slot::kZero, slot::kZero, slot::kZero, slot::kZero};
+    for (u32 group = 0; group < groups.size() && group < lowering.operand_count(); ++group) {
+      groups[group] = lowering.read_scalars(lowering.operand(group), group == 1 ? 8 : 4);
+    }
+    lowering.emit({.run = move_tensor, .a = static_cast<u32>(direction), .imm = lowering.keep(groups)});
+  };
+}
+
+}  // namespace
+
+void add_tensor_mover(Table& table) {
+  table.add("tensor_load_to_lds", rule(Direction::load));
+  table.add("tensor_store_from_lds", rule(Direction::store));
+}
+
+}  // namespace gfxsim::isa

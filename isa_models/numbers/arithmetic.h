@@ -1,0 +1,180 @@
+// Arithmetic that scalar, vector, packed and atomic instructions share.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "isa_models/numbers/half.h"
+
+namespace gfxsim::isa::op {
+
+/// The host type in which a float is computed.
+template <class T>
+using Host = std::conditional_t<std::is_same_v<T, f64>, f64, f32>;
+
+template <class T>
+constexpr bool kIsFloat = !std::is_integral_v<T>;
+
+template <class T>
+bool is_nan(T value) {
+  return std::isnan(Host<T>(value));
+}
+
+template <class T>
+T quiet(T value) {
+  return is_nan(value) ? from_bits<T>(bits_of(value) | FloatBits<T>::kQuiet) : value;
+}
+
+template <class T>
+constexpr auto kAdd = [](T a, T b) { return T(a + b); };
+template <class T>
+constexpr auto kSubtract = [](T a, T b) { return T(a - b); };
+template <class T>
+constexpr auto kMultiply = [](T a, T b) { return T(a * b); };
+
+template <class T>
+constexpr auto kFma = [](T a, T b, T c) {
+  if constexpr (sizeof(T) == 2) {
+    return T(f64{a} * f64{b} + f64{c});  // the product is exact in f64
+  } else {
+    return std::fma(a, b, c);
+  }
+};
+
+/// A NaN gives way to a number, and -0 is less than +0.
+template <class T>
+constexpr auto kMin = [](T a, T b) {
+  if constexpr (kIsFloat<T>) {
+    if (is_nan(a) || is_nan(b)) return is_nan(b) ? quiet(a) : b;
+    if (Host<T>(a) == Host<T>(b)) return from_bits<T>(bits_of(a) | bits_of(b));
+  }
+  return a < b ? a : b;
+};
+
+template <class T>
+constexpr auto kMax = [](T a, T b) {
+  if constexpr (kIsFloat<T>) {
+    if (is_nan(a) || is_nan(b)) return is_nan(b) ? quiet(a) : b;
+    if (Host<T>(a) == Host<T>(b)) return from_bits<T>(bits_of(a) & bits_of(b));
+  }
+  return a > b ? a : b;
+};
+
+/// IEEE 754-2019's minimum and maximum, which pass a NaN on.
+template <class T>
+constexpr auto kMinimum = [](T a, T b) {
+  return is_nan(a) ? quiet(a) : is_nan(b) ? quiet(b) : kMin<T>(a, b);
+};
+template <class T>
+constexpr auto kMaximum = [](T a, T b) {
+  return is_nan(a) ? quiet(a) : is_nan(b) ? quiet(b) : kMax<T>(a, b);
+};
+
+/// `outer(inner(a, b), c)`.
+template <class T, auto Inner, auto Outer = Inner>
+constexpr auto kChain = [](T a, T b, T c) { return Outer(Inner(a, b), c); };
+
+template <class T>
+constexpr auto kMedian = [](T a, T b, T c) {
+  if constexpr (kIsFloat<T>) {
+    if (is_nan(a) || is_nan(b) || is_nan(c)) return kMin<T>(kMin<T>(a, b), c);
+  }
+  return kMax<T>(kMin<T>(a, b), kMin<T>(kMax<T>(a, b), c));
+};
+
+template <class T>
+constexpr auto kFloor = [](T a) { return T(std::floor(Host<T>(a))); };
+template <class T>
+constexpr auto kCeil = [](T a) { return T(std::ceil(Host<T>(a))); };
+template <class T>
+constexpr auto kTrunc = [](T a) { return T(std::trunc(Host<T>(a))); };
+template <class T>
+constexpr auto kRoundEven = [](T a) {
+  if constexpr (std::is_same_v<T, f64>) {
+    return __builtin_roundeven(a);
+  } else {
+    return T(__builtin_roundevenf(a));
+  }
+};
+
+/// Truncates and saturates; NaN gives 0.
+template <class Integer, class T>
+constexpr auto kToInteger = [](T a) {
+  using Limits = std::numeric_limits<Integer>;
+  const f64 value = Host<T>(a);
+  return static_cast<Integer>(std::isnan(value) ? 0 : std::clamp<f64>(value, Limits::min(), Limits::max()));
+};
+
+template <class To, class From>
+constexpr auto kConvert = [](From a) { return To(Host<To>(a)); };
+
+constexpr auto kPackTruncated = [](f32 a, f32 b) {
+  return Pair<F16>{truncate_to_f16(a), truncate_to_f16(b)};
+};
+
+template <class T>
+constexpr u32 kBits = sizeof(T) * 8;
+
+template <class T>
+constexpr T shift_left(T value, u32 count) {
+  return static_cast<T>(static_cast<std::make_unsigned_t<T>>(value) << (count % kBits<T>));
+}
+
+template <class T>
+constexpr T shift_right(T value, u32 count) {
+  return static_cast<T>(value >> (count % kBits<T>));
+}
+
+/// Sign-extends if `T` is signed.
+template <class T>
+constexpr T extract_bits(T value, u32 offset, u32 width) {
+  if (width == 0) return 0;
+  const u32 spare = kBits<T> - std::min(width, kBits<T>);
+  return shift_right(shift_left(shift_right(value, offset), spare), spare);
+}
+
+template <class T>
+constexpr auto kBitMask =
+    [](u32 width, u32 offset) { return shift_left<T>(shift_left<T>(1, width) - 1, offset); };
+
+template <class T>
+constexpr auto kReverseBits = [](T value) {
+  T reversed = 0;
+  for (u32 index = 0; index < kBits<T>; ++index) reversed |= ((value >> index) & 1) << (kBits<T> - 1 - index);
+  return reversed;
+};
+
+// These three give -1 where no bit is found.
+template <class T>
+constexpr auto kLeadingZeros = [](T value) { return value == 0 ? -1 : std::countl_zero(value); };
+template <class T>
+constexpr auto kTrailingZeros = [](T value) { return value == 0 ? -1 : std::countr_zero(value); };
+template <class T>
+constexpr auto kLeadingSigns = [](T value) {
+  using Unsigned = std::make_unsigned_t<T>;
+  return kLeadingZeros<Unsigned>(static_cast<Unsigned>(value < 0 ? ~value : value));
+};
+
+constexpr auto kMultiplyHighUnsigned = [](u32 a, u32 b) { return high_word(u64{a} * b); };
+constexpr auto kMultiplyHighSigned = [](i32 a, i32 b) { return high_word(static_cast<u64>(i64{a} * b)); };
+
+constexpr u32 next_random(u32 state) { return (state << 1) ^ (bit(state, 31) ? 197 : 0); }
+
+/// The relations of a compare are a set of these outcomes.
+enum Outcome : u8 { kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8 };
+
+template <class T>
+bool holds(T a, T b, u32 outcomes) {
+  const u32 outcome = a < b ? kLess : a == b ? kEqual : a > b ? kGreater : kUnordered;
+  return (outcome & outcomes) != 0;
+}
+
+/// The name of each set of outcomes in a float compare.
+constexpr std::array<const char*, 16> kFloatRelations = {
+    "f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "{t,tru}"};
+constexpr std::array<const char*, 8> kIntegerRelations = {"f", "lt", "eq", "le", "gt", "{ne,lg}", "ge", "t"};
+
+}  // namespace gfxsim::isa::op

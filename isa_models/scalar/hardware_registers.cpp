@@ -1,0 +1,142 @@
+// MODE and the other hardware registers, GPR indexing, register banks and the clocks.
+#include <algorithm>
+
+#include "isa_models/decode/table.h"
+
+namespace gfxsim::isa {
+namespace {
+
+/// Sets the field of MODE that starts at bit `step.b` and has `step.c` bits.
+void write_mode(Wave& wave, const Step& step) {
+  const u32 mask = low_word(low_bits(step.c) << step.b);
+  wave.mode = (wave.mode & ~mask) | (wave.sgpr[step.a] << step.b & mask);
+}
+
+/// A constant write is followed at decode, so the block goes on.
+void set_mode(Lowering& lowering, u32 first, u32 width, u32 value) {
+  const u32 mask = low_word(low_bits(width) << first);
+  lowering.context().mode = (lowering.context().mode & ~mask) | (value << first & mask);
+  lowering.emit({write_mode, 0, lowering.stage_constant(value), first, width});
+  if (bit(mask, mode::kGprIndexing)) lowering.end_block();
+}
+
+struct RegisterField {
+  std::string name;  // without HW_REG_ and WAVE_
+  u32 first;
+  u32 width;
+};
+
+RegisterField register_field(const Lowering& lowering, const Operand& operand) {
+  std::string_view name = operand.text;
+  for (const std::string_view prefix : {"hwreg(", "HW_REG_", "WAVE_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  const u32 bits = lowering.immediate16();
+  return {std::string(name.substr(0, name.find_first_of(",)"))), field(bits, 6, 5), field(bits, 11, 5) + 1};
+}
+
+void lower_write(Lowering& lowering) {
+  lowering.runs_on(Pipe::scalar);
+  const RegisterField target = register_field(lowering, lowering.operand(0));
+  const u32 value = lowering.read_scalar(lowering.operand(1), Type::b32);
+  if (target.name == "MODE") {
+    lowering.emit({write_mode, 0, value, target.first, target.width});
+    lowering.end_block();
+  } else if (target.name.starts_with("FLAT_SCR_") && target.width == 32) {
+    lowering.emit({[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.sgpr[step.a]; },
+                   lowering.write_slot(slot::kFlatScratch + (target.name.ends_with("HI") ? 1 : 0)), value});
+  } else if (target.name != "SCHED_MODE") {  // which chooses who checks hazards, and changes no value
+    lowering.unsupported("the register " + target.name);
+  }
+}
+
+template <auto Read>
+void read_field(Wave& wave, const Step& step) {
+  wave.sgpr[step.d] = field<u32>(Read(wave), step.b, step.c);
+}
+
+struct Readable {
+  std::string_view name;
+  Step::Run run;
+};
+
+// Workgroups are placed in order: eight chiplets, and each wave in the slot of its number.
+constexpr auto kReadable = std::to_array<Readable>({
+    {"MODE", read_field<[](const Wave& wave) { return wave.mode; }>},
+    {"IB_STS2", read_field<[](const Wave& wave) { return wave.cluster_state; }>},
+    {"XCC_ID", read_field<[](const Wave& wave) { return wave.workgroup_number % 8; }>},
+    {"HW_ID", read_field<[](const Wave& wave) { return wave.index / 4 | wave.index % 4 << 4; }>},
+    {"HW_ID1", read_field<[](const Wave& wave) { return wave.index / 4 | wave.index % 4 << 8; }>},
+    {"SHADER_CYCLES", read_field<[](const Wave& wave) { return field(low_word(wave.instructions), 0, 20); }>},
+    {"SHADER_CYCLES_LO", read_field<[](const Wave& wave) { return low_word(wave.instructions); }>},
+    {"SHADER_CYCLES_HI", read_field<[](const Wave& wave) { return high_word(wave.instructions); }>},
+    {"FLAT_SCR_LO", read_field<[](const Wave& wave) { return wave.sgpr[slot::kFlatScratch]; }>},
+    {"FLAT_SCR_HI", read_field<[](const Wave& wave) { return wave.sgpr[slot::kFlatScratch + 1]; }>},
+    {"SH_MEM_BASES", read_field<[](const Wave& /*wave*/) {
+       return low_word(aperture::kShared >> 32 | aperture::kPrivate >> 48);
+     }>},
+});
+
+void lower_read(Lowering& lowering) {
+  lowering.runs_on(Pipe::scalar);
+  const RegisterField source = register_field(lowering, lowering.operand(1));
+  const auto* found = std::ranges::find(kReadable, source.name, &Readable::name);
+  if (found == kReadable.end()) lowering.unsupported("the register " + source.name);
+  lowering.emit({found->run, lowering.write_scalars(lowering.operand(0), 1), 0, source.first, source.width});
+}
+
+/// The clocks count the wave's instructions, so that they advance and every run sees the same times.
+void lower_clock(Lowering& lowering) {
+  lowering.runs_on(Pipe::scalar_memory, Completion::scalar_memory);
+  lowering.emit({[](Wave& wave, const Step& step) { wave.set_pair(step.d, wave.instructions); },
+                 lowering.write_scalars(lowering.operand(0), 2)});
+}
+
+/// Sets M0's bits under the mask `step.b` to the slot `step.a` shifted left by `step.c`.
+void write_m0(Wave& wave, const Step& step) {
+  wave.sgpr[slot::kM0] = (wave.sgpr[slot::kM0] & ~step.b) | (wave.sgpr[step.a] << step.c & step.b);
+}
+
+void set_index(Lowering& lowering) {
+  lowering.runs_on(Pipe::scalar);
+  lowering.emit({write_m0, lowering.write_slot(slot::kM0),
+                 lowering.read_scalar(lowering.operand(0), Type::b32), 0xff, 0});
+}
+
+void set_indexed_operands(Lowering& lowering, u32 operands) {
+  lowering.runs_on(Pipe::scalar);
+  lowering.emit({write_m0, lowering.write_slot(slot::kM0), lowering.stage_constant(operands), 0xf000, 12});
+}
+
+}  // namespace
+
+void add_hardware_registers(Table& table) {
+  table.add("s_getreg_b32", lower_read);
+  table.add("s_setreg_{,imm32_}b32", lower_write);
+  table.add("s_round_mode",
+            [](Lowering& lowering) { set_mode(lowering, mode::kRound, 4, lowering.immediate16()); });
+  table.add("s_denorm_mode",
+            [](Lowering& lowering) { set_mode(lowering, mode::kDenormal, 4, lowering.immediate16()); });
+  table.add("s_set_vgpr_msb", [](Lowering& lowering) {
+    // The instruction lists the destination last, and MODE first.
+    set_mode(lowering, mode::kVgprBanks, 8, std::rotl(static_cast<u8>(lowering.immediate16()), 2));
+  });
+  table.add("s_set_gpr_idx_idx", set_index);
+  table.add("s_set_gpr_idx_mode",
+            [](Lowering& lowering) { set_indexed_operands(lowering, lowering.immediate16()); });
+  table.add("s_set_gpr_idx_on", [](Lowering& lowering) {
+    set_index(lowering);
+    set_indexed_operands(lowering, lowering.immediate16() >> 8);
+    set_mode(lowering, mode::kGprIndexing, 1, 1);
+  });
+  table.add("s_set_gpr_idx_off", [](Lowering& lowering) { set_mode(lowering, mode::kGprIndexing, 1, 0); });
+  table.add("s_memtime s_memrealtime s_get_shader_cycles_u64", lower_clock);
+  table.add("s_sendmsg_rtn_{b32,b64}", [](Lowering& lowering) {
+    const std::string& message = lowering.operand(1).text;
+    if (message != "sendmsg(MSG_RTN_GET_REALTIME)" || lowering.operand(0).count != 2)
+      lowering.unsupported("the message " + message);
+    lower_clock(lowering);
+  });
+}
+
+}  // namespace gfxsim::isa

@@ -1,0 +1,81 @@
+// What each GPU has. The facts are in targets/*.yaml; code asks for a feature, never for a name.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa_models/types.h"
+
+namespace gfxsim::isa {
+
+enum class Feature : u8 {
+  // What a launch file's `needs` asks for.
+  wave32,
+  wave64,
+  dot,
+  mfma,
+  mfma_f64,
+  wmma,
+  wmma_f32,
+  xf32,
+  fp8,
+  fp8_fnuz,
+  fp8_ocp,
+  mx,
+  nvfp4,
+  sparse,
+  tdm,
+  clusters,
+  // Differences in how the same code behaves.
+  sramecc,                    // d16 loads clear the other half of the register
+  xnack,                      // accepts the :xnack suffix
+  legacy_16_bit,              // most 16-bit results clear the upper half
+  legacy_buffers,             // the range check follows the instruction, not the descriptor's OOB_SELECT
+  gpr_indexing,               // s_set_gpr_idx_on
+  cmpx_writes_mask,           // v_cmpx writes a scalar destination as well as EXEC
+  separate_accumulators,      // AGPRs are a second register file
+  unified_accumulators,       // AGPRs follow the VGPRs at the descriptor's offset
+  packed_work_item_ids,       // x, y and z share v0
+  kernarg_preload,            // leading arguments arrive in SGPRs
+  preload_prologue,           // code that preloads starts 256 bytes after the entry
+  flushes_16_bit_products,    // f16 and bf16 MFMA and dot flush denormals in every mode
+  architected_scratch,        // no SGPRs describe the scratch memory
+  ids_in_trap_registers,      // workgroup ids arrive in TTMP registers
+  wmma_replicated,            // every 16 lanes hold all of A and B
+  true16,                     // operands name register halves
+  vgpr_banks,                 // s_set_vgpr_msb
+  wide_addresses,             // 57-bit buffer descriptors, signed offsets, flat scratch with a lane number
+  replicated_packed_scalars,  // packed f32 reads one SGPR for both halves
+};
+
+std::string_view name_of(Feature feature);
+std::optional<Feature> find_feature(std::string_view name);
+/// Whether the feature is a capability that users ask for, as opposed to a detail of behaviour.
+constexpr bool is_capability(Feature feature) { return feature <= Feature::clusters; }
+
+struct Target {
+  std::string name;
+  std::string architecture;
+  std::string products;
+  std::string checked_against;
+  u32 elf_machine = 0;
+  std::map<std::string, u32> generic;  // generic targets whose code runs here, with their ELF machine
+  std::set<Feature> features;
+  u32 lds_bytes = 0;     // for one workgroup
+  u32 vgpr_granule = 0;  // the descriptor's unit in wave64; wave32 doubles it
+  u32 compute_units = 0;
+  u32 waves_per_compute_unit = 0;
+
+  bool has(Feature feature) const { return features.contains(feature); }
+  u32 default_lanes() const { return has(Feature::wave32) ? 32 : 64; }
+};
+
+std::span<const Target> all_targets();
+const Target* find_target(std::string_view name);
+
+}  // namespace gfxsim::isa

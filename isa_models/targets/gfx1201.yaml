@@ -1,0 +1,12 @@
+name: gfx1201
+architecture: RDNA 4
+products: Radeon RX 9070 XT, AI Pro R9700
+elf_machine: 0x4e
+generic: {gfx12-generic: 0x59}
+features: [wave32, wave64, dot, wmma, fp8, fp8_ocp, sparse, true16, packed_work_item_ids, architected_scratch,
+           ids_in_trap_registers]
+lds_bytes: 65536
+vgpr_granule: 4
+compute_units: 64
+waves_per_compute_unit: 32
+checked_against: AMD's matrix layout tables; code from clang and Triton

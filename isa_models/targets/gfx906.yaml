@@ -1,0 +1,11 @@
+name: gfx906
+architecture: GCN 5.1
+products: MI50, MI60, Radeon VII
+elf_machine: 0x2f
+generic: {gfx9-generic: 0x51}
+features: [wave64, dot, sramecc, xnack, legacy_16_bit, legacy_buffers, gpr_indexing, cmpx_writes_mask]
+lds_bytes: 65536
+vgpr_granule: 4
+compute_units: 60
+waves_per_compute_unit: 40
+checked_against: the Vega 7 nm ISA guide; code from clang

@@ -1,0 +1,11 @@
+name: gfx908
+architecture: CDNA 1
+products: MI100
+elf_machine: 0x30
+features: [wave64, dot, mfma, sramecc, xnack, legacy_16_bit, legacy_buffers, gpr_indexing, cmpx_writes_mask,
+           separate_accumulators]
+lds_bytes: 65536
+vgpr_granule: 4
+compute_units: 120
+waves_per_compute_unit: 40
+checked_against: AMD's matrix layout tables; code from clang and Triton

@@ -1,0 +1,93 @@
+// Dot products of the elements that one register holds.
+#include <cmath>
+
+#include "isa_models/numbers/arithmetic.h"
+#include "isa_models/numbers/format.h"
+#include "isa_models/vector/operation.h"
+
+namespace gfxsim::isa {
+namespace {
+
+template <class T, class Sum>
+constexpr auto kDot2 = [](Pair<T> a, Pair<T> b, Sum c) {
+  return Sum(std::fma(f32{a.high}, f32{b.high}, std::fma(f32{a.low}, f32{b.low}, f32{c})));
+};
+
+template <class T, class Sum>
+constexpr auto kIntegerDot2 =
+    [](Pair<T> a, Pair<T> b, Sum c) { return Exact<Sum>{i64{a.low} * b.low + i64{a.high} * b.high + c}; };
+
+template <u32 Width, bool Signed>
+constexpr i32 element(u32 word, u32 first) {
+  return Signed ? sign_extend(word >> first, Width) : static_cast<i32>(field(word, first, Width));
+}
+
+template <u32 Width, bool SignedA, bool SignedB, class Sum = i32>
+constexpr auto kIntegerDot = [](u32 a, u32 b, Sum c) {
+  i32 sum = 0;
+  for (u32 first = 0; first < 32; first += Width)
+    sum += element<Width, SignedA>(a, first) * element<Width, SignedB>(b, first);
+  return Exact<Sum>{i64{sum} + c};
+};
+
+/// NEG says which of the sources are signed.
+template <u32 Width>
+void lower_either_sign(Lowering& lowering) {
+  const std::array by_signs = {
+      operation(kIntegerDot<Width, false, false>), operation(kIntegerDot<Width, true, false>),
+      operation(kIntegerDot<Width, false, true>), operation(kIntegerDot<Width, true, true>)};
+  lower_operation(lowering, by_signs[lowering.list("neg_lo") & 3]);
+}
+
+template <Format A, Format B>
+void lower_narrow_float_dot(Lowering& lowering) {
+  constexpr auto kDot4 = [](u32 a, u32 b, f32 c) {
+    f64 sum = c;
+    for (u32 first = 0; first < 32; first += 8) sum += decode(A, a >> first) * decode(B, b >> first);
+    return static_cast<f32>(sum);
+  };
+  lowering.runs_on(Pipe::vector);
+  const auto sign_if = [&](std::string_view name) { return bit(lowering.list(name), 2) ? 0x80000000 : 0; };
+  Overrides overrides;
+  overrides.sources[2] =
+      change_signs(lowering, fetch_plain(lowering, lowering.operand(3), Type::f32, Port::source2), 1,
+                   sign_if("neg_hi"), sign_if("neg_lo"));
+  lower_operation(lowering, operation(kDot4, kKeepsDenormals | kRoundsToNearest), overrides);
+}
+
+Rule float_dot(const Operation& plain) {
+  return [plain](Lowering& lowering) {
+    Operation dot = plain;
+    dot.traits |= kRoundsToNearest |
+                  (lowering.has(Feature::flushes_16_bit_products) ? kFlushesDenormals : kKeepsDenormals);
+    lower_operation(lowering, dot);
+  };
+}
+
+}  // namespace
+
+void add_dot(Table& table) {
+  table.add("v_dot2_f32_f16", float_dot(operation(kDot2<F16, f32>)));
+  table.add("v_dot2_f32_bf16", float_dot(operation(kDot2<BF16, f32>)));
+  table.add("v_dot2{c,acc}_f32_f16", float_dot(operation(kDot2<F16, f32>, kAccumulates)));
+  table.add("v_dot2{c,acc}_f32_bf16", float_dot(operation(kDot2<BF16, f32>, kAccumulates)));
+  table.add("v_dot2_f16_f16", float_dot(operation(kDot2<F16, F16>)));
+  table.add("v_dot2_bf16_bf16", float_dot(operation(kDot2<BF16, BF16>)));
+  add_lanewise(table, "v_dot2_i32_i16", kIntegerDot2<i16, i32>);
+  add_lanewise(table, "v_dot2c_i32_i16", kIntegerDot2<i16, i32>, kAccumulates);
+  add_lanewise(table, "v_dot2_u32_u16", kIntegerDot2<u16, u32>);
+  add_lanewise(table, "v_dot4_i32_i8", kIntegerDot<8, true, true>);
+  add_lanewise(table, "v_dot4c_i32_i8", kIntegerDot<8, true, true>, kAccumulates);
+  add_lanewise(table, "v_dot4_u32_u8", kIntegerDot<8, false, false, u32>);
+  add_lanewise(table, "v_dot8_i32_i4", kIntegerDot<4, true, true>);
+  add_lanewise(table, "v_dot8c_i32_i4", kIntegerDot<4, true, true>, kAccumulates);
+  add_lanewise(table, "v_dot8_u32_u4", kIntegerDot<4, false, false, u32>);
+  table.add("v_dot4_i32_iu8", lower_either_sign<8>);
+  table.add("v_dot8_i32_iu4", lower_either_sign<4>);
+  table.add("v_dot4_f32_fp8_fp8", lower_narrow_float_dot<Format::fp8, Format::fp8>);
+  table.add("v_dot4_f32_fp8_bf8", lower_narrow_float_dot<Format::fp8, Format::bf8>);
+  table.add("v_dot4_f32_bf8_fp8", lower_narrow_float_dot<Format::bf8, Format::fp8>);
+  table.add("v_dot4_f32_bf8_bf8", lower_narrow_float_dot<Format::bf8, Format::bf8>);
+}
+
+}  // namespace gfxsim::isa

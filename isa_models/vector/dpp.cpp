@@ -1,0 +1,94 @@
+#include "isa_models/vector/dpp.h"
+
+#include <functional>
+
+namespace gfxsim::isa {
+namespace {
+
+constexpr i32 kNoLane = -1;
+
+struct Dpp {
+  std::array<i8, kMaxLanes> source{};
+  u64 writable = 0;  // by row_mask and bank_mask
+  bool zero_if_invalid = false;
+  bool fetch_inactive = false;
+};
+
+void move_lanes(Wave& wave, const Step& step) {
+  const auto& dpp = step.detail<Dpp>();
+  const u64 exec = wave.exec();
+  u64 valid = 0;
+  for (u32 lane = 0; lane < wave.lanes; ++lane) {
+    const auto from = static_cast<u8>(dpp.source[lane]);
+    const bool found = dpp.source[lane] != kNoLane && (dpp.fetch_inactive || bit(exec, from));
+    valid |= u64{found} << lane;
+    wave.vgpr[step.d + lane] = found ? wave.vgpr[step.a + from] : 0;
+  }
+  wave.set_pair(step.b, exec & dpp.writable & (dpp.zero_if_invalid ? ~u64{0} : valid));
+}
+
+using LaneMap = std::function<i32(i32)>;
+
+LaneMap within_row(const LaneMap& map) {
+  return [map](i32 lane) {
+    const i32 column = map(lane & 15);
+    return column < 0 || column > 15 ? kNoLane : (lane & ~15) | column;
+  };
+}
+
+LaneMap read_control(Lowering& lowering) {
+  i32 n = 0;
+  const auto given = [&](std::string_view name) {
+    const auto value = lowering.number(name);
+    n = static_cast<i32>(value.value_or(0));
+    return value.has_value();
+  };
+  if (lowering.flag("dpp8")) {
+    return [picks = lowering.list("dpp8", 0, 3)](i32 lane) {
+      return (lane & ~7) | field<i32>(static_cast<i32>(picks), lane % 8 * 3, 3);
+    };
+  }
+  if (lowering.flag("quad_perm")) {
+    return [picks = lowering.list("quad_perm", 0, 2)](i32 lane) {
+      return (lane & ~3) | field<i32>(static_cast<i32>(picks), lane % 4 * 2, 2);
+    };
+  }
+  if (given("row_shl")) return within_row([n](i32 column) { return column + n; });
+  if (given("row_shr")) return within_row([n](i32 column) { return column - n; });
+  if (given("row_ror")) return within_row([n](i32 column) { return (column - n) & 15; });
+  if (given("row_share") || given("row_newbcast")) return within_row([n](i32 /*column*/) { return n; });
+  if (given("row_xmask")) return within_row([n](i32 column) { return column ^ n; });
+  if (lowering.flag("row_mirror")) return [](i32 lane) { return lane ^ 15; };
+  if (lowering.flag("row_half_mirror")) return [](i32 lane) { return lane ^ 7; };
+  if (given("wave_shl")) return [](i32 lane) { return lane == 63 ? kNoLane : lane + 1; };
+  if (given("wave_shr")) return [](i32 lane) { return lane - 1; };
+  if (given("wave_rol")) return [](i32 lane) { return (lane + 1) & 63; };
+  if (given("wave_ror")) return [](i32 lane) { return (lane - 1) & 63; };
+  if (given("row_bcast")) return [n](i32 lane) { return (lane & ~n) - 1; };
+  lowering.unsupported("this DPP control");
+}
+
+}  // namespace
+
+DppSource apply_dpp(Lowering& lowering, Row row, u32 words) {
+  Dpp dpp;
+  const LaneMap source_of = read_control(lowering);
+  const u32 row_mask = lowering.number_or("row_mask", 0xf);
+  const u32 bank_mask = lowering.number_or("bank_mask", 0xf);
+  for (u32 lane = 0; lane < lowering.lanes(); ++lane) {
+    dpp.source[lane] = static_cast<i8>(source_of(static_cast<i32>(lane)));
+    dpp.writable |= u64{bit(row_mask, lane / 16) && bit(bank_mask, lane / 4 % 4)} << lane;
+  }
+  dpp.zero_if_invalid = lowering.flag("bound_ctrl") || lowering.flag("dpp8");
+  dpp.fetch_inactive = lowering.flag("fi");
+
+  const DppSource moved{lowering.stage_rows(words), lowering.stage_slots()};
+  const u64 detail = lowering.keep(dpp);
+  for (u32 word = 0; word < words; ++word) {
+    lowering.emit({move_lanes, lowering.row_after(moved.row, word), lowering.row_after(row, word),
+                   moved.enabled, 0, detail});
+  }
+  return moved;
+}
+
+}  // namespace gfxsim::isa

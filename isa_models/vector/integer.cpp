@@ -1,0 +1,279 @@
+// Vector integer and bit instructions.
+#include "isa_models/vector/integer_ops.h"
+#include "isa_models/vector/operation.h"
+
+namespace gfxsim::isa {
+namespace {
+
+using namespace op;
+
+constexpr i64 signed24(u32 value) { return sign_extend(value, 24); }
+constexpr i64 unsigned24(u32 value) { return value & 0xffffff; }
+
+constexpr Carried<Exact<u32>> add_with_carry(u32 a, u32 b, bool carry) {
+  const u32 sum = a + b + u32{carry};
+  return {{i64{a} + b + i64{carry}}, carry ? sum <= a : sum < a};
+}
+
+constexpr Carried<Exact<u32>> subtract_with_borrow(u32 a, u32 b, bool borrow) {
+  return {{i64{a} - b - i64{borrow}}, borrow ? a <= b : a < b};
+}
+
+/// The sum of absolute differences of fields. The masked form skips fields in which `b` is zero.
+template <u32 Width, bool Masked = false>
+constexpr i64 differences(u32 a, u32 b) {
+  i64 sum = 0;
+  for (u32 first = 0; first < 32; first += Width) {
+    const i64 left = field(a, first, Width);
+    const i64 right = field(b, first, Width);
+    if (!Masked || right != 0) sum += left > right ? left - right : right - left;
+  }
+  return sum;
+}
+
+template <bool Masked>
+constexpr auto kQuadDifferences = [](u64 window, u32 reference, u64 sums) {
+  u64 result = 0;
+  for (u32 index = 0; index < 4; ++index) {
+    const u64 sum = differences<8, Masked>(low_word(window >> 8 * index), reference) + (sums >> 16 * index);
+    result |= (sum & 0xffff) << 16 * index;
+  }
+  return result;
+};
+
+constexpr u32 permute_byte(u64 bytes, u32 selector) {
+  if (selector < 8) return low_word(bytes >> selector * 8) & 0xff;
+  if (selector < 12) return bit(bytes, (selector - 8) * 16 + 15) ? 0xff : 0;
+  return selector == 12 ? 0 : 0xff;
+}
+
+template <class T>
+constexpr auto kTruthTable = [](T a, T b, T c, Immediate table) {
+  u32 result = 0;
+  for (u32 row = 0; row < 8; ++row) {
+    const u32 term = (bit(row, 2) ? a : ~a) & (bit(row, 1) ? b : ~b) & (bit(row, 0) ? c : ~c);
+    result |= bit(table.value, row) ? term : 0;
+  }
+  return static_cast<T>(result);
+};
+
+Rule truth_table_rule(const Operation& operation) {
+  return [operation](Lowering& lowering) {
+    lower_operation(lowering, operation, {lowering.number_or("bitop3", 0)});
+  };
+}
+
+template <class Byte>
+constexpr auto kShiftAndPack = [](i32 a, i32 b, u32 count) {
+  return static_cast<u16>(static_cast<u8>(saturate<Byte>(shift_right(a, count))) |
+                          static_cast<u8>(saturate<Byte>(shift_right(b, count))) << 8);
+};
+
+template <class Byte, i32 Least, i32 Most>
+constexpr auto kPackNibbles = [](u32 bytes) {
+  u32 packed = 0;
+  for (u32 index = 0; index < 4; ++index) {
+    packed |= (std::clamp<i32>(static_cast<Byte>(bytes >> 8 * index), Least, Most) & 15) << 4 * index;
+  }
+  return static_cast<u16>(packed);
+};
+
+void add_sums(Table& table) {
+  add_lanewise(table, "v_add_{,nc_}u32", kExactAdd<u32>);
+  add_lanewise(table, "v_add_{,nc_}i32", kExactAdd<i32>);
+  add_lanewise(table, "v_add_{,nc_}u16", kExactAdd<u16>);
+  add_lanewise(table, "v_add_{,nc_}i16", kExactAdd<i16>, kKeepsOtherHalf);
+  add_lanewise(table, "v_sub_{,nc_}u32", kExactSubtract<u32>);
+  add_lanewise(table, "v_sub_{,nc_}i32", kExactSubtract<i32>);
+  add_lanewise(table, "v_sub_{,nc_}u16", kExactSubtract<u16>);
+  add_lanewise(table, "v_sub_{,nc_}i16", kExactSubtract<i16>, kKeepsOtherHalf);
+  add_lanewise(table, "v_subrev_{,nc_}u32", [](u32 a, u32 b) { return kExactSubtract<u32>(b, a); });
+  add_lanewise(table, "v_subrev_u16", [](u16 a, u16 b) { return kExactSubtract<u16>(b, a); });
+  add_lanewise(table, "v_add_nc_u64", kAdd<u64>);
+  add_lanewise(table, "v_sub_nc_u64", kSubtract<u64>);
+  add_lanewise(table, "v_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); });
+  add_lanewise(table, "v_sub_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); });
+  add_lanewise(table, "v_subrev_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(b, a, false); });
+  add_lanewise(table, "v_addc_co_u32 v_add_co_ci_u32",
+               [](u32 a, u32 b, LaneBit in) { return add_with_carry(a, b, in.set); });
+  add_lanewise(table, "v_subb_co_u32 v_sub_co_ci_u32",
+               [](u32 a, u32 b, LaneBit in) { return subtract_with_borrow(a, b, in.set); });
+  add_lanewise(table, "v_subbrev_co_u32 v_subrev_co_ci_u32",
+               [](u32 a, u32 b, LaneBit in) { return subtract_with_borrow(b, a, in.set); });
+  add_lanewise(table, "v_add3_u32", kChain<u32, kAdd<u32>>);
+  add_lanewise(table, "v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; });
+  add_lanewise(table, "v_lshl_add_u32", [](u32 a, u32 count, u32 c) { return shift_left(a, count) + c; });
+  add_lanewise(table, "v_lshl_add_u64", [](u64 a, u32 count, u64 c) { return (a << (count & 7)) + c; });
+  add_lanewise(table, "v_add_lshl_u32", [](u32 a, u32 b, u32 count) { return shift_left(a + b, count); });
+  add_lanewise(table, "v_sad_u8", [](u32 a, u32 b, u32 c) { return Exact<u32>{differences<8>(a, b) + c}; });
+  add_lanewise(table, "v_sad_hi_u8",
+               [](u32 a, u32 b, u32 c) { return Exact<u32>{(differences<8>(a, b) << 16) + c}; });
+  add_lanewise(table, "v_sad_u16", [](u32 a, u32 b, u32 c) { return Exact<u32>{differences<16>(a, b) + c}; });
+  add_lanewise(table, "v_sad_u32", [](u32 a, u32 b, u32 c) { return Exact<u32>{differences<32>(a, b) + c}; });
+  add_lanewise(table, "v_msad_u8",
+               [](u32 a, u32 b, u32 c) { return Exact<u32>{differences<8, true>(a, b) + c}; });
+  add_lanewise(table, "v_qsad_pk_u16_u8", kQuadDifferences<false>);
+  add_lanewise(table, "v_mqsad_pk_u16_u8", kQuadDifferences<true>);
+  add_lanewise(table, "v_lerp_u8", [](u32 a, u32 b, u32 round) {
+    u32 means = 0;
+    for (u32 first = 0; first < 32; first += 8) {
+      means |= (field(a, first, 8) + field(b, first, 8) + field(round, first, 1)) >> 1 << first;
+    }
+    return means;
+  });
+}
+
+void add_products(Table& table) {
+  add_lanewise(table, "v_mul_lo_u32", kMultiply<u32>);
+  add_lanewise(table, "v_mul_lo_u16", kMultiplyLow16);
+  add_lanewise(table, "v_mul_u64", kMultiply<u64>);
+  add_lanewise(table, "v_mul_hi_u32", kMultiplyHighUnsigned);
+  add_lanewise(table, "v_mul_hi_i32", kMultiplyHighSigned);
+  add_lanewise(table, "v_mul_u32_u24",
+               [](u32 a, u32 b) { return Exact<u32>{unsigned24(a) * unsigned24(b)}; });
+  add_lanewise(table, "v_mul_i32_i24", [](u32 a, u32 b) { return Exact<i32>{signed24(a) * signed24(b)}; });
+  add_lanewise(table, "v_mul_hi_u32_u24",
+               [](u32 a, u32 b) { return high_word(unsigned24(a) * unsigned24(b)); });
+  add_lanewise(table, "v_mul_hi_i32_i24", [](u32 a, u32 b) { return high_word(signed24(a) * signed24(b)); });
+  add_lanewise(table, "v_mad_u32_u24",
+               [](u32 a, u32 b, u32 c) { return Exact<u32>{unsigned24(a) * unsigned24(b) + c}; });
+  add_lanewise(table, "v_mad_i32_i24",
+               [](u32 a, u32 b, i32 c) { return Exact<i32>{signed24(a) * signed24(b) + c}; });
+  add_lanewise(table, "v_mad_u32_u16", [](u16 a, u16 b, u32 c) { return Exact<u32>{i64{a} * b + c}; });
+  add_lanewise(table, "v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return Exact<i32>{i64{a} * b + c}; });
+  add_lanewise(table, "v_mad_u32", [](u32 a, u32 b, u32 c) { return a * b + c; });
+  add_lanewise(table, "v_mad_u16", kExactMad<u16>);
+  add_lanewise(table, "v_mad_i16", kExactMad<i16>);
+  add_lanewise(table, "v_mad_legacy_u16", kExactMad<u16>, kClearsOtherHalf);
+  add_lanewise(table, "v_mad_legacy_i16", kExactMad<i16>, kClearsOtherHalf);
+  add_lanewise(table, "v_mad_nc_u64_u32", [](u32 a, u32 b, u64 c) { return u64{a} * b + c; });
+  add_lanewise(table, "v_mad_nc_i64_i32",
+               [](i32 a, i32 b, i64 c) { return static_cast<u64>(i64{a} * b) + c; });
+  add_lanewise(table, "v_mad_{,co_}u64_u32", [](u32 a, u32 b, u64 c) {
+    const u64 sum = u64{a} * b + c;
+    return Carried<u64>{sum, sum < c};
+  });
+  add_lanewise(table, "v_mad_{,co_}i64_i32", [](i32 a, i32 b, i64 c) {
+    // The carry is bit 64 of the sum, which is its true sign.
+    const i64 product = i64{a} * b;
+    const u64 sum = static_cast<u64>(product) + static_cast<u64>(c);
+    return Carried<u64>{sum, (product < 0) == (c < 0) ? c < 0 : bit(sum, 63)};
+  });
+}
+
+template <class T>
+void add_extremes(Table& table, const std::string& type) {
+  add_lanewise(table, "v_min_" + type, kMin<T>);
+  add_lanewise(table, "v_max_" + type, kMax<T>);
+  if constexpr (sizeof(T) <= 4) {
+    add_lanewise(table, "v_min3_" + type, kChain<T, kMin<T>>);
+    add_lanewise(table, "v_max3_" + type, kChain<T, kMax<T>>);
+    add_lanewise(table, "v_med3_" + type, kMedian<T>);
+  }
+  if constexpr (sizeof(T) == 4) {
+    add_lanewise(table, "v_minmax_" + type, kChain<T, kMin<T>, kMax<T>>);
+    add_lanewise(table, "v_maxmin_" + type, kChain<T, kMax<T>, kMin<T>>);
+    add_lanewise(table, "v_add_min_" + type, kChain<T, kSaturatingAdd<T>, kMin<T>>);
+    add_lanewise(table, "v_add_max_" + type, kChain<T, kSaturatingAdd<T>, kMax<T>>);
+  }
+}
+
+template <class T>
+void add_logic(Table& table, const std::string& type) {
+  add_lanewise(table, "v_and_" + type, [](T a, T b) { return T(a & b); });
+  add_lanewise(table, "v_or_" + type, [](T a, T b) { return T(a | b); });
+  add_lanewise(table, "v_xor_" + type, [](T a, T b) { return T(a ^ b); });
+  add_lanewise(table, "v_not_" + type, [](T a) { return T(~a); });
+  add_lanewise(table, "v_cndmask_" + type, [](T a, T b, LaneBit second) { return second.set ? b : a; });
+  table.add("v_bitop3_" + type, truth_table_rule(operation(kTruthTable<T>)));
+}
+
+void add_bits(Table& table) {
+  add_logic<u32>(table, "b32");
+  add_logic<u16>(table, "b16");
+  table.add("v_bitop2_b32", truth_table_rule(operation([](u32 a, u32 b, Immediate rows) {
+              return kTruthTable<u32>(a, b, 0, rows);
+            })));
+  add_lanewise(table, "v_mov_b32 v_accvgpr_{read,write,mov}_b32", [](u32 a) { return a; });
+  add_lanewise(table, "v_mov_b16", [](u16 a) { return a; });
+  add_lanewise(table, "v_mov_b64", [](u64 a) { return a; });
+  add_lanewise(table, "v_xnor_b32", [](u32 a, u32 b) { return ~(a ^ b); });
+  add_lanewise(table, "v_or3_b32", [](u32 a, u32 b, u32 c) { return a | b | c; });
+  add_lanewise(table, "v_xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; });
+  add_lanewise(table, "v_and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; });
+  add_lanewise(table, "v_lshl_or_b32", [](u32 a, u32 count, u32 c) { return shift_left(a, count) | c; });
+  add_lanewise(table, "v_lshlrev_b16", kShiftLeftReversed<u16>);
+  add_lanewise(table, "v_lshlrev_b32", kShiftLeftReversed<u32>);
+  add_lanewise(table, "v_lshlrev_b64", kShiftLeftReversed<u64, u32>);
+  add_lanewise(table, "v_lshrrev_b16", kShiftRightReversed<u16>);
+  add_lanewise(table, "v_lshrrev_b32", kShiftRightReversed<u32>);
+  add_lanewise(table, "v_lshrrev_b64", kShiftRightReversed<u64, u32>);
+  add_lanewise(table, "v_ashrrev_i16", kShiftRightReversed<i16>);
+  add_lanewise(table, "v_ashrrev_i32", kShiftRightReversed<i32>);
+  add_lanewise(table, "v_ashrrev_i64", kShiftRightReversed<i64, u32>);
+  add_lanewise(table, "v_bfe_u32",
+               [](u32 a, u32 offset, u32 width) { return extract_bits(a, offset, width & 31); });
+  add_lanewise(table, "v_bfe_i32",
+               [](i32 a, u32 offset, u32 width) { return extract_bits(a, offset, width & 31); });
+  add_lanewise(table, "v_bfi_b32", [](u32 mask, u32 a, u32 b) { return (mask & a) | (~mask & b); });
+  add_lanewise(table, "v_bfm_b32", kBitMask<u32>);
+  add_lanewise(table, "v_bfrev_b32", kReverseBits<u32>);
+  add_lanewise(table, "v_alignbit_b32",
+               [](u32 high, u32 low, u16 count) { return low_word(join_words(low, high) >> (count & 31)); });
+  add_lanewise(table, "v_alignbyte_b32", [](u32 high, u32 low, u16 count) {
+    return low_word(join_words(low, high) >> (count & 3) * 8);
+  });
+  add_lanewise(table, "v_perm_b32", [](u32 high, u32 low, u32 selectors) {
+    u32 result = 0;
+    for (u32 first = 0; first < 32; first += 8)
+      result |= permute_byte(join_words(low, high), field(selectors, first, 8)) << first;
+    return result;
+  });
+  add_lanewise(table, "v_bcnt_u32_b32", [](u32 a, u32 sum) { return std::popcount(a) + sum; });
+  add_lanewise(table, "v_ffbh_u32 v_clz_i32_u32", kLeadingZeros<u32>);
+  add_lanewise(table, "v_ffbl_b32 v_ctz_i32_b32", kTrailingZeros<u32>);
+  add_lanewise(table, "v_ffbh_i32 v_cls_i32", kLeadingSigns<i32>);
+  add_lanewise(table, "v_mbcnt_lo_u32_b32", [](u32 mask, u32 sum, LaneId lane) {
+    return std::popcount(mask & low_word(low_bits(lane.value))) + sum;
+  });
+  add_lanewise(table, "v_mbcnt_hi_u32_b32", [](u32 mask, u32 sum, LaneId lane) {
+    return std::popcount(mask & high_word(low_bits(lane.value))) + sum;
+  });
+  add_lanewise(table, "v_permlane_idx_gen_b32", [](u32 pick, u32 width, LaneId lane) {
+    return ((pick & 63 & (width - 1)) + (lane.value & ~(width - 1))) << 2;
+  });
+  add_lanewise(table, "v_prng_b32", [](u32 state) { return next_random(state); });
+}
+
+void add_narrowing(Table& table) {
+  add_lanewise(table, "v_cvt_i32_i16", [](i16 a) { return i32{a}; });
+  add_lanewise(table, "v_cvt_u32_u16", [](u16 a) { return u32{a}; });
+  add_lanewise(table, "v_cvt_pk_i16_i32",
+               [](i32 a, i32 b) { return Pair<i16>{saturate<i16>(a), saturate<i16>(b)}; });
+  add_lanewise(table, "v_cvt_pk_u16_u32",
+               [](u32 a, u32 b) { return Pair<u16>{saturate<u16>(a), saturate<u16>(b)}; });
+  add_lanewise(table, "v_sat_pk_u8_i16", [](u32 pair) {
+    return kShiftAndPack<u8>(sign_extend(pair, 16), static_cast<i32>(pair) >> 16, 0);
+  });
+  add_lanewise(table, "v_ashr_pk_i8_i32", kShiftAndPack<i8>);
+  add_lanewise(table, "v_ashr_pk_u8_i32", kShiftAndPack<u8>);
+  add_lanewise(table, "v_sat_pk4_i4_i8", kPackNibbles<i8, -8, 7>);
+  add_lanewise(table, "v_sat_pk4_u4_u8", kPackNibbles<u8, 0, 15>);
+}
+
+}  // namespace
+
+void add_vector_integer(Table& table) {
+  add_sums(table);
+  add_products(table);
+  add_extremes<i16>(table, "i16");
+  add_extremes<u16>(table, "u16");
+  add_extremes<i32>(table, "i32");
+  add_extremes<u32>(table, "u32");
+  add_extremes<i64>(table, "i64");
+  add_extremes<u64>(table, "u64");
+  add_bits(table);
+  add_narrowing(table);
+}
+
+}  // namespace gfxsim::isa

@@ -1,0 +1,229 @@
+// The one lane loop. An operation is a small typed function; its signature says how its operands are read.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include "isa_models/decode/lowering.h"
+#include "isa_models/numbers/half.h"
+
+namespace gfxsim::isa {
+
+// Parameters that are not rows. They come after those that are.
+
+/// The lane's bit of a scalar mask: a carry in, or a condition.
+struct LaneBit {
+  bool set;
+};
+/// A constant that the table row supplies.
+struct Immediate {
+  u32 value;
+};
+struct LaneId {
+  u32 value;
+};
+
+// Results besides plain values and `bool`, which is a bit of a scalar mask.
+
+/// An integer result before it is narrowed: it wraps, or saturates under `clamp`.
+template <class T>
+struct Exact {
+  i64 value;
+};
+template <class T>
+struct Carried {
+  T value;
+  bool carry;
+};
+
+/// What a lane step keeps in `Step::imm`.
+struct LaneExtras {
+  u16 mask_in = slot::kZero;
+  u16 mask_out = slot::kDiscard;
+  u32 immediate = 0;
+};
+
+template <class T>
+constexpr Type kTypeOf = sizeof(T) == 8   ? (std::is_signed_v<T> ? Type::i64 : Type::u64)
+                         : sizeof(T) == 4 ? Type::b32
+                                          : Type::b16;
+template <>
+inline constexpr Type kTypeOf<F16> = Type::f16;
+template <>
+inline constexpr Type kTypeOf<BF16> = Type::bf16;
+template <>
+inline constexpr Type kTypeOf<f32> = Type::f32;
+template <>
+inline constexpr Type kTypeOf<f64> = Type::f64;
+template <>
+inline constexpr Type kTypeOf<bool> = Type::lane_bit;
+template <>
+inline constexpr Type kTypeOf<LaneBit> = Type::lane_bit;
+template <>
+inline constexpr Type kTypeOf<Immediate> = Type::none;
+template <>
+inline constexpr Type kTypeOf<LaneId> = Type::none;
+template <class T>
+inline constexpr Type kTypeOf<Exact<T>> = kTypeOf<T>;
+template <class T>
+inline constexpr Type kTypeOf<Carried<T>> = kTypeOf<T>;
+template <class T>
+inline constexpr Type kTypeOf<Pair<T>> = Type::pair16;
+template <>
+inline constexpr Type kTypeOf<Pair<F16>> = Type::pair_f16;
+template <>
+inline constexpr Type kTypeOf<Pair<BF16>> = Type::pair_bf16;
+template <>
+inline constexpr Type kTypeOf<Pair<f32>> = Type::u64;
+
+template <class T>
+constexpr bool kSaturates = false;
+template <class T>
+inline constexpr bool kSaturates<Exact<T>> = true;
+template <class T>
+inline constexpr bool kSaturates<Pair<T>> = kSaturates<T>;
+template <class T>
+inline constexpr bool kSaturates<Carried<T>> = kSaturates<T>;
+
+template <class T>
+constexpr bool kCarries = false;
+template <class T>
+inline constexpr bool kCarries<Carried<T>> = true;
+
+template <class T>
+constexpr T saturate(i64 value) {
+  return static_cast<T>(std::clamp<i64>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
+}
+
+/// A value from and to the bits of its registers.
+template <class T>
+struct Packing {
+  using Bits = std::conditional_t<sizeof(T) == 8, u64, std::conditional_t<sizeof(T) == 4, u32, u16>>;
+  using Word = std::conditional_t<sizeof(T) == 8, u64, u32>;
+  static T unpack(Word word) { return std::bit_cast<T>(static_cast<Bits>(word)); }
+  template <bool Saturate>
+  static Word pack(T value) {
+    return std::bit_cast<Bits>(value);
+  }
+};
+
+template <class T>
+struct Packing<Exact<T>> {
+  using Word = u32;
+  template <bool Saturate>
+  static Word pack(Exact<T> exact) {
+    return Packing<T>::template pack<false>(Saturate ? saturate<T>(exact.value)
+                                                     : static_cast<T>(exact.value));
+  }
+};
+
+template <class T>
+struct Packing<Pair<T>> {
+  static constexpr u32 kShift = std::is_same_v<T, f32> ? 32 : 16;
+  using Word = std::conditional_t<kShift == 32, u64, u32>;
+  static Pair<T> unpack(Word word) {
+    return {Packing<T>::unpack(static_cast<u32>(word)), Packing<T>::unpack(static_cast<u32>(word >> kShift))};
+  }
+  template <bool Saturate>
+  static Word pack(Pair<T> pair) {
+    return Packing<T>::template pack<Saturate>(pair.low) |
+           Word{Packing<T>::template pack<Saturate>(pair.high)} << kShift;
+  }
+};
+
+namespace lane_loop {
+
+/// Lanes are taken 32 at a time: one word of a mask, and a fixed count for the vectoriser.
+struct Group {
+  u32 first_lane;
+  u32 stride;
+  u32 mask_in;
+  u32 immediate;
+};
+
+template <class T>
+[[gnu::always_inline]] inline T load(const u32* row, u32 lane, const Group& group) {
+  if constexpr (std::is_same_v<T, LaneBit>) {
+    return {(group.mask_in & (1U << lane)) != 0};
+  } else if constexpr (std::is_same_v<T, Immediate>) {
+    return {group.immediate};
+  } else if constexpr (std::is_same_v<T, LaneId>) {
+    return {group.first_lane + lane};
+  } else if constexpr (words_of(kTypeOf<T>) == 2) {
+    return Packing<T>::unpack(join_words(row[lane], (row + group.stride)[lane]));
+  } else {
+    return Packing<T>::unpack(row[lane]);
+  }
+}
+
+/// Returns the lane's bit of the mask that the operation writes.
+template <bool Saturate, class T>
+[[gnu::always_inline]] inline bool store(u32* row, u32 lane, const Group& group, T result) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return result;
+  } else if constexpr (kCarries<T>) {
+    store<Saturate>(row, lane, group, result.value);
+    return result.carry;
+  } else {
+    const auto word = Packing<T>::template pack<Saturate>(result);
+    row[lane] = static_cast<u32>(word);
+    if constexpr (words_of(kTypeOf<T>) == 2) (row + group.stride)[lane] = high_word(word);
+    return false;
+  }
+}
+
+template <class Function, class Signature = decltype(&Function::operator())>
+struct Loop;
+
+template <class Function, class Result, class... Arguments>
+struct Loop<Function, Result (Function::*)(Arguments...) const> {
+  using ResultType = Result;
+  static constexpr std::array<Type, 5> kSources = {kTypeOf<Arguments>...};
+
+  template <bool Saturate, std::size_t... Index>
+  [[gnu::flatten]] static void run_groups(Wave& wave, const Step& step,
+                                          std::index_sequence<Index...> /*unused*/) {
+    const auto extras = std::bit_cast<LaneExtras>(step.imm);
+    const u32 lanes = wave.lanes;
+    const Step rows = step;
+    u32* file = wave.vgpr;
+    u32 first = 0;
+    do {
+      u32* destination = file + rows.d;
+      const std::array<const u32*, 5> sources = {file + rows.a, file + rows.b, file + rows.c};
+      const Group group{first, lanes, wave.sgpr[extras.mask_in + first / 32], extras.immediate};
+      u32 mask = 0;
+      // A destination may be a source too, but lanes never depend on each other.
+#pragma omp simd reduction(| : mask)
+      for (u32 lane = 0; lane < 32; ++lane) {
+        const bool set = store<Saturate>(destination, lane, group,
+                                         Function{}(load<Arguments>(sources[Index], lane, group)...));
+        mask |= set ? 1U << lane : 0;
+      }
+      if constexpr (std::is_same_v<Result, bool> || kCarries<Result>) {
+        wave.sgpr[extras.mask_out + first / 32] = mask & wave.sgpr[slot::kExec + first / 32];
+      }
+      file += 32;
+      first += 32;
+    } while (first < lanes);
+  }
+
+  template <bool Saturate>
+  static void run(Wave& wave, const Step& step) {
+    run_groups<Saturate>(wave, step, std::index_sequence_for<Arguments...>{});
+  }
+};
+
+}  // namespace lane_loop
+
+/// The step that applies `function` to every lane, active or not.
+template <class Function>
+constexpr Step::Run for_lanes(Function /*function*/) {
+  return &lane_loop::Loop<Function>::template run<false>;
+}
+
+inline u64 lane_immediate(u32 value) { return std::bit_cast<u64>(LaneExtras{.immediate = value}); }
+
+}  // namespace gfxsim::isa

@@ -1,0 +1,64 @@
+// A lane operation as a table row, and the one routine that applies EXEC, modifiers, DPP, SDWA and op_sel.
+#pragma once
+
+#include "isa_models/decode/table.h"
+#include "isa_models/vector/lanes.h"
+#include "isa_models/vector/operands.h"
+
+namespace gfxsim::isa {
+
+/// What an operation's signature does not say.
+enum Trait : u16 {
+  kAccumulates = 1 << 0,  // the destination is also the last source
+  kTranscendental = 1 << 1,
+  kKeepsDenormals = 1 << 2,    // whatever MODE says
+  kFlushesDenormals = 1 << 3,  // whatever MODE says
+  kKeepsOtherHalf = 1 << 4,    // even on targets where 16-bit results clear it
+  kClearsOtherHalf = 1 << 5,
+  kConstantFactor = 1 << 6,  // fmamk: the literal stands between the two registers
+  kWritesExec = 1 << 7,
+  kRoundsToNearest = 1 << 8,  // whatever MODE says
+};
+
+struct Operation {
+  Step::Run run = nullptr;
+  Step::Run saturating = nullptr;  // for an integer result under `clamp`
+  Type result = Type::none;
+  std::array<Type, 5> sources{};
+  bool carries = false;
+  u32 traits = 0;
+
+  bool is(Trait trait) const { return (traits & trait) != 0; }
+};
+
+template <class Function>
+Operation operation(Function /*function*/, u32 traits = 0) {
+  using Loop = lane_loop::Loop<Function>;
+  using Result = typename Loop::ResultType;
+  Operation made{&Loop::template run<false>, nullptr, kTypeOf<Result>, Loop::kSources,
+                 kCarries<Result>,           traits};
+  if constexpr (kSaturates<Result>) made.saturating = &Loop::template run<true>;
+  return made;
+}
+
+/// What a row decides for itself before `lower_operation` does the rest.
+struct Overrides {
+  u32 immediate = 0;
+  std::array<std::optional<Row>, 3> sources = {};  // already fetched and modified
+  std::optional<Placement> placement = {};
+};
+
+void lower_operation(Lowering& lowering, const Operation& operation, const Overrides& overrides = {});
+
+/// Emits the step that clamps a float result to [0, 1].
+void emit_clamp(Lowering& lowering, Row row, Type type);
+
+Rule rule_for(const Operation& operation);
+
+/// Adds a row whose meaning is one lane function.
+template <class Function>
+void add_lanewise(Table& table, std::string_view spellings, Function function, u32 traits = 0) {
+  table.add(spellings, rule_for(operation(function, traits)));
+}
+
+}  // namespace gfxsim::isa

@@ -1,0 +1,177 @@
+// The state of one wave, and what it can reach outside itself.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "isa_models/types.h"
+
+namespace gfxsim::isa {
+
+constexpr u32 kMaxLanes = 64;
+
+/// Indexes into `Wave::sgpr`. The first 128 are the hardware's own numbers.
+namespace slot {
+constexpr u32 kSgprCount = 106;
+constexpr u32 kVcc = 106;
+constexpr u32 kTtmp = 108;
+constexpr u32 kM0 = 124;
+constexpr u32 kExec = 126;
+constexpr u32 kScc = 128;
+constexpr u32 kFlatScratch = 130;
+constexpr u32 kXnackMask = 132;
+constexpr u32 kZero = 144;     // 16 zeros: what `null` reads
+constexpr u32 kDiscard = 160;  // 16 words: what `null` writes
+constexpr u32 kStaging = 176;  // constants and intermediate results of one instruction
+constexpr u32 kCount = 208;
+}  // namespace slot
+
+/// Rows before v0 that hold the intermediate values of one instruction.
+constexpr u32 kStagingRows = 48;
+/// Bytes that the waves of a workgroup share for widened matrix operands.
+constexpr u32 kMatrixWorkspaceBytes = 256 * 1024;
+
+/// Fields of the MODE register.
+namespace mode {
+constexpr u32 kRound = 0;     // 2 bits for f32, then 2 for f16 and f64
+constexpr u32 kDenormal = 4;  // likewise; bit 0 keeps inputs, bit 1 results
+constexpr u32 kDx10Clamp = 8;
+constexpr u32 kIeee = 9;
+constexpr u32 kVgprBanks = 12;  // 2 bits each: destination, source 0, 1 and 2
+constexpr u32 kFp16Overflow = 23;
+constexpr u32 kGprIndexing = 27;
+}  // namespace mode
+
+/// Where flat addresses reach LDS and scratch memory.
+namespace aperture {
+constexpr u64 kShared = u64{1} << 48;
+constexpr u64 kPrivate = u64{1} << 58;
+constexpr u32 kPrivateLaneShift = 52;  // with wide addresses, the lane is part of a private address
+/// The base of the buffer descriptor through which older targets reach scratch memory.
+constexpr u64 kScratchBuffer = u64{0xf000} << 32;
+}  // namespace aperture
+
+/// Fills the pages of a region on first touch.
+class Pager {
+ public:
+  virtual ~Pager() = default;
+  virtual void touch(u64 offset, u64 bytes) = 0;
+};
+
+/// One allocation of device memory.
+struct Region {
+  std::string name;
+  u64 base = 0;
+  u64 size = 0;
+  u64 readable_size = 0;  // as on hardware, loads do not fault before the end of the last page
+  std::byte* host = nullptr;
+  Pager* pager = nullptr;
+  bool writable = true;
+};
+
+enum class Space : u8 { global, lds, scratch };
+enum class Direction : u8 { load, store, atomic };
+
+/// What one instruction does to one space. Scalar and tensor accesses use a single lane.
+struct MemoryAccess {
+  Space space;
+  Direction direction;
+  u32 bytes;                       // for each lane
+  u64 lanes;                       // those that take effect
+  u64 dropped_lanes;               // those that a range check drops
+  std::span<const u64> addresses;  // by lane; within LDS or the lane's scratch, an offset
+};
+
+struct Wave;
+
+class AccessListener {
+ public:
+  virtual ~AccessListener() = default;
+  virtual void on_access(const Wave& wave, const MemoryAccess& access) = 0;
+};
+
+/// Barrier numbers, as the instructions give them. 1 to 16 are named barriers.
+constexpr i32 kWorkgroupBarrier = -1;
+constexpr i32 kClusterBarrier = -3;
+constexpr i32 kNamedBarriers = 16;
+
+struct BarrierState {
+  u32 members = 0;
+  u32 signalled = 0;
+};
+
+/// The barriers of a workgroup, which the engine keeps.
+class Barriers {
+ public:
+  virtual ~Barriers() = default;
+  /// Returns whether this is the first signal since the barrier last completed.
+  virtual bool signal(const Wave& wave, i32 barrier) = 0;
+  virtual void set_members(i32 barrier, u32 members) = 0;
+  /// Forgets the signals so far, and sets the member count unless it is 0.
+  virtual void initialize(i32 barrier, u32 members) = 0;
+  virtual void join(const Wave& wave, i32 barrier) = 0;
+  /// Returns whether the wave was the last member of the named barrier that it had joined.
+  virtual bool leave(const Wave& wave) = 0;
+  virtual BarrierState state(i32 barrier) = 0;
+};
+
+enum class WaveStatus : u8 {
+  running,
+  waiting,  // at `Wave::barrier`
+  polling,  // reads the same global address again and again, so another workgroup should run
+  ended,
+};
+
+struct Wave {
+  u32* vgpr = nullptr;  // [row][lane]: the staging rows, then the registers
+  u32 lanes = 0;
+  u32 mode = 0;
+  u64 pc = 0;
+  WaveStatus status = WaveStatus::running;
+  i32 barrier = 0;
+  std::array<u32, slot::kCount> sgpr{};
+
+  u32 index = 0;             // within the workgroup
+  u32 workgroup_number = 0;  // in dispatch order, which stands in for the hardware's placement
+  u32 cluster_state = 0;     // the IB_STS2 register
+  u64 instructions = 0;      // executed so far, which is also the wave's clock
+
+  std::span<const Region> regions;  // sorted by base
+  std::span<std::byte> lds;
+  std::byte* scratch = nullptr;  // [lane][scratch_bytes]
+  u32 scratch_bytes = 0;
+  std::byte* matrix_workspace = nullptr;
+  Barriers* barriers = nullptr;
+  AccessListener* listener = nullptr;
+
+  std::array<u64, 4> polled_addresses{};
+  u32 next_polled = 0;
+  u32 repeated_polls = 0;
+  alignas(16) std::array<std::byte, 16> dropped_stores{};
+
+  u64 pair(u32 first) const { return join_words(sgpr[first], sgpr[first + 1]); }
+  void set_pair(u32 first, u64 value) {
+    sgpr[first] = low_word(value);
+    sgpr[first + 1] = high_word(value);
+  }
+  u64 all_lanes() const { return low_bits(lanes); }
+  u64 lane_mask(u32 first) const { return pair(first) & all_lanes(); }
+  u64 exec() const { return lane_mask(slot::kExec); }
+
+  /// The lanes of a vector register. Accumulation registers follow the others.
+  std::span<u32> reg(u32 number) const { return {vgpr + std::size_t{kStagingRows + number} * lanes, lanes}; }
+
+  /// Notes a read that can see other workgroups' stores. Repeats give up the wave's turn.
+  void note_poll(u64 address) {
+    for (const u64 earlier : polled_addresses) {
+      if (earlier != address) continue;
+      if (++repeated_polls % 4 == 0) status = WaveStatus::polling;
+      return;
+    }
+    polled_addresses[next_polled++ % polled_addresses.size()] = address;
+  }
+};
+
+}  // namespace gfxsim::isa

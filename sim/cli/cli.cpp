@@ -1,0 +1,95 @@
+#include "sim/cli/cli.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/program_options/parsers.hpp>
+#include <boost/program_options/positional_options.hpp>
+#include <sstream>
+
+#include "sim/cli/command.h"
+#include "sim/errors.h"
+#include "sim/launch/node.h"
+
+namespace gfxsim::cli {
+namespace {
+
+constexpr std::array kCommands = {&kRun, &kInspect, &kTargets, &kKernels};
+
+std::string usage() {
+  std::string text = "gfxsim runs AMD GPU kernels on a CPU, and checks their results.\n\n";
+  for (const Command* command : kCommands)
+    text += fmt::format("  gfxsim {:<7} {:<9} {}\n", command->name, command->operand, command->summary);
+  return text +
+         "\n`gfxsim COMMAND --help` lists a command's options.\nExit codes: 0 pass, 1 the kernel is at "
+         "fault, 2 the input is, 3 not modelled, 77 does not apply.\n";
+}
+
+void run_command(const Command& command, const std::vector<std::string>& arguments, Report& report) {
+  po::options_description listed("Options", 110, 80);
+  command.add_options(listed);
+  listed.add_options()("json", "print one JSON object and nothing else")("help,h", "print this");
+  po::options_description all;
+  all.add(listed).add_options()("operand", po::value<std::string>());
+  po::positional_options_description positional;
+  if (*command.operand != '\0') positional.add("operand", 1);
+
+  po::variables_map options;
+  try {
+    // An abbreviation that works today could become ambiguous tomorrow.
+    const int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
+    po::store(po::command_line_parser(arguments).options(all).positional(positional).style(style).run(),
+              options);
+  } catch (const po::error& error) {
+    throw InputError(fmt::format("{}; see gfxsim {} --help", error.what(), command.name));
+  }
+  if (options.contains("help")) {
+    std::ostringstream help;
+    help << fmt::format("gfxsim {} {}: {}\n\n", command.name, command.operand, command.summary) << listed
+         << "\nExample:\n  " << command.example << '\n';
+    report.text = help.str();
+    return;
+  }
+  command.run(options, report);
+}
+
+void dispatch(const std::vector<std::string>& arguments, Report& report) {
+  if (arguments.empty()) throw InputError("a command is missing\n\n" + usage());
+  const std::string& name = arguments.front();
+  if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
+    report.text = name == "--version" ? "gfxsim " GFXSIM_VERSION "\n" : usage();
+    return;
+  }
+  std::vector<std::string> names;
+  for (const Command* command : kCommands) {
+    if (command->name == name) return run_command(*command, {arguments.begin() + 1, arguments.end()}, report);
+    names.emplace_back(command->name);
+  }
+  throw InputError(fmt::format("the command '{}' is unknown{}", name, suggest(name, names)));
+}
+
+}  // namespace
+
+int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors) {
+  Report report;
+  try {
+    dispatch(arguments, report);
+  } catch (const NotApplicable& reason) {
+    report = {Status::skip, reason.what(), "", report.details};
+  } catch (const std::bad_alloc&) {
+    report = {Status::error, "the host has not enough memory for this problem", "", report.details};
+  } catch (const std::exception& error) {
+    report = {Status::error, error.what(), "", report.details};
+  }
+  if (std::ranges::find(arguments, "--json") != arguments.end()) {
+    out << report.json() << '\n';
+  } else {
+    out << report.text << std::flush;
+    if (!report.message.empty())
+      (report.status == Status::error ? errors : out)
+          << name_of(report.status) << ": " << report.message << '\n';
+  }
+  return static_cast<int>(report.status);
+}
+
+}  // namespace gfxsim::cli

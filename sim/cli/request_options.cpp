@@ -1,0 +1,135 @@
+#include <fmt/format.h>
+
+#include <boost/program_options/value_semantic.hpp>
+#include <charconv>
+
+#include "sim/cli/command.h"
+#include "sim/errors.h"
+
+namespace gfxsim::cli {
+namespace {
+
+constexpr i64 kLargestSize = i64{1} << 40;
+
+auto* text(const char* name) { return po::value<std::string>()->value_name(name); }
+auto* texts(const char* name) { return po::value<std::vector<std::string>>()->value_name(name)->composing(); }
+
+template <class Number>
+Number parse_number(std::string_view word) {
+  Number value{};
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc() || end != word.data() + word.size()) {
+    throw std::invalid_argument(std::is_integral_v<Number> ? "it is not a whole number in range"
+                                                           : "it is not a number");
+  }
+  return value;
+}
+
+i64 parse_size(const std::string& word) {
+  const auto size = parse_number<i64>(word);
+  if (size < 0 || size > kLargestSize) throw std::invalid_argument("it must be from 0 to 2^40");
+  return size;
+}
+
+/// "2", "2,-1" or "2-1j".
+std::complex<f64> parse_scalar(std::string_view word) {
+  const auto real = [](std::string_view part) {
+    return parse_number<f64>(part.starts_with('+') ? part.substr(1) : part);
+  };
+  if (const auto comma = word.find(','); comma != std::string_view::npos)
+    return {real(word.substr(0, comma)), real(word.substr(comma + 1))};
+  if (!word.ends_with('j') && !word.ends_with('i')) return real(word);
+  word.remove_suffix(1);
+  std::size_t sign = word.find_last_of("+-");
+  if (sign != std::string_view::npos && sign > 1 && word[sign - 1] == 'e')
+    sign = word.find_last_of("+-", sign - 1);
+  if (sign == std::string_view::npos || sign == 0) return {0, real(word)};
+  return {real(word.substr(0, sign)), real(word.substr(sign))};
+}
+
+std::pair<std::string, std::string> parse_assignment(const std::string& word) {
+  const auto equals = word.find('=');
+  if (equals == std::string::npos || equals == 0)
+    throw std::invalid_argument("it must have the form NAME=VALUE");
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+ref::DataKind parse_data(const std::string& word) {
+  if (lower_case(word) != "random" && lower_case(word) != "integer")
+    throw std::invalid_argument("it is random or integer");
+  return lower_case(word) == "random" ? ref::DataKind::random : ref::DataKind::integer;
+}
+
+}  // namespace
+
+void add_kernel_options(po::options_description& options) {
+  options.add_options()("target", text("T"), "the GPU, such as gfx942; a code object brings its own")(
+      "kernel", text("NAME"), "which of a file's kernels")(
+      "type", text("TYPE"),
+      "the type of A and B: f64 f32 xf32 f16 bf16 i8 fp8 bf8 fp8_fnuz bf8_fnuz mxfp8 mxfp6 mxfp4 nvfp4 c32 "
+      "c64")("out-type", text("TYPE"), "the type of D")("trans", text("XY"),
+                                                        "N, T or C (conjugate) for each of A and B")(
+      "order", text("row|col"), "how the matrices are stored")("set", texts("NAME=VALUE"),
+                                                               "overrides one of the launch file's params");
+}
+
+void add_problem_options(po::options_description& options) {
+  options.add_options()(",m", text("N"), "rows of D (256)")(",n", text("N"), "columns of D (256)")(
+      ",k", text("N"), "the length of the sums (256)")("batch", text("N"), "the number of problems (1)")(
+      "alpha", text("X"), "1 by default; a complex one is written 2,-1 or 2-1j")(
+      "beta", text("X"), "0 by default")("lda", text("N"), "leading dimensions, packed by default")(
+      "ldb", text("N"), "")("ldc", text("N"), "")("ldd", text("N"), "")(
+      "data", text("random|integer"), "by default random, unless that could hide a dropped product")(
+      "seed", text("N"), "of the input data (1)")("load", texts("NAME=FILE"),
+                                                  "takes an input from a .npy file")(
+      "save", text("DIR"), "writes the inputs and results there as .npy files")(
+      "workgroups", text("LIST|COUNT"), "runs and validates part of the grid, such as first,last")(
+      "max-instructions", text("N"), "more wave instructions than this is a hang");
+}
+
+Request read_request(const po::variables_map& options) {
+  Request request;
+  const auto read = [&](const std::string& name, auto assign) {
+    if (!options.contains(name)) return;
+    const boost::any& given = options[name].value();
+    const auto* single = boost::any_cast<std::string>(&given);
+    for (const std::string& word :
+         single != nullptr ? std::vector{*single} : boost::any_cast<std::vector<std::string>>(given)) {
+      try {
+        assign(word);
+      } catch (const std::invalid_argument& error) {
+        throw InputError(
+            fmt::format("{}{} {}: {}", name.starts_with('-') ? "" : "--", name, word, error.what()));
+      }
+    }
+  };
+  using Word = const std::string&;
+  read("operand", [&](Word word) { request.launch = word; });
+  read("target", [&](Word word) { request.target = parse_modelled_target(word); });
+  read("kernel", [&](Word word) { request.kernel = word; });
+  read("type", [&](Word word) { request.type = DataType::parse(word); });
+  read("out-type", [&](Word word) { request.out_type = DataType::parse(word); });
+  read("trans", [&](Word word) { request.trans = parse_trans(word); });
+  read("order", [&](Word word) { request.row_major = parse_row_major(word); });
+  read("set",
+       [&](Word word) { request.settings[parse_assignment(word).first] = parse_assignment(word).second; });
+  read("-m", [&](Word word) { request.m = parse_size(word); });
+  read("-n", [&](Word word) { request.n = parse_size(word); });
+  read("-k", [&](Word word) { request.k = parse_size(word); });
+  read("batch", [&](Word word) { request.batch = parse_size(word); });
+  read("alpha", [&](Word word) { request.alpha = parse_scalar(word); });
+  read("beta", [&](Word word) { request.beta = parse_scalar(word); });
+  for (const char matrix : {'a', 'b', 'c', 'd'})
+    read(std::string("ld") + matrix, [&](Word word) { request.leading[matrix] = parse_size(word); });
+  read("data", [&](Word word) { request.data = parse_data(word); });
+  read("seed", [&](Word word) { request.seed = parse_number<u64>(word); });
+  read("load",
+       [&](Word word) { request.loads[parse_assignment(word).first] = parse_assignment(word).second; });
+  read("save", [&](Word word) { request.save = word; });
+  read("workgroups", [&](Word word) { request.workgroups = word; });
+  read("max-instructions", [&](Word word) { request.max_instructions = parse_number<u64>(word); });
+  if (request.batch && *request.batch > i64{1} << 24) throw InputError("--batch: it must be at most 2^24");
+  return request;
+}
+
+}  // namespace gfxsim::cli

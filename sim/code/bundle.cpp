@@ -1,0 +1,121 @@
+// The formats are those of clang's offload bundler. LLVM's own reader of them exits on damaged input.
+#include "sim/code/bundle.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Compression.h>
+
+#include <cstring>
+
+#include "sim/code/elf.h"
+
+namespace gfxsim {
+namespace {
+
+constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr std::string_view kCompressedMagic = "CCOB";
+constexpr u64 kMostUncompressedBytes = u64{1} << 32;
+
+using Visit = std::function<void(const TargetId&, std::string_view)>;
+
+std::string_view slice(std::string_view bytes, u64 offset, u64 size) {
+  if (offset > bytes.size() || size > bytes.size() - offset)
+    throw InputError("its offload bundle is truncated");
+  return bytes.substr(offset, size);
+}
+
+class Cursor {
+ public:
+  Cursor(std::string_view bytes, u64 position) : bytes_(bytes), position_(position) {}
+
+  std::string_view take(u64 size) {
+    const std::string_view taken = slice(bytes_, position_, size);
+    position_ += size;
+    return taken;
+  }
+  u64 number(u64 size) {
+    u64 value = 0;
+    std::memcpy(&value, take(size).data(), size);
+    return value;
+  }
+  u64 position() const { return position_; }
+
+ private:
+  std::string_view bytes_;
+  u64 position_;
+};
+
+/// Each reader returns the size of the bundle.
+u64 read_plain(std::string_view bundle, const Visit& visit) {
+  Cursor cursor(bundle, kBundleMagic.size());
+  u64 end = 0;
+  for (u64 entries = cursor.number(8); entries != 0; --entries) {
+    const u64 offset = cursor.number(8);
+    const std::string_view object = slice(bundle, offset, cursor.number(8));
+    const std::string_view id = cursor.take(cursor.number(8));
+    end = std::max(end, offset + object.size());
+    if (const auto processor = id.find("gfx"); processor != std::string_view::npos && !object.empty())
+      visit(TargetId::parse(id.substr(processor)), object);
+  }
+  return std::max(end, cursor.position());
+}
+
+u64 read_compressed(std::string_view bundle, const Visit& visit) {
+  Cursor cursor(bundle, kCompressedMagic.size());
+  const u64 version = cursor.number(2);
+  const u64 method = cursor.number(2);
+  if (version < 1 || version > 3 || method > 1)
+    throw InputError("its offload bundle is compressed in an unknown way");
+  const u64 size_bytes = version == 3 ? 8 : 4;
+  const u64 total = version == 1 ? bundle.size() : cursor.number(size_bytes);
+  const u64 uncompressed = cursor.number(size_bytes);
+  cursor.take(8);  // a hash
+  if (uncompressed > kMostUncompressedBytes)
+    throw InputError("its offload bundle unpacks to more than the limit of 4 GiB");
+  const std::string_view packed = cursor.take(total - cursor.position());
+  llvm::SmallVector<u8, 0> plain;
+  const auto format = method == 0 ? llvm::compression::Format::Zlib : llvm::compression::Format::Zstd;
+  if (auto error =
+          llvm::compression::decompress(format, llvm::arrayRefFromStringRef(packed), plain, uncompressed)) {
+    throw InputError("its offload bundle does not unpack: " + llvm::toString(std::move(error)));
+  }
+  read_plain(llvm::toStringRef(plain), visit);
+  return total;
+}
+
+/// A library has one bundle for each source file, with zeros between them.
+void read_bundles(std::string_view bytes, const Visit& visit) {
+  while (bytes.starts_with(kBundleMagic) || bytes.starts_with(kCompressedMagic)) {
+    bytes.remove_prefix(bytes.starts_with(kBundleMagic) ? read_plain(bytes, visit)
+                                                        : read_compressed(bytes, visit));
+    bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
+  }
+}
+
+bool is_host_elf(std::string_view bytes) {
+  return bytes.starts_with(llvm::ELF::ElfMagic) && bytes.size() >= sizeof(ElfFile::Elf_Ehdr) &&
+         checked(ElfFile::create(bytes)).getHeader().e_machine != llvm::ELF::EM_AMDGPU;
+}
+
+}  // namespace
+
+bool is_container(std::string_view bytes) {
+  return bytes.starts_with(kBundleMagic) || bytes.starts_with(kCompressedMagic) || is_host_elf(bytes);
+}
+
+void for_each_bundled_object(std::string_view bytes, const Visit& visit) {
+  if (!is_host_elf(bytes)) {
+    read_bundles(bytes, visit);
+    return;
+  }
+  const ElfFile elf = checked(ElfFile::create(bytes));
+  if (elf.getHeader().getFileClass() == llvm::ELF::ELFCLASS64) {
+    for (const auto& section : checked(elf.sections())) {
+      if (checked(elf.getSectionName(section)) != ".hip_fatbin") continue;
+      read_bundles(llvm::toStringRef(checked(elf.getSectionContents(section))), visit);
+      return;
+    }
+  }
+  throw InputError("it is an ELF file for another machine than an AMD GPU, with no HIP code embedded");
+}
+
+}  // namespace gfxsim

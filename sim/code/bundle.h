@@ -1,0 +1,20 @@
+// Finds the code objects inside offload bundles, and inside the programs and libraries that embed them.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "sim/code/target_id.h"
+
+namespace gfxsim {
+
+/// Whether the bytes are a bundle or a host ELF file, and not a code object by itself.
+bool is_container(std::string_view bytes);
+
+/// Calls `visit` with each code object, whose bytes last only for the call. Throws `InputError` without
+/// naming the file.
+void for_each_bundled_object(std::string_view bytes,
+                             const std::function<void(const TargetId&, std::string_view)>& visit);
+
+}  // namespace gfxsim

@@ -1,0 +1,192 @@
+#include "sim/code/code_object.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "sim/code/elf.h"
+#include "sim/code/metadata.h"
+
+namespace gfxsim {
+
+using namespace llvm::ELF;
+
+class ElfReader {
+ public:
+  explicit ElfReader(CodeObject& object) : object_(object), elf_(checked(ElfFile::create(object.bytes_))) {}
+
+  void read() {
+    check_header();
+    read_segments();
+    Metadata metadata;
+    for (const auto& section : checked(elf_.sections())) {
+      if (section.sh_type == SHT_NOTE) read_notes(section, metadata);
+      if (section.sh_type == SHT_RELA && (section.sh_flags & SHF_ALLOC) != 0) read_relocations(section);
+    }
+    read_target(metadata.target);
+    read_kernels(metadata);
+  }
+
+ private:
+  static constexpr u64 kMostImageBytes = u64{1} << 31;
+
+  void check_header() const {
+    const auto& header = elf_.getHeader();
+    if (header.e_machine != EM_AMDGPU || header.getFileClass() != ELFCLASS64)
+      throw InputError("it is not a code object for an AMD GPU");
+    if (header.e_ident[EI_OSABI] != ELFOSABI_AMDGPU_HSA)
+      throw InputError("it was not built for amdgcn-amd-amdhsa, which compute kernels use");
+    const u32 version = header.e_ident[EI_ABIVERSION] + 2;
+    if (version < 4 || version > 6) {
+      throw InputError(fmt::format(
+          "it is a code object of version {}, and only 4 to 6 load; build with -mcode-object-version=5",
+          version));
+    }
+    if (header.e_type != ET_DYN) throw InputError("it is not linked; link it with ld.lld -shared");
+  }
+
+  void read_segments() {
+    for (const auto& segment : checked(elf_.program_headers())) {
+      if (segment.p_type != PT_LOAD) continue;
+      const u64 address = segment.p_vaddr;
+      if (address > kMostImageBytes || segment.p_memsz > kMostImageBytes - address ||
+          segment.p_filesz > segment.p_memsz) {
+        throw InputError("a segment is damaged, or lies past the limit of 2 GiB");
+      }
+      const auto contents = checked(elf_.getSegmentContents(segment));
+      object_.image_.resize(std::max<u64>(object_.image_.size(), address + segment.p_memsz));
+      std::ranges::copy(std::as_bytes(std::span(contents.data(), contents.size())),
+                        object_.image_.data() + address);
+      if ((segment.p_flags & PF_X) != 0) object_.executable_.push_back({address, address + contents.size()});
+    }
+  }
+
+  void read_notes(const ElfFile::Elf_Shdr& section, Metadata& metadata) const {
+    if (checked(elf_.getSectionContents(section)).empty()) return;
+    std::vector<std::string_view> notes;
+    llvm::Error error = llvm::Error::success();
+    for (const auto& note : elf_.notes(section, error)) {
+      if (note.getType() == NT_AMDGPU_METADATA && note.getName() == "AMDGPU")
+        notes.push_back(note.getDescAsStringRef(4));
+    }
+    if (error) throw InputError("its notes are damaged: " + llvm::toString(std::move(error)));
+    for (const std::string_view note : notes) read_metadata(note, metadata);
+  }
+
+  void require_in_image(u64 address, u64 bytes, std::string_view what) const {
+    if (address > object_.image_.size() || bytes > object_.image_.size() - address)
+      throw InputError(fmt::format("{} lies outside its segments", what));
+  }
+
+  void read_relocations(const ElfFile::Elf_Shdr& section) {
+    for (const auto& entry : checked(elf_.relas(section))) {
+      const u32 type = entry.getType(false);
+      if (type == R_AMDGPU_NONE) continue;
+      if (type != R_AMDGPU_RELATIVE64 && type != R_AMDGPU_ABS64 && type != R_AMDGPU_ABS32_LO &&
+          type != R_AMDGPU_ABS32_HI) {
+        throw InputError(fmt::format("it has a relocation of type {}, which no loader resolves", type));
+      }
+      CodeObject::Relocation relocation{entry.r_offset, static_cast<u64>(entry.r_addend),
+                                        type == R_AMDGPU_ABS32_HI ? 32U : 0U,
+                                        type == R_AMDGPU_RELATIVE64 || type == R_AMDGPU_ABS64 ? 8U : 4U};
+      require_in_image(relocation.address, relocation.width, "a relocation");
+      const auto* table = checked(elf_.getSection(section.sh_link));
+      if (const auto* symbol = checked(elf_.getRelocationSymbol(entry, table))) {
+        if (symbol->isUndefined()) {
+          throw InputError(
+              fmt::format("it uses '{}', which it does not define",
+                          checked(symbol->getName(checked(elf_.getStringTableForSymtab(*table)))).str()));
+        }
+        relocation.addend += symbol->st_value;
+      }
+      object_.relocations_.push_back(relocation);
+    }
+  }
+
+  void read_target(const std::string& named) {
+    const u32 flags = elf_.getHeader().e_flags;
+    TargetId& id = object_.target_;
+    id.processor = named.empty() ? fmt::format("ELF machine {:#x}", flags & EF_AMDGPU_MACH)
+                                 : named.substr(0, named.find(':'));
+    for (const isa::Target& target : isa::all_targets()) {
+      if (target.elf_machine == (flags & EF_AMDGPU_MACH)) id.processor = target.name;
+      for (const auto& [name, machine] : target.generic) {
+        if (machine == (flags & EF_AMDGPU_MACH)) id.processor = name;
+      }
+    }
+    // Each setting has two bits: unsupported, any, off, on.
+    const auto setting = [&](u32 first) {
+      return bit(flags, first + 1) ? std::optional(bit(flags, first)) : std::nullopt;
+    };
+    id.xnack = setting(8);
+    id.sramecc = setting(10);
+  }
+
+  void read_kernels(const Metadata& metadata) {
+    std::map<std::string, u64> descriptors;
+    std::map<u64, u64> function_sizes;
+    for (const auto& section : checked(elf_.sections())) {
+      if (section.sh_type != SHT_SYMTAB && section.sh_type != SHT_DYNSYM) continue;
+      const llvm::StringRef names = checked(elf_.getStringTableForSymtab(section));
+      for (const auto& symbol : checked(elf_.symbols(&section))) {
+        const llvm::StringRef name = checked(symbol.getName(names));
+        if (name.ends_with(".kd") && symbol.isDefined()) descriptors[name.str()] = symbol.st_value;
+        if (symbol.getType() == STT_FUNC && symbol.st_size != 0)
+          function_sizes[symbol.st_value] = symbol.st_size;
+      }
+    }
+    std::set<u64> entries;
+    for (const auto& [symbol, address] : descriptors) {
+      Kernel& kernel = object_.kernels_.emplace_back(Kernel{symbol.substr(0, symbol.size() - 3)});
+      require_in_image(address, sizeof kernel.descriptor, "the descriptor of " + kernel.name);
+      std::memcpy(&kernel.descriptor, object_.image_.data() + address, sizeof kernel.descriptor);
+      if (const auto found = metadata.kernels.find(symbol); found != metadata.kernels.end())
+        kernel.metadata = found->second;
+      kernel.descriptor_address = address;
+      kernel.entry = address + static_cast<u64>(kernel.descriptor.entry_offset);
+      if (object_.code_at(kernel.entry).empty())
+        throw InputError(fmt::format("the entry of {} is not in its code", kernel.name));
+      entries.insert(kernel.entry);
+    }
+    if (object_.kernels_.empty()) throw InputError("it holds no kernel");
+    for (Kernel& kernel : object_.kernels_) {
+      u64 size = object_.code_at(kernel.entry).size();
+      if (const auto next = entries.upper_bound(kernel.entry); next != entries.end())
+        size = std::min(size, *next - kernel.entry);
+      if (const auto own = function_sizes.find(kernel.entry); own != function_sizes.end())
+        size = std::min(size, own->second);
+      kernel.end = kernel.entry + size;
+    }
+  }
+
+  CodeObject& object_;
+  ElfFile elf_;
+};
+
+CodeObject::CodeObject(std::string name, std::string bytes)
+    : name_(std::move(name)), bytes_(std::move(bytes)) {
+  try {
+    ElfReader(*this).read();
+  } catch (const InputError& error) {
+    throw InputError(name_ + ": " + error.what());
+  }
+}
+
+void CodeObject::load(std::span<std::byte> memory, u64 base) const {
+  std::ranges::copy(image_, memory.begin());
+  for (const Relocation& relocation : relocations_) {
+    const u64 value = (base + relocation.addend) >> relocation.shift;
+    std::memcpy(memory.data() + relocation.address, &value, relocation.width);
+  }
+}
+
+std::span<const std::byte> CodeObject::code_at(u64 address) const {
+  for (const Range& range : executable_) {
+    if (address >= range.begin && address < range.end) return {image_.data() + address, range.end - address};
+  }
+  return {};
+}
+
+}  // namespace gfxsim

@@ -1,0 +1,27 @@
+// Builds code objects from sources, and keeps them in a cache keyed by content.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "sim/code/files.h"
+#include "sim/code/target_id.h"
+
+namespace gfxsim {
+
+struct BuildOptions {
+  std::map<std::string, std::string> macros;
+  u32 lanes = 0;  // 0 for the target's usual wave size
+  u32 optimization = 3;
+};
+
+/// Whether the extension is .hip, .cl, .s, .amdgcn or .ll.
+bool is_source(const fs::path& path);
+
+/// The target that an assembly source names in `.amdgcn_target`.
+std::optional<TargetId> declared_target(const fs::path& source);
+
+/// The bytes of the code object. Throws `InputError` with the compiler's messages.
+std::string compile(const fs::path& source, const TargetId& target, const BuildOptions& options);
+
+}  // namespace gfxsim

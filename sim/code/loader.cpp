@@ -1,0 +1,167 @@
+#include "sim/code/loader.h"
+
+#include <fmt/format.h>
+#include <llvm/Demangle/Demangle.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "sim/code/bundle.h"
+#include "sim/errors.h"
+
+namespace gfxsim {
+namespace {
+
+using isa::Feature;
+
+/// The device takes any setting that it leaves open from the code.
+TargetId device_for(const CodeObject& object, const std::optional<TargetId>& wanted) {
+  const TargetId& code = object.target();
+  if (wanted && !code.runs_on(*wanted)) {
+    throw InputError(fmt::format("{}: it was built for {}, which conflicts with the target {}", object.name(),
+                                 code.text(), wanted->text()));
+  }
+  if (!wanted && code.model() == nullptr) {
+    const std::string compatible = list_targets(code);
+    throw InputError(compatible.empty()
+                         ? fmt::format("{}: it was built for {}, which is not modelled; there are {}",
+                                       object.name(), code.text(), list_targets())
+                         : fmt::format("{}: it was built for {}; say with --target whether to run it on {}",
+                                       object.name(), code.text(), compatible));
+  }
+  TargetId device = wanted.value_or(code);
+  if (!device.sramecc) device.sramecc = code.sramecc;
+  return device;
+}
+
+void add_kernels(std::vector<LoadedKernel>& kernels, const fs::path& file, std::string bytes,
+                 const std::optional<TargetId>& wanted) {
+  const auto object = std::make_shared<const CodeObject>(file.string(), std::move(bytes));
+  const TargetId device = device_for(*object, wanted);
+  for (const Kernel& kernel : object->kernels()) kernels.push_back({object, &kernel, device});
+}
+
+std::vector<LoadedKernel> load_container(const fs::path& file, const std::string& bytes,
+                                         const std::optional<TargetId>& wanted) {
+  std::vector<std::pair<TargetId, std::string>> objects;
+  std::set<std::string> present;
+  try {
+    for_each_bundled_object(bytes, [&](const TargetId& target, std::string_view object) {
+      present.insert(target.text());
+      // A source file with only device functions or variables leaves an object without kernels.
+      const bool has_kernels = object.find(std::string_view(".kd\0", 4)) != std::string_view::npos;
+      if (has_kernels && (wanted ? target.runs_on(*wanted) : target.model() != nullptr))
+        objects.emplace_back(target, object);
+    });
+  } catch (const InputError& error) {
+    throw InputError(file.string() + ": " + error.what());
+  }
+  if (objects.empty()) {
+    throw InputError(fmt::format("{}: it has no kernel for {}; it has code for: {}", file.string(),
+                                 wanted ? wanted->text() : "a modelled target", fmt::join(present, ", ")));
+  }
+  // Code for the very processor goes before generic code.
+  const auto is_generic = [](const auto& entry) { return entry.first.model() == nullptr; };
+  if (!std::ranges::all_of(objects, is_generic)) std::erase_if(objects, is_generic);
+  std::vector<LoadedKernel> kernels;
+  for (auto& entry : objects) add_kernels(kernels, file, std::move(entry.second), wanted);
+  return kernels;
+}
+
+/// Matches the whole demangled name, or the part before the parameters, with or without namespaces and
+/// templates.
+bool answers_to(const Kernel& kernel, const std::string& name) {
+  std::string plain = llvm::demangle(kernel.name);
+  if (plain == name) return true;
+  if (plain.starts_with("void ")) plain.erase(0, 5);
+  if (plain.substr(0, plain.rfind('(')) == name) return true;
+  plain = plain.substr(0, plain.find_first_of("(<"));
+  return plain == name || plain.ends_with("::" + name);
+}
+
+std::string list_names(const std::vector<LoadedKernel>& kernels) {
+  constexpr std::size_t kShown = 10;
+  std::string names;
+  for (std::size_t index = 0; index < std::min(kernels.size(), kShown); ++index)
+    names += "\n  " + kernels[index].kernel->name;
+  return kernels.size() > kShown
+             ? fmt::format("{}\n  and {} more, which gfxsim inspect lists", names, kernels.size() - kShown)
+             : names;
+}
+
+}  // namespace
+
+isa::KernelShape LoadedKernel::shape() const {
+  const isa::Target& model = target();
+  const KernelDescriptor& descriptor = kernel->descriptor;
+  const bool wave32 = model.has(Feature::wave32) && (descriptor.is_wave32() || !model.has(Feature::wave64));
+  isa::KernelShape shape{&model, wave32 ? 32U : 64U,
+                         descriptor.vgpr_granules() * model.vgpr_granule * (wave32 ? 2 : 1)};
+  if (model.has(Feature::unified_accumulators)) shape.first_accumulator = descriptor.first_accumulator();
+  if (model.has(Feature::separate_accumulators))
+    shape.first_accumulator = std::exchange(shape.vgprs, shape.vgprs * 2);
+  shape.d16_clears_other_half = model.has(Feature::sramecc) && device.sramecc.value_or(true);
+  return shape;
+}
+
+u64 LoadedKernel::first_instruction() const {
+  return kernel->entry +
+         (kernel->descriptor.preloaded_words() != 0 && target().has(Feature::preload_prologue) ? 256 : 0);
+}
+
+std::vector<LoadedKernel> load_kernels(const fs::path& file, const std::optional<TargetId>& device,
+                                       const BuildOptions& options) {
+  std::vector<LoadedKernel> kernels;
+  if (is_source(file)) {
+    const std::optional<TargetId> declared = declared_target(file);
+    if (!device && !declared)
+      throw InputError(fmt::format("{}: a source needs --target, one of {}", file.string(), list_targets()));
+    if (device && declared && !declared->runs_on(*device)) {
+      throw InputError(fmt::format("{}: it is written for {}, which conflicts with the target {}",
+                                   file.string(), declared->text(), device->text()));
+    }
+    const TargetId runs_on = device ? *device : parse_modelled_target(declared->text());
+    BuildOptions build = options;
+    build.lanes = options.lanes != 0 ? options.lanes : runs_on.model()->default_lanes();
+    add_kernels(kernels, file, compile(file, declared.value_or(runs_on), build), runs_on);
+    return kernels;
+  }
+  std::string bytes = read_file(file);
+  if (is_container(bytes)) return load_container(file, bytes, device);
+  if (!bytes.starts_with("\177ELF")) {
+    throw InputError(
+        file.string() +
+        ": it is not a code object or an offload bundle, nor a .hip, .cl, .s, .amdgcn or .ll source");
+  }
+  add_kernels(kernels, file, std::move(bytes), device);
+  return kernels;
+}
+
+LoadedKernel choose_kernel(const std::vector<LoadedKernel>& kernels, const std::string& name) {
+  const std::string& file = kernels.front().object->name();
+  std::set<std::string> processors;
+  for (const LoadedKernel& each : kernels) processors.insert(each.device.processor);
+  if (processors.size() > 1)
+    throw InputError(
+        fmt::format("{}: it has code for {}; choose with --target", file, fmt::join(processors, ", ")));
+
+  const auto exact =
+      std::ranges::find_if(kernels, [&](const LoadedKernel& each) { return each.kernel->name == name; });
+  if (exact != kernels.end()) return *exact;
+  std::vector<LoadedKernel> matches;
+  std::set<std::string> seen;  // a bundle may hold a kernel once for each XNACK setting
+  for (const LoadedKernel& each : kernels) {
+    if ((name.empty() || answers_to(*each.kernel, name)) && seen.insert(each.kernel->name).second)
+      matches.push_back(each);
+  }
+  if (matches.empty())
+    throw InputError(fmt::format("{}: it has no kernel '{}'; it has:{}", file, name, list_names(kernels)));
+  if (matches.size() > 1)
+    throw InputError(
+        fmt::format("{}: choose one of its kernels, with --kernel or the launch file's `kernel`:{}", file,
+                    list_names(matches)));
+  return matches.front();
+}
+
+}  // namespace gfxsim

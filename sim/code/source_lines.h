@@ -1,0 +1,13 @@
+// Source lines of instructions, from DWARF.
+#pragma once
+
+#include <string>
+
+#include "sim/code/code_object.h"
+
+namespace gfxsim {
+
+/// "file:line" for an address of the code object, or nothing if it has no line table for it.
+std::string source_line(const CodeObject& object, u64 address);
+
+}  // namespace gfxsim

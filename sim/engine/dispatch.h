@@ -1,0 +1,69 @@
+// One launch of a kernel: what is asked for, and what every workgroup of it shares.
+#pragma once
+
+#include <vector>
+
+#include "sim/engine/device_memory.h"
+#include "sim/engine/program.h"
+
+namespace gfxsim {
+
+struct DispatchRequest {
+  Dim3 grid = {1, 1, 1};  // in workgroups
+  Dim3 block = {1, 1, 1};
+  std::optional<Dim3> cluster;  // by default the metadata's
+  u64 dynamic_lds_bytes = 0;
+  std::vector<std::byte> arguments;  // the explicit ones, each at its offset
+};
+
+class Dispatch {
+ public:
+  /// Throws `InputError` if the kernel or the target cannot take the request.
+  static void check(const LoadedKernel& kernel, const DispatchRequest& request);
+
+  /// Checks the request too.
+  Dispatch(Program& program, DeviceMemory& memory, DispatchRequest request);
+  Dispatch(const Dispatch&) = delete;
+  Dispatch& operator=(const Dispatch&) = delete;
+  ~Dispatch();
+
+  Program& program() const { return program_; }
+  const Kernel& kernel() const { return *program_.kernel().kernel; }
+  const isa::KernelShape& shape() const { return program_.shape(); }
+  const Dim3& grid() const { return request_.grid; }
+  const Dim3& block() const { return request_.block; }
+  const std::optional<Dim3>& cluster() const { return request_.cluster; }
+  std::span<const isa::Region> regions() const { return regions_; }
+  const Allocation& arguments() const { return *arguments_; }
+  const Allocation& packet() const { return *packet_; }
+
+  u32 waves_per_workgroup() const;
+  u32 lds_bytes() const;
+  u32 scratch_bytes() const;  // for each lane
+  u64 cluster_size() const { return request_.cluster ? volume(*request_.cluster) : 1; }
+  /// How many workgroups the device holds at once.
+  u64 capacity() const;
+
+  // Workgroups are numbered in dispatch order: x fastest, but with each cluster's together.
+  Dim3 position_of(u64 number) const;
+  u64 number_of(const Dim3& position) const;
+
+  /// Where the HSA queue lies in the packet's allocation.
+  static constexpr u64 kQueueOffset = 256;
+
+ private:
+  void write_arguments();
+  void write_packet();
+
+  Program& program_;
+  DeviceMemory& memory_;
+  DispatchRequest request_;
+  Allocation* arguments_ = nullptr;
+  Allocation* packet_ = nullptr;
+  std::vector<isa::Region> regions_;
+};
+
+/// Puts a kernel's code object into device memory, and returns its address.
+u64 load_code(const LoadedKernel& kernel, DeviceMemory& memory);
+
+}  // namespace gfxsim

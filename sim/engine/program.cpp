@@ -1,0 +1,81 @@
+#include "sim/engine/program.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <exception>
+
+#include "isa_models/errors.h"
+
+namespace gfxsim {
+namespace {
+
+constexpr std::size_t kLongestBlock = 4096;
+/// Bounds the memory that a kernel can take by running its code in ever new contexts.
+constexpr u64 kMostDecodedInstructions = 4'000'000;
+
+void rethrow(isa::Wave& /*wave*/, const isa::Step& step) {
+  std::rethrow_exception(step.detail<std::exception_ptr>());
+}
+
+}  // namespace
+
+const isa::Instruction& Block::owner_of(const isa::Step* step) const {
+  auto index = static_cast<std::size_t>(step - steps.data());
+  for (const isa::Instruction& instruction : instructions) {
+    if (index < instruction.steps.size()) return instruction;
+    index -= instruction.steps.size();
+  }
+  return instructions.back();
+}
+
+Program::Program(const LoadedKernel& kernel, u64 base)
+    : kernel_(kernel), shape_(kernel.shape()), base_(base), disassembler_(*shape_.target, shape_.lanes) {}
+
+isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
+  isa::Instruction instruction{.pc = pc};
+  try {
+    const std::span<const std::byte> code = kernel_.object->code_at(pc - base_);
+    if (code.size() < 4 || pc % 4 != 0)
+      throw isa::Fault(fmt::format("the wave went on to address {:#x}, where there is no code", pc));
+    if (++decoded_instructions_ > kMostDecodedInstructions) {
+      throw isa::Unsupported(fmt::format("the kernel runs more than the limit of {} different instructions",
+                                         kMostDecodedInstructions));
+    }
+    const auto [known, is_new] = disassemblies_.try_emplace(pc);
+    std::optional<isa::Disassembly>& disassembly = known->second;
+    if (is_new) disassembly = disassembler_.disassemble(code);
+    if (!disassembly) {
+      u32 word = 0;
+      std::memcpy(&word, code.data(), sizeof word);
+      instruction.text = fmt::format(".long {:#010x}", word);
+      throw isa::Fault(fmt::format("these bytes are not an instruction of {}", shape_.target->name));
+    }
+    isa::decode(*disassembly, shape_, state, instruction);
+  } catch (const std::runtime_error&) {
+    const auto error = std::make_shared<const std::exception_ptr>(std::current_exception());
+    instruction.steps = {{.run = rethrow, .imm = std::bit_cast<u64>(error.get())}};
+    instruction.details.push_back(error);
+    instruction.ends_block = true;
+  }
+  return instruction;
+}
+
+const Block& Program::block_for(const isa::Wave& wave) {
+  isa::BlockState state{isa::Context::of(wave)};
+  const std::scoped_lock lock(decoding_);
+  const auto [found, is_new] = blocks_.try_emplace({wave.pc, state.context.key()});
+  Block& block = found->second;
+  if (!is_new) return block;
+  block.pc = block.end_pc = wave.pc;
+  block.context = state.context.key();
+  do {
+    const isa::Instruction& instruction = block.instructions.emplace_back(decode_at(block.end_pc, state));
+    block.steps.insert(block.steps.end(), instruction.steps.begin(), instruction.steps.end());
+    block.end_pc += instruction.size;
+  } while (!block.instructions.back().ends_block && block.instructions.size() < kLongestBlock);
+  block.length = block.instructions.size();
+  return block;
+}
+
+}  // namespace gfxsim

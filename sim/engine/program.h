@@ -1,0 +1,63 @@
+// A kernel's code, decoded block by block as waves reach it, and shared by all threads.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "isa_models/decode/decoder.h"
+#include "sim/code/loader.h"
+
+namespace gfxsim {
+
+/// Instructions that always run together, in one context.
+struct Block {
+  u64 pc = 0;
+  u64 context = 0;
+  u64 end_pc = 0;
+  u64 length = 0;                // of `instructions`
+  std::vector<isa::Step> steps;  // those of all the instructions, in a row
+  /// The blocks that last followed: by whether it jumped, and whether all lanes were then active.
+  mutable std::array<std::atomic<const Block*>, 4> successors{};
+  std::vector<isa::Instruction> instructions;
+
+  const isa::Instruction& owner_of(const isa::Step* step) const;
+};
+
+class Program {
+ public:
+  /// `base` is the device address of the code object.
+  Program(const LoadedKernel& kernel, u64 base);
+
+  const LoadedKernel& kernel() const { return kernel_; }
+  const isa::KernelShape& shape() const { return shape_; }
+  u64 base() const { return base_; }
+
+  /// The block at the wave's PC. An instruction that cannot run becomes a step that throws.
+  const Block& block_for(const isa::Wave& wave);
+
+  const Block& block_after(const Block& previous, const isa::Wave& wave) {
+    const isa::Context context = isa::Context::of(wave);
+    auto& successor = previous.successors[(wave.pc != previous.end_pc ? 2 : 0) + context.all_lanes];
+    const Block* block = successor.load(std::memory_order_acquire);
+    if (block == nullptr || block->pc != wave.pc || block->context != context.key()) [[unlikely]] {
+      block = &block_for(wave);
+      successor.store(block, std::memory_order_release);
+    }
+    return *block;
+  }
+
+ private:
+  isa::Instruction decode_at(u64 pc, isa::BlockState& state);
+
+  LoadedKernel kernel_;
+  isa::KernelShape shape_;
+  u64 base_;
+  std::mutex decoding_;
+  isa::Disassembler disassembler_;
+  std::map<u64, std::optional<isa::Disassembly>> disassemblies_;
+  std::map<std::pair<u64, u64>, Block> blocks_;  // by PC and context
+  u64 decoded_instructions_ = 0;
+};
+
+}  // namespace gfxsim

@@ -1,0 +1,191 @@
+#include "sim/engine/workgroup.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/xxhash.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <cstring>
+
+#include "isa_models/errors.h"
+#include "sim/engine/initial_state.h"
+
+namespace gfxsim {
+namespace {
+
+using isa::WaveStatus;
+
+/// A wave that meets no barrier still gives the others a turn, so that it can wait on them through LDS.
+constexpr u64 kWaveQuantum = 1 << 14;
+constexpr u64 kCheckpointInterval = 1 << 16;
+constexpr u32 kMostPatience = 1 << 10;
+constexpr std::size_t kRememberedStates = 32;
+
+u64 hash(const void* data, std::size_t bytes) {
+  return llvm::xxh3_64bits({static_cast<const u8*>(data), bytes});
+}
+
+}  // namespace
+
+Workgroup::Workgroup(const Dispatch& dispatch)
+    : dispatch_(dispatch),
+      register_bytes_(std::size_t{isa::kStagingRows + dispatch.shape().vgprs} * dispatch.shape().lanes * 4),
+      state_bytes_((register_bytes_ + std::size_t{dispatch.scratch_bytes()} * dispatch.shape().lanes) *
+                       dispatch.waves_per_workgroup() +
+                   dispatch.lds_bytes()),
+      storage_(state_bytes_),
+      waves_(dispatch.waves_per_workgroup()) {}
+
+void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, Observer* observer) {
+  number_ = number;
+  id_ = dispatch_.position_of(number);
+  charged_instructions = 0;
+  patience_ = 1;
+  recent_states_.clear();
+  barriers_.reset(low_word(waves_.size()), std::move(cluster));
+  observer_ = observer == nullptr ? nullptr : observer->observe(id_);
+  std::byte* lds = storage_.data() + register_bytes_ * waves_.size();
+  std::memset(lds, kUnwrittenByte, state_bytes_ - register_bytes_ * waves_.size());
+  for (u32 index = 0; index < waves_.size(); ++index) {
+    waves_[index] = {};
+    isa::Wave& wave = waves_[index].wave;
+    wave.vgpr = reinterpret_cast<u32*>(storage_.data() + register_bytes_ * index);
+    wave.lanes = dispatch_.shape().lanes;
+    wave.index = index;
+    wave.workgroup_number = low_word(number);
+    wave.regions = dispatch_.regions();
+    wave.lds = {lds, dispatch_.lds_bytes()};
+    wave.scratch_bytes = dispatch_.scratch_bytes();
+    wave.scratch = lds + wave.lds.size() + std::size_t{wave.scratch_bytes} * wave.lanes * index;
+    wave.barriers = &barriers_;
+    wave.listener = observer_.get();
+    initialize_wave(wave, dispatch_, id_);
+  }
+}
+
+void Workgroup::run(Resident& resident) {
+  isa::Wave& wave = resident.wave;
+  const u64 end = wave.instructions + kWaveQuantum;
+  if (observer_) {
+    run_observed(resident, end);
+    return;
+  }
+  Program& program = dispatch_.program();
+  const Block* block = resident.block;
+  const isa::Step* step = nullptr;
+  try {
+    do {
+      block = block == nullptr ? &program.block_for(wave) : &program.block_after(*block, wave);
+      wave.pc = block->end_pc;
+      step = block->steps.data();
+      for (const isa::Step* last = step + block->steps.size(); step != last; ++step) step->run(wave, *step);
+      wave.instructions += block->length;
+    } while (wave.status == WaveStatus::running && wave.instructions < end);
+  } catch (const std::runtime_error&) {
+    if (block == nullptr) throw;
+    rethrow_at(resident, block->owner_of(step));
+  }
+  resident.block = block;
+}
+
+void Workgroup::run_observed(Resident& resident, u64 end) {
+  isa::Wave& wave = resident.wave;
+  Program& program = dispatch_.program();
+  do {
+    resident.block =
+        resident.block == nullptr ? &program.block_for(wave) : &program.block_after(*resident.block, wave);
+    wave.pc = resident.block->end_pc;
+    for (const isa::Instruction& instruction : resident.block->instructions) {
+      try {
+        observer_->before(wave, instruction);
+        for (const isa::Step& step : instruction.steps) step.run(wave, step);
+        observer_->after(wave, instruction);
+      } catch (const std::runtime_error&) {
+        rethrow_at(resident, instruction);
+      }
+    }
+    wave.instructions += resident.block->length;
+  } while (wave.status == WaveStatus::running && wave.instructions < end);
+}
+
+Workgroup::Turn Workgroup::take_turn(std::byte* workspace, const Checkpoint& checkpoint) {
+  u64 uncounted = 0;
+  for (u32 polling_rounds = 0; polling_rounds < patience_;) {
+    bool ran = false;
+    bool polled = false;
+    for (Resident& resident : waves_) {
+      isa::Wave& wave = resident.wave;
+      if (wave.status == WaveStatus::ended ||
+          (wave.status == WaveStatus::waiting && !barriers_.try_pass(wave)))
+        continue;
+      if (wave.status == WaveStatus::waiting && observer_) observer_->on_release(wave, wave.barrier);
+      wave.status = WaveStatus::running;
+      wave.matrix_workspace = workspace;
+      const u64 before = wave.instructions;
+      run(resident);
+      uncounted += wave.instructions - before;
+      ran = true;
+      last_wave_ = wave.index;
+      polled |= wave.status == WaveStatus::polling;
+      if (wave.status == WaveStatus::ended) barriers_.end(wave);
+    }
+    if (uncounted >= kCheckpointInterval && !checkpoint(*this, std::exchange(uncounted, 0)))
+      return Turn::cancelled;
+    if (!ran) break;
+    if (polled) ++polling_rounds;
+  }
+  if (!checkpoint(*this, uncounted)) return Turn::cancelled;
+
+  const auto unfinished = std::ranges::find_if(
+      waves_, [](const Resident& each) { return each.wave.status != WaveStatus::ended; });
+  if (unfinished == waves_.end()) {
+    if (observer_) observer_->on_end();
+    return Turn::finished;
+  }
+  // The wave to blame for a hang is one that polls, if there is one.
+  const auto polling = std::ranges::find_if(
+      waves_, [](const Resident& each) { return each.wave.status == WaveStatus::polling; });
+  last_wave_ = (polling != waves_.end() ? polling : unfinished)->wave.index;
+  return has_been_here_before() ? Turn::stuck : Turn::progressed;
+}
+
+bool Workgroup::has_been_here_before() {
+  const auto remember = [&](u64 state) {
+    if (std::ranges::find(recent_states_, state) != recent_states_.end()) return true;
+    if (recent_states_.size() == kRememberedStates) recent_states_.erase(recent_states_.begin());
+    recent_states_.push_back(state);
+    return false;
+  };
+  u64 state = 0;
+  for (const Resident& resident : waves_)
+    state = std::rotl(state, 7) ^
+            (hash(resident.wave.sgpr.data(), std::size_t{isa::slot::kZero} * 4) + resident.wave.pc);
+  // Most progress shows in the scalar registers, which are far cheaper to hash.
+  if (!remember(state)) return false;
+  if (remember(state ^ hash(storage_.data(), state_bytes_))) return true;
+  patience_ = std::min(patience_ * 2, kMostPatience);
+  return false;
+}
+
+WavePosition Workgroup::position_of(const Resident& resident, const isa::Instruction& instruction) const {
+  return {instruction.pc - dispatch_.program().base(), instruction.text,
+          fmt::format("workgroup ({}), wave {}", fmt::join(id_, ", "), resident.wave.index)};
+}
+
+WavePosition Workgroup::position() const {
+  const Resident& resident = waves_[last_wave_];
+  return position_of(resident, resident.block->instructions.back());
+}
+
+void Workgroup::rethrow_at(const Resident& resident, const isa::Instruction& instruction) const {
+  std::fesetround(FE_TONEAREST);
+  try {
+    throw;
+  } catch (const isa::Fault& fault) {
+    throw KernelStop(KernelStop::Kind::fault, fault.what(), position_of(resident, instruction));
+  } catch (const isa::Unsupported& gap) {
+    throw KernelStop(KernelStop::Kind::unsupported, gap.what(), position_of(resident, instruction));
+  }
+}
+
+}  // namespace gfxsim

@@ -1,0 +1,103 @@
+#include "sim/launch/epilogue.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gfxsim {
+namespace {
+
+using ref::Bounded;
+using Arithmetic = ref::BoundedArithmetic;
+using Term = std::function<Bounded(Bounded product, std::span<const double> inputs)>;
+
+struct Function {
+  std::string_view name;
+  std::size_t arguments;
+  Bounded (*apply)(const Arithmetic& in, Bounded a, Bounded b);
+};
+
+constexpr auto kFunctions = std::to_array<Function>({
+    {"+", 2, [](const Arithmetic& in, Bounded a, Bounded b) { return in.add(a, b); }},
+    {"-", 2, [](const Arithmetic& in, Bounded a, Bounded b) { return in.add(a, {-b.value, b.error}); }},
+    {"*", 2, [](const Arithmetic& in, Bounded a, Bounded b) { return in.multiply(a, b); }},
+    {"/", 2, [](const Arithmetic& in, Bounded a, Bounded b) { return in.divide(a, b); }},
+    {"min", 2, [](const Arithmetic&, Bounded a, Bounded b) { return Arithmetic::min(a, b); }},
+    {"max", 2, [](const Arithmetic&, Bounded a, Bounded b) { return Arithmetic::max(a, b); }},
+    {"abs", 1, [](const Arithmetic&, Bounded a, Bounded) { return Bounded{std::fabs(a.value), a.error}; }},
+    {"relu", 1, [](const Arithmetic&, Bounded a, Bounded) { return Arithmetic::max(a, {}); }},
+    {"gelu", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.gelu(a); }},
+    {"silu", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.multiply(a, in.sigmoid(a)); }},
+    {"sigmoid", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.sigmoid(a); }},
+    {"tanh", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.tanh(a); }},
+    {"exp", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.exp(a); }},
+});
+
+struct Compiler {
+  const Node& node;
+  const Scope& scope;
+  const ref::Gemm& gemm;
+  const std::function<const ref::Tensor*(const std::string&)>& find_tensor;
+  Arithmetic arithmetic{*gemm.compute};
+  std::vector<const ref::Tensor*> inputs = {};
+
+  Term constant(double value) const {
+    return [fixed = arithmetic.constant(value)](Bounded /*product*/, std::span<const double> /*inputs*/) {
+      return fixed;
+    };
+  }
+
+  Term name(const Expression& expression) {
+    if (expression.text == "product")
+      return [](Bounded product, std::span<const double> /*inputs*/) { return product; };
+    const ref::Tensor* tensor = find_tensor(expression.text);
+    if (tensor == nullptr) return constant(static_cast<double>(scope.value(expression, node, {})));
+    for (const ref::Axis axis : {ref::kBatch, ref::kRow, ref::kColumn}) {
+      if (tensor->shape()[axis] == 1 || tensor->shape()[axis] == gemm.d->shape()[axis]) continue;
+      node.fail(fmt::format(
+          "{} has the shape ({}), which does not broadcast to d's ({}); one value for each row is [m, 1]",
+          tensor->name, fmt::join(tensor->shape(), ", "), fmt::join(gemm.d->shape(), ", ")));
+    }
+    if (!tensor->values || tensor->type->is_complex())
+      node.fail(tensor->name + " must be real, and have a fill");
+    inputs.push_back(tensor);
+    return [index = inputs.size() - 1](Bounded /*product*/, std::span<const double> values) {
+      return Bounded{values[index]};
+    };
+  }
+
+  Term compile(const Expression& expression) {
+    if (expression.kind == Expression::Kind::integer || expression.kind == Expression::Kind::real)
+      return constant(expression.real);
+    if (expression.kind == Expression::Kind::name) return name(expression);
+    // A condition is on parameters, so it is decided here.
+    if (expression.text == "?")
+      return compile(expression.operands[scope.value(expression.operands[0], node, {}) != 0 ? 1 : 2]);
+    const auto* function = std::ranges::find(kFunctions, expression.text, &Function::name);
+    if (function == kFunctions.end())
+      node.fail(
+          fmt::format("an epilogue cannot use '{}'; it has + - * /, min, max, abs, relu, gelu, silu, "
+                      "sigmoid, tanh and exp",
+                      expression.text));
+    if (expression.operands.size() != function->arguments)
+      node.fail(fmt::format("{} takes {} argument(s)", function->name, function->arguments));
+    const Term first = compile(expression.operands[0]);
+    const Term second = function->arguments == 2 ? compile(expression.operands[1]) : constant(0);
+    return [=, in = arithmetic](Bounded product, std::span<const double> values) {
+      return function->apply(in, first(product, values), second(product, values));
+    };
+  }
+};
+
+}  // namespace
+
+ref::Epilogue read_epilogue(const Node& node, const Scope& scope, const ref::Gemm& gemm,
+                            const std::function<const ref::Tensor*(const std::string&)>& find_tensor) {
+  if (gemm.d->type->is_complex()) node.fail("a complex GEMM cannot have an epilogue");
+  Compiler compiler{node, scope, gemm, find_tensor};
+  Term whole = compiler.compile(Scope::parse(node));
+  return {std::move(compiler.inputs), std::move(whole)};
+}
+
+}  // namespace gfxsim

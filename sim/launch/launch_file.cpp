@@ -1,0 +1,116 @@
+#include "sim/launch/launch_file.h"
+
+#include <algorithm>
+
+namespace gfxsim {
+namespace {
+
+constexpr std::size_t kMostLayers = 256;
+
+enum class Level : u8 { file, overlay, launch };
+
+void check_keys(const Node& layer, Level level) {
+  std::vector<std::string_view> keys = {"code", "kernel", "grid", "block", "cluster", "lds", "args", "tile"};
+  if (level != Level::launch)
+    keys.insert(keys.end(), {"needs", "params", "let", "gemm", "require", "zero", "buffers", "epilogue",
+                             "launches", "match", "from_name", "assumed"});
+  if (level != Level::file) keys.emplace_back("when");
+  if (level == Level::file)
+    keys.insert(keys.end(), {"schema", "description", "priority", "variants", "cases"});
+  layer.allow_keys(keys);
+  if (const auto gemm = layer.find("gemm")) {
+    gemm->allow_keys({"a", "b", "c", "d", "compute", "order", "trans", "partials", "splits", "sparse",
+                      "groups", "layout_a", "layout_b", "layout_c", "layout_d", "scale_a", "scale_b",
+                      "scale_d"});
+  }
+  for (const std::string_view key : {"variants", "cases", "launches"}) {
+    const auto list = layer.find(key);
+    if (!list) continue;
+    const std::vector<Node> items = list->items();
+    if (items.empty() || items.size() > kMostLayers) list->fail("this list must have 1 to 256 entries");
+    for (const Node& item : items) check_keys(item, key == "launches" ? Level::launch : Level::overlay);
+  }
+}
+
+}  // namespace
+
+LaunchFile LaunchFile::load(const fs::path& path) {
+  const Node root = Node::load(path);
+  if (!root.is_map())
+    root.fail("this is not a launch file, which is a YAML map with keys such as code, grid, block and args");
+  if (const auto schema = root.find("schema"); schema && schema->text() != "1")
+    schema->fail("this gfxsim reads launch files of schema 1");
+  check_keys(root, Level::file);
+  return LaunchFile().with(root);
+}
+
+LaunchFile LaunchFile::with(const Node& layer) const {
+  LaunchFile stacked = *this;
+  stacked.layers_.push_back(layer);
+  return stacked;
+}
+
+std::vector<LaunchFile> LaunchFile::variants() const {
+  std::vector<LaunchFile> variants;
+  for (const Node& layer : all("variants")) variants.push_back(with(layer));
+  return variants.empty() ? std::vector{*this} : variants;
+}
+
+std::vector<LaunchFile> LaunchFile::launches() const {
+  const auto list = find("launches");
+  if (!list) return {*this};
+  std::vector<LaunchFile> launches;
+  for (const Node& layer : list->items()) launches.push_back(with(layer));
+  return launches;
+}
+
+std::optional<Node> LaunchFile::find(std::string_view key) const {
+  for (auto layer = layers_.rbegin(); layer != layers_.rend(); ++layer) {
+    if (auto found = layer->find(key)) return found;
+  }
+  return std::nullopt;
+}
+
+Node LaunchFile::at(std::string_view key) const {
+  const auto found = find(key);
+  return found ? *found : layers_.back().at(key);
+}
+
+std::vector<Node> LaunchFile::all(std::string_view key) const {
+  std::vector<Node> items;
+  for (const Node& layer : layers_) {
+    if (const auto list = layer.find(key)) std::ranges::move(list->items(), std::back_inserter(items));
+  }
+  return items;
+}
+
+Node::Entries LaunchFile::merged(std::string_view key) const {
+  Node::Entries merged;
+  for (const Node& layer : layers_) {
+    const auto map = layer.find(key);
+    for (auto& entry : map ? map->entries() : Node::Entries{}) {
+      const auto earlier = std::ranges::find(merged, entry.first, &Node::Entries::value_type::first);
+      if (earlier == merged.end()) {
+        merged.push_back(std::move(entry));
+      } else {
+        *earlier = std::move(entry);
+      }
+    }
+  }
+  return merged;
+}
+
+std::optional<Node> LaunchFile::gemm(std::string_view key) const {
+  for (auto layer = layers_.rbegin(); layer != layers_.rend(); ++layer) {
+    const auto map = layer->find("gemm");
+    if (auto found = map ? map->find(key) : std::nullopt) return found;
+  }
+  return std::nullopt;
+}
+
+Node LaunchFile::gemm_at(std::string_view key) const {
+  const auto found = gemm(key);
+  return found ? *found : at("gemm").at(key);
+}
+
+}  // namespace gfxsim

@@ -1,0 +1,58 @@
+// A YAML value that knows its file and line, so that every complaint about it can name them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/code/files.h"
+
+namespace YAML {  // NOLINT(readability-identifier-naming)
+class Node;
+}
+
+namespace gfxsim {
+
+class Node {
+ public:
+  using Entries = std::vector<std::pair<std::string, Node>>;
+
+  static Node load(const fs::path& file);
+
+  bool is_scalar() const;
+  bool is_list() const;
+  bool is_map() const;
+
+  // These throw `InputError` if the value is of another kind.
+  std::string text() const;
+  /// The text in lower case.
+  std::string word() const { return lower_case(text()); }
+  /// A value that is not a list counts as a list of one.
+  std::vector<Node> items() const;
+  /// In the file's order. A repeated key is an error.
+  Entries entries() const;
+  /// Keys match in any letter case.
+  std::optional<Node> find(std::string_view key) const;
+  Node at(std::string_view key) const;
+  void allow_keys(std::span<const std::string_view> keys) const;
+  void allow_keys(std::initializer_list<std::string_view> keys) const { allow_keys(std::span(keys)); }
+
+  /// A path, which is relative to the file's folder.
+  fs::path path() const { return file_->parent_path() / text(); }
+  const fs::path& file() const { return *file_; }
+  [[noreturn]] void fail(const std::string& why) const;
+
+ private:
+  Node(const YAML::Node& yaml, std::shared_ptr<const fs::path> file, int line);
+
+  std::shared_ptr<const YAML::Node> yaml_;  // assigning a YAML::Node would change the document
+  std::shared_ptr<const fs::path> file_;
+  int line_;
+};
+
+/// "; did you mean 'x'?" if one of `names` is close, and else a list of them.
+std::string suggest(std::string_view wrong, const std::vector<std::string>& names);
+
+}  // namespace gfxsim

@@ -1,0 +1,111 @@
+#include "sim/launch/partial_grid.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <sstream>
+
+#include "sim/errors.h"
+
+namespace gfxsim {
+namespace {
+
+constexpr u64 kMostChosen = 1 << 16;
+/// Along each axis, this many workgroups on either side are looked at for the same tile.
+constexpr u64 kNeighbours = 1 << 12;
+
+std::set<u64> parse_choice(const std::string& choice, u64 total) {
+  const auto number = [&](const std::string& word) {
+    u64 value = 0;
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+    if (error != std::errc() || end != word.data() + word.size())
+      throw InputError(
+          fmt::format("--workgroups {}: give a count, or a list of numbers, first and last", choice));
+    return value;
+  };
+  std::set<u64> chosen;
+  if (total == 0) return chosen;
+  if (choice.find_first_not_of("0123456789") == std::string::npos) {
+    const u64 count = std::min(number(choice), total);
+    if (count == 0 || count > kMostChosen)
+      throw InputError(fmt::format("--workgroups {}: the count must be from 1 to {}", choice, kMostChosen));
+    for (u64 index = 0; index < count; ++index)
+      chosen.insert(count == 1 ? 0 : index * (total - 1) / (count - 1));
+    return chosen;
+  }
+  std::istringstream list(lower_case(choice));
+  for (std::string word; std::getline(list, word, ',');) {
+    const u64 workgroup = word == "first" ? 0 : word == "last" ? total - 1 : number(word);
+    if (workgroup >= total)
+      throw InputError(fmt::format("--workgroups {}: the grid has only {} workgroups", choice, total));
+    chosen.insert(workgroup);
+  }
+  return chosen;
+}
+
+class TileMap {
+ public:
+  TileMap(const Node& tile, const Scope& scope, const ref::Gemm& gemm) : scope_(scope), gemm_(gemm) {
+    tile.allow_keys({"batch", "row", "col", "rows", "cols"});
+    for (const char* key : {"row", "col", "rows", "cols"})
+      terms_.emplace_back(tile.at(key), Scope::parse(tile.at(key)));
+    if (const auto batch = tile.find("batch")) terms_.emplace_back(*batch, Scope::parse(*batch));
+  }
+
+  /// Cut to the matrix.
+  ref::Region owed_by(const Dim3& id) const {
+    const Scope::Locals locals = {{"x", id[0]}, {"y", id[1]}, {"z", id[2]}};
+    std::array<i64, 5> values{};
+    for (std::size_t index = 0; index < terms_.size(); ++index) {
+      const auto& [node, expression] = terms_[index];
+      values[index] = scope_.value(expression, node, locals);
+      if (values[index] < 0)
+        node.fail(fmt::format("'{}' is negative for the workgroup ({})", node.text(), fmt::join(id, ", ")));
+    }
+    const auto [row, column, rows, columns, batch] = values;
+    if (batch >= gemm_.batch) return {};
+    const auto sizes = gemm_.sizes_of(batch);
+    return {batch, row, column, std::clamp<i64>(sizes[0] - row, 0, rows),
+            std::clamp<i64>(sizes[1] - column, 0, columns)};
+  }
+
+ private:
+  const Scope& scope_;
+  const ref::Gemm& gemm_;
+  std::vector<std::pair<Node, Expression>> terms_;
+};
+
+}  // namespace
+
+PartialGrid choose_workgroups(const std::string& choice, const Dispatch& dispatch, const Node& tile,
+                              const Scope& scope, const ref::Gemm& gemm) {
+  const TileMap map(tile, scope, gemm);
+  const Dim3& grid = dispatch.grid();
+  const std::set<u64> chosen = parse_choice(choice, volume(grid));
+  std::set<u64> workgroups = chosen;
+  std::set<ref::Region> owed;
+  for (const u64 number : chosen) {
+    const ref::Region region = map.owed_by(dispatch.position_of(number));
+    if (region.rows != 0 && region.columns != 0) owed.insert(region);
+  }
+  const auto take_if_sharing = [&](const Dim3& id) {
+    if (owed.contains(map.owed_by(id))) workgroups.insert(dispatch.number_of(id));
+  };
+  // A small grid is searched whole, and a huge one along the axes through each chosen workgroup.
+  if (volume(grid) <= kMostChosen * 4) {
+    for (u64 number = 0; number < volume(grid); ++number) take_if_sharing(dispatch.position_of(number));
+    return {{workgroups.begin(), workgroups.end()}, {owed.begin(), owed.end()}};
+  }
+  for (const u64 number : chosen) {
+    for (u32 axis = 0; axis < 3; ++axis) {
+      Dim3 id = dispatch.position_of(number);
+      const u64 end = std::min<u64>(id[axis] + kNeighbours, grid[axis]);
+      for (id[axis] -= low_word(std::min<u64>(id[axis], kNeighbours)); id[axis] < end; ++id[axis])
+        take_if_sharing(id);
+    }
+  }
+  return {{workgroups.begin(), workgroups.end()}, {owed.begin(), owed.end()}};
+}
+
+}  // namespace gfxsim

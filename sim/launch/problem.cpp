@@ -1,0 +1,171 @@
+#include "sim/launch/problem.h"
+
+#include <fmt/format.h>
+
+#include "sim/errors.h"
+#include "sim/launch/epilogue.h"
+#include "sim/launch/gemm_buffers.h"
+#include "sim/launch/npy.h"
+#include "sim/launch/variant.h"
+
+namespace gfxsim {
+namespace {
+
+using ref::Coordinates;
+
+f64 real_at(const Node& node) {
+  const Expression number = Scope::parse(node);
+  if (number.kind != Expression::Kind::real && number.kind != Expression::Kind::integer)
+    node.fail("a number that is not negative should stand here");
+  return number.real;
+}
+
+/// A .npy file, a real number, or an integer expression of the element's number `i`, its `row` and its `col`.
+ref::Values read_values(const Node& node, const ref::Tensor& tensor, const Scope& scope) {
+  if (node.word().ends_with(".npy")) return read_npy(node.path(), tensor.shape(), tensor.type->parts);
+  if (node.word() == "zero") return ref::constant_values(0);
+  const Expression expression = Scope::parse(node);
+  if (const auto real = real_constant(expression)) return ref::constant_values(*real);
+  return ref::by_position([=, &scope, shape = tensor.shape()](const Coordinates& at, int part) {
+    const Scope::Locals locals = {
+        {"i", (at[0] * shape[1] + at[1]) * shape[2] + at[2]}, {"row", at[1]}, {"col", at[2]}};
+    return part == 0 ? static_cast<f64>(scope.value(expression, node, locals)) : 0;
+  });
+}
+
+}  // namespace
+
+Problem::Problem(Selection& selection, const Request& request, DeviceMemory& memory)
+    : selection_(selection), request_(request), buffers_(memory, selection.scope) {
+  const LaunchFile& file = selection.file;
+  if (selection.gemm) {
+    gemm_ = declare_gemm(selection, *selection.gemm, request, buffers_);
+  } else if (request.alpha != 1.0 || request.beta != 0.0 || !request.leading.empty() || request.type ||
+             request.out_type || request.trans) {
+    throw InputError(file.root().file().string() +
+                     ": it has no gemm, so it takes no types, transposes, leading dimensions, alpha or beta");
+  }
+  const Node::Entries declared = file.merged("buffers");
+  for (const auto& [name, node] : declared) declare_buffer(name, node);
+  for (const Node& requirement : file.all("require")) check_requirement(requirement, selection.scope);
+
+  data_ = request.data.value_or(gemm_ ? ref::default_data(*gemm_) : ref::DataKind::random);
+  for (const auto& [name, node] : declared) give_values(*buffers_.find(name), node);
+  load_inputs();
+  if (const auto epilogue = file.find("epilogue")) {
+    if (!gemm_) epilogue->fail("an epilogue needs a gemm");
+    gemm_->epilogue = read_epilogue(*epilogue, selection.scope, *gemm_, [&](const std::string& name) {
+      const Buffer* buffer = buffers_.find(name);
+      return buffer == nullptr ? nullptr : &buffer->tensor;
+    });
+  }
+  if (gemm_) ref::generate_inputs(*gemm_, data_, request.seed);
+  for (const Node& name : file.all("zero")) {
+    Buffer* buffer = buffers_.find(name.text());
+    if (buffer == nullptr)
+      name.fail(
+          fmt::format("there is no buffer '{}'{}", name.text(), suggest(name.text(), buffers_.names())));
+    // A kernel that adds beta * d to d in place needs it as it is.
+    if (!(gemm_ && &buffer->tensor == gemm_->c && gemm_->beta != 0.0))
+      buffer->tensor.values = ref::constant_values(0);
+  }
+}
+
+void Problem::declare_buffer(const std::string& name, const Node& node) {
+  node.allow_keys({"type", "shape", "fill", "layout", "padding", "expect", "tolerance"});
+  const std::vector<Node> sizes = node.at("shape").items();
+  if (sizes.empty() || sizes.size() > 3) node.at("shape").fail("a shape has one to three sizes");
+  Coordinates shape = {1, 1, 1};
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis)
+    shape[3 - sizes.size() + axis] = selection_.scope.value_within(sizes[axis], 0, i64{1} << 56);
+  Buffer& buffer = buffers_.add(node, name, read_element(node.at("type")),
+                                read_layout(node.find("layout"), node, shape, selection_.scope));
+  buffer.axes = sizes.size();
+  buffer.tensor.zero_padding = read_zero_padding(node);
+}
+
+void Problem::give_values(Buffer& buffer, const Node& node) {
+  ref::Tensor& tensor = buffer.tensor;
+  const auto fill = node.find("fill");
+  if (fill && !request_.loads.contains(tensor.name) && fill->word() != "nan") {
+    if (fill->word() == "random") {
+      tensor.values = ref::generate_values(tensor, data_, request_.seed);
+    } else if (fill->word() == "zero" || fill->word() == "0") {
+      tensor.values = ref::constant_values(0);
+    } else {
+      at_node(*fill, [&] { ref::assign_tensor(tensor, read_values(*fill, tensor, selection_.scope)); });
+    }
+  }
+  if (const auto expected = node.find("expect"))
+    buffer.expected = read_values(*expected, tensor, selection_.scope);
+  if (const auto tolerance = node.find("tolerance")) {
+    tolerance->allow_keys({"abs", "rel"});
+    if (const auto absolute = tolerance->find("abs")) buffer.tolerance.absolute = real_at(*absolute);
+    if (const auto relative = tolerance->find("rel")) buffer.tolerance.relative = real_at(*relative);
+  }
+}
+
+void Problem::load_inputs() {
+  // In reverse order of name, scales come before the matrices that are divided by them.
+  for (auto load = request_.loads.rbegin(); load != request_.loads.rend(); ++load) {
+    const auto& [name, path] = *load;
+    Buffer* buffer = buffers_.find(gemm_ && name == "c" ? gemm_->c->name : name);
+    if (buffer == nullptr)
+      throw InputError(
+          fmt::format("--load {}: there is no such buffer{}", name, suggest(name, buffers_.names())));
+    if (gemm_ && (name == "d" || name == "positions_a"))
+      throw InputError(fmt::format("--load {}: it is not an input; load a, b or c", name));
+    ref::Tensor& tensor = buffer->tensor;
+    try {
+      if (gemm_ && (name == "a" || name == "b")) {
+        const Coordinates shape =
+            name == "a" ? Coordinates{gemm_->batch, gemm_->m, gemm_->k} : tensor.shape();
+        ref::assign_operand(name == "a" ? gemm_->a : gemm_->b, read_npy(path, shape, tensor.type->parts),
+                            shape);
+      } else {
+        ref::assign_tensor(tensor, read_npy(path, tensor.shape(), tensor.type->parts));
+      }
+    } catch (const std::invalid_argument& error) {
+      throw InputError(path.string() + ": " + error.what());
+    }
+  }
+}
+
+ref::GemmOutput Problem::output() {
+  const Buffer* scales = buffers_.find("scale_d");
+  return {buffers_.find("d")->stored(), scales == nullptr ? ref::Stored{} : scales->stored()};
+}
+
+void Problem::save(const fs::path& folder) {
+  const auto write = [&](const std::string& name, const ref::Values& values, const Coordinates& shape,
+                         std::size_t axes, const ref::Element& type) {
+    write_npy(folder / (name + ".npy"), values, shape, axes, type);
+  };
+  std::set<std::string> saved;
+  if (gemm_) {
+    const ref::Gemm& gemm = *gemm_;
+    const std::size_t axes = gemm.batch > 1 ? 3 : 2;
+    const auto widened = [](const ref::Tensor& tensor, bool scaled) -> const ref::Element& {
+      return scaled ? ref::element("f32") : *tensor.type;
+    };
+    write("a", std::bind_front(&ref::Operand::read, &gemm.a), {gemm.batch, gemm.m, gemm.k}, axes,
+          widened(*gemm.a.tensor, gemm.a.scales.has_value()));
+    write("b", std::bind_front(&ref::Operand::read, &gemm.b), gemm.b.tensor->shape(), axes,
+          widened(*gemm.b.tensor, gemm.b.scales.has_value()));
+    // With beta 0, C is NaN in memory, which would spoil a check of alpha * a @ b + beta * c.
+    write("c", gemm.c->values ? gemm.c->values : ref::constant_values(0), gemm.c->shape(), axes,
+          *gemm.c->type);
+    const ref::GemmOutput result = output();
+    write("d", ref::output_values(gemm, result), gemm.d->shape(), axes,
+          widened(*gemm.d, gemm.d_scales.has_value()));
+    saved = {"a", "b", "c", "d", "positions_a"};
+  }
+  for (const Buffer& buffer : buffers_.all()) {
+    if (saved.contains(buffer.tensor.name)) continue;
+    const ref::Stored stored = buffer.stored();
+    write(buffer.tensor.name, ref::values_in(buffer.tensor, stored), buffer.tensor.shape(), buffer.axes,
+          *buffer.tensor.type);
+  }
+}
+
+}  // namespace gfxsim

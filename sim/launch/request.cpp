@@ -1,0 +1,58 @@
+#include "sim/launch/request.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace gfxsim {
+namespace {
+
+struct ScaledType {
+  const char* name;
+  const char* element;
+  const char* scale;
+  i64 block;
+};
+
+constexpr auto kScaledTypes = std::to_array<ScaledType>({{"mxfp8", "fp8", "e8m0", 32},
+                                                         {"mxbf8", "bf8", "e8m0", 32},
+                                                         {"mxfp6", "fp6", "e8m0", 32},
+                                                         {"mxbf6", "bf6", "e8m0", 32},
+                                                         {"mxfp4", "fp4", "e8m0", 32},
+                                                         {"nvfp4", "fp4", "fp8", 16}});
+
+}  // namespace
+
+DataType DataType::parse(std::string_view name) {
+  const std::string word = lower_case(name);
+  if (const ref::Element* plain = ref::find_element(word)) return {std::string(plain->name), plain};
+  std::vector<std::string> names;
+  for (const ref::Element& each : ref::all_elements()) names.emplace_back(each.name);
+  for (const ScaledType& scaled : kScaledTypes) {
+    if (word == scaled.name)
+      return {word, &ref::element(scaled.element), &ref::element(scaled.scale), scaled.block};
+    names.emplace_back(scaled.name);
+  }
+  throw std::invalid_argument(
+      fmt::format("the type '{}' is unknown; there are: {}", name, fmt::join(names, ", ")));
+}
+
+std::string parse_trans(std::string_view text) {
+  std::string letters(text);
+  std::ranges::transform(letters, letters.begin(),
+                         [](u8 letter) { return static_cast<char>(std::toupper(letter)); });
+  if (letters.size() != 2 || letters.find_first_not_of("NTC") != std::string::npos) {
+    throw std::invalid_argument(
+        fmt::format("the transposes '{}' are not two of the letters N, T and C", text));
+  }
+  return letters;
+}
+
+bool parse_row_major(std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word != "row" && word != "col" && word != "column")
+    throw std::invalid_argument(fmt::format("the order '{}' is neither row nor col", text));
+  return word == "row";
+}
+
+}  // namespace gfxsim

@@ -1,0 +1,58 @@
+// What the user asks of a run, beside the launch file.
+#pragma once
+
+#include <complex>
+#include <map>
+
+#include "host_ref/inputs.h"
+#include "sim/code/files.h"
+#include "sim/code/target_id.h"
+
+namespace gfxsim {
+
+/// An element type, or one of the MX types, which bring their scales with them.
+struct DataType {
+  std::string name;
+  const ref::Element* element = nullptr;
+  const ref::Element* scale = nullptr;
+  i64 scale_block = 0;
+
+  /// Throws `std::invalid_argument`.
+  static DataType parse(std::string_view name);
+};
+
+struct Request {
+  /// A launch file, a bundled kernel or a code object; empty for the best bundled kernel.
+  std::string launch;
+  std::string kernel;
+  std::optional<TargetId> target;
+
+  i64 m = 256;
+  i64 n = 256;
+  i64 k = 256;
+  std::optional<i64> batch;
+  std::complex<f64> alpha = 1;
+  std::complex<f64> beta = 0;
+  std::map<char, i64> leading;  // by matrix: a, b, c or d
+
+  std::optional<DataType> type;
+  std::optional<DataType> out_type;
+  std::optional<std::string> trans;  // two of N, T and C
+  std::optional<bool> row_major;
+  std::map<std::string, std::string> settings;
+
+  std::optional<ref::DataKind> data;
+  u64 seed = 1;
+  std::map<std::string, fs::path> loads;
+  std::optional<fs::path> save;
+
+  std::optional<u64> max_instructions;
+  /// A count, or a list of numbers, `first` and `last`; empty for the whole grid.
+  std::string workgroups;
+};
+
+// These throw `std::invalid_argument`.
+std::string parse_trans(std::string_view text);
+bool parse_row_major(std::string_view text);
+
+}  // namespace gfxsim

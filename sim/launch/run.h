@@ -1,0 +1,39 @@
+// Runs a request from end to end: select, fill, execute, validate.
+#pragma once
+
+#include "host_ref/verdict.h"
+#include "sim/engine/observer.h"
+#include "sim/errors.h"
+#include "sim/launch/request.h"
+
+namespace gfxsim {
+
+struct RunHooks {
+  Observer* observer = nullptr;
+  /// The stage is "simulating" or "validating".
+  std::function<void(std::string_view stage, u64 done, u64 total)> on_progress;
+};
+
+/// As much as was learned, which is something even if the run throws.
+struct RunResult {
+  std::string target;
+  std::string kernel;
+  std::string problem;  // in words; empty if it is not a GEMM
+  std::optional<ref::DataKind> data;
+  bool compared_exactly = false;
+  std::vector<std::string> assumed;
+
+  u64 wave_instructions = 0;
+  u64 workgroups = 0;
+  f64 flops = 0;
+  f64 sim_seconds = 0;
+
+  std::optional<KernelStop> stop;
+  std::string stop_source;  // "file:line", if the code object says
+  std::vector<ref::Verdict> verdicts;
+};
+
+/// Uses the threads of the current TBB arena. Throws `InputError` and `NotApplicable`.
+void run(const Request& request, const RunHooks& hooks, RunResult& result);
+
+}  // namespace gfxsim

@@ -1,0 +1,100 @@
+#include "sim/launch/scope.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace gfxsim {
+namespace {
+
+constexpr int kMostDepth = 40;
+constexpr int kMostLookups = 100'000;
+
+}  // namespace
+
+void Scope::define(const std::string& name, const Node& expression) {
+  definitions_.insert_or_assign(name, Definition{expression, parse(expression)});
+}
+
+void Scope::set_target(const isa::Target& target) {
+  target_ = &target;
+  set("compute_units", target.compute_units);
+}
+
+Expression Scope::parse(const Node& node) {
+  try {
+    return Expression::parse(node.text());
+  } catch (const std::invalid_argument& error) {
+    node.fail(fmt::format("in the expression '{}', {}", node.text(), error.what()));
+  }
+}
+
+i64 Scope::look_up(const Expression& expression, const Locals& locals, int depth, int& budget) const {
+  const std::string& name = expression.text;
+  if (depth > kMostDepth || --budget < 0)
+    throw std::invalid_argument(fmt::format("'{}' is defined by itself, or by too many other names", name));
+  if (expression.kind == Expression::Kind::call) {
+    const std::string& subject = expression.operands.front().text;
+    if (name == "has_argument" && kernel_ != nullptr)
+      return i64{std::ranges::count(kernel_->metadata.arguments, subject, &KernelArgument::name) != 0};
+    if (name != "has" || target_ == nullptr)
+      throw std::invalid_argument(fmt::format("there is no function '{}'", name));
+    const auto feature = isa::find_feature(subject);
+    if (!feature) throw std::invalid_argument(fmt::format("there is no feature '{}'", subject));
+    return i64{target_->has(*feature)};
+  }
+  if (const auto local = locals.find(name); local != locals.end()) return local->second;
+  if (const auto known = values_.find(name); known != values_.end()) return known->second;
+  if (const auto defined = definitions_.find(name); defined != definitions_.end()) {
+    return evaluate_at(defined->second.expression, defined->second.node, locals, depth + 1, budget);
+  }
+  std::vector<std::string> names;
+  names.reserve(values_.size() + definitions_.size());
+  for (const auto& entry : values_) names.push_back(entry.first);
+  for (const auto& entry : definitions_) names.push_back(entry.first);
+  throw std::invalid_argument(fmt::format("the name '{}' is unknown{}", name, suggest(name, names)));
+}
+
+i64 Scope::evaluate_at(const Expression& expression, const Node& node, const Locals& locals, int depth,
+                       int& budget) const {
+  try {
+    return evaluate(expression, [&](const Expression& part) { return look_up(part, locals, depth, budget); });
+  } catch (const std::invalid_argument& error) {
+    node.fail(fmt::format("in the expression '{}', {}", node.text(), error.what()));
+  }
+}
+
+i64 Scope::value(const Expression& expression, const Node& node, const Locals& locals) const {
+  int budget = kMostLookups;
+  return evaluate_at(expression, node, locals, 0, budget);
+}
+
+i64 Scope::value_within(const Node& node, i64 least, i64 most) const {
+  const i64 found = value(node);
+  if (found < least || found > most)
+    node.fail(fmt::format("'{}' is {}, and must be from {} to {}", node.text(), found, least, most));
+  return found;
+}
+
+Dim3 Scope::size(const Node& node) const {
+  const std::vector<Node> items = node.items();
+  if (items.empty() || items.size() > 3) node.fail("one to three sizes should stand here");
+  Dim3 sizes = {1, 1, 1};
+  for (std::size_t axis = 0; axis < items.size(); ++axis)
+    sizes[axis] = static_cast<u32>(value_within(items[axis], 0, ~0U));
+  return sizes;
+}
+
+std::set<std::string> Scope::names_in(const Node& node) const {
+  std::set<std::string> names;
+  parse(node).collect_names(names);
+  for (std::size_t known = 0; known != names.size();) {
+    known = names.size();
+    for (const auto& [name, definition] : definitions_) {
+      if (names.contains(name)) definition.expression.collect_names(names);
+    }
+  }
+  return names;
+}
+
+}  // namespace gfxsim

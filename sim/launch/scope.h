@@ -1,0 +1,52 @@
+// The names that a launch file's expressions can use.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "sim/code/loader.h"
+#include "sim/launch/expression.h"
+#include "sim/launch/node.h"
+
+namespace gfxsim {
+
+class Scope {
+ public:
+  using Locals = std::map<std::string, i64>;
+
+  void set(const std::string& name, i64 value) { values_[name] = value; }
+  /// Makes a name stand for an expression, which is worked out when it is used.
+  void define(const std::string& name, const Node& expression);
+  bool knows(const std::string& name) const { return values_.contains(name) || definitions_.contains(name); }
+  /// For `has(feature)`, and `has_argument(name)`.
+  void set_target(const isa::Target& target);
+  void set_kernel(const Kernel& kernel) { kernel_ = &kernel; }
+
+  // These throw `InputError` with the node's file and line.
+  static Expression parse(const Node& node);
+  i64 value(const Node& node, const Locals& locals = {}) const { return value(parse(node), node, locals); }
+  i64 value(const Expression& expression, const Node& node, const Locals& locals) const;
+  i64 value_within(const Node& node, i64 least, i64 most) const;
+  /// One to three sizes.
+  Dim3 size(const Node& node) const;
+
+  /// The names that a value's expressions use, directly or through definitions.
+  std::set<std::string> names_in(const Node& node) const;
+
+ private:
+  i64 look_up(const Expression& expression, const Locals& locals, int depth, int& budget) const;
+  i64 evaluate_at(const Expression& expression, const Node& node, const Locals& locals, int depth,
+                  int& budget) const;
+
+  struct Definition {
+    Node node;
+    Expression expression;
+  };
+
+  std::map<std::string, i64> values_;
+  std::map<std::string, Definition> definitions_;
+  const isa::Target* target_ = nullptr;
+  const Kernel* kernel_ = nullptr;
+};
+
+}  // namespace gfxsim

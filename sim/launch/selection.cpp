@@ -1,0 +1,131 @@
+#include "sim/launch/selection.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "sim/errors.h"
+#include "sim/launch/variant.h"
+
+namespace gfxsim {
+namespace {
+
+bool is_yaml(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  return extension == ".yaml" || extension == ".yml";
+}
+
+std::map<std::string, fs::path> launch_files_in(const fs::path& folder) {
+  std::map<std::string, fs::path> files;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    if (is_yaml(entry.path())) files[entry.path().stem().string()] = entry.path();
+  }
+  if (error)
+    throw InputError(fmt::format("{}: cannot read the folder: {}", folder.string(), error.message()));
+  return files;
+}
+
+/// The user's own, from GFXSIM_CONVENTIONS, go before the bundled ones.
+std::vector<LaunchFile> conventions() {
+  const char* own = std::getenv("GFXSIM_CONVENTIONS");
+  std::vector<fs::path> folders;
+  std::istringstream list(own == nullptr ? "" : own);
+  for (std::string folder; std::getline(list, folder, ':');) folders.emplace_back(folder);
+  folders.push_back(bundled_folder() / "conventions");
+  std::vector<LaunchFile> files;
+  for (const fs::path& folder : folders) {
+    for (const auto& entry : launch_files_in(folder)) files.push_back(LaunchFile::load(entry.second));
+  }
+  return files;
+}
+
+/// The bundled kernels that have a priority, the highest first.
+std::vector<LaunchFile> default_kernels() {
+  std::multimap<i64, LaunchFile, std::greater<>> ranked;
+  for (const auto& entry : bundled_kernels()) {
+    LaunchFile file = LaunchFile::load(entry.second);
+    if (const auto priority = file.find("priority"))
+      ranked.emplace(Scope().value(*priority), std::move(file));
+  }
+  std::vector<LaunchFile> files;
+  for (auto& entry : ranked) files.push_back(std::move(entry.second));
+  return files;
+}
+
+Selection first_that_fits(const std::vector<LaunchFile>& files, const Request& request,
+                          const LoadedKernel* recognised, const std::string& subject) {
+  Refusal furthest{
+      Refusal::Stage::kernel_name,
+      "its calling convention is not known; write a launch file for it, as docs/launch-files.md shows"};
+  for (const LaunchFile& file : files) {
+    for (const LaunchFile& variant : file.variants()) {
+      auto outcome = fit_variant(variant, request, recognised);
+      if (auto* selection = std::get_if<Selection>(&outcome)) return std::move(*selection);
+      const Refusal& refusal = std::get<Refusal>(outcome);
+      // A variant of the right input type says more than one of another.
+      if (refusal.stage > furthest.stage ||
+          (refusal.stage == furthest.stage && furthest.why.find("--type") != std::string::npos))
+        furthest = refusal;
+    }
+  }
+  if (furthest.stage == Refusal::Stage::target) throw NotApplicable(subject + ": " + furthest.why);
+  throw InputError(subject + ": " + furthest.why);
+}
+
+}  // namespace
+
+std::map<std::string, fs::path> bundled_kernels() { return launch_files_in(bundled_folder()); }
+
+bool names_a_launch(const std::string& argument) {
+  std::error_code ignored;
+  return is_yaml(argument) ||
+         (!fs::is_regular_file(argument, ignored) && bundled_kernels().contains(lower_case(argument)));
+}
+
+std::vector<std::string> missing_features(const LaunchFile& file, const isa::Target& target) {
+  std::vector<std::string> missing;
+  for (const Node& need : file.all("needs")) {
+    const auto feature = isa::find_feature(need.word());
+    if (!feature) {
+      std::vector<std::string> names;
+      for (auto each = isa::Feature{}; isa::is_capability(each);
+           each = static_cast<isa::Feature>(static_cast<u32>(each) + 1))
+        names.emplace_back(isa::name_of(each));
+      need.fail(fmt::format("the feature '{}' is unknown{}", need.text(), suggest(need.text(), names)));
+    }
+    if (!target.has(*feature)) missing.push_back(need.word());
+  }
+  return missing;
+}
+
+Selection select(const Request& request) {
+  const std::string& launch = request.launch;
+  if (launch.empty()) {
+    if (!request.target)
+      throw InputError(
+          "name a launch file or a kernel, or choose a target for the bundled ones with --target: " +
+          list_targets());
+    Request usual = request;
+    if (!usual.type) usual.type = DataType::parse("f16");
+    return first_that_fits(default_kernels(), usual, nullptr, "the bundled GEMM for " + usual.type->name);
+  }
+  if (names_a_launch(launch)) {
+    return first_that_fits(
+        {LaunchFile::load(is_yaml(launch) ? fs::path(launch) : bundled_kernels().at(lower_case(launch)))},
+        request, nullptr, launch);
+  }
+  if (std::error_code error; !fs::exists(launch, error)) {
+    std::vector<std::string> names;
+    for (const auto& entry : bundled_kernels()) names.push_back(entry.first);
+    throw InputError(fmt::format("{}: there is no such file, and no such bundled kernel{}", launch,
+                                 suggest(launch, names)));
+  }
+  const LoadedKernel kernel = choose_kernel(load_kernels(launch, request.target), request.kernel);
+  return first_that_fits(conventions(), request, &kernel,
+                         fmt::format("{}: the kernel {}", launch, kernel.kernel->name));
+}
+
+}  // namespace gfxsim

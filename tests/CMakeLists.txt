@@ -1,0 +1,24 @@
+find_package(doctest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(gfxsim_test_support STATIC ${support_sources})
+target_link_libraries(gfxsim_test_support PUBLIC gfxsim_sim doctest::doctest)
+target_compile_definitions(gfxsim_test_support PRIVATE GFXSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Tests spend their time in the simulator, so optimising them would only slow the build.
+target_compile_options(gfxsim_test_support PUBLIC -O0)
+
+# Each folder with *_test.cpp files is one program and one CTest test.
+file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
+list(TRANSFORM test_sources REPLACE "^.*/([^/]+)/[^/]+$" "\\1" OUTPUT_VARIABLE suites)
+list(REMOVE_DUPLICATES suites)
+foreach(suite IN LISTS suites)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  add_executable(test_${suite} ${sources})
+  target_link_libraries(test_${suite} PRIVATE gfxsim_test_support gfxsim_llvm)
+  set_target_properties(test_${suite} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_test(NAME ${suite} COMMAND test_${suite})
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "GFXSIM_CACHE=${PROJECT_BINARY_DIR}/kernel_cache")
+endforeach()
+
+add_executable(gfxsim_benchmark benchmark/benchmark.cpp)
+target_link_libraries(gfxsim_benchmark PRIVATE gfxsim_sim Eigen3::Eigen)
