@@ -70,7 +70,8 @@ void add_kernel_options(po::options_description& options) {
       "c64")("out-type", text("TYPE"), "the type of D")("trans", text("XY"),
                                                         "N, T or C (conjugate) for each of A and B")(
       "order", text("row|col"), "how the matrices are stored")("set", texts("NAME=VALUE"),
-                                                               "overrides one of the launch file's params");
+                                                               "overrides one of the launch file's params")(
+      "solution", text("FILE"), "reads a Tensile kernel's params from its solution file");
 }
 
 void add_problem_options(po::options_description& options) {
@@ -113,6 +114,7 @@ Request read_request(const po::variables_map& options) {
   read("order", [&](Word word) { request.row_major = parse_row_major(word); });
   read("set",
        [&](Word word) { request.settings[parse_assignment(word).first] = parse_assignment(word).second; });
+  read("solution", [&](Word word) { request.solution = word; });
   read("-m", [&](Word word) { request.m = parse_size(word); });
   read("-n", [&](Word word) { request.n = parse_size(word); });
   read("-k", [&](Word word) { request.k = parse_size(word); });

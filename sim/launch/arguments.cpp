@@ -15,11 +15,13 @@ using Bytes = std::vector<std::byte>;
 
 constexpr i64 kMostBytes = 1 << 20;
 
-/// One entry of `args`: `value`, `{type: value}` or `{pad: bytes}`.
+/// One entry of `args`: `value`, `{type: value}`, `{pad: bytes}` or `{repeat: value}`.
 struct Entry {
   Node value;
   const ref::Element* type = nullptr;
   bool is_padding = false;
+  /// As many copies as fill the argument, such as an f16 alpha in both halves of a word.
+  bool repeats = false;
 
   explicit Entry(const Node& node) : value(node) {
     if (!node.is_map()) return;
@@ -28,9 +30,10 @@ struct Entry {
     const std::string name = lower_case(entries[0].first);
     value = entries[0].second;
     is_padding = name == "pad";
+    repeats = name == "repeat";
     type = ref::find_element(name);
-    if (!is_padding && (type == nullptr || type->bits < 8))
-      node.fail(fmt::format("'{}' is neither pad nor a type such as u32, u64 or f32", name));
+    if (!is_padding && !repeats && (type == nullptr || type->bits < 8))
+      node.fail(fmt::format("'{}' is neither pad, repeat nor a type such as u32, u64 or f32", name));
   }
 
   bool is_scalar() const { return value.text() == "alpha" || value.text() == "beta"; }
@@ -139,7 +142,11 @@ class Packer {
 
   /// Entries without a size of their own share what the others leave.
   void place(const Node& node, const KernelArgument& argument) {
-    const std::vector<Entry> entries = entries_of(node);
+    std::vector<Entry> entries = entries_of(node);
+    if (entries.size() == 1 && entries[0].repeats && own_size(entries[0]) != 0) {
+      const u64 copies = std::clamp<u64>(argument.size / own_size(entries[0]), 1, kMostBytes);
+      entries.resize(copies, Entry(entries[0]));
+    }
     u64 sized = 0;
     u64 unsized = 0;
     for (const Entry& entry : entries) {

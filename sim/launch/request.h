@@ -40,6 +40,8 @@ struct Request {
   std::optional<std::string> trans;  // two of N, T and C
   std::optional<bool> row_major;
   std::map<std::string, std::string> settings;
+  /// A Tensile solution or library logic file, which gives the parameters that are not set.
+  std::optional<fs::path> solution;
 
   std::optional<ref::DataKind> data;
   u64 seed = 1;

@@ -6,6 +6,7 @@
 
 #include "sim/errors.h"
 #include "sim/launch/name_pattern.h"
+#include "sim/launch/solution.h"
 
 namespace gfxsim {
 namespace {
@@ -65,7 +66,7 @@ std::optional<std::string> conflict(const GemmForm& form, const Request& request
 class Fitting {
  public:
   Fitting(const LaunchFile& variant, const Request& request, const LoadedKernel* recognised)
-      : request_(request), recognised_(recognised), selection_{variant} {}
+      : request_(request), recognised_(recognised), selection_{variant}, settings_(request.settings) {}
 
   std::variant<Selection, Refusal> fit() {
     const LaunchFile variant = file();
@@ -75,6 +76,7 @@ class Fitting {
     if (recognised_ != nullptr) use_kernel(*recognised_);
     if (request_.target) scope().set_target(*request_.target->model());
     define_names();
+    if (request_.solution) use_solution(*request_.solution);
     for (const Node& layer : variant.all("cases")) {
       if (!name_matches(layer) || !holds(layer)) continue;
       selection_.file = file().with(layer);
@@ -137,15 +139,36 @@ class Fitting {
     for (const auto& [name, value] : captured_) scope().set(name, value);
     for (const auto& [name, expression] : file().merged("let")) scope().define(name, expression);
     for (const auto& [name, node] : file().merged("params")) {
-      const auto setting = request_.settings.find(name);
-      if (setting == request_.settings.end()) {
+      const auto setting = settings_.find(name);
+      if (setting == settings_.end()) {
         if (is_expression(node.text())) scope().define(name, node);
       } else if (const auto number = as_constant(setting->second)) {
         scope().set(name, *number);
+      } else if (is_let(node.text())) {
+        if (!is_let(setting->second))
+          throw InputError(fmt::format("--set {}={}: the value must be a name such as {}", name,
+                                       setting->second, node.text()));
+        scope().set(name, scope().value({Expression::Kind::name, setting->second}, node, {}));
       } else if (as_constant(node.text())) {
         throw InputError(fmt::format("--set {}={}: the value must be an integer", name, setting->second));
       }
     }
+  }
+
+  /// A parameter whose value is a name from `let` can be set to another.
+  bool is_let(const std::string& name) const {
+    return std::ranges::count(file().merged("let"), name, &Node::Entries::value_type::first) != 0;
+  }
+
+  void use_solution(const fs::path& path) {
+    if (recognised_ == nullptr)
+      throw InputError("--solution goes with a code object, and not with a launch file");
+    std::set<std::string> wanted;
+    for (const auto& entry : file().merged("params")) {
+      if (!settings_.contains(entry.first)) wanted.insert(entry.first);
+    }
+    settings_.merge(read_solution(path, recognised_->kernel->name, captured_, wanted));
+    define_names();
   }
 
   static bool is_expression(const std::string& text) {
@@ -186,7 +209,7 @@ class Fitting {
   void check_settings() {
     std::vector<std::string> names;
     for (const auto& entry : file().merged("params")) names.push_back(entry.first);
-    for (const auto& [name, value] : request_.settings) {
+    for (const auto& [name, value] : settings_) {
       if (std::ranges::find(names, name) == names.end()) {
         throw InputError(fmt::format("--set {}: {} has no such parameter{}", name,
                                      file().root().file().string(), suggest(name, names)));
@@ -196,15 +219,22 @@ class Fitting {
       if (name.text() == "out_type") {
         if (!request_.out_type && selection_.gemm)
           selection_.assumed.push_back("--out-type " + selection_.gemm->d.name);
-      } else if (!request_.settings.contains(name.text()) && !captured_.contains(name.text())) {
-        selection_.assumed.push_back(fmt::format("--set {}={}", name.text(), scope().value(name)));
+      } else if (!settings_.contains(name.text()) && !captured_.contains(name.text())) {
+        selection_.assumed.push_back(fmt::format("--set {}={}", name.text(), spelled_value(name)));
       }
     }
   }
 
+  std::string spelled_value(const Node& parameter) {
+    for (const auto& [name, node] : file().merged("params")) {
+      if (name == parameter.text() && is_let(node.text())) return node.text();
+    }
+    return std::to_string(scope().value(parameter));
+  }
+
   /// A parameter is a number where all its names are known, and otherwise text, such as a type's name.
   std::string macro_value(const std::string& name, const Node& node) {
-    if (const auto setting = request_.settings.find(name); setting != request_.settings.end()) {
+    if (const auto setting = settings_.find(name); setting != settings_.end()) {
       const auto number = as_constant(setting->second);
       return number ? std::to_string(*number) : setting->second;
     }
@@ -213,14 +243,13 @@ class Fitting {
     return is_text ? node.text() : std::to_string(scope().value(node));
   }
 
-  BuildOptions build_options(const fs::path& source) {
+  BuildOptions build_options(const fs::path& source, const std::optional<TargetId>& chosen) {
     BuildOptions options;
     for (const Node& need : file().all("needs")) {
       if (need.word() == "wave32" || need.word() == "wave64")
         options.lanes = need.word() == "wave32" ? 32 : 64;
     }
-    if (const auto device = request_.target ? request_.target : declared_target(source);
-        device && device->model() != nullptr) {
+    if (const auto device = chosen ? chosen : declared_target(source); device && device->model() != nullptr) {
       scope().set_target(*device->model());
       scope().set("wave_size", options.lanes != 0 ? options.lanes : device->model()->default_lanes());
     } else {
@@ -255,7 +284,7 @@ class Fitting {
       std::vector<LoadedKernel>& kernels = loaded[code.path()];
       if (kernels.empty())
         kernels = load_kernels(code.path(), device,
-                               is_source(code.path()) ? build_options(code.path()) : BuildOptions{});
+                               is_source(code.path()) ? build_options(code.path(), device) : BuildOptions{});
       const auto name = launch.find("kernel");
       const bool user_chooses = !request_.kernel.empty() && !file().find("launches");
       selection_.launches.push_back({launch, choose_kernel(kernels, user_chooses ? request_.kernel
@@ -263,12 +292,13 @@ class Fitting {
                                                                                  : "")});
       device = selection_.launches.back().kernel.device;
     }
-    if (recognised_ == nullptr) use_kernel(selection_.launches.front().kernel);
+    use_kernel(recognised_ != nullptr ? *recognised_ : selection_.launches.front().kernel);
   }
 
   const Request& request_;
   const LoadedKernel* recognised_;
   Selection selection_;
+  std::map<std::string, std::string> settings_;
   std::map<std::string, i64> captured_;
 };
 
