@@ -46,8 +46,10 @@ struct Lines {
   }
 };
 
-using LinesOfA = Lines<kRowMajor == (GFXSIM_TRANS_A == 0)>;
-using LinesOfB = Lines<kRowMajor != (GFXSIM_TRANS_B == 0)>;
+constexpr bool kAlongKInA = kRowMajor == (GFXSIM_TRANS_A == 0);
+constexpr bool kAlongKInB = kRowMajor != (GFXSIM_TRANS_B == 0);
+using LinesOfA = Lines<kAlongKInA>;
+using LinesOfB = Lines<kAlongKInB>;
 
 /// One BM x BN tile of D. The grid runs over columns in x, rows in y and the batch in z.
 struct Work {
@@ -59,14 +61,12 @@ struct Work {
   int columns = present(arguments.n - column, BN);
 
   __device__ LinesOfA a() const {
-    LinesOfA lines{arguments.a, batch * arguments.stride_a, arguments.lda, rows, arguments.k};
-    lines.start += row * (lines.offset(1, 0) - lines.start);
-    return lines;
+    const i64 start = batch * arguments.stride_a + row * (kAlongKInA ? arguments.lda : 1);
+    return {arguments.a, start, arguments.lda, rows, arguments.k};
   }
   __device__ LinesOfB b() const {
-    LinesOfB lines{arguments.b, batch * arguments.stride_b, arguments.ldb, columns, arguments.k};
-    lines.start += column * (lines.offset(1, 0) - lines.start);
-    return lines;
+    const i64 start = batch * arguments.stride_b + column * (kAlongKInB ? arguments.ldb : 1);
+    return {arguments.b, start, arguments.ldb, columns, arguments.k};
   }
 
   /// Where an element of the tile lies in C or D.

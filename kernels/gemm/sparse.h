@@ -1,0 +1,62 @@
+// Instructions whose A holds two of every four elements along k, and for each a 2-bit position.
+#pragma once
+
+#include "mfma.h"
+#include "wmma.h"
+
+namespace gemm {
+
+template <class Element>
+struct Sparse {};
+
+template <class Values>
+struct Compressed {
+  Values values;
+  u32 positions;
+};
+
+/// `call` is an expression of `a`, `b`, `sum` and `positions`. `Operand` is B's.
+#define GEMM_SPARSE(Element, Block, OperandA, OperandB, call)                      \
+  template <>                                                                      \
+  struct Sparse<Element> : Block {                                                 \
+    using Kept = OperandA;                                                         \
+    using Operand = OperandB;                                                      \
+    static __device__ Sum apply(Compressed<Kept> compressed, Operand b, Sum sum) { \
+      const auto [a, positions] = compressed;                                      \
+      return call;                                                                 \
+    }                                                                              \
+  }
+
+#if __has_builtin(__builtin_amdgcn_smfmac_f32_16x16x32_f16)
+
+#define GEMM_SMFMAC(Element, Accumulator, OperandA, OperandB, name) \
+  GEMM_SPARSE(Element, MfmaBlock<Accumulator>, OperandA, OperandB,  \
+              __builtin_amdgcn_smfmac_##name(a, b, sum, positions, 0, 0))
+GEMM_SMFMAC(f16, f32, f16x4, f16x8, f32_16x16x32_f16);
+GEMM_SMFMAC(bf16, f32, i16x4, i16x8, f32_16x16x32_bf16);
+GEMM_SMFMAC(i8, i32, i32x2, i32x4, i32_16x16x64_i8);
+GEMM_SMFMAC(fp8, f32, i32x2, i32x4, f32_16x16x64_fp8_fp8);
+GEMM_SMFMAC(bf8, f32, i32x2, i32x4, f32_16x16x64_bf8_bf8);
+
+#else
+
+#define GEMM_SWMMAC(Element, Accumulator, OperandA, OperandB, name, ...) \
+  GEMM_SPARSE(Element, WmmaBlock<Accumulator>, OperandA, OperandB,       \
+              __builtin_amdgcn_swmmac_##name(__VA_ARGS__))
+
+#if __has_builtin(__builtin_amdgcn_swmmac_f32_16x16x64_f16)
+using f16x32 = Vector<f16, 32>;
+using bf16x32 = Vector<bf16, 32>;
+GEMM_SWMMAC(f16, f32, f16x16, f16x32, f32_16x16x64_f16, false, a, false, b, sum, positions, false, false);
+GEMM_SWMMAC(bf16, f32, bf16x16, bf16x32, f32_16x16x64_bf16, false, a, false, b, sum, positions, false, false);
+#else
+GEMM_SWMMAC(f16, f32, f16x8, f16x16, f32_16x16x32_f16_w32, a, b, sum, positions);
+GEMM_SWMMAC(bf16, f32, i16x8, i16x16, f32_16x16x32_bf16_w32, a, b, sum, positions);
+GEMM_SWMMAC(i8, i32, i32x2, i32x4, i32_16x16x32_iu8_w32, true, a, true, b, sum, positions, false);
+GEMM_SWMMAC(fp8, f32, i32x2, i32x4, f32_16x16x32_fp8_fp8_w32, a, b, sum, positions);
+GEMM_SWMMAC(bf8, f32, i32x2, i32x4, f32_16x16x32_bf8_bf8_w32, a, b, sum, positions);
+#endif
+
+#endif
+
+}  // namespace gemm
