@@ -30,6 +30,8 @@ cases:
   - {when: split_k > 1, zero: [d]}
 grid: [n / tile_n * split_k, "cdiv(m, tile_m)"]
 block: [256]
+# The 112x256 kernel overwrites LDS that other waves have only just read, with no barrier between.
+lockstep: tile_n == 256
 tile: {row: y * tile_m, col: x / split_k * tile_n, rows: tile_m, cols: tile_n}
 # Not by name, since the 112x256 kernel names no argument. It also declares 48 bytes that it never reads.
 args: [d, {pad: 8}, a, {pad: 8}, b, {pad: 8}, scale_a, {pad: 8}, scale_b, {pad: 8}, column_bias, {pad: 8},
