@@ -42,6 +42,9 @@ void decode(const Disassembly& disassembly, const KernelShape& shape, BlockState
   instruction.mnemonic = disassembly.text.substr(0, disassembly.text.find(' '));
   const std::vector<Syntax> operations = parse_instruction(disassembly.text);
   instruction.mnemonic = operations.front().mnemonic;
+  const bool skips_vectors =
+      bit(block.context.mode, mode::kSkipsVectors) && shape.target->has(Feature::gpr_indexing);
+  if (skips_vectors && !instruction.mnemonic.starts_with("s_")) return;
 
   Lowering lowering(shape, block, instruction, disassembly.first_word);
   const bool dual = operations.size() == 2;

@@ -159,8 +159,8 @@ Syntax parse_operation(std::string_view text) {
   if (tokens.empty()) throw Unsupported("an empty instruction is not modelled");
   Syntax syntax;
   std::string_view mnemonic = tokens.front().text;
-  syntax.dpp = strip(mnemonic, "", "_dpp");
-  syntax.sdwa = strip(mnemonic, "", "_sdwa");
+  strip(mnemonic, "", "_dpp");
+  strip(mnemonic, "", "_sdwa");
   if (!strip(mnemonic, "", "_e32")) strip(mnemonic, "", "_e64");
   syntax.mnemonic = mnemonic;
   for (std::size_t index = 1; index < tokens.size(); ++index) {
@@ -170,6 +170,11 @@ Syntax parse_operation(std::string_view text) {
     } else {
       syntax.modifiers.push_back(parse_modifier(token.text));
     }
+  }
+  // The suffix does not tell, since LLVM prints some compares without it.
+  for (const Modifier& modifier : syntax.modifiers) {
+    syntax.dpp |= modifier.name == "row_mask" || modifier.name == "dpp8";
+    syntax.sdwa |= modifier.name == "src0_sel";
   }
   return syntax;
 }

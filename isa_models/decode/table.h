@@ -10,6 +10,10 @@
 
 namespace gfxsim::isa {
 
+namespace mode {
+constexpr u32 kSkipsVectors = 28;  // on the targets with GPR indexing
+}  // namespace mode
+
 using Rule = std::function<void(Lowering&)>;
 
 class Table {
@@ -32,6 +36,7 @@ const Table& instruction_table();
 // Each family of instructions adds its rows.
 void add_scalar_alu(Table& table);
 void add_control(Table& table);
+void add_mask_branches(Table& table);
 void add_hardware_registers(Table& table);
 void add_vector_integer(Table& table);
 void add_vector_float(Table& table);
@@ -46,6 +51,7 @@ void add_register_moves(Table& table);
 void add_scalar_memory(Table& table);
 void add_vector_memory(Table& table);
 void add_lds(Table& table);
+void add_lds_to_lds(Table& table);
 void add_tensor_mover(Table& table);
 void add_matrix(Table& table);
 

@@ -306,8 +306,8 @@ void add_floats(Table& table, const std::string& type) {
   add(table, "s_mul_" + type, kMultiply<T>);
   add(table, "s_fmac_" + type, kFma<T>, Form::updates);
   add(table, "s_{fmaak,fmamk}_" + type, kFma<T>);
-  add(table, "s_min_num_" + type, kMin<T>);
-  add(table, "s_max_num_" + type, kMax<T>);
+  add(table, "s_min_{,num_}" + type, kMin<T>);
+  add(table, "s_max_{,num_}" + type, kMax<T>);
   add(table, "s_minimum_" + type, kMinimum<T>);
   add(table, "s_maximum_" + type, kMaximum<T>);
   add(table, "s_floor_" + type, kFloor<T>);

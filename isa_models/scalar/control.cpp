@@ -3,13 +3,10 @@
 
 #include "isa_models/decode/table.h"
 #include "isa_models/errors.h"
+#include "isa_models/scalar/branch_target.h"
 
 namespace gfxsim::isa {
 namespace {
-
-u64 branch_target(const Lowering& lowering) {
-  return lowering.next_pc() + static_cast<u64>(i64{sign_extend(lowering.immediate16(), 16)} * 4);
-}
 
 /// Jumps if the slots from `step.a` are zero, or with `step.b` if they are not.
 void branch_on_mask(Wave& wave, const Step& step) {

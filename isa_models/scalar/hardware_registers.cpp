@@ -121,6 +121,17 @@ void add_hardware_registers(Table& table) {
     // The instruction lists the destination last, and MODE first.
     set_mode(lowering, mode::kVgprBanks, 8, std::rotl(static_cast<u8>(lowering.immediate16()), 2));
   });
+  table.add("s_setvskip", [](Lowering& lowering) {
+    lowering.runs_on(Pipe::scalar);
+    const u32 chosen = lowering.stage_slots();
+    lowering.emit({[](Wave& wave, const Step& step) {
+                     wave.sgpr[step.d] = wave.sgpr[step.a] >> wave.sgpr[step.b] % 32;
+                   },
+                   chosen, lowering.read_scalar(lowering.operand(0), Type::b32),
+                   lowering.read_scalar(lowering.operand(1), Type::b32)});
+    lowering.emit({write_mode, 0, chosen, mode::kSkipsVectors, 1});
+    lowering.end_block();
+  });
   table.add("s_set_gpr_idx_idx", set_index);
   table.add("s_set_gpr_idx_mode",
             [](Lowering& lowering) { set_indexed_operands(lowering, lowering.immediate16()); });

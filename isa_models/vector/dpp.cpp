@@ -70,7 +70,8 @@ LaneMap read_control(Lowering& lowering) {
 
 }  // namespace
 
-DppSource apply_dpp(Lowering& lowering, Row row, u32 words) {
+Row apply_dpp(Lowering& lowering, Row row, u32 words, u32& enabled) {
+  if (!lowering.syntax().dpp) return row;
   Dpp dpp;
   const LaneMap source_of = read_control(lowering);
   const u32 row_mask = lowering.number_or("row_mask", 0xf);
@@ -82,11 +83,12 @@ DppSource apply_dpp(Lowering& lowering, Row row, u32 words) {
   dpp.zero_if_invalid = lowering.flag("bound_ctrl") || lowering.flag("dpp8");
   dpp.fetch_inactive = lowering.flag("fi");
 
-  const DppSource moved{lowering.stage_rows(words), lowering.stage_slots()};
+  const Row moved = lowering.stage_rows(words);
+  enabled = lowering.stage_slots();
   const u64 detail = lowering.keep(dpp);
   for (u32 word = 0; word < words; ++word) {
-    lowering.emit({move_lanes, lowering.row_after(moved.row, word), lowering.row_after(row, word),
-                   moved.enabled, 0, detail});
+    lowering.emit(
+        {move_lanes, lowering.row_after(moved, word), lowering.row_after(row, word), enabled, 0, detail});
   }
   return moved;
 }

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "isa_models/numbers/arithmetic.h"
+#include "isa_models/vector/dpp.h"
 #include "isa_models/vector/operation.h"
 
 namespace gfxsim::isa {
@@ -118,13 +119,13 @@ template <class Narrow>
 Rule mixed_fma(const Operation& fma, std::optional<Placement> placement) {
   return [=](Lowering& lowering) {
     lowering.runs_on(Pipe::vector);
-    if (lowering.syntax().dpp) lowering.unsupported("DPP");
     const u32 narrow = lowering.list("op_sel_hi");
     Overrides overrides{.placement = placement};
     for (u32 index = 0; index < 3; ++index) {
       const Operand& operand = lowering.operand(index + 1);
       const Type type = bit(narrow, index) ? kTypeOf<Narrow> : Type::f32;
       Row row = fetch(lowering, operand, type, source_port(index));
+      if (index == 0) row = apply_dpp(lowering, row, 1, overrides.enabled);
       if (type != Type::f32) {
         const Row wide = lowering.stage_rows();
         lowering.emit({bit(lowering.list("op_sel"), index)

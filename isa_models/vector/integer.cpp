@@ -41,6 +41,25 @@ constexpr auto kQuadDifferences = [](u64 window, u32 reference, u64 sums) {
   return result;
 };
 
+/// As `kQuadDifferences`, with a register for each sum.
+void lower_wide_quad_differences(Lowering& lowering) {
+  constexpr auto kOneSum = [](u64 window, u32 reference, u32 sum, Immediate index) {
+    return Exact<u32>{differences<8, true>(low_word(window >> 8 * index.value), reference) + sum};
+  };
+  lowering.runs_on(Pipe::vector);
+  const Operation one_sum = operation(kOneSum);
+  const Step::Run run = lowering.flag("clamp") ? one_sum.saturating : one_sum.run;
+  const Row window = fetch_plain(lowering, lowering.operand(1), Type::u64, Port::source0);
+  const Row reference = fetch_plain(lowering, lowering.operand(2), Type::b32, Port::source1);
+  const Row sums = lowering.read_vector(lowering.operand(3), Port::source2, 4);
+  const Destination destination(lowering, lowering.operand(0), 4, {.always_staged = true});
+  for (u32 index = 0; index < 4; ++index) {
+    lowering.emit({run, lowering.row_after(destination.row(), index), window, reference,
+                   lowering.row_after(sums, index), lane_immediate(index)});
+  }
+  destination.commit();
+}
+
 constexpr u32 permute_byte(u64 bytes, u32 selector) {
   if (selector < 8) return low_word(bytes >> selector * 8) & 0xff;
   if (selector < 12) return bit(bytes, (selector - 8) * 16 + 15) ? 0xff : 0;
@@ -114,6 +133,7 @@ void add_sums(Table& table) {
                [](u32 a, u32 b, u32 c) { return Exact<u32>{differences<8, true>(a, b) + c}; });
   add_lanewise(table, "v_qsad_pk_u16_u8", kQuadDifferences<false>);
   add_lanewise(table, "v_mqsad_pk_u16_u8", kQuadDifferences<true>);
+  table.add("v_mqsad_u32_u8", lower_wide_quad_differences);
   add_lanewise(table, "v_lerp_u8", [](u32 a, u32 b, u32 round) {
     u32 means = 0;
     for (u32 first = 0; first < 32; first += 8) {
@@ -124,7 +144,7 @@ void add_sums(Table& table) {
 }
 
 void add_products(Table& table) {
-  add_lanewise(table, "v_mul_lo_u32", kMultiply<u32>);
+  add_lanewise(table, "v_mul_lo_{u,i}32", kMultiply<u32>);
   add_lanewise(table, "v_mul_lo_u16", kMultiplyLow16);
   add_lanewise(table, "v_mul_u64", kMultiply<u64>);
   add_lanewise(table, "v_mul_hi_u32", kMultiplyHighUnsigned);
@@ -163,27 +183,27 @@ void add_products(Table& table) {
 
 template <class T>
 void add_extremes(Table& table, const std::string& type) {
-  add_lanewise(table, "v_min_" + type, kMin<T>);
-  add_lanewise(table, "v_max_" + type, kMax<T>);
+  add_lanewise(table, "v_min_" + type, kMin<T>, kCannotOverflow);
+  add_lanewise(table, "v_max_" + type, kMax<T>, kCannotOverflow);
   if constexpr (sizeof(T) <= 4) {
-    add_lanewise(table, "v_min3_" + type, kChain<T, kMin<T>>);
-    add_lanewise(table, "v_max3_" + type, kChain<T, kMax<T>>);
-    add_lanewise(table, "v_med3_" + type, kMedian<T>);
+    add_lanewise(table, "v_min3_" + type, kChain<T, kMin<T>>, kCannotOverflow);
+    add_lanewise(table, "v_max3_" + type, kChain<T, kMax<T>>, kCannotOverflow);
+    add_lanewise(table, "v_med3_" + type, kMedian<T>, kCannotOverflow);
   }
   if constexpr (sizeof(T) == 4) {
-    add_lanewise(table, "v_minmax_" + type, kChain<T, kMin<T>, kMax<T>>);
-    add_lanewise(table, "v_maxmin_" + type, kChain<T, kMax<T>, kMin<T>>);
-    add_lanewise(table, "v_add_min_" + type, kChain<T, kSaturatingAdd<T>, kMin<T>>);
-    add_lanewise(table, "v_add_max_" + type, kChain<T, kSaturatingAdd<T>, kMax<T>>);
+    add_lanewise(table, "v_minmax_" + type, kChain<T, kMin<T>, kMax<T>>, kCannotOverflow);
+    add_lanewise(table, "v_maxmin_" + type, kChain<T, kMax<T>, kMin<T>>, kCannotOverflow);
+    add_lanewise(table, "v_add_min_" + type, kChain<T, kSaturatingAdd<T>, kMin<T>>, kCannotOverflow);
+    add_lanewise(table, "v_add_max_" + type, kChain<T, kSaturatingAdd<T>, kMax<T>>, kCannotOverflow);
   }
 }
 
 template <class T>
 void add_logic(Table& table, const std::string& type) {
-  add_lanewise(table, "v_and_" + type, [](T a, T b) { return T(a & b); });
-  add_lanewise(table, "v_or_" + type, [](T a, T b) { return T(a | b); });
-  add_lanewise(table, "v_xor_" + type, [](T a, T b) { return T(a ^ b); });
-  add_lanewise(table, "v_not_" + type, [](T a) { return T(~a); });
+  add_lanewise(table, "v_and_" + type, [](T a, T b) { return T(a & b); }, kCannotOverflow);
+  add_lanewise(table, "v_or_" + type, [](T a, T b) { return T(a | b); }, kCannotOverflow);
+  add_lanewise(table, "v_xor_" + type, [](T a, T b) { return T(a ^ b); }, kCannotOverflow);
+  add_lanewise(table, "v_not_" + type, [](T a) { return T(~a); }, kCannotOverflow);
   add_lanewise(table, "v_cndmask_" + type, [](T a, T b, LaneBit second) { return second.set ? b : a; });
   table.add("v_bitop3_" + type, truth_table_rule(operation(kTruthTable<T>)));
 }

@@ -8,6 +8,7 @@
 
 #include "isa_models/decode/lowering.h"
 #include "isa_models/numbers/half.h"
+#include "isa_models/simd.h"
 
 namespace gfxsim::isa {
 
@@ -196,7 +197,7 @@ struct Loop<Function, Result (Function::*)(Arguments...) const> {
       const Group group{first, lanes, wave.sgpr[extras.mask_in + first / 32], extras.immediate};
       u32 mask = 0;
       // A destination may be a source too, but lanes never depend on each other.
-#pragma omp simd reduction(| : mask)
+      GFXSIM_LANE_LOOP
       for (u32 lane = 0; lane < 32; ++lane) {
         const bool set = store<Saturate>(destination, lane, group,
                                          Function{}(load<Arguments>(sources[Index], lane, group)...));

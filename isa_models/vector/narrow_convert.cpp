@@ -6,6 +6,7 @@
 #include "isa_models/decode/table.h"
 #include "isa_models/numbers/arithmetic.h"
 #include "isa_models/numbers/format.h"
+#include "isa_models/vector/dpp.h"
 #include "isa_models/vector/lane_bits.h"
 #include "isa_models/vector/operands.h"
 
@@ -101,8 +102,8 @@ Field source_part(Lowering& lowering, const Operand& operand, u32 width) {
   return {index * width, width};
 }
 
-Placement result_place(Lowering& lowering, u32 width) {
-  Placement place{.always_staged = true};
+Placement result_place(Lowering& lowering, u32 width, u32 enabled) {
+  Placement place{.enabled = enabled, .always_staged = true};
   if (width >= 32) return place;
   const u32 op_sel = lowering.list("op_sel");
   // op_sel lists the sources and then the destination; a byte takes bits 2 and 3.
@@ -143,6 +144,7 @@ void lower_conversion(Lowering& lowering, const Form& form) {
   conversion.form.to = flavour(lowering, form.to, form);
   const u32 source_width = form.count / form.value_operands * bits_of(form.from);
   const u32 source_words = (source_width + 31) / 32;
+  u32 enabled = slot::kExec;
   u32 index = 0;
   for (; index < form.value_operands; ++index) {
     const Operand& operand = lowering.operand(index + 1);
@@ -153,8 +155,9 @@ void lower_conversion(Lowering& lowering, const Form& form) {
                               : lowering.read_vector(operand, source_port(index), source_words);
     } else {
       const bool is_pair = source_width == 32 && bits_of(form.from) == 16;
-      row = extract(lowering, fetch(lowering, operand, type_of(form.from), source_port(index)),
-                    source_part(lowering, operand, source_width));
+      row = fetch(lowering, operand, type_of(form.from), source_port(index));
+      if (index == 0) row = apply_dpp(lowering, row, 1, enabled);
+      row = extract(lowering, row, source_part(lowering, operand, source_width));
       row = apply_signs(lowering, row, operand, is_pair ? Type::pair_f16 : type_of(form.from));
     }
   }
@@ -172,7 +175,7 @@ void lower_conversion(Lowering& lowering, const Form& form) {
   const u32 result_width = form.count * bits_of(form.to);
   conversion.result_words = (result_width + 31) / 32;
   const Destination destination(lowering, lowering.operand(0), conversion.result_words,
-                                result_place(lowering, result_width));
+                                result_place(lowering, result_width, enabled));
   lowering.emit({.run = convert, .d = destination.row(), .imm = lowering.keep(conversion)});
   destination.commit();
 }

@@ -1,4 +1,5 @@
 #include "isa_models/vector/operands.h"
+#include "isa_models/simd.h"
 
 #include <cfenv>
 
@@ -24,7 +25,7 @@ void copy(Wave& wave, const Step& step) {
   u32* to = wave.vgpr + step.d;
   const u32* from = wave.vgpr + step.a;
   for (u32 left = step.b * wave.lanes; left != 0; left -= 32, to += 32, from += 32) {
-#pragma omp simd
+    GFXSIM_LANE_LOOP
     for (u32 lane = 0; lane < 32; ++lane) to[lane] = from[lane];
   }
 }
@@ -40,7 +41,7 @@ void flip_signs(Wave& wave, const Step& step) {
   const u32 keep = ~step.b;
   const u32 flip = step.c;
   for (u32 left = wave.lanes; left != 0; left -= 32, to += 32, from += 32) {
-#pragma omp simd
+    GFXSIM_LANE_LOOP
     for (u32 lane = 0; lane < 32; ++lane) to[lane] = (from[lane] & keep) ^ flip;
   }
 }

@@ -66,6 +66,7 @@ class OperationLowering {
     const bool names_result = !operation.is(kWritesExec) || lowering.has(Feature::cmpx_writes_mask);
     first_source_ = (names_result ? 1 : 0) + (operation.carries ? 1 : 0);
     extras_.immediate = overrides.immediate;
+    enabled_ = overrides.enabled;
   }
 
   void lower() {
@@ -102,11 +103,7 @@ class OperationLowering {
     const Port port = is_accumulator ? Port::destination
                                      : source_port(operation_.is(kConstantFactor) && index == 1 ? 2 : index);
     Row row = fetch(lowering_, operand, type, port);
-    if (index == 0 && lowering_.syntax().dpp) {
-      const DppSource moved = apply_dpp(lowering_, row, words_of(type));
-      row = moved.row;
-      enabled_ = moved.enabled;
-    }
+    if (index == 0) row = apply_dpp(lowering_, row, words_of(type), enabled_);
     row = is_pair(type) ? select_halves(row, index)
                         : extract(lowering_, row, source_field(operand, index, is_accumulator));
     row = apply_signs(lowering_, row, operand, type);
@@ -215,8 +212,10 @@ class OperationLowering {
     emit_rounded(lowering_, step, nearest ? 0 : float_mode(lowering_, mode::kRound, type));
     if (toward_zero) lowering_.emit({for_lanes(kLimitOverflow), step.d, step.d, *toward_zero});
     if (!is_float(type)) {
-      // A conversion to an integer saturates anyway.
-      if (is_float(operation_.sources[0])) lowering_.flag("clamp");
+      // A conversion to an integer saturates anyway, and output modifiers apply only to floats.
+      if (is_float(operation_.sources[0]) || operation_.is(kCannotOverflow)) lowering_.flag("clamp");
+      lowering_.flag("mul");
+      lowering_.flag("div");
       return;
     }
     apply_output_modifier(step.d);

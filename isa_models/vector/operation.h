@@ -18,6 +18,7 @@ enum Trait : u16 {
   kConstantFactor = 1 << 6,  // fmamk: the literal stands between the two registers
   kWritesExec = 1 << 7,
   kRoundsToNearest = 1 << 8,  // whatever MODE says
+  kCannotOverflow = 1 << 9,   // so `clamp` changes nothing
 };
 
 struct Operation {
@@ -46,6 +47,7 @@ struct Overrides {
   u32 immediate = 0;
   std::array<std::optional<Row>, 3> sources = {};  // already fetched and modified
   std::optional<Placement> placement = {};
+  u32 enabled = slot::kExec;  // the lanes that DPP on a given source leaves to be written
 };
 
 void lower_operation(Lowering& lowering, const Operation& operation, const Overrides& overrides = {});

@@ -32,12 +32,14 @@ void add_integers(Table& table, const std::string& type) {
   add_lanewise(table, "v_pk_add_" + type, kBoth<T, kExactAdd<T>>);
   add_lanewise(table, "v_pk_sub_" + type, kBoth<T, kExactSubtract<T>>);
   add_lanewise(table, "v_pk_mad_" + type, kBoth3<T, kExactMad<T>>);
-  add_lanewise(table, "v_pk_min_" + type, kBoth<T, kMin<T>>);
-  add_lanewise(table, "v_pk_max_" + type, kBoth<T, kMax<T>>);
-  add_lanewise(table, "v_pk_min3_" + type, kBoth3<T, kChain<T, kMin<T>>>);
-  add_lanewise(table, "v_pk_max3_" + type, kBoth3<T, kChain<T, kMax<T>>>);
-  add_lanewise(table, "v_pk_add_min_" + type, kBoth3<T, kChain<T, kSaturatingAdd<T>, kMin<T>>>);
-  add_lanewise(table, "v_pk_add_max_" + type, kBoth3<T, kChain<T, kSaturatingAdd<T>, kMax<T>>>);
+  add_lanewise(table, "v_pk_min_" + type, kBoth<T, kMin<T>>, kCannotOverflow);
+  add_lanewise(table, "v_pk_max_" + type, kBoth<T, kMax<T>>, kCannotOverflow);
+  add_lanewise(table, "v_pk_min3_" + type, kBoth3<T, kChain<T, kMin<T>>>, kCannotOverflow);
+  add_lanewise(table, "v_pk_max3_" + type, kBoth3<T, kChain<T, kMax<T>>>, kCannotOverflow);
+  add_lanewise(table, "v_pk_add_min_" + type, kBoth3<T, kChain<T, kSaturatingAdd<T>, kMin<T>>>,
+               kCannotOverflow);
+  add_lanewise(table, "v_pk_add_max_" + type, kBoth3<T, kChain<T, kSaturatingAdd<T>, kMax<T>>>,
+               kCannotOverflow);
 }
 
 /// The two rows of a source of a packed f32 instruction.
