@@ -50,8 +50,10 @@ void encode_piece(const Tensor& tensor, Index first, Code* codes) {
     for (int part = 0; part < parts; ++part) {
       Code* to = codes + done * parts + part;
       if (run.is_padding || !tensor.values) {
+        const bool varies = !tensor.type->has_nan();
+        const Code fixed = tensor.filler(0);
         for (Index index = 0; index < length; ++index)
-          to[index * parts] = tensor.filler(first + done + index);
+          to[index * parts] = varies ? tensor.filler(first + done + index) : fixed;
         continue;
       }
       tensor.values(run.line, part, values.data());

@@ -10,6 +10,8 @@
 namespace gfxsim::ref {
 namespace {
 
+constexpr double kJustUnderOne = 1 - 0x1p-53;
+
 /// Judges the rows of one tensor.
 class Judge {
  public:
@@ -53,7 +55,7 @@ class Judge {
       found.expected = type_.round(value) * scale;  // it wraps
     } else if (error != 0 || type_.round(value) != value) {
       // The kernel may round either way, but no further than to a neighbour.
-      found.bound = (error + std::nextafter(type_.spacing(size), 0.0)) * scale;
+      found.bound = (error + type_.spacing(size) * kJustUnderOne) * scale;
     }
     const double distance = std::fabs(found.actual - found.expected);
     if (distance <= found.bound && std::isfinite(distance)) {

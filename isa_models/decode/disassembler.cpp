@@ -2,6 +2,7 @@
 
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 
 #include <algorithm>
 #include <array>
@@ -52,6 +53,7 @@ void* create_context(const Target& target, u32 lanes) {
     LLVMInitializeAMDGPUDisassembler();
     return true;
   }();
+  llvm::CrashRecoveryContext::Enable();
   std::string features = lanes == 32 ? "+wavefrontsize32" : "+wavefrontsize64";
   if (target.has(Feature::true16)) features += ",+real-true16";
   void* context = LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", target.name.c_str(), features.c_str(),
@@ -71,8 +73,12 @@ std::optional<Disassembly> Disassembler::disassemble(std::span<const std::byte> 
   std::memcpy(words.data(), code.data(), available);
   normalize(*target_, words);
   std::array<char, 512> buffer{};
-  const std::size_t size = LLVMDisasmInstruction(context_.get(), reinterpret_cast<u8*>(words.data()),
-                                                 available, 0, buffer.data(), buffer.size());
+  // LLVM follows a bad pointer as it words its complaint about some operands, which leaves the size at 0.
+  std::size_t size = 0;
+  llvm::CrashRecoveryContext().RunSafely([&] {
+    size = LLVMDisasmInstruction(context_.get(), reinterpret_cast<u8*>(words.data()), available, 0,
+                                 buffer.data(), buffer.size());
+  });
   std::string text = buffer.data();
   // LLVM marks an operand that the instruction cannot take with a comment.
   if (size == 0 || text.find("nvalid") != std::string::npos) return std::nullopt;

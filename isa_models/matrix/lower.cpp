@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "isa_models/decode/table.h"
+#include "isa_models/errors.h"
 #include "isa_models/matrix/plans.h"
 #include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
@@ -84,6 +85,12 @@ class MatrixLowering {
 
   static MatrixShape resolve_formats(Lowering& lowering, MatrixShape shape) {
     lowering.runs_on(Pipe::matrix);
+    // LLVM disassembles RDNA 4's smaller shapes on CDNA 5 too, which lacks them.
+    if (lowering.has(Feature::wmma_f32) && shape.a != Format::f32 &&
+        shape.stored_k() * bits_of(shape.a) < 512) {
+      throw Fault(
+          fmt::format("{} is not an instruction of {}", shape.mnemonic, lowering.shape().target->name));
+    }
     for (const Side side : {Side::a, Side::b}) {
       Format& format = side == Side::a ? shape.a : shape.b;
       if (shape.chooses_formats) format = chosen_format(lowering, shape.wmma, side);

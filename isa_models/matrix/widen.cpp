@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "isa_models/numbers/half.h"
+#include "isa_models/simd.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -24,7 +25,7 @@ template <class Value, class Convert>
       if (row == Widening::kUnused) continue;
       const u32* from = registers + position / 32 * lanes + first;
       Value* to = panels + std::size_t{row} * kPanelWidth;
-#pragma omp simd
+      GFXSIM_PANEL_LOOP
       for (u32 lane = 0; lane < kPanelWidth; ++lane) to[lane] = convert(from + lane, position % 32, row);
     }
   }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "isa_models/errors.h"
+#include "isa_models/simd.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -68,7 +69,7 @@ bool map_within(const Wave& wave, const LaneAddresses& addresses, u64 base, u64 
     for (u32 first = 0; first < count; first += 32) {
       const u64* at = addresses.at.data() + first;
       std::byte** to = pointers.data() + first;
-#pragma omp simd reduction(| : outside)
+      GFXSIM_LANE_LOOP
       for (u32 lane = 0; lane < 32; ++lane) {
         const u64 offset = at[lane] - base;
         outside |= offset | (limit - offset);
@@ -76,7 +77,7 @@ bool map_within(const Wave& wave, const LaneAddresses& addresses, u64 base, u64 
       }
     }
   } else {
-#pragma omp simd reduction(| : outside)
+    GFXSIM_LANE_LOOP
     for (u64 lane = 0; lane < count; ++lane) {
       const u64 offset = addresses.at[lane] - base;
       const bool active = (lanes >> lane & 1) != 0;

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "isa_models/simd.h"
+
 namespace gfxsim::isa {
 namespace {
 
@@ -33,8 +35,8 @@ template <class T>
 }
 
 /// `Element` is what memory holds; it is extended to a word by its own signedness.
-template <class Element, u32 Words>
-void gather(const LanePointers& pointers, u32* rows, std::size_t lanes) {
+template <class Element, u32 Words, class Pointers>
+[[gnu::always_inline]] inline void gather(const Pointers& pointers, u32* rows, std::size_t lanes) {
   if constexpr (Words == 4) {
     for (std::size_t first = 0; first < lanes; first += 8) {
       std::array<Words8, 4> block;
@@ -69,8 +71,8 @@ void gather(const LanePointers& pointers, u32* rows, std::size_t lanes) {
 }
 
 /// Lanes store in order, so that the highest wins where two write the same bytes.
-template <class Element, u32 Words>
-void scatter(const LanePointers& pointers, const u32* rows, std::size_t lanes) {
+template <class Element, u32 Words, class Pointers>
+[[gnu::always_inline]] inline void scatter(const Pointers& pointers, const u32* rows, std::size_t lanes) {
   for (std::size_t first = 0; first < lanes; first += 8) {
     if constexpr (Words == 4) {
       std::array<Words8, 4> block;
@@ -109,46 +111,95 @@ void scatter(const LanePointers& pointers, const u32* rows, std::size_t lanes) {
   }
 }
 
-template <Direction Way, class Element, u32 Words = 1>
-void move(Wave& wave, const Step& step) {
-  alignas(64) LanePointers pointers;
-  if (!locate(wave, step.detail<Addressing>(), 0, {Way, sizeof(Element) * Words}, pointers)) {
-    move_by_dwords(wave, step, Way, Words);
-  } else if constexpr (Way == Direction::load) {
+template <Direction Way, class Element, u32 Words, class Pointers>
+[[gnu::always_inline]] inline void move_through(const Pointers& pointers, const Wave& wave,
+                                                const Step& step) {
+  if constexpr (Way == Direction::load) {
     gather<Element, Words>(pointers, wave.vgpr + step.d, wave.lanes);
   } else {
     scatter<Element, Words>(pointers, wave.vgpr + step.d, wave.lanes);
   }
 }
 
+template <Direction Way, class Element, u32 Words>
+[[gnu::noinline]] void move(Wave& wave, const Step& step) {
+  alignas(64) LanePointers pointers;
+  if (locate(wave, step.detail<Addressing>(), 0, {Way, sizeof(Element) * Words}, pointers)) {
+    move_through<Way, Element, Words>(pointers, wave, step);
+  } else {
+    move_by_dwords(wave, step, Way, Words);
+  }
+}
+
+struct LdsPointers {
+  alignas(64) std::array<u32, kMaxLanes> offsets;
+  std::byte* lds;
+
+  std::byte* operator[](std::size_t lane) const { return lds + offsets[lane]; }
+};
+
+/// The commonest access of all: every lane active and inside the LDS, which one comparison shows.
+template <Direction Way, class Element, u32 Words>
+void move_in_lds(Wave& wave, const Step& step) {
+  const auto& how = step.detail<Addressing>();
+  const u32 start = wave.sgpr[how.scalar] + static_cast<u32>(how.offset);
+  LdsPointers pointers;
+  pointers.lds = wave.lds.data();
+  u32 highest = 0;
+  for (u32 first = 0, lanes = wave.lanes; first < lanes; first += 32) {
+    const u32* from = wave.vgpr + how.vector + first;
+    u32* to = pointers.offsets.data() + first;
+    GFXSIM_LANE_LOOP
+    for (u32 lane = 0; lane < 32; ++lane) {
+      const u32 offset = to[lane] = from[lane] + start;
+      highest = offset > highest ? offset : highest;
+    }
+  }
+  if (highest + sizeof(Element) * Words > wave.lds.size() || wave.listener != nullptr) [[unlikely]] {
+    move<Way, Element, Words>(wave, step);
+  } else {
+    move_through<Way, Element, Words>(pointers, wave, step);
+  }
+}
+
+template <Direction Way, class Element, u32 Words = 1>
+Step::Run pick(bool whole_wave_in_lds) {
+  return whole_wave_in_lds ? move_in_lds<Way, Element, Words> : move<Way, Element, Words>;
+}
+
 template <Direction Way>
-Step::Run mover(Width width) {
+Step::Run mover(Lowering& lowering, const Addressing& how, Width width) {
+  const bool in_lds =
+      how.segment == Segment::lds && how.enabled == slot::kExec && lowering.context().all_lanes != 0;
   switch (width.bytes) {
     case 1:
-      return width.is_signed ? move<Way, i8> : move<Way, u8>;
+      return width.is_signed ? pick<Way, i8>(in_lds) : pick<Way, u8>(in_lds);
     case 2:
-      return width.is_signed ? move<Way, i16> : move<Way, u16>;
+      return width.is_signed ? pick<Way, i16>(in_lds) : pick<Way, u16>(in_lds);
     case 4:
-      return move<Way, u32>;
+      return pick<Way, u32>(in_lds);
     case 8:
-      return move<Way, u32, 2>;
+      return pick<Way, u32, 2>(in_lds);
     case 12:
-      return move<Way, u32, 3>;
+      return pick<Way, u32, 3>(in_lds);
     default:
-      return move<Way, u32, 4>;
+      return pick<Way, u32, 4>(in_lds);
   }
 }
 
 }  // namespace
 
 void emit_load(Lowering& lowering, const Addressing& addressing, Width width, Row to) {
-  lowering.emit({.run = mover<Direction::load>(width), .d = to, .imm = lowering.keep(addressing)});
+  lowering.emit({.run = mover<Direction::load>(lowering, addressing, width),
+                 .d = to,
+                 .imm = lowering.keep(addressing)});
 }
 
 void emit_store(Lowering& lowering, const Addressing& addressing, Width width, Row from) {
   Addressing how = addressing;
   how.sees_other_workgroups = false;
-  lowering.emit({.run = mover<Direction::store>(width), .d = from, .imm = lowering.keep(how)});
+  lowering.emit(
+      {.run = mover<Direction::store>(lowering, addressing, width), .d = from, .imm = lowering.keep(how)});
 }
 
 void lower_load(Lowering& lowering, const Addressing& addressing, Width width, const Operand& data) {

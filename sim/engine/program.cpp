@@ -29,8 +29,12 @@ const isa::Instruction& Block::owner_of(const isa::Step* step) const {
   return instructions.back();
 }
 
-Program::Program(const LoadedKernel& kernel, u64 base)
-    : kernel_(kernel), shape_(kernel.shape()), base_(base), disassembler_(*shape_.target, shape_.lanes) {}
+Program::Program(const LoadedKernel& kernel, u64 base, bool lockstep)
+    : kernel_(kernel),
+      shape_(kernel.shape()),
+      base_(base),
+      lockstep_(lockstep),
+      disassembler_(*shape_.target, shape_.lanes) {}
 
 isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
   isa::Instruction instruction{.pc = pc};
@@ -52,6 +56,7 @@ isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
       throw isa::Fault(fmt::format("these bytes are not an instruction of {}", shape_.target->name));
     }
     isa::decode(*disassembly, shape_, state, instruction);
+    if (lockstep_ && instruction.mnemonic.starts_with("s_wait")) instruction.ends_block = true;
   } catch (const std::runtime_error&) {
     const auto error = std::make_shared<const std::exception_ptr>(std::current_exception());
     instruction.steps = {{.run = rethrow, .imm = std::bit_cast<u64>(error.get())}};

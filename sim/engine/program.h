@@ -27,11 +27,13 @@ struct Block {
 class Program {
  public:
   /// `base` is the device address of the code object.
-  Program(const LoadedKernel& kernel, u64 base);
+  Program(const LoadedKernel& kernel, u64 base, bool lockstep = false);
 
   const LoadedKernel& kernel() const { return kernel_; }
   const isa::KernelShape& shape() const { return shape_; }
   u64 base() const { return base_; }
+  /// Whether waves take turns at every wait, as a kernel needs that counts on their keeping pace.
+  bool lockstep() const { return lockstep_; }
 
   /// The block at the wave's PC. An instruction that cannot run becomes a step that throws.
   const Block& block_for(const isa::Wave& wave);
@@ -53,6 +55,7 @@ class Program {
   LoadedKernel kernel_;
   isa::KernelShape shape_;
   u64 base_;
+  bool lockstep_;
   std::mutex decoding_;
   isa::Disassembler disassembler_;
   std::map<u64, std::optional<isa::Disassembly>> disassemblies_;

@@ -65,7 +65,7 @@ void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, Observer* ob
 
 void Workgroup::run(Resident& resident) {
   isa::Wave& wave = resident.wave;
-  const u64 end = wave.instructions + kWaveQuantum;
+  const u64 end = wave.instructions + (dispatch_.program().lockstep() ? 1 : kWaveQuantum);
   if (observer_) {
     run_observed(resident, end);
     return;

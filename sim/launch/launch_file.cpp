@@ -10,7 +10,8 @@ constexpr std::size_t kMostLayers = 256;
 enum class Level : u8 { file, overlay, launch };
 
 void check_keys(const Node& layer, Level level) {
-  std::vector<std::string_view> keys = {"code", "kernel", "grid", "block", "cluster", "lds", "args", "tile"};
+  std::vector<std::string_view> keys = {"code",     "kernel", "grid", "block", "cluster",
+                                        "lockstep", "lds",    "args", "tile"};
   if (level != Level::launch)
     keys.insert(keys.end(), {"needs", "params", "let", "gemm", "require", "zero", "buffers", "epilogue",
                              "launches", "match", "from_name", "assumed"});

@@ -93,7 +93,7 @@ std::string suggest(std::string_view wrong, const std::vector<std::string>& name
     return llvm::StringRef(wrong).edit_distance_insensitive(name);
   };
   const std::string& nearest = *std::ranges::min_element(names, {}, distance);
-  if (distance(nearest) <= std::min<std::size_t>(2, wrong.size() / 2))
+  if (distance(nearest) <= std::min<std::size_t>(2, wrong.size() - 1))
     return fmt::format("; did you mean '{}'?", nearest);
   return fmt::format("; there are: {}", fmt::join(names, ", "));
 }

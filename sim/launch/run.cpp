@@ -91,7 +91,8 @@ class Runner {
                       const std::optional<ref::Gemm>& gemm) {
     const auto [loaded, is_new] = code_addresses_.try_emplace(launch.kernel.object.get());
     if (is_new) loaded->second = load_code(launch.kernel, memory_);
-    Program program(launch.kernel, loaded->second);
+    const auto lockstep = launch.file.find("lockstep");
+    Program program(launch.kernel, loaded->second, lockstep && selection_.scope.value(*lockstep) != 0);
     const Dispatch dispatch(program, memory_, request);
     ExecutionOptions options{.observer = hooks_.observer};
     if (request_.max_instructions) {
