@@ -33,13 +33,15 @@ std::vector<Case> all_cases() {
   std::vector<Case> cases;
   const fs::path headline = bundled_folder() / "../../shared/data/triton/gfx942-f16-nt-large.yaml";
   if (fs::exists(headline)) {
-    for (const int threads : {1, 2}) cases.push_back({"triton gfx942-f16-nt-large", square(headline, 2048), threads});
+    for (const int threads : {1, 2})
+      cases.push_back({"triton gfx942-f16-nt-large", square(headline, 2048), threads});
   } else {
     fmt::print("skipped: the Triton kernel needs ../shared/data/triton\n");
   }
   for (const isa::Target& target : isa::all_targets()) {
     const bool has_matrix = target.has(isa::Feature::mfma) || target.has(isa::Feature::wmma);
-    cases.push_back({fmt::format("{} f16 {}", target.name, has_matrix ? "matrix" : "valu"), square("", 1024, target.name)});
+    cases.push_back({fmt::format("{} f16 {}", target.name, has_matrix ? "matrix" : "valu"),
+                     square("", 1024, target.name)});
     if (!has_matrix) cases.push_back({target.name + " f32 valu", square("", 1024, target.name, "f32")});
   }
   return cases;
@@ -67,8 +69,9 @@ bool measure(const Case& each) {
     simulated = std::min(simulated, result.sim_seconds);
   }
   const bool passed = !result.stop && result.verdicts.front().passed();
-  fmt::print("{:<28} {:>5} {:>7} {:>9.1f} {:>7.1f} {:>6.2f}{}\n", each.name, each.request.m, each.threads, result.flops / simulated / 1e9,
-             result.flops / eigen / 1e9, eigen / simulated, passed ? "" : "  WRONG");
+  fmt::print("{:<28} {:>5} {:>7} {:>9.1f} {:>7.1f} {:>6.2f}{}\n", each.name, each.request.m, each.threads,
+             result.flops / simulated / 1e9, result.flops / eigen / 1e9, eigen / simulated,
+             passed ? "" : "  WRONG");
   return passed;
 }
 
@@ -77,7 +80,8 @@ bool measure(const Case& each) {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
-  fmt::print("{:<28} {:>5} {:>7} {:>9} {:>7} {:>6}\n", "GFLOP/s", "size", "threads", "simulated", "Eigen", "ratio");
+  fmt::print("{:<28} {:>5} {:>7} {:>9} {:>7} {:>6}\n", "GFLOP/s", "size", "threads", "simulated", "Eigen",
+             "ratio");
   bool passed = true;
   for (const gfxsim::Case& each : gfxsim::all_cases()) {
     const auto picks = [&](const std::string& word) { return each.name.find(word) != std::string::npos; };

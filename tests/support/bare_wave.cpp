@@ -12,11 +12,13 @@ std::vector<isa::Disassembly> assemble(const std::string& target, u32 lanes, con
   // The descriptor is written by hand, since only its entry offset is needed.
   const std::string source = folder.write(
       "code.s", fmt::format(".text\n.type code,@function\ncode:\n{}\n.size code, .-code\n"
-                            ".globl code.kd\ncode.kd:\n.quad 0, 0, code - code.kd, 0, 0, 0, 0, 0\n", code));
+                            ".globl code.kd\ncode.kd:\n.quad 0, 0, code - code.kd, 0, 0, 0, 0, 0\n",
+                            code));
   const LoadedKernel loaded = load_kernels(source, TargetId{target}, {.lanes = lanes}).front();
   const isa::Disassembler disassembler(loaded.target(), lanes);
   std::vector<isa::Disassembly> instructions;
-  for (u64 address = loaded.kernel->entry; address < loaded.kernel->end; address += instructions.back().size) {
+  for (u64 address = loaded.kernel->entry; address < loaded.kernel->end;
+       address += instructions.back().size) {
     instructions.push_back(disassembler.disassemble(loaded.object->code_at(address)).value());
   }
   return instructions;

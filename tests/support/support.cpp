@@ -26,7 +26,8 @@ Outcome gfxsim(std::vector<std::string> arguments, const std::string& words) {
 void expect(const Outcome& outcome, int exit_code, const std::vector<std::string>& phrases) {
   INFO(outcome.message);
   CHECK(outcome.exit_code == exit_code);
-  for (const std::string& phrase : phrases) CHECK_MESSAGE(outcome.says(phrase), "the message lacks: " << phrase);
+  for (const std::string& phrase : phrases)
+    CHECK_MESSAGE(outcome.says(phrase), "the message lacks: " << phrase);
 }
 
 fs::path source_folder() { return GFXSIM_SOURCE_DIR; }

@@ -10,10 +10,10 @@
 #include <vector>
 
 /// Ends the test, and says so, where what it needs is absent.
-#define SKIP_UNLESS(condition, needed)                   \
-  if (!(condition)) {                                    \
+#define SKIP_UNLESS(condition, needed)                    \
+  if (!(condition)) {                                     \
     MESSAGE("skipped: it needs " << std::string(needed)); \
-    return;                                              \
+    return;                                               \
   }
 
 namespace gfxsim::test {
