@@ -1,5 +1,6 @@
 #include "isa_models/memory/addressing.h"
 
+#include "isa_models/simd.h"
 #include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
 
@@ -13,7 +14,7 @@ template <class Address>
   for (u32 first = 0; first < lanes; first += 32) {
     u64* to = addresses.at.data() + first;
     const u32* from = vector + first;
-#pragma omp simd
+    GFXSIM_LANE_LOOP
     for (u32 lane = 0; lane < 32; ++lane) to[lane] = address_of(from + lane);
   }
 }
@@ -33,7 +34,7 @@ bool locate_raw(Wave& wave, const Addressing& how, const Buffer& buffer, u32 off
     for (u32 first = 0; first < wave.lanes; first += 32) {
       const u32* from = vector + first;
       u32 word = 0;
-#pragma omp simd reduction(| : word)
+      GFXSIM_LANE_LOOP
       for (u32 lane = 0; lane < 32; ++lane) word |= from[lane] + wrapping <= last ? 1U << lane : 0;
       mask |= u64{word} << first;
     }

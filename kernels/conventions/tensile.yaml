@@ -2,7 +2,8 @@ description: Assembly GEMM kernels from Tensile (rocBLAS) and TensileLite (hipBL
 match: "Cijk_A*_MT{MacroTile0}x{MacroTile1}x{DepthU}_*"
 gemm: {order: col}
 
-# The types follow B's indices in the name. `words` is the size of the compute type.
+# The types follow B's indices in the name. `words` is the size of the compute type, and `converts` says
+# that D has another.
 variants:
   - {match: ["*k_HB_*"], gemm: {a: f16, d: f16, compute: f16}}
   - {match: ["*k_HHS_BH_*"], gemm: {a: f16, d: f16}, let: {converts: 1}}
@@ -17,6 +18,10 @@ variants:
   - {match: ["*k_I8II_BH_*"], gemm: {a: i8, d: i32}}
   - {match: ["*k_F8SS_BH_*"], when: has(fp8_fnuz), gemm: {a: fp8_fnuz, d: f32}}
   - {match: ["*k_F8SS_BH_*"], gemm: {a: fp8, d: f32}}
+  - {match: ["*k_F8HS_BH_*"], when: has(fp8_fnuz), gemm: {a: fp8_fnuz, d: f16}, let: {converts: 1}}
+  - {match: ["*k_F8HS_BH_*"], gemm: {a: fp8, d: f16}, let: {converts: 1}}
+  - {match: ["*k_F8BS_BH_*"], when: has(fp8_fnuz), gemm: {a: fp8_fnuz, d: bf16}, let: {converts: 1}}
+  - {match: ["*k_F8BS_BH_*"], gemm: {a: fp8, d: bf16}, let: {converts: 1}}
 
 # A name spells out only the parameters that vary within its library.
 from_name:
@@ -61,8 +66,10 @@ require:
 let:
   SingleBuffer: 0
   MultipleBuffer: 1
+  MultipleBufferSingleKernel: 2
   words: 1
   converts: 0
+  rectifies: 0
   lite: has_argument(numWG)
   stream_k: has_argument(ItersPerTile)
   persistent: stream_k || has_argument(GridNumWorkGroups0)
@@ -76,6 +83,7 @@ let:
   to_c: c
   to_a: a
   to_b: b
+  to_bias: 0
   to_ldd: ldd
   to_ldc: ldc
   to_stride_d: stride_d
@@ -96,6 +104,9 @@ let:
   width: "id_across / band < across / band ? band : last_band"
   tile_across: id_across / band * band + serial % width
   tile_along: serial / width
+  # Tensile asks for the arguments of a negative mapping, but generates no code for it.
+  tile0: "WorkGroupMapping >= 0 ? tile_along : lite ? tile_across : id0"
+  tile1: "WorkGroupMapping >= 0 ? tile_across : lite ? tile_along : id1"
 
   stagger_shift: log2(2 * cdiv(StaggerUStride * 8, DepthU * bits_a) - 1)
   iterations: cdiv(k, DepthU)
@@ -164,13 +175,18 @@ args:
   strideB1: stride_b & 0xffffffff
   alpha: {repeat: alpha}
   beta: {repeat: beta}
+  AddressScaleA: ones
+  AddressScaleB: ones
   AddressScaleAlphaVec: ones
   bias: bias
   biasType: 0
   StrideBias: 0
   activationAlpha: 0
   activationBeta: 0
-  activationType: "Relu ? 5 : 0"
+  activationType: "rectifies ? 5 : 0"
+  dstD: d
+  Synchronizer: counters
+  GSUSync: 0
 
   # Stream-K, in both
   AddressWS: partial_tiles
@@ -203,6 +219,10 @@ cases:
     params: {GlobalSplitUAlgorithm: MultipleBuffer}
   - match: ["*_GSUAMB_*", "*_GSUAMB"]
     params: {GlobalSplitUAlgorithm: MultipleBuffer}
+  - when: has_argument(Synchronizer)
+    params: {GlobalSplitUAlgorithm: MultipleBufferSingleKernel}
+    buffers:
+      counters: {type: i32, shape: [tiles * max_block], fill: zero}
   - match: ["*_GSUASB_*", "*_GSUASB"]
     params: {GlobalSplitUAlgorithm: SingleBuffer}
 
@@ -224,8 +244,8 @@ cases:
   - when: "!persistent"
     tile: &tile
       batch: "flat ? x / (tiles0 * tiles1 * splits) : z"
-      row: "(WorkGroupMapping < 0 ? tile_across : tile_along) * MacroTile0"
-      col: "(WorkGroupMapping < 0 ? tile_along : tile_across) * MacroTile1"
+      row: tile0 * MacroTile0
+      col: tile1 * MacroTile1
       rows: MacroTile0
       cols: MacroTile1
 
@@ -237,21 +257,21 @@ cases:
       each_d: {type: u64, shape: [batch], fill: d + i * stride_d * bits_d / 8}
     let: {to_a: each_a, to_b: each_b, to_c: each_c, to_d: each_d}
 
-  - when: has_argument(AddressScaleAlphaVec)
+  - when: has_argument(AddressScaleAlphaVec) || has_argument(AddressScaleA)
     buffers:
-      ones: {type: f32, shape: [m], fill: 1}
-  - when: has_argument(bias) || has_argument(activationType)
-    let: {Relu: 0}
-    require:
-      - that: splits == 1
-        because: the kernel that applies the bias and activation to split sums is not in this file
+      ones: {type: f32, shape: ["max(m, n)"], fill: 1}
+  - match: "*_I8II_*_SAV_*"
+    buffers:
+      ones: {type: i32, shape: ["max(m, n)"], fill: 1}
   - when: has_argument(activationType)
     params: {Relu: 0}
-    epilogue: "Relu ? relu(product) : product"
+    let: {rectifies: Relu}
+    epilogue: "rectifies ? relu(product) : product"
   - when: has_argument(bias)
     buffers:
       bias: {type: f32, shape: [m, 1], fill: random}
-    epilogue: "Relu ? relu(product + bias) : product + bias"
+    let: {to_bias: bias}
+    epilogue: "rectifies ? relu(product + bias) : product + bias"
 
   - when: has_argument(AddressWS)
     buffers:
@@ -264,7 +284,7 @@ cases:
       - code: tensile_combine.hip
         grid: &each_element ["cdiv(m, 64)", n, batch]
         block: [64]
-        args: [d, ldd, stride_d, c, ldc, stride_c, 0, 0, 0, m, n, batch, alpha, beta]
+        args: [d, ldd, stride_d, c, ldc, stride_c, 0, 0, 0, m, n, batch, alpha, beta, 0, 0]
       - {when: "!persistent", tile: *tile}
       - {when: persistent}
 
@@ -273,9 +293,16 @@ cases:
     buffers:
       workspace: {type: f32, shape: [parts * batch * m * n * words], fill: zero}
     let: {to_d: workspace, to_c: workspace, to_ldd: m, to_ldc: m, to_stride_d: m * n, to_stride_c: m * n}
+  - when: uses_workspace && has_argument(Synchronizer)
+    let: {to_c: c}
+    require:
+      - that: ldc == m && ldd == m
+        because: it adds up the parts itself, and takes the workspace's strides for C and D too
+  - when: uses_workspace && !has_argument(Synchronizer)
     launches:
       - {tile: *tile}
       - code: tensile_combine.hip
         grid: *each_element
         block: [64]
-        args: [d, ldd, stride_d, c, ldc, stride_c, workspace, parts, parts > 1, m, n, batch, alpha, beta]
+        args: [d, ldd, stride_d, c, ldc, stride_c, workspace, parts, parts > 1, m, n, batch, alpha, beta,
+               to_bias, rectifies]
