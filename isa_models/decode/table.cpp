@@ -45,26 +45,13 @@ const Rule* Table::find(const std::string& mnemonic) const {
 const Table& instruction_table() {
   static const Table table = [] {
     Table rows;
-    for (const auto add_family : {add_scalar_alu,
-                                  add_control,
-                                  add_mask_branches,
-                                  add_hardware_registers,
-                                  add_vector_integer,
-                                  add_vector_float,
-                                  add_vector_division,
-                                  add_vector_compare,
-                                  add_vector_convert,
-                                  add_narrow_convert,
-                                  add_packed,
-                                  add_dot,
-                                  add_cross_lane,
-                                  add_register_moves,
-                                  add_scalar_memory,
-                                  add_vector_memory,
-                                  add_lds,
-                                  add_lds_to_lds,
-                                  add_tensor_mover,
-                                  add_matrix}) {
+    for (const auto add_family : {add_scalar_alu,         add_control,        add_mask_branches,
+                                  add_hardware_registers, add_vector_integer, add_vector_float,
+                                  add_vector_division,    add_vector_compare, add_vector_convert,
+                                  add_narrow_convert,     add_packed,         add_dot,
+                                  add_cross_lane,         add_register_moves, add_scalar_memory,
+                                  add_vector_memory,      add_formatted,      add_lds,
+                                  add_lds_to_lds,         add_tensor_mover,   add_matrix}) {
       add_family(rows);
     }
     return rows;

@@ -50,6 +50,7 @@ void add_cross_lane(Table& table);
 void add_register_moves(Table& table);
 void add_scalar_memory(Table& table);
 void add_vector_memory(Table& table);
+void add_formatted(Table& table);
 void add_lds(Table& table);
 void add_lds_to_lds(Table& table);
 void add_tensor_mover(Table& table);
