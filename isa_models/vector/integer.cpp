@@ -60,10 +60,15 @@ void lower_wide_quad_differences(Lowering& lowering) {
   destination.commit();
 }
 
-constexpr u32 permute_byte(u64 bytes, u32 selector) {
-  if (selector < 8) return low_word(bytes >> selector * 8) & 0xff;
-  if (selector < 12) return bit(bytes, (selector - 8) * 16 + 15) ? 0xff : 0;
-  return selector == 12 ? 0 : 0xff;
+/// Written with 32-bit selects and no branch, so that it vectorises.
+constexpr u32 permute_byte(u32 high, u32 low, u32 selectors, u32 first) {
+  const u32 selector = selectors >> first & 0xff;
+  const u32 byte = ((selector & 4) != 0 ? high : low) >> (selector & 3) * 8;
+  const auto sign =
+      static_cast<u32>(static_cast<i32>(((selector & 2) != 0 ? high : low) << (~selector & 1) * 16) >> 31);
+  const u32 constant = selector == 12 ? 0 : 0xff;
+  const u32 other = selector < 12 ? sign : constant;
+  return ((selector < 8 ? byte : other) & 0xff) << first;
 }
 
 template <class T>
@@ -244,10 +249,8 @@ void add_bits(Table& table) {
     return low_word(join_words(low, high) >> (count & 3) * 8);
   });
   add_lanewise(table, "v_perm_b32", [](u32 high, u32 low, u32 selectors) {
-    u32 result = 0;
-    for (u32 first = 0; first < 32; first += 8)
-      result |= permute_byte(join_words(low, high), field(selectors, first, 8)) << first;
-    return result;
+    return permute_byte(high, low, selectors, 0) | permute_byte(high, low, selectors, 8) |
+           permute_byte(high, low, selectors, 16) | permute_byte(high, low, selectors, 24);
   });
   add_lanewise(table, "v_bcnt_u32_b32", [](u32 a, u32 sum) { return std::popcount(a) + sum; });
   add_lanewise(table, "v_ffbh_u32 v_clz_i32_u32", kLeadingZeros<u32>);
