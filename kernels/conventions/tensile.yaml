@@ -177,6 +177,8 @@ args:
   beta: {repeat: beta}
   AddressScaleA: ones
   AddressScaleB: ones
+  AddressScaleC: ones
+  AddressScaleD: ones
   AddressScaleAlphaVec: ones
   bias: bias
   biasType: 0
@@ -257,7 +259,7 @@ cases:
       each_d: {type: u64, shape: [batch], fill: d + i * stride_d * bits_d / 8}
     let: {to_a: each_a, to_b: each_b, to_c: each_c, to_d: each_d}
 
-  - when: has_argument(AddressScaleAlphaVec) || has_argument(AddressScaleA)
+  - when: has_argument(AddressScaleAlphaVec) || has_argument(AddressScaleA) || has_argument(AddressScaleC)
     buffers:
       ones: {type: f32, shape: ["max(m, n)"], fill: 1}
   - match: "*_I8II_*_SAV_*"
@@ -272,6 +274,11 @@ cases:
       bias: {type: f32, shape: [m, 1], fill: random}
     let: {to_bias: bias}
     epilogue: "rectifies ? relu(product + bias) : product + bias"
+
+  - match: ["*_ABS*_MT*", "*RELU*_MT*", "*GELU*_MT*", "*_SIGMOID*_MT*", "*_SILU*_MT*", "*_TANH*_MT*",
+            "*_BiasH_*", "*_BiasB_*", "*_BiasHB_*"]
+    require:
+      - {that: 0, because: a built-in activation or a bias that cannot be f32 needs its own launch file}
 
   - when: has_argument(AddressWS)
     buffers:
@@ -294,7 +301,7 @@ cases:
       workspace: {type: f32, shape: [parts * batch * m * n * words], fill: zero}
     let: {to_d: workspace, to_c: workspace, to_ldd: m, to_ldc: m, to_stride_d: m * n, to_stride_c: m * n}
   - when: uses_workspace && has_argument(Synchronizer)
-    let: {to_c: c}
+    let: {to_c: c, to_ldd: ldd, to_ldc: ldc}
     require:
       - that: ldc == m && ldd == m
         because: it adds up the parts itself, and takes the workspace's strides for C and D too
