@@ -2,7 +2,17 @@ description: AITER's bf16 GEMMs for gfx942 and gfx950
 match: ["*aiter*bf16gemm_*bf16_tn_{tile_m}x{tile_n}*"]
 params: {split_k: 1, bias: 0}
 assumed: [out_type]
-let: {can_split: 0, can_add_bias: 1, row_bytes: ldd * bits_d / 8}
+let:
+  can_split: 0
+  can_add_bias: 1
+  row_bytes: ldd * bits_d / 8
+  # Workgroups go through bands of this many columns of tiles, each band row by row.
+  band: columns
+  columns: cdiv(n, tile_n)
+  number: y * columns + x
+  band_size: band * cdiv(m, tile_m)
+  band_start: number / band_size * band
+  band_width: min(band, columns - band_start)
 gemm: {a: bf16, b: bf16, compute: f32, order: row, trans: NT, splits: split_k}
 variants:
   - gemm: {d: bf16, partials: bf16}
@@ -11,7 +21,7 @@ cases:
   - match: ["*shuffle*"]
     gemm: {layout_b: [col / 16, row / 8, col % 16, row % 8]}
   - {match: ["*_clean*"], let: {can_split: 1}}
-  - {match: ["*bf16gemm_bf16_*"], let: {can_add_bias: 0}}
+  - {match: ["*bf16gemm_bf16_*"], let: {can_add_bias: 0, band: 32}}
   # The last slice of a tile must leave its semaphore ready for the next launch.
   - when: split_k > 1
     buffers:
@@ -31,7 +41,11 @@ buffers:
 epilogue: "bias ? product + column_bias : product"
 grid: [n / tile_n, "cdiv(m, tile_m)", split_k]
 block: [256]
-tile: {row: y * tile_m, col: x * tile_n, rows: tile_m, cols: tile_n}
+tile:
+  row: number % band_size / band_width * tile_m
+  col: (band_start + number % band_size % band_width) * tile_n
+  rows: tile_m
+  cols: tile_n
 args:
   D: d
   C: 0

@@ -1,7 +1,20 @@
 description: AITER's MXFP4 GEMMs for gfx950
 match: ["*aiter*f4gemm_bf16_per1x32Fp4_*preShuffle_{tile_m}x{tile_n}*"]
 params: {split_k: 1, bias: 0}
-let: {can_split: 0, m_step: 1, n_step: 32, slice: "cdiv(k / split_k, 256) * 256"}
+let:
+  can_split: 0
+  m_step: 1
+  n_step: 32
+  slice: cdiv(k / split_k, 256) * 256
+  # Workgroups go through bands of this many columns of tiles, each band row by row.
+  band: 32
+  columns: cdiv(n, tile_n)
+  number: y * columns + x
+  band_size: band * cdiv(m, tile_m)
+  band_start: number / band_size * band
+  band_width: min(band, columns - band_start)
+  tile_row: number % band_size / band_width
+  tile_col: band_start + number % band_size % band_width
 gemm:
   a: mxfp4
   b: mxfp4
@@ -22,6 +35,18 @@ cases:
   - {match: ["*_BpreShuffle_256x256*", "*_BpreShuffle_128x512*"], let: {can_split: 1}}
   - {match: ["*_128x512*", "*_192x256*", "*_224x256*", "*_256x256*"], let: {n_step: tile_n}}
   - {match: ["*_noBpreShuffle_*"], let: {m_step: tile_m}}
+  - {match: ["*_noBpreShuffle_*", "*_128x512*"], let: {band: columns}}
+  # These go through the whole blocks of 8 by 32 tiles, then what is to their right, then the rows below.
+  - match: ["*_192x256*", "*_224x256*"]
+    let:
+      blocked_rows: m / (8 * tile_m) * 8
+      across: columns / 32
+      rest: number - blocked_rows * across * 32
+      tile_row: >-
+        y >= blocked_rows ? y : rest < 0 ? number / 256 / across * 8 + number / 32 % 8 : rest / (columns % 32)
+      tile_col: >-
+        y >= blocked_rows ? x : rest < 0 ? number / 256 % across * 32 + number % 32
+        : across * 32 + rest % (columns % 32)
   # It fetches the second 256 of k even where there is none, so b gets a column of padding.
   - match: ["*_noBpreShuffle_*"]
     when: k == 256
@@ -37,7 +62,7 @@ require:
   - {that: bias == 0, because: these kernels add no bias}
 grid: ["cdiv(n, tile_n)", "cdiv(m, tile_m)", "cdiv(k, slice)"]
 block: [256]
-tile: {row: y * tile_m, col: x * tile_n, rows: tile_m, cols: tile_n}
+tile: {row: tile_row * tile_m, col: tile_col * tile_n, rows: tile_m, cols: tile_n}
 args:
   D: d
   C: 0

@@ -71,6 +71,21 @@ TEST_CASE("every GEMM code object of AITER validates, on one thread and on two")
   MESSAGE(files << " code objects, " << runs << " runs");
 }
 
+TEST_CASE("on a wide grid, each workgroup makes the tile that its convention says") {
+  const auto folder = corpus();
+  SKIP_UNLESS(folder, "AITER's code objects in $GFXSIM_CORPUS/aiter");
+  for (const auto& entry : fs::recursive_directory_iterator(*folder)) {
+    const std::string path = entry.path().string();
+    if (!path.ends_with(".co") || path.find("/gfx1250/") != std::string::npos) continue;
+    INFO(path);
+    // More than 32 tiles of the widest, and few enough of the narrow ones for their semaphores.
+    const bool is_narrow = path.find("_fp32bf16_") != std::string::npos;
+    expect(gfxsim({"run", path},
+                  is_narrow ? "-m 512 -n 2304 --workgroups 7" : "-m 4096 -n 36864 --workgroups 23"),
+           0);
+  }
+}
+
 std::vector<std::string> fields_of(const std::string& line) {
   std::vector<std::string> fields;
   std::istringstream stream(line);
