@@ -2,7 +2,7 @@ description: Real types on MFMA instructions
 priority: 30
 code: mfma.hip
 needs: [mfma]
-params: {BM: 128, BN: 128, BK: 1024 / bits_a, WAVES_M: 2, WAVES_N: 2}
+params: {BM: 256, BN: 128, BK: 1024 / bits_a, WAVES_M: 4, WAVES_N: 2}
 gemm: {trans: any, order: any}
 grid: ["cdiv(n, BN)", "cdiv(m, BM)", batch]
 block: [WAVES_M * WAVES_N * wave_size]
@@ -16,7 +16,7 @@ variants:
   - {gemm: {a: bf16, d: f32}}
   - {gemm: {a: f32, d: f32}}
   - {gemm: {a: i8, d: i32}}
-  - {gemm: {a: f64, d: f64}, needs: [mfma_f64], params: {BK: 8}}
+  - {gemm: {a: f64, d: f64}, needs: [mfma_f64], params: {BM: 128, BK: 8, WAVES_M: 2}}
   - {gemm: {a: xf32, d: f32}, needs: [xf32]}
   - {gemm: {a: fp8, d: bf16}, needs: [fp8_ocp]}
   - {gemm: {a: fp8, d: f16}, needs: [fp8_ocp]}

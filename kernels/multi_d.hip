@@ -5,7 +5,7 @@
 using namespace gemm;
 
 /// `bias` has a value for each column and `gate` for each row; `residual` is packed, row-major and batched.
-GEMM_KERNEL gemm_multi_d(Arguments arguments, const f32* bias, const f32* gate, const f16* residual) {
+GEMM_KERNEL gemm_multi_d(Arguments arguments, const f32* bias, const f32* gate, const Result* residual) {
   const Work work{arguments};
   multiply_lines<Best<GFXSIM_A>, GFXSIM_A>(work, work.a(), work.b(), [&](int i, int j, f32 sum) {
     const i64 row = work.row + i;

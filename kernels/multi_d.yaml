@@ -5,7 +5,7 @@ gemm: {trans: any, order: any}
 buffers:
   bias: {type: f32, shape: [n], fill: random}
   gate: {type: f32, shape: [m, 1], fill: random}
-  residual: {type: f16, shape: [batch, m, n], fill: random}
+  residual: {type: f32, shape: [batch, m, n], fill: random}
 epilogue: relu(product + bias) * gate + residual
 grid: ["cdiv(n, BN)", "cdiv(m, BM)", batch]
 block: [WAVES_M * WAVES_N * wave_size]
@@ -16,8 +16,10 @@ args:
   - gate
   - residual
 variants:
-  - {gemm: {a: f16, d: f16}}
+  - gemm: {a: f16, d: f16}
+    buffers: {residual: {type: f16, shape: [batch, m, n], fill: random}}
   - {gemm: {a: f16, d: f32}}
-  - {gemm: {a: bf16, d: bf16}}
+  - gemm: {a: bf16, d: bf16}
+    buffers: {residual: {type: bf16, shape: [batch, m, n], fill: random}}
   - {gemm: {a: bf16, d: f32}}
   - {gemm: {a: f32, d: f32}}

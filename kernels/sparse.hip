@@ -31,7 +31,9 @@ class KeptPanel {
   __device__ Array<Compressed<Instruction::Kept>, 1> read(const Shared& shared, int row, i64 k,
                                                           int step) const {
     const int first = step / 2 + Instruction::group() * kItems;
-    return {{{load<Instruction::Kept>(&shared.lines[row][first]), read_positions(row, k / 2 + first)}}};
+    u64 positions = read_positions(row, k / 2 + first);
+    if (kItems > kPerWord) positions |= u64{read_positions(row, k / 2 + first + kPerWord)} << 32;
+    return {{{load<Instruction::Kept>(&shared.lines[row][first]), positions}}};
   }
 
  private:

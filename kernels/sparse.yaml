@@ -2,11 +2,6 @@ description: A 2:4 sparse A on SMFMAC and SWMMAC instructions
 code: sparse.hip
 needs: [sparse]
 params: {BM: 128, BN: 128, BK: 1024 / bits_a, WAVES_M: 128 / wave_size, WAVES_N: 2}
-cases:
-  - when: has(wmma_f32)
-    require:
-      - that: bits_a == 16
-        because: this target's 8-bit SWMMAC takes 64 bits of positions, and clang 22's builtin passes only 32
 gemm: {sparse: a, trans: any, order: any}
 grid: ["cdiv(n, BN)", "cdiv(m, BM)", batch]
 block: [WAVES_M * WAVES_N * wave_size]

@@ -21,9 +21,11 @@ GEMM_KERNEL gemm_split_k(Arguments arguments, Scalar* partials) {
       [&](int row, int column, Scalar sum) { partials[partial_offset(work, split, row, column)] = sum; });
 }
 
+/// On the same grid, so the workgroups of a tile share out its elements.
 GEMM_KERNEL add_splits(Arguments arguments, const Scalar* partials) {
-  const Work work{arguments};
-  for (u32 index = threadIdx.x; index < work.rows * BN; index += kThreads) {
+  const Work work{arguments, blockIdx.z / SPLITS};
+  for (u32 index = blockIdx.z % SPLITS * kThreads + threadIdx.x; index < work.rows * BN;
+       index += SPLITS * kThreads) {
     const int row = index / BN;
     const int column = index % BN;
     if (column >= work.columns) continue;

@@ -5,17 +5,14 @@ require: [SPLITS >= 1]
 gemm: {trans: any, order: any}
 buffers:
   partials: {type: f32, shape: [batch * SPLITS, m, n]}
+grid: ["cdiv(n, BN)", "cdiv(m, BM)", batch * SPLITS]
 block: [WAVES_M * WAVES_N * wave_size]
 args:
   - [a, b, c, d, m, n, k, lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d, alpha, beta]
   - partials
 launches:
-  - kernel: gemm_split_k
-    grid: ["cdiv(n, BN)", "cdiv(m, BM)", batch * SPLITS]
-    tile: {batch: z / SPLITS, row: y * BM, col: x * BN, rows: BM, cols: BN}
-  - kernel: add_splits
-    grid: ["cdiv(n, BN)", "cdiv(m, BM)", batch]
-    tile: {batch: z, row: y * BM, col: x * BN, rows: BM, cols: BN}
+  - {kernel: gemm_split_k, tile: &tile {batch: z / SPLITS, row: y * BM, col: x * BN, rows: BM, cols: BN}}
+  - {kernel: add_splits, tile: *tile}
 variants:
   - {gemm: {a: f16, d: f16}}
   - {gemm: {a: f16, d: f32}}

@@ -15,10 +15,11 @@ using MfmaBlock = Block16<Accumulator, 4, sizeof(Accumulator) == 8 ? 1 : 4>;
   GEMM_INSTRUCTION(Mfma, Element, MfmaBlock<Accumulator>, Operand, \
                    __builtin_amdgcn_mfma_##name(a, b, sum, 0, 0, 0))
 
+// Clang offers some builtins to targets that lack the instruction, so those targets are named.
 #if __has_builtin(__builtin_amdgcn_mfma_f32_16x16x32_f16)
 GEMM_MFMA(f16, f32, f16x8, f32_16x16x32_f16);
 GEMM_MFMA(bf16, f32, bf16x8, f32_16x16x32_bf16);
-#elif __has_builtin(__builtin_amdgcn_mfma_f32_16x16x16bf16_1k)
+#elif __has_builtin(__builtin_amdgcn_mfma_f32_16x16x16bf16_1k) && !defined(__gfx908__)
 GEMM_MFMA(f16, f32, f16x4, f32_16x16x16f16);
 GEMM_MFMA(bf16, f32, i16x4, f32_16x16x16bf16_1k);
 #elif __has_builtin(__builtin_amdgcn_mfma_f32_16x16x16f16)
@@ -38,7 +39,7 @@ GEMM_MFMA(i8, i32, i32, i32_16x16x16i8);
 GEMM_MFMA(f32, f32, f32, f32_16x16x4f32);
 #endif
 
-#if __has_builtin(__builtin_amdgcn_mfma_f64_16x16x4f64)
+#if __has_builtin(__builtin_amdgcn_mfma_f64_16x16x4f64) && !defined(__gfx908__)
 GEMM_MFMA(f64, f64, f64, f64_16x16x4f64);
 #endif
 

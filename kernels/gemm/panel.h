@@ -37,13 +37,16 @@ class Stager<T, Count, Depth, Lines<AlongK>> {
     T lines[Count][Depth + kPerChunk];
   };
 
-  __device__ explicit Stager(Lines<AlongK> source) : source_(source) {}
+  __device__ explicit Stager(Lines<AlongK> source)
+      : source_(source), own_(source.template address<T>(line_of(0), k_of(0))) {}
 
   __device__ void fetch(i64 k) {
     if (!is_whole(k)) return;
+    const T* first = own_ + (AlongK ? k : k * source_.leading);
+    const i64 apart = source_.leading * (AlongK ? kThreads / kAcross : 1);
 #pragma unroll
     for (int chunk = 0; chunk < kChunks; ++chunk)
-      held_[chunk] = load<Chunk, alignof(T)>(source_.template address<T>(line_of(chunk), k + k_of(chunk)));
+      held_[chunk] = load<Chunk, alignof(T)>(first + chunk * apart);
   }
 
   __device__ void commit(Shared& shared, i64 k) const {
@@ -72,12 +75,16 @@ class Stager<T, Count, Depth, Lines<AlongK>> {
   __device__ void store_transposed(Shared& shared) const {
     using Unit = Choose<sizeof(T) == 1, u8, Choose<sizeof(T) == 2, u16, u32>>;
     constexpr int kUnits = sizeof(T) / sizeof(Unit);
+    // As one vector, since clang would put an array that is picked apart like this in scratch memory.
+    const auto words = as<Vector<u32, sizeof held_ / 4>>(held_);
 #pragma unroll
     for (int line = 0; line < kPerChunk; ++line) {
       Vector<Unit, kChunks * kUnits> run;
 #pragma unroll
-      for (int unit = 0; unit < kChunks * kUnits; ++unit)
-        run[unit] = as<Vector<Unit, kPerChunk * kUnits>>(held_[unit / kUnits])[line * kUnits + unit % kUnits];
+      for (int unit = 0; unit < kChunks * kUnits; ++unit) {
+        const int byte = line * sizeof(T) + unit % kUnits * sizeof(Unit);
+        run[unit] = words[(unit / kUnits * kChunkBytes + byte) / 4] >> byte % 4 * 8;
+      }
       store(&shared.lines[line_of(0) + line][k_of(0)], run);
     }
   }
@@ -95,7 +102,8 @@ class Stager<T, Count, Depth, Lines<AlongK>> {
   }
 
   Lines<AlongK> source_;
-  Chunk held_[kChunks];
+  const T* own_;  // this thread's first chunk of the first slab
+  Array<Chunk, kChunks> held_;
 };
 
 template <class Instruction, class T, int Count, class Source>

@@ -12,7 +12,7 @@ struct Sparse {};
 template <class Values>
 struct Compressed {
   Values values;
-  u32 positions;
+  u64 positions;
 };
 
 /// `call` is an expression of `a`, `b`, `sum` and `positions`. `Operand` is B's.
@@ -49,6 +49,21 @@ using f16x32 = Vector<f16, 32>;
 using bf16x32 = Vector<bf16, 32>;
 GEMM_SWMMAC(f16, f32, f16x16, f16x32, f32_16x16x64_f16, false, a, false, b, sum, positions, false, false);
 GEMM_SWMMAC(bf16, f32, bf16x16, bf16x32, f32_16x16x64_bf16, false, a, false, b, sum, positions, false, false);
+
+// These take 64 bits of positions, and clang 22's builtins pass only 32, so LLVM's intrinsics are named
+// instead.
+using i32x16 = Vector<i32, 16>;
+using f32x8 = Vector<f32, 8>;
+__device__ i32x8 swmmac_iu8(bool, i32x8, bool, i32x16, i32x8, u64, bool, bool,
+                            bool) asm("llvm.amdgcn.swmmac.i32.16x16x128.iu8.v8i32.v8i32.v16i32.i64");
+__device__ f32x8 swmmac_fp8(i32x8, i32x16, f32x8, u64, bool,
+                            bool) asm("llvm.amdgcn.swmmac.f32.16x16x128.fp8.fp8.v8f32.v8i32.v16i32.i64");
+__device__ f32x8 swmmac_bf8(i32x8, i32x16, f32x8, u64, bool,
+                            bool) asm("llvm.amdgcn.swmmac.f32.16x16x128.bf8.bf8.v8f32.v8i32.v16i32.i64");
+GEMM_SPARSE(i8, WmmaBlock<i32>, i32x8, i32x16,
+            swmmac_iu8(true, a, true, b, sum, positions, false, false, false));
+GEMM_SPARSE(fp8, WmmaBlock<f32>, i32x8, i32x16, swmmac_fp8(a, b, sum, positions, false, false));
+GEMM_SPARSE(bf8, WmmaBlock<f32>, i32x8, i32x16, swmmac_bf8(a, b, sum, positions, false, false));
 #else
 GEMM_SWMMAC(f16, f32, f16x8, f16x16, f32_16x16x32_f16_w32, a, b, sum, positions);
 GEMM_SWMMAC(bf16, f32, i16x8, i16x16, f32_16x16x32_bf16_w32, a, b, sum, positions);

@@ -116,4 +116,10 @@ __device__ __forceinline__ void multiply_lines(const Work& work, LinesOfA a, Lin
 
 }  // namespace gemm
 
+// Clang 22 sometimes misplaces the s_set_vgpr_msb that reaches registers past 256. Asking for four waves on a
+// SIMD keeps a kernel below that.
+#ifdef __gfx1250__
+#define GEMM_KERNEL extern "C" __global__ __launch_bounds__(gemm::kThreads, 4) void
+#else
 #define GEMM_KERNEL extern "C" __global__ __launch_bounds__(gemm::kThreads) void
+#endif
