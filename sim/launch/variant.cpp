@@ -70,7 +70,7 @@ class Fitting {
 
   std::variant<Selection, Refusal> fit() {
     const LaunchFile variant = file();
-    const Node variant_layer = variant.top();
+    const Node& variant_layer = variant.top();
     if (!name_matches(variant.root()) || !name_matches(variant_layer))
       return Refusal{Refusal::Stage::kernel_name, ""};
     if (recognised_ != nullptr) use_kernel(*recognised_);
