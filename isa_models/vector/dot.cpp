@@ -3,15 +3,11 @@
 
 #include "isa_models/numbers/arithmetic.h"
 #include "isa_models/numbers/format.h"
+#include "isa_models/vector/dot2.h"
 #include "isa_models/vector/operation.h"
 
 namespace gfxsim::isa {
 namespace {
-
-template <class T, class Sum>
-constexpr auto kDot2 = [](Pair<T> a, Pair<T> b, Sum c) {
-  return Sum(std::fma(f32{a.high}, f32{b.high}, std::fma(f32{a.low}, f32{b.low}, f32{c})));
-};
 
 template <class T, class Sum>
 constexpr auto kIntegerDot2 =

@@ -28,6 +28,7 @@ struct Miscompile {
 
 constexpr auto kMiscompiles = std::to_array<Miscompile>({
     {1379, "gfx1100", 3},  // copysign of a uniform f16 takes its magnitude from the sign's register
+    {2258, "gfx950", 3},   // the high word of a 64-bit OR loses a constant of all ones
 });
 
 bool is_miscompiled(u32 seed, const isa::Target& target, const BuildOptions& options) {
