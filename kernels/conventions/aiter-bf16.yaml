@@ -16,7 +16,7 @@ let:
 gemm: {a: bf16, b: bf16, compute: f32, order: row, trans: NT, splits: split_k}
 variants:
   - gemm: {d: bf16, partials: bf16}
-  - {match: ["*_fp32bf16_*"], gemm: {d: f32}}
+  - gemm: {d: f32}
 cases:
   - match: ["*shuffle*"]
     gemm: {layout_b: [col / 16, row / 8, col % 16, row % 8]}

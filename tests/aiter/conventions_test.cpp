@@ -34,7 +34,7 @@ TEST_CASE("each family refuses what it cannot do, and says why") {
                    {"--set split_k=0", "16 slices"},
                    {"--set split_k=2 -m 2048 -n 2048", "semaphores"}});
   expect_refusals("gfx950", "bf16gemm_bf16_tn_256x256",
-                  {{"--set bias=1", "no bias"}, {"--out-type f32", "--out-type f32"}});
+                  {{"--set bias=1", "no bias"}, {"--out-type f16", "--out-type f16"}});
   expect_refusals("gfx942", "I8gemm_bf16_perTokenI8_BpreShuffle_112x256",
                   {{"--set split_k=2", "does not split"}});
   expect_refusals("gfx942", "I8gemm_bf16_perTokenI8_BpreShuffle_16x128",

@@ -33,7 +33,8 @@ std::vector<std::string> problems_for(const fs::path& file) {
     return {"-m 270 -n 1024 -k 1280", "-m 2 -n 512 -k 256",
             fmt::format("-m 270 -n 512 -k 1280 --set split_k={}", splits ? 4 : 1)};
   }
-  if (named("bf16gemm_bf16_")) return {"-m 300 -n 512 -k 576", "-m 2 -n 256 -k 64"};
+  if (named("bf16gemm_bf16_"))
+    return {"-m 300 -n 512 -k 576", "-m 2 -n 256 -k 64", "-m 300 -n 512 -k 576 --out-type f32"};
   if (named("bf16gemm_fp32bf16_")) {
     std::vector<std::string> problems = {"-m 170 -n 128 -k 576", "-m 3 -n 64 -k 64",
                                          "-m 170 -n 128 -k 576 --set bias=1 --out-type f32"};
