@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "isa_models/errors.h"
+#include "isa_models/fusion.h"
 
 namespace gfxsim {
 namespace {
@@ -18,16 +19,24 @@ void rethrow(isa::Wave& /*wave*/, const isa::Step& step) {
   std::rethrow_exception(step.detail<std::exception_ptr>());
 }
 
-}  // namespace
-
-const isa::Instruction& Block::owner_of(const isa::Step* step) const {
-  auto index = static_cast<std::size_t>(step - steps.data());
-  for (const isa::Instruction& instruction : instructions) {
-    if (index < instruction.steps.size()) return instruction;
-    index -= instruction.steps.size();
+void join_steps(Block& block, u32 lanes) {
+  std::vector<isa::Step> steps;
+  std::vector<u32> owners;
+  for (u32 index = 0; index < block.instructions.size(); ++index) {
+    const std::vector<isa::Step>& own = block.instructions[index].steps;
+    steps.insert(steps.end(), own.begin(), own.end());
+    owners.resize(steps.size(), index);
   }
-  return instructions.back();
+  for (std::size_t next = 0; next < steps.size();) {
+    isa::FusedRun run = isa::fuse(std::span(steps).subspan(next), lanes);
+    block.steps.push_back(run.length == 0 ? steps[next] : run.step);
+    block.owners.push_back(owners[next]);
+    if (run.detail) block.fused_details.push_back(std::move(run.detail));
+    next += std::max<std::size_t>(run.length, 1);
+  }
 }
+
+}  // namespace
 
 Program::Program(const LoadedKernel& kernel, u64 base, bool lockstep)
     : kernel_(kernel),
@@ -76,10 +85,11 @@ const Block& Program::block_for(const isa::Wave& wave) {
   block.context = state.context.key();
   do {
     const isa::Instruction& instruction = block.instructions.emplace_back(decode_at(block.end_pc, state));
-    block.steps.insert(block.steps.end(), instruction.steps.begin(), instruction.steps.end());
+
     block.end_pc += instruction.size;
   } while (!block.instructions.back().ends_block && block.instructions.size() < kLongestBlock);
   block.length = block.instructions.size();
+  join_steps(block, shape_.lanes);
   return block;
 }
 

@@ -16,12 +16,17 @@ struct Block {
   u64 context = 0;
   u64 end_pc = 0;
   u64 length = 0;                // of `instructions`
-  std::vector<isa::Step> steps;  // those of all the instructions, in a row
+  std::vector<isa::Step> steps;  // those of all the instructions, with runs of like ones fused
   /// The blocks that last followed: by whether it jumped, and whether all lanes were then active.
   mutable std::array<std::atomic<const Block*>, 4> successors{};
   std::vector<isa::Instruction> instructions;
 
-  const isa::Instruction& owner_of(const isa::Step* step) const;
+  std::vector<u32> owners;  // for each step, the index of its instruction
+  std::vector<std::shared_ptr<const void>> fused_details;
+
+  const isa::Instruction& owner_of(const isa::Step* step) const {
+    return instructions[owners[step - steps.data()]];
+  }
 };
 
 class Program {
