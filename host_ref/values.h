@@ -15,7 +15,7 @@ using Values = std::function<void(const Line& line, int part, double* out)>;
 /// From a function of one position and part.
 template <class ValueAt>
 Values by_position(ValueAt value_at) {
-  return [value_at](const Line& line, int part, double* out) {
+  return [value_at = std::move(value_at)](const Line& line, int part, double* out) {
     const Index row_step = line.axis == kRow ? 1 : 0;
     for (Index index = 0; index < line.length; ++index) {
       out[index] = value_at(Coordinates{line.start[kBatch], line.start[kRow] + index * row_step,

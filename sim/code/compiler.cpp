@@ -71,14 +71,18 @@ std::string run_clang(const fs::path& source, const Arguments& arguments) {
   return read_file(output);
 }
 
+std::string preprocess(const fs::path& source, Arguments arguments) {
+  arguments.emplace_back("-E");
+  return run_clang(source, arguments);
+}
+
 Arguments clang_arguments(Language language, const TargetId& target, const BuildOptions& options) {
   Arguments arguments;
   const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
   const u32 lanes = options.lanes;
   if (language == Language::hip) {
     add({"-x", "hip", "-std=c++20", "--offload-arch=" + target.text(), "--cuda-device-only",
-         "--no-gpu-bundle-output", "-nogpuinc", "-isystem", (bundled_folder() / "include").string(),
-         "-include", "hip/hip_runtime.h"});
+         "--no-gpu-bundle-output", "-nogpuinc", "-isystem", (bundled_folder() / "include").string()});
   } else {
     add({"--target=amdgcn-amd-amdhsa", "-mcpu=" + target.text(), "-x",
          language == Language::opencl ? "cl"
@@ -150,9 +154,13 @@ std::string compile(const fs::path& source, const TargetId& target, const BuildO
   // The key must cover included files. The preprocessor shows them, but nothing shows the assembler's.
   const bool cacheable = language != Language::assembly || contents.find(".inc") == std::string::npos;
   if (language == Language::hip || language == Language::opencl) {
-    Arguments preprocess = arguments;
-    preprocess.emplace_back("-E");
-    contents = run_clang(source, preprocess);
+    contents = preprocess(source, arguments);
+  }
+  // A source that brings its own definitions may clash with ours, so only one that lacks them gets the
+  // header.
+  if (language == Language::hip && contents.find("__global__") != std::string::npos) {
+    arguments.insert(arguments.end(), {"-include", "hip/hip_runtime.h"});
+    contents = preprocess(source, arguments);
   }
   const auto folder = cacheable ? cache_folder() : std::nullopt;
   const fs::path entry = folder.value_or("") / (digest(arguments, contents) + ".hsaco");

@@ -122,6 +122,18 @@ TEST_CASE("the cache is keyed by content, included files too") {
   }
 }
 
+TEST_CASE("a HIP source with its own definitions compiles as it is") {
+  const std::string source = R"(
+#define __global__ __attribute__((global))
+typedef float float4 __attribute__((ext_vector_type(4)));
+#define threadIdx __builtin_amdgcn_workitem_id_x()
+extern "C" __global__ void k(float4* out) { out[threadIdx] = T; })";
+  const std::string launch =
+      "code: k.hip\nparams: {T: 3}\ngrid: [1]\nblock: [16]\nbuffers: {out: {type: f32, shape: [64], expect: "
+      "3}}\nargs: [out]\n";
+  expect(run_files("k.hip", source, launch, "--target gfx942"), 0);
+}
+
 TEST_CASE("OpenCL and LLVM IR sources compile") {
   const std::string launch =
       "grid: [1]\nblock: [64]\nbuffers: {out: {type: i32, shape: [64], expect: i}}\nargs: [out]\n";
