@@ -2,7 +2,7 @@ description: Real types on WMMA instructions; --set WAVE=64 for wave64
 priority: 20
 code: wmma.hip
 needs: [wmma]
-params: {BM: 256, BN: 128, BK: 512 / bits_a, WAVES_M: 4, WAVES_N: 2, WAVE: 32}
+params: {BM: 256, BN: 128, BK: "bits_a == 32 ? 16 : 64", WAVES_M: 4, WAVES_N: 2, WAVE: 32}
 require: [WAVE == 32 || WAVE == 64]
 cases:
   - {when: WAVE == 64, needs: [wave64]}
