@@ -1,6 +1,8 @@
 // Element types under the names that launch files use, and small helpers for moving them.
 #pragma once
 
+#include <hip/hip_runtime.h>
+
 namespace gemm {
 
 using u8 = uint8_t;

@@ -1,4 +1,4 @@
-// The device side of HIP, as far as it can be built on clang's builtins alone. Every .hip source gets it.
+// The device side of HIP, as far as it can be built on clang's builtins alone.
 #pragma once
 
 // A source may define these itself.

@@ -1,10 +1,10 @@
 // HIP's atomic functions: relaxed, and coherent across the device. Each returns the old value.
 #pragma once
 
-#define GFXSIM_ATOMIC(name, builtin)                                                            \
-  template <class T, class Value>                                                               \
-  GFXSIM_INLINE T name(T* address, Value value) {                                               \
-    return builtin(address, static_cast<T>(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); \
+#define GFXSIM_ATOMIC(name, builtin)                                                                  \
+  template <class Element, class Value>                                                               \
+  GFXSIM_INLINE Element name(Element* address, Value value) {                                         \
+    return builtin(address, static_cast<Element>(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); \
   }
 GFXSIM_ATOMIC(atomicAdd, __hip_atomic_fetch_add)
 GFXSIM_ATOMIC(unsafeAtomicAdd, __hip_atomic_fetch_add)
@@ -17,10 +17,10 @@ GFXSIM_ATOMIC(atomicXor, __hip_atomic_fetch_xor)
 GFXSIM_ATOMIC(atomicExch, __hip_atomic_exchange)
 #undef GFXSIM_ATOMIC
 
-template <class T, class Expected, class Value>
-GFXSIM_INLINE T atomicCAS(T* address, Expected expected, Value value) {
-  T old = expected;
-  __hip_atomic_compare_exchange_strong(address, &old, static_cast<T>(value), __ATOMIC_RELAXED,
+template <class Element, class Expected, class Value>
+GFXSIM_INLINE Element atomicCAS(Element* address, Expected expected, Value value) {
+  Element old = expected;
+  __hip_atomic_compare_exchange_strong(address, &old, static_cast<Element>(value), __ATOMIC_RELAXED,
                                        __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
   return old;
 }

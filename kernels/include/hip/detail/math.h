@@ -1,12 +1,12 @@
 // The math functions that need no device library, and bit casts.
 #pragma once
 
-template <class A, class B>
-__host__ GFXSIM_INLINE constexpr auto min(A a, B b) {
+template <class Left, class Right>
+__host__ GFXSIM_INLINE constexpr auto min(Left a, Right b) {
   return b < a ? b : a;
 }
-template <class A, class B>
-__host__ GFXSIM_INLINE constexpr auto max(A a, B b) {
+template <class Left, class Right>
+__host__ GFXSIM_INLINE constexpr auto max(Left a, Right b) {
   return a < b ? b : a;
 }
 GFXSIM_INLINE int abs(int x) { return x < 0 ? -x : x; }

@@ -44,27 +44,27 @@ GFXSIM_INLINE unsigned long long __ballot(int vote) { return __builtin_amdgcn_ba
 GFXSIM_INLINE int __any(int vote) { return __ballot(vote) != 0; }
 GFXSIM_INLINE int __all(int vote) { return __ballot(!vote) == 0; }
 
-template <class T>
-GFXSIM_INLINE T __shfl(T value, int source, int width = warpSize) {
+template <class Element>
+GFXSIM_INLINE Element __shfl(Element value, int source, int width = warpSize) {
   const int lane = (__lane_id() & -width) + (source & (width - 1));
-  int words[(sizeof(T) + 3) / 4] = {};
-  __builtin_memcpy(words, &value, sizeof(T));
+  int words[(sizeof(Element) + 3) / 4] = {};
+  __builtin_memcpy(words, &value, sizeof(Element));
   for (int& word : words) word = __builtin_amdgcn_ds_bpermute(lane * 4, word);
-  __builtin_memcpy(&value, words, sizeof(T));
+  __builtin_memcpy(&value, words, sizeof(Element));
   return value;
 }
-template <class T>
-GFXSIM_INLINE T __shfl_up(T value, unsigned distance, int width = warpSize) {
+template <class Element>
+GFXSIM_INLINE Element __shfl_up(Element value, unsigned distance, int width = warpSize) {
   const unsigned self = __lane_id() & (width - 1);
   return __shfl(value, self >= distance ? self - distance : self, width);
 }
-template <class T>
-GFXSIM_INLINE T __shfl_down(T value, unsigned distance, int width = warpSize) {
+template <class Element>
+GFXSIM_INLINE Element __shfl_down(Element value, unsigned distance, int width = warpSize) {
   const unsigned self = __lane_id() & (width - 1);
   return __shfl(value, self + distance < width ? self + distance : self, width);
 }
-template <class T>
-GFXSIM_INLINE T __shfl_xor(T value, int mask, int width = warpSize) {
+template <class Element>
+GFXSIM_INLINE Element __shfl_xor(Element value, int mask, int width = warpSize) {
   const int self = __lane_id();
   const int other = self ^ mask;
   return __shfl(value, other < (self & -width) + width ? other : self);
