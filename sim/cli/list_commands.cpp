@@ -54,7 +54,7 @@ void list_kernels_command(const po::variables_map& /*options*/, Report& report) 
                                          {"types", types},
                                          {"targets", targets},
                                          {"file", path.string()}});
-    report.text += fmt::format("{:<12} {}\n{:13}types: {}\n{:13}targets: {}\n", name, description, "",
+    report.text += fmt::format("{:<16} {}\n{:17}types: {}\n{:17}targets: {}\n", name, description, "",
                                fmt::join(types, " "), "", fmt::join(targets, " "));
   }
 }

@@ -169,8 +169,8 @@ std::string compile(const fs::path& source, const TargetId& target, const BuildO
   std::string object = run_clang(source, arguments);
   try {
     if (folder) write_file(entry, object);
-  } catch (
-      const InputError&) {  // NOLINT(bugprone-empty-catch): a cache that cannot be written only costs time
+  } catch (const InputError&) {
+    return object;  // a cache that cannot be written only costs time
   }
   return object;
 }

@@ -37,8 +37,7 @@ Inspection inspect(const LoadedKernel& kernel) {
       isa::decode(disassembly, shape, state, instruction);
     } catch (const isa::Unsupported&) {
       found.unsupported.insert(instruction.mnemonic);
-    } catch (const isa::Fault&) {  // NOLINT(bugprone-empty-catch)
-                                   // A trap, say, is modelled.
+    } catch (const isa::Fault&) {  // NOLINT(bugprone-empty-catch): a trap, say, is modelled
     }
     ++found.instructions;
     ++found.mnemonics[instruction.mnemonic];

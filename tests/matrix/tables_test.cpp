@@ -42,8 +42,8 @@ std::map<Setting, Tables> read_tables(const fs::path& packed) {
     std::array<char, 64> mnemonic{};
     std::array<char, 8> matrix{};
     std::array<u32, 12> n{};
-    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): streams are too slow without
-    // optimisation
+    // Streams are too slow without optimisation.
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
     const int fields = std::sscanf(line.c_str(), "%63[^,],%u,%7[^,],%u,%u,%u,%u,%u,%u,%u,%u,%u,%u,%u",
                                    mnemonic.data(), n.data(), matrix.data(), &n[1], &n[2], &n[3], &n[4],
                                    &n[5], &n[6], &n[7], &n[8], &n[9], &n[10], &n[11]);
