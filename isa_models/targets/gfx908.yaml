@@ -8,4 +8,4 @@ lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 120
 waves_per_compute_unit: 40
-checked_against: AMD's matrix layout tables; code from clang and Triton
+checked_against: AMD's matrix layout tables; code from clang, Triton and Tensile
