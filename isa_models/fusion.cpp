@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa_models/numbers/arithmetic.h"
+#include "isa_models/numbers/half_pairs.h"
 #include "isa_models/simd.h"
 #include "isa_models/vector/dot2.h"
 #include "isa_models/vector/lanes.h"
@@ -56,11 +57,7 @@ void run_dots(Wave& wave, const Step& step) {
   alignas(64) std::array<f32, kMostWidened * 2 * Lanes> wide;
   f32* to = wide.data();
   for (const Row row : run.widened) {
-    const u32* from = file + row;
-    for_each_lane<Lanes>([=](std::size_t lane) {
-      to[lane] = from_bits<F16>(from[lane]);
-      (to + Lanes)[lane] = from_bits<F16>(from[lane] >> 16);
-    });
+    widen_half_pairs<Lanes>(file + row, to, to + Lanes);
     to += 2 * Lanes;
   }
   for (const Term term : run.terms) {

@@ -12,7 +12,7 @@
 namespace gfxsim {
 namespace {
 
-constexpr int kRepeats = 3;
+constexpr int kRepeats = 7;
 
 struct Case {
   std::string name;
