@@ -12,7 +12,7 @@
 namespace gfxsim {
 namespace {
 
-constexpr int kRepeats = 7;
+constexpr int kRepeats = 15;
 
 struct Case {
   std::string name;
