@@ -3,34 +3,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <map>
 
+#include "isa_models/host_vectors.h"
 #include "isa_models/matrix/widen.h"
 
 namespace gfxsim::isa {
 namespace {
-
-template <class Element, u32 Count>
-struct VectorOf {
-  using Type [[gnu::vector_size(sizeof(Element) * Count)]] = Element;
-};
-
-template <class Element, u32 Count>
-using Vector = typename VectorOf<Element, Count>::Type;
-
-template <class V>
-[[gnu::always_inline]] inline V load(const void* from) {
-  V value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
-
-template <class V>
-[[gnu::always_inline]] inline void store(void* to, const V& value) {
-  std::memcpy(to, &value, sizeof value);
-}
 
 template <Summation How, u32 Columns, bool Sparse>
 class Multiplier {

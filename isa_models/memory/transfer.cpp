@@ -1,26 +1,13 @@
 #include "isa_models/memory/transfer.h"
 
-#include <cstring>
-
+#include "isa_models/host_vectors.h"
 #include "isa_models/simd.h"
 
 namespace gfxsim::isa {
 namespace {
 
-using Words4 = u32 __attribute__((vector_size(16)));
-using Words8 = u32 __attribute__((vector_size(32)));
-
-template <class T>
-[[gnu::always_inline]] inline T read(const void* from) {
-  T value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
-
-template <class T>
-[[gnu::always_inline]] inline void write(void* to, const T& value) {
-  std::memcpy(to, &value, sizeof value);
-}
+using Words4 = Vector<u32, 4>;
+using Words8 = Vector<u32, 8>;
 
 /// Transposes the 4 x 4 matrix in each half of four vectors.
 [[gnu::always_inline]] inline void transpose(std::array<Words8, 4>& rows) {
@@ -42,29 +29,29 @@ template <class Element, u32 Words, class Pointers>
       std::array<Words8, 4> block;
       for (std::size_t index = 0; index < 4; ++index) {
         block[index] =
-            __builtin_shufflevector(read<Words4>(pointers[first + index]),
-                                    read<Words4>(pointers[first + index + 4]), 0, 1, 2, 3, 4, 5, 6, 7);
+            __builtin_shufflevector(load<Words4>(pointers[first + index]),
+                                    load<Words4>(pointers[first + index + 4]), 0, 1, 2, 3, 4, 5, 6, 7);
       }
       transpose(block);
-      for (std::size_t word = 0; word < 4; ++word) write(rows + word * lanes + first, block[word]);
+      for (std::size_t word = 0; word < 4; ++word) store(rows + word * lanes + first, block[word]);
     }
   } else if constexpr (Words == 2) {
-    using Longs4 = u64 __attribute__((vector_size(32)));
+    using Longs4 = Vector<u64, 4>;
     for (std::size_t first = 0; first < lanes; first += 8) {
-      const auto at = [&](std::size_t lane) { return read<u64>(pointers[first + lane]); };
+      const auto at = [&](std::size_t lane) { return load<u64>(pointers[first + lane]); };
       const auto one = std::bit_cast<Words8>(Longs4{at(0), at(1), at(4), at(5)});
       const auto other = std::bit_cast<Words8>(Longs4{at(2), at(3), at(6), at(7)});
-      write<Words8>(rows + first, __builtin_shufflevector(one, other, 0, 2, 8, 10, 4, 6, 12, 14));
-      write<Words8>(rows + lanes + first, __builtin_shufflevector(one, other, 1, 3, 9, 11, 5, 7, 13, 15));
+      store<Words8>(rows + first, __builtin_shufflevector(one, other, 0, 2, 8, 10, 4, 6, 12, 14));
+      store<Words8>(rows + lanes + first, __builtin_shufflevector(one, other, 1, 3, 9, 11, 5, 7, 13, 15));
     }
   } else {
     // Whole vectors are stored, since the next instruction loads whole vectors.
     for (std::size_t first = 0; first < lanes; first += 8) {
       for (std::size_t word = 0; word < Words; ++word) {
         const auto at = [&](std::size_t lane) {
-          return static_cast<u32>(read<Element>(pointers[first + lane] + word * 4));
+          return static_cast<u32>(load<Element>(pointers[first + lane] + word * 4));
         };
-        write(rows + word * lanes + first, Words8{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)});
+        store(rows + word * lanes + first, Words8{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)});
       }
     }
   }
@@ -76,20 +63,20 @@ template <class Element, u32 Words, class Pointers>
   for (std::size_t first = 0; first < lanes; first += 8) {
     if constexpr (Words == 4) {
       std::array<Words8, 4> block;
-      for (std::size_t word = 0; word < 4; ++word) block[word] = read<Words8>(rows + word * lanes + first);
+      for (std::size_t word = 0; word < 4; ++word) block[word] = load<Words8>(rows + word * lanes + first);
       transpose(block);
       for (std::size_t index = 0; index < 4; ++index)
-        write<Words4>(pointers[first + index],
+        store<Words4>(pointers[first + index],
                       __builtin_shufflevector(block[index], block[index], 0, 1, 2, 3));
       for (std::size_t index = 0; index < 4; ++index)
-        write<Words4>(pointers[first + index + 4],
+        store<Words4>(pointers[first + index + 4],
                       __builtin_shufflevector(block[index], block[index], 4, 5, 6, 7));
     } else {
       for (std::size_t lane = first; lane < first + 8; ++lane) {
         std::array<Element, Words> elements;
         for (std::size_t word = 0; word < Words; ++word)
           elements[word] = static_cast<Element>(rows[word * lanes + lane]);
-        write(pointers[lane], elements);
+        store(pointers[lane], elements);
       }
     }
   }
