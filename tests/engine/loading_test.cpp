@@ -1,10 +1,10 @@
 // Code objects of each version, and the state that they ask for.
 #include <fmt/format.h>
-#include <llvm/Support/Program.h>
 
 #include <cstdlib>
 
 #include "sim/code/files.h"
+#include "tests/support/run_clang.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {
@@ -40,7 +40,6 @@ Outcome build_and_run(const std::string& built_for, const std::vector<std::strin
                       const std::string& options = "") {
   const Folder folder;
   std::vector<std::string> words = {
-      "clang",
       "-x",
       "hip",
       "-std=c++20",
@@ -59,8 +58,7 @@ Outcome build_and_run(const std::string& built_for, const std::vector<std::strin
       "-o",
       folder / "state.co"};
   words.insert(words.end(), flags.begin(), flags.end());
-  REQUIRE(llvm::sys::ExecuteAndWait(GFXSIM_CLANG, std::vector<llvm::StringRef>(words.begin(), words.end())) ==
-          0);
+  run_clang(words);
   return gfxsim({"run", folder.write("state.yaml", kStateLaunch)}, options);
 }
 

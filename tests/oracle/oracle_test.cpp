@@ -1,7 +1,6 @@
 // Random programs must give the same bits on the host and on every simulated target.
 #include <fmt/format.h>
 #include <llvm/Support/DynamicLibrary.h>
-#include <llvm/Support/Program.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -9,6 +8,7 @@
 #include "sim/engine/scheduler.h"
 #include "sim/errors.h"
 #include "tests/oracle/generator.h"
+#include "tests/support/run_clang.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::oracle {
@@ -42,10 +42,9 @@ u32 setting(const char* name, u32 otherwise) {
   return text == nullptr ? otherwise : static_cast<u32>(std::stoul(text));
 }
 
-std::vector<Results> run_on_host(const std::string& clang, const std::string& source, u32 first, u32 count) {
+std::vector<Results> run_on_host(const std::string& source, u32 first, u32 count) {
   const std::string library = source + ".so";
-  REQUIRE(llvm::sys::ExecuteAndWait(clang, {clang, "-x", "c++", "-std=c++20", "-w", "-shared", "-fPIC",
-                                            source, "-lm", "-o", library}) == 0);
+  test::run_clang({"-x", "c++", "-std=c++20", "-w", "-shared", "-fPIC", source, "-lm", "-o", library});
   auto loaded = llvm::sys::DynamicLibrary::getLibrary(library.c_str());
   REQUIRE(loaded.isValid());
   std::vector<Results> all;
@@ -123,8 +122,6 @@ void compare(const std::string& source, const isa::Target& target, const BuildOp
 }  // namespace
 
 TEST_CASE("random programs agree with the host on every target, at -O0 and -O3") {
-  const auto clang = llvm::sys::findProgramByName("clang-22");
-  SKIP_UNLESS(clang, "clang-22 on PATH");
   const u32 begin = setting("GFXSIM_ORACLE_SEED", 0);
   const u32 end = begin + setting("GFXSIM_ORACLE_PROGRAMS", kQuickPrograms);
   const char* only = std::getenv("GFXSIM_ORACLE_TARGET");
@@ -136,7 +133,7 @@ TEST_CASE("random programs agree with the host on every target, at -O0 and -O3")
     const std::string name = fmt::format("programs_{}.hip", first);
     if (const char* kept = std::getenv("GFXSIM_ORACLE_KEEP")) write_file(fs::path(kept) / name, text);
     const std::string source = folder.write(name, text);
-    const std::vector<Results> expected = run_on_host(*clang, source, first, count);
+    const std::vector<Results> expected = run_on_host(source, first, count);
     for (const isa::Target& target : isa::all_targets()) {
       if (only != nullptr && target.name != only) continue;
       for (const u32 lanes : {32, 64}) {

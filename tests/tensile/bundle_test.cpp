@@ -1,17 +1,10 @@
 // Offload bundles as clang's own tools make them.
-#include <llvm/Support/Program.h>
-
 #include "sim/code/compiler.h"
+#include "tests/support/run_clang.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {
 namespace {
-
-void run_clang(const std::vector<std::string>& arguments) {
-  std::vector<llvm::StringRef> words = {GFXSIM_CLANG};
-  words.insert(words.end(), arguments.begin(), arguments.end());
-  REQUIRE(llvm::sys::ExecuteAndWait(GFXSIM_CLANG, words) == 0);
-}
 
 struct Bundles {
   Folder folder;
