@@ -10,6 +10,11 @@ struct Fault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A fault that is an access outside an allocation, the scratch memory or the kernel's registers.
+struct BoundsFault : Fault {
+  using Fault::Fault;
+};
+
 /// We are at fault: an instruction or modifier is not modelled.
 struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -77,6 +77,7 @@ struct KernelShape {
   u32 vgprs = 0;              // accumulation registers included
   u32 first_accumulator = 0;  // the register that a0 is
   bool d16_clears_other_half = false;
+  bool exact_numerics = false;  // matrix instructions round as the hardware does
 };
 
 /// The wave state that changes what an instruction does. Code is decoded once for each context in which

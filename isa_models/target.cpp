@@ -43,8 +43,11 @@ constexpr auto kFeatureNames = std::to_array<std::string_view>({"wave32",
                                                                 "true16",
                                                                 "vgpr_banks",
                                                                 "wide_addresses",
-                                                                "replicated_packed_scalars"});
-static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::replicated_packed_scalars) + 1);
+                                                                "replicated_packed_scalars",
+                                                                "store_counter",
+                                                                "split_counters",
+                                                                "several_l2s"});
+static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::several_l2s) + 1);
 
 constexpr auto kTargetFiles = std::to_array<const char*>({
 #include "target_files.inc"

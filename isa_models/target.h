@@ -51,6 +51,9 @@ enum class Feature : u8 {
   vgpr_banks,                 // s_set_vgpr_msb
   wide_addresses,             // 57-bit buffer descriptors, signed offsets, flat scratch with a lane number
   replicated_packed_scalars,  // packed f32 reads one SGPR for both halves
+  store_counter,              // stores have a wait counter of their own, and flat instructions count in order
+  split_counters,             // s_wait_loadcnt and its kin
+  several_l2s,                // a store stays in its chiplet's L2 until it is written back
 };
 
 std::string_view name_of(Feature feature);

@@ -14,6 +14,11 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The launch is at odds with what the kernel asks of it. `check` reports that as a finding.
+struct LaunchMismatch : InputError {
+  using InputError::InputError;
+};
+
 /// It does not apply to this target.
 struct NotApplicable : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -28,7 +33,7 @@ struct WavePosition {
 
 /// A running kernel stopped the run.
 struct KernelStop : std::runtime_error {
-  enum class Kind : u8 { fault, hang, unsupported };
+  enum class Kind : u8 { fault, bounds, hang, unsupported };
 
   KernelStop(Kind kind, const std::string& message, std::optional<WavePosition> position)
       : std::runtime_error(message), kind(kind), position(std::move(position)) {}

@@ -15,10 +15,16 @@ list(REMOVE_DUPLICATES suites)
 foreach(suite IN LISTS suites)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(test_${suite} ${sources})
-  target_link_libraries(test_${suite} PRIVATE gfxsim_test_support gfxsim_llvm)
+  target_link_libraries(test_${suite} PRIVATE gfxsim_test_support gfxsim_cli gfxsim_llvm)
   set_target_properties(test_${suite} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   add_test(NAME ${suite} COMMAND test_${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "GFXSIM_CACHE=${PROJECT_BINARY_DIR}/kernel_cache")
+endforeach()
+
+# What a folder needs besides.
+file(GLOB additions CONFIGURE_DEPENDS */suite.cmake)
+foreach(addition IN LISTS additions)
+  include("${addition}")
 endforeach()
 
 add_executable(gfxsim_benchmark benchmark/benchmark.cpp)

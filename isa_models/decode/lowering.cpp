@@ -181,8 +181,9 @@ RegisterRange Lowering::vector_range(const Operand& operand, Port port) const {
 Row Lowering::row_of(const RegisterRange& range, const Operand& operand, u32 least_count) const {
   if (range.count < least_count) unsupported("the operand " + operand.text);
   if (range.first + range.count > shape_.vgprs) {
-    throw Fault(fmt::format("{} is outside the {} vector registers that the kernel descriptor allocates",
-                            operand.text, shape_.vgprs));
+    throw BoundsFault(
+        fmt::format("{} is outside the {} vector registers that the kernel descriptor allocates",
+                    operand.text, shape_.vgprs));
   }
   return (kStagingRows + range.first) * lanes();
 }

@@ -48,9 +48,9 @@ std::byte* map_checked(Wave& wave, u64 address, Transfer transfer, std::optional
   const Region* region = region_before(wave, address);
   const u64 size = region == nullptr ? 0 : usable_size(*region, transfer.direction);
   if (region == nullptr || transfer.bytes > size || address - region->base > size - transfer.bytes) {
-    throw Fault(fmt::format("memory fault: {} {} {} bytes at address {:#x}, {}",
-                            lane ? fmt::format("lane {}", *lane) : "the wave", verb(transfer.direction),
-                            transfer.bytes, address, describe_place(wave, address, transfer.bytes)));
+    throw BoundsFault(fmt::format("memory fault: {} {} {} bytes at address {:#x}, {}",
+                                  lane ? fmt::format("lane {}", *lane) : "the wave", verb(transfer.direction),
+                                  transfer.bytes, address, describe_place(wave, address, transfer.bytes)));
   }
   if (region->pager != nullptr) region->pager->touch(address - region->base, transfer.bytes);
   return region->host + (address - region->base);
@@ -138,7 +138,7 @@ void map_scratch(Wave& wave, const LaneAddresses& addresses, Transfer transfer, 
   for_each_bit(addresses.lanes, [&](u32 lane) {
     const u64 offset = addresses.at[lane];
     if (offset > wave.scratch_bytes || transfer.bytes > wave.scratch_bytes - offset) {
-      throw Fault(fmt::format(
+      throw BoundsFault(fmt::format(
           "memory fault: lane {} {} {} bytes at byte {} of its scratch memory, which has {} bytes", lane,
           verb(transfer.direction), transfer.bytes, static_cast<i64>(offset), wave.scratch_bytes));
     }
@@ -172,7 +172,7 @@ void map_flat(Wave& wave, const LaneAddresses& addresses, Transfer transfer, boo
   }
   if (part.lanes = shared; shared != 0) {
     if (!map_lds(wave, part, transfer, local))
-      throw Fault("memory fault: a flat access runs past the end of the LDS");
+      throw BoundsFault("memory fault: a flat access runs past the end of the LDS");
     for_each_bit(shared, take);
   }
 }

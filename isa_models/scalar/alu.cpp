@@ -216,7 +216,7 @@ void move_relative(Wave& wave, const Step& step) {
   const u64 to = step.d + u64{step.b == 0 ? 0 : step.b == 1 ? m0 : field(m0, 16, 10)};
   const u64 from = step.a + u64{step.b == 1 ? 0 : step.b == 0 ? m0 : field(m0, 0, 10)};
   if ((to != step.d && to >= slot::kSgprCount) || (from != step.a && from >= slot::kSgprCount)) {
-    throw Fault("M0 selects a scalar register that does not exist");
+    throw BoundsFault("M0 selects a scalar register that does not exist");
   }
   store(wave, low_word(to), load<T>(wave, low_word(from), 0));
 }

@@ -39,7 +39,7 @@ void move_relative(Wave& wave, const Step& step) {
   const auto locate = [&](Row row, Field part) {
     const u64 index = row / wave.lanes + u64{field(wave.sgpr[slot::kM0], part.first, part.width)};
     if (index >= move.rows)
-      throw Fault("M0 selects a vector register that the kernel descriptor does not allocate");
+      throw BoundsFault("M0 selects a vector register that the kernel descriptor does not allocate");
     return wave.vgpr + index * wave.lanes;
   };
   if (wave.exec() == 0) return;

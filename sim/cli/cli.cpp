@@ -14,12 +14,15 @@
 namespace gfxsim::cli {
 namespace {
 
-constexpr std::array kCommands = {&kRun, &kInspect, &kTargets, &kKernels};
+std::map<std::string, Command>& commands() {
+  static std::map<std::string, Command> registered;
+  return registered;
+}
 
 std::string usage() {
   std::string text = "gfxsim runs AMD GPU kernels on a CPU, and checks their results.\n\n";
-  for (const Command* command : kCommands)
-    text += fmt::format("  gfxsim {:<7} {:<9} {}\n", command->name, command->operand, command->summary);
+  for (const auto& [name, command] : commands())
+    text += fmt::format("  gfxsim {:<7} {:<10} {}\n", name, command.operand, command.summary);
   return text +
          "\n`gfxsim COMMAND --help` lists a command's options.\nExit codes: 0 pass, 1 the kernel is at "
          "fault, 2 the input is, 3 not modelled, 77 does not apply.\n";
@@ -32,7 +35,12 @@ void run_command(const Command& command, const std::vector<std::string>& argumen
   po::options_description all;
   all.add(listed).add_options()("operand", po::value<std::string>());
   po::positional_options_description positional;
-  if (*command.operand != '\0') positional.add("operand", 1);
+  if (command.takes_words) {
+    all.add_options()("words", po::value<std::vector<std::string>>());
+    positional.add("words", -1);
+  } else if (*command.operand != '\0') {
+    positional.add("operand", 1);
+  }
 
   po::variables_map options;
   try {
@@ -61,14 +69,16 @@ void dispatch(const std::vector<std::string>& arguments, Report& report) {
     return;
   }
   std::vector<std::string> names;
-  for (const Command* command : kCommands) {
-    if (command->name == name) return run_command(*command, {arguments.begin() + 1, arguments.end()}, report);
-    names.emplace_back(command->name);
+  for (const auto& [known, command] : commands()) {
+    if (known == name) return run_command(command, {arguments.begin() + 1, arguments.end()}, report);
+    names.push_back(known);
   }
   throw InputError(fmt::format("the command '{}' is unknown{}", name, suggest(name, names)));
 }
 
 }  // namespace
+
+Registration::Registration(const Command& command) noexcept { commands().emplace(command.name, command); }
 
 int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors) {
   Report report;
@@ -81,7 +91,8 @@ int run_program(const std::vector<std::string>& arguments, std::ostream& out, st
   } catch (const std::exception& error) {
     report = {Status::error, error.what(), "", report.details};
   }
-  if (std::ranges::find(arguments, "--json") != arguments.end()) {
+  const auto own_end = std::ranges::find(arguments, "--");
+  if (std::find(arguments.begin(), own_end, "--json") != own_end) {
     out << report.json() << '\n';
   } else {
     out << report.text << std::flush;
@@ -89,7 +100,7 @@ int run_program(const std::vector<std::string>& arguments, std::ostream& out, st
       (report.status == Status::error ? errors : out)
           << name_of(report.status) << ": " << report.message << '\n';
   }
-  return static_cast<int>(report.status);
+  return report.exit_code.value_or(static_cast<int>(report.status));
 }
 
 }  // namespace gfxsim::cli

@@ -19,17 +19,22 @@ struct Command {
   void (*add_options)(po::options_description& options);
   /// The operand is the option "operand". What it has put into `report` stays if it throws.
   void (*run)(const po::variables_map& options, Report& report);
+  /// It takes any number of operands, as the option "words".
+  bool takes_words = false;
 };
 
-extern const Command kRun;
-extern const Command kInspect;
-extern const Command kTargets;
-extern const Command kKernels;
+/// A constant of this type adds a command to the program.
+struct Registration {
+  explicit Registration(const Command& command) noexcept;
+};
 
 /// The options that choose a kernel.
 void add_kernel_options(po::options_description& options);
 /// The options that set a problem and its data.
 void add_problem_options(po::options_description& options);
+void add_threads_option(po::options_description& options);
+/// Does the work on as many threads as `--threads` says.
+void with_threads(const po::variables_map& options, const std::function<void()>& work);
 /// From whichever of those options were given.
 Request read_request(const po::variables_map& options);
 

@@ -87,14 +87,9 @@ void inspect_command(const po::variables_map& options, Report& report) {
   for (const LoadedKernel& kernel : kernels) add_kernel(kernel, report);
 }
 
+const Registration kInspect(
+    {"inspect", "FILE", "show the kernels, resources and instruction mix of a source, code object or launch",
+     "gfxsim inspect matmul.hsaco", add_kernel_options, inspect_command});
+
 }  // namespace
-
-const Command kInspect = {
-    "inspect",
-    "FILE",
-    "show the kernels, resources and instruction mix of a source, code object or launch",
-    "gfxsim inspect matmul.hsaco",
-    add_kernel_options,
-    inspect_command};
-
 }  // namespace gfxsim::cli

@@ -59,12 +59,10 @@ void list_kernels_command(const po::variables_map& /*options*/, Report& report) 
   }
 }
 
+const Registration kTargets({"targets", "", "list the GPUs that are modelled", "gfxsim targets --json",
+                             add_no_options, list_targets_command});
+const Registration kKernels({"kernels", "", "list the bundled kernels", "gfxsim kernels", add_no_options,
+                             list_kernels_command});
+
 }  // namespace
-
-const Command kTargets = {
-    "targets",           "", "list the GPUs that are modelled", "gfxsim targets --json", add_no_options,
-    list_targets_command};
-const Command kKernels = {
-    "kernels", "", "list the bundled kernels", "gfxsim kernels", add_no_options, list_kernels_command};
-
 }  // namespace gfxsim::cli

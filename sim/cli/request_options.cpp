@@ -85,7 +85,8 @@ void add_problem_options(po::options_description& options) {
                                                   "takes an input from a .npy file")(
       "save", text("DIR"), "writes the inputs and results there as .npy files")(
       "workgroups", text("LIST|COUNT"), "runs and validates part of the grid, such as first,last")(
-      "max-instructions", text("N"), "more wave instructions than this is a hang");
+      "max-instructions", text("N"), "more wave instructions than this is a hang")(
+      "numerics", text("fast|exact"), "matrix sums in IEEE f32, or rounded as the hardware does");
 }
 
 Request read_request(const po::variables_map& options) {
@@ -128,6 +129,11 @@ Request read_request(const po::variables_map& options) {
   read("load",
        [&](Word word) { request.loads[parse_assignment(word).first] = parse_assignment(word).second; });
   read("save", [&](Word word) { request.save = word; });
+  read("numerics", [&](Word word) {
+    request.exact_numerics = lower_case(word) == "exact";
+    if (!request.exact_numerics && lower_case(word) != "fast")
+      throw std::invalid_argument("it is fast or exact");
+  });
   read("workgroups", [&](Word word) { request.workgroups = word; });
   read("max-instructions", [&](Word word) { request.max_instructions = parse_number<u64>(word); });
   if (request.batch && *request.batch > i64{1} << 24) throw InputError("--batch: it must be at most 2^24");

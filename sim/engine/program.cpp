@@ -29,21 +29,25 @@ void join_steps(Block& block, u32 lanes) {
   }
   for (std::size_t next = 0; next < steps.size();) {
     isa::FusedRun run = isa::fuse(std::span(steps).subspan(next), lanes);
+    block.first_steps.resize(owners[next] + 1, low_word(block.steps.size()));
     block.steps.push_back(run.length == 0 ? steps[next] : run.step);
     block.owners.push_back(owners[next]);
     if (run.detail) block.fused_details.push_back(std::move(run.detail));
     next += std::max<std::size_t>(run.length, 1);
   }
+  block.first_steps.resize(block.instructions.size() + 1, low_word(block.steps.size()));
 }
 
 }  // namespace
 
-Program::Program(const LoadedKernel& kernel, u64 base, bool lockstep)
+Program::Program(const LoadedKernel& kernel, u64 base, ProgramOptions options)
     : kernel_(kernel),
       shape_(kernel.shape()),
       base_(base),
-      lockstep_(lockstep),
-      disassembler_(*shape_.target, shape_.lanes) {}
+      lockstep_(options.lockstep),
+      disassembler_(*shape_.target, shape_.lanes) {
+  shape_.exact_numerics = options.exact_numerics;
+}
 
 isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
   isa::Instruction instruction{.pc = pc};

@@ -21,7 +21,8 @@ struct Block {
   mutable std::array<std::atomic<const Block*>, 4> successors{};
   std::vector<isa::Instruction> instructions;
 
-  std::vector<u32> owners;  // for each step, the index of its instruction
+  std::vector<u32> owners;       // for each step, the index of its instruction
+  std::vector<u32> first_steps;  // for each instruction and for the end, the first step from there on
   std::vector<std::shared_ptr<const void>> fused_details;
 
   const isa::Instruction& owner_of(const isa::Step* step) const {
@@ -29,15 +30,20 @@ struct Block {
   }
 };
 
+struct ProgramOptions {
+  /// Waves take turns at every wait, as a kernel needs that counts on their keeping pace.
+  bool lockstep = false;
+  bool exact_numerics = false;
+};
+
 class Program {
  public:
   /// `base` is the device address of the code object.
-  Program(const LoadedKernel& kernel, u64 base, bool lockstep = false);
+  Program(const LoadedKernel& kernel, u64 base, ProgramOptions options = {});
 
   const LoadedKernel& kernel() const { return kernel_; }
   const isa::KernelShape& shape() const { return shape_; }
   u64 base() const { return base_; }
-  /// Whether waves take turns at every wait, as a kernel needs that counts on their keeping pace.
   bool lockstep() const { return lockstep_; }
 
   /// The block at the wave's PC. An instruction that cannot run becomes a step that throws.

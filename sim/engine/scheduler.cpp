@@ -50,7 +50,7 @@ class Scheduler {
   Scheduler(const Dispatch& dispatch, const ExecutionOptions& options)
       : dispatch_(dispatch), options_(options), backlog_(dispatch, options.workgroups) {}
 
-  void run(ExecutionStats& stats) {
+  std::exception_ptr run(ExecutionStats& stats) {
     {
       const std::scoped_lock lock(mutex_);
       add_workers();
@@ -58,7 +58,7 @@ class Scheduler {
     tasks_.wait();
     stats.wave_instructions += instructions_;
     stats.workgroups += finished_;
-    if (failure_) std::rethrow_exception(failure_);
+    return failure_;
   }
 
  private:
@@ -73,7 +73,9 @@ class Scheduler {
   };
 
   void add_workers() {
-    for (; workers_ < tbb::this_task_arena::max_concurrency(); ++workers_) tasks_.run([this] { work(); });
+    const bool alone = options_.observer != nullptr && options_.observer->needs_one_thread();
+    for (; workers_ < (alone ? 1 : tbb::this_task_arena::max_concurrency()); ++workers_)
+      tasks_.run([this] { work(); });
   }
 
   /// Takes turns until there is nothing to take. It never waits: whoever makes work also makes workers.
@@ -226,7 +228,11 @@ class Scheduler {
 }  // namespace
 
 void execute(const Dispatch& dispatch, const ExecutionOptions& options, ExecutionStats& stats) {
-  if (volume(dispatch.grid()) != 0) Scheduler(dispatch, options).run(stats);
+  if (volume(dispatch.grid()) == 0) return;
+  if (options.observer != nullptr) options.observer->begin(dispatch);
+  const std::exception_ptr failure = Scheduler(dispatch, options).run(stats);
+  if (options.observer != nullptr) options.observer->end();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace gfxsim

@@ -44,6 +44,7 @@ void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, Observer* ob
   recent_states_.clear();
   barriers_.reset(low_word(waves_.size()), std::move(cluster));
   observer_ = observer == nullptr ? nullptr : observer->observe(id_);
+  reversed_ = observer != nullptr && observer->reverses_waves();
   std::byte* lds = storage_.data() + register_bytes_ * waves_.size();
   std::memset(lds, kUnwrittenByte, state_bytes_ - register_bytes_ * waves_.size());
   for (u32 index = 0; index < waves_.size(); ++index) {
@@ -94,15 +95,31 @@ void Workgroup::run_observed(Resident& resident, u64 end) {
   do {
     resident.block =
         resident.block == nullptr ? &program.block_for(wave) : &program.block_after(*resident.block, wave);
-    wave.pc = resident.block->end_pc;
-    for (const isa::Instruction& instruction : resident.block->instructions) {
-      try {
+    const Block& block = *resident.block;
+    wave.pc = block.end_pc;
+    observer_->enter(wave, block);
+    const isa::Step* fused = nullptr;
+    u32 next = 0;
+    try {
+      while (next < block.length) {
+        if (const u32 count = observer_->pass_over(wave, next); count != 0) {
+          const isa::Step* last = block.steps.data() + block.first_steps[next + count];
+          for (fused = block.steps.data() + block.first_steps[next]; fused != last; ++fused)
+            fused->run(wave, *fused);
+          fused = nullptr;
+          if ((next += count) == block.length) break;
+        }
+        const isa::Instruction& instruction = block.instructions[next];
         observer_->before(wave, instruction);
         for (const isa::Step& step : instruction.steps) step.run(wave, step);
         observer_->after(wave, instruction);
-      } catch (const std::runtime_error&) {
-        rethrow_at(resident, instruction);
+        ++next;
       }
+    } catch (const std::runtime_error&) {
+      const isa::Instruction& instruction =
+          fused != nullptr ? block.owner_of(fused) : block.instructions[next];
+      observer_->on_fault(wave, instruction);
+      rethrow_at(resident, instruction);
     }
     wave.instructions += resident.block->length;
   } while (wave.status == WaveStatus::running && wave.instructions < end);
@@ -113,7 +130,8 @@ Workgroup::Turn Workgroup::take_turn(std::byte* workspace, const Checkpoint& che
   for (u32 polling_rounds = 0; polling_rounds < patience_;) {
     bool ran = false;
     bool polled = false;
-    for (Resident& resident : waves_) {
+    for (std::size_t turn = 0; turn < waves_.size(); ++turn) {
+      Resident& resident = waves_[reversed_ ? waves_.size() - 1 - turn : turn];
       isa::Wave& wave = resident.wave;
       if (wave.status == WaveStatus::ended ||
           (wave.status == WaveStatus::waiting && !barriers_.try_pass(wave)))
@@ -140,6 +158,7 @@ Workgroup::Turn Workgroup::take_turn(std::byte* workspace, const Checkpoint& che
       waves_, [](const Resident& each) { return each.wave.status != WaveStatus::ended; });
   if (unfinished == waves_.end()) {
     if (observer_) observer_->on_end();
+    observer_.reset();
     return Turn::finished;
   }
   // The wave to blame for a hang is one that polls, if there is one.
@@ -181,6 +200,8 @@ void Workgroup::rethrow_at(const Resident& resident, const isa::Instruction& ins
   std::fesetround(FE_TONEAREST);
   try {
     throw;
+  } catch (const isa::BoundsFault& fault) {
+    throw KernelStop(KernelStop::Kind::bounds, fault.what(), position_of(resident, instruction));
   } catch (const isa::Fault& fault) {
     throw KernelStop(KernelStop::Kind::fault, fault.what(), position_of(resident, instruction));
   } catch (const isa::Unsupported& gap) {

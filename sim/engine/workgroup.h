@@ -55,6 +55,7 @@ class Workgroup {
   std::vector<Resident> waves_;
   WorkgroupBarriers barriers_;
   std::unique_ptr<WorkgroupObserver> observer_;
+  bool reversed_ = false;
   u64 number_ = 0;
   Dim3 id_{};
   std::size_t last_wave_ = 0;

@@ -48,6 +48,7 @@ struct Request {
   std::map<std::string, fs::path> loads;
   std::optional<fs::path> save;
 
+  bool exact_numerics = false;
   std::optional<u64> max_instructions;
   /// A count, or a list of numbers, `first` and `last`; empty for the whole grid.
   std::string workgroups;

@@ -8,8 +8,14 @@
 
 namespace gfxsim {
 
+class Setup;
+
 struct RunHooks {
-  Observer* observer = nullptr;
+  std::vector<Observer*> observers;
+  /// When the buffers are filled, before the first launch.
+  std::function<void(Setup&)> on_ready;
+  /// After validation, unless a kernel stopped the run.
+  std::function<void(Setup&)> on_done;
   /// The stage is "simulating" or "validating".
   std::function<void(std::string_view stage, u64 done, u64 total)> on_progress;
 };

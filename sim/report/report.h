@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 
 #include "isa_models/types.h"
@@ -18,6 +19,8 @@ struct Report {
   std::string message;            // why, for any status
   std::string text;               // for people, before the message
   Json details = Json::object();  // the keys besides schema, status and message
+
+  std::optional<int> exit_code;  // a program's own, in place of the status's
 
   /// One object. Bytes that are not UTF-8 are replaced.
   std::string json() const;

@@ -17,8 +17,7 @@ void add_stop(const RunResult& result, const KernelStop& stop, Report& report) {
   report.message +=
       fmt::format("\n  at {}{:#x}: {}\n  in {}", result.stop_source.empty() ? "" : result.stop_source + ", ",
                   at.pc, at.instruction, at.wave);
-  const bool is_finding =
-      stop.kind == KernelStop::Kind::hang || std::string_view(stop.what()).starts_with("memory fault");
+  const bool is_finding = stop.kind == KernelStop::Kind::hang || stop.kind == KernelStop::Kind::bounds;
   if (!is_finding) return;
   report.details["findings"].push_back({{"kind", stop.kind == KernelStop::Kind::hang ? "hang" : "bounds"},
                                         {"severity", "error"},

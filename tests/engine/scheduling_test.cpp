@@ -130,7 +130,7 @@ TEST_CASE("an observer sees every instruction, access and barrier, and changes n
        .k = 40,
        .type = DataType::parse("f16"),
        .out_type = DataType::parse("f32")},
-      {&observer}, result);
+      {{&observer}}, result);
   REQUIRE(result.workgroups == 1);
   CHECK(result.verdicts.at(0).passed());
   Tally& tally = observer.tally;

@@ -1,0 +1,48 @@
+// A request made ready to execute: its kernels selected, its buffers placed and its arguments packed.
+#pragma once
+
+#include "sim/engine/dispatch.h"
+#include "sim/launch/problem.h"
+
+namespace gfxsim {
+
+struct Launch {
+  const SelectedLaunch* selected = nullptr;
+  DispatchRequest request;
+  std::unique_ptr<Program> program;
+};
+
+/// Its steps throw `InputError` and `NotApplicable`. The buffers are not filled yet. The request must outlive
+/// it.
+class Setup {
+ public:
+  explicit Setup(const Request& request) : Setup(request, select(request)) {}
+  Setup(const Request& request, Selection selection);
+
+  const Request& request() const { return request_; }
+  const Selection& selection() const { return selection_; }
+  DeviceMemory& memory() { return memory_; }
+  Problem& problem() { return problem_; }
+  /// Those whose `when` holds, in order.
+  const std::vector<Launch>& launches() const { return launches_; }
+
+  /// In words; empty if it is not a GEMM.
+  std::string description() const;
+  f64 flops() const;
+  /// The most instructions that one workgroup may run, unless the request sets a limit.
+  u64 instruction_allowance(const Dispatch& dispatch) const;
+
+ private:
+  DispatchRequest read_request(const SelectedLaunch& launch) const;
+
+  const Request& request_;
+  Selection selection_;
+  DeviceMemory memory_;
+  Problem problem_;
+  std::vector<Launch> launches_;
+};
+
+/// The largest kernel of a sequence, after which reports are named.
+const LoadedKernel& main_kernel(const Selection& selection);
+
+}  // namespace gfxsim
