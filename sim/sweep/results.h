@@ -1,0 +1,109 @@
+// What became of each case of a sweep. Every report, the baseline and the merge work from this alone.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "isa_models/types.h"
+
+namespace gfxsim::sweep {
+
+/// `planned` is a case that a dry run would have run.
+enum class CaseStatus : u8 { pass, fail, rejected, skip, planned };
+
+/// Names and values, in the order in which they are shown.
+using Parameters = std::vector<std::pair<std::string, std::string>>;
+
+struct CaseTiming {
+  std::string device;
+  f64 us = 0;
+  f64 cycles = 0;
+  std::string bound;
+};
+
+struct CaseFinding {
+  std::string kind;
+  std::string severity;
+  u64 pc = 0;
+  std::string instruction;
+  std::string source;
+  std::string message;
+};
+
+struct CaseValidation {
+  i64 mismatches = 0;
+  f64 max_error = 0;
+  i64 checked = 0;
+  /// How the validated run differed from the whole problem; empty if it did not.
+  std::string reduced;
+};
+
+struct Result {
+  u64 index = 0;  // in the whole sweep
+  std::string target;
+  std::string kernel;
+  Parameters params;
+  std::string problem;  // in words
+  i64 m = 0;
+  i64 n = 0;
+  i64 k = 0;
+  i64 batch = 1;
+  std::string source;
+  std::map<std::string, std::string> tags;
+
+  CaseStatus status = CaseStatus::planned;
+  std::string message;
+  std::optional<CaseValidation> validation;
+  std::vector<CaseFinding> findings;
+  std::optional<CaseTiming> timing;
+  /// From 1, by predicted time, among the cases of one target and problem that pass; 0 for the others.
+  u64 rank = 0;
+  /// How it is worse than in the baseline; empty if it is not.
+  std::string regression;
+
+  /// The kernel and its parameters.
+  std::string candidate() const;
+  /// The same in every run of the sweep.
+  std::string id() const;
+  f64 tflops() const;
+};
+
+struct Shard {
+  u64 index = 1;  // from 1
+  u64 count = 1;
+
+  bool holds(u64 case_index) const { return case_index % count == index - 1; }
+};
+
+/// What a reader has to say about the file as a whole.
+struct Remarks {
+  std::vector<std::string> notes;
+  std::vector<std::string> not_honoured;
+  std::map<std::string, std::string> global_parameters;
+};
+
+struct Results {
+  std::string file;  // its name, without the folder
+  std::string format;
+  /// Of the whole sweep's cases and settings: the same in all its shards.
+  std::string digest;
+  u64 total = 0;
+  Shard shard;
+  bool strict = false;
+  bool timed = false;
+  bool dry_run = false;
+  Remarks remarks;
+  std::vector<Result> cases;
+
+  u64 count(CaseStatus status) const;
+};
+
+std::string_view name_of(CaseStatus status);
+
+/// The cases of each target and problem, in the order of the sweep; within each, the best comes first.
+std::vector<std::vector<const Result*>> contests(const Results& results);
+void rank(Results& results);
+
+}  // namespace gfxsim::sweep
