@@ -22,6 +22,9 @@ void list_targets_command(const po::variables_map& /*options*/, Report& report) 
                                          {"products", target.products},
                                          {"features", features},
                                          {"lds_bytes", target.lds_bytes},
+                                         {"compute_units", target.compute_units},
+                                         {"waves_per_compute_unit", target.waves_per_compute_unit},
+                                         {"wave_size", target.default_lanes()},
                                          {"checked_against", target.checked_against}});
     report.text += fmt::format("{:<8} {}: {}\n         {} KiB of LDS; {}\n         checked against {}\n",
                                target.name, target.architecture, target.products, target.lds_bytes / 1024,

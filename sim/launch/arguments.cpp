@@ -234,7 +234,8 @@ ArgumentUse scan_arguments(const Selection& selection) {
     }
   }
   for (const auto& [name, buffer] : selection.file.merged("buffers")) {
-    if (const auto fill = buffer.find("fill"); fill && !fill->word().ends_with(".npy")) note(*fill);
+    const auto fill = buffer.find("fill");
+    if (fill && !fill->word().ends_with(".npy") && !fill->word().ends_with(".bin")) note(*fill);
   }
   for (const auto& [name, value] : selection.file.merged("params")) {
     if (value.text() == "batch") note(value);

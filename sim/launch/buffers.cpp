@@ -31,6 +31,13 @@ ref::Layout::Digit read_digit(const Node& node, const Scope& scope) {
   return {rest->text == "row" ? ref::kRow : ref::kColumn, divisor, count};
 }
 
+void write_contents(const Buffer& buffer, u64 offset, std::span<std::byte> bytes) {
+  const u64 copied = buffer.image && offset < buffer.image->size()
+                         ? buffer.image->copy(reinterpret_cast<char*>(bytes.data()), bytes.size(), offset)
+                         : 0;
+  buffer.tensor.write(offset + copied, bytes.subspan(copied));
+}
+
 }  // namespace
 
 ref::Stored Buffer::stored() const {
@@ -78,7 +85,7 @@ void Buffers::fill(bool on_demand) {
                     total >> 20, memory_limit() >> 20));
   }
   for (Buffer& buffer : buffers_) {
-    Filler filler = std::bind_front(&ref::Tensor::write, &buffer.tensor);
+    Filler filler = std::bind_front(write_contents, std::cref(buffer));
     if (waits(buffer.tensor)) {
       buffer.allocation->fill_on_demand(std::move(filler));
     } else {

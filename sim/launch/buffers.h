@@ -14,6 +14,9 @@ struct Buffer {
   Allocation* allocation = nullptr;
   std::size_t axes = 2;  // as it is saved
   bool read_only = false;
+  /// From a .bin file, which is copied bit for bit: values pass through f64, which alters NaNs and large
+  /// integers.
+  std::shared_ptr<const std::string> image;
   ref::Values expected;
   ref::Tolerance tolerance;
 

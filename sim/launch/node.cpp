@@ -29,6 +29,7 @@ Node Node::load(const fs::path& file) {
   }
 }
 
+bool Node::is_null() const { return yaml_->IsNull(); }
 bool Node::is_scalar() const { return yaml_->IsScalar(); }
 bool Node::is_list() const { return yaml_->IsSequence(); }
 bool Node::is_map() const { return yaml_->IsMap(); }
@@ -51,15 +52,21 @@ std::vector<Node> Node::items() const {
   return items;
 }
 
-Node::Entries Node::entries() const {
+Node::Entries Node::entries_with_repeats() const {
   if (!is_map()) fail("a map of the form `key: value` should stand here");
   Entries entries;
-  std::set<std::string> seen;
   for (const auto& entry : *yaml_) {
     const int line = entry.first.Mark().line;
-    const Node key(entry.first, file_, line);
-    if (!seen.insert(key.text()).second) key.fail(fmt::format("the key '{}' is repeated", key.text()));
-    entries.emplace_back(key.text(), Node(entry.second, file_, line));
+    entries.emplace_back(Node(entry.first, file_, line).text(), Node(entry.second, file_, line));
+  }
+  return entries;
+}
+
+Node::Entries Node::entries() const {
+  Entries entries = entries_with_repeats();
+  std::set<std::string> seen;
+  for (const auto& [key, value] : entries) {
+    if (!seen.insert(key).second) value.fail(fmt::format("the key '{}' is repeated", key));
   }
   return entries;
 }

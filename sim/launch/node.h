@@ -21,6 +21,7 @@ class Node {
 
   static Node load(const fs::path& file);
 
+  bool is_null() const;
   bool is_scalar() const;
   bool is_list() const;
   bool is_map() const;
@@ -33,6 +34,7 @@ class Node {
   std::vector<Node> items() const;
   /// In the file's order. A repeated key is an error.
   Entries entries() const;
+  Entries entries_with_repeats() const;
   /// Keys match in any letter case.
   std::optional<Node> find(std::string_view key) const;
   Node at(std::string_view key) const;

@@ -20,8 +20,29 @@ f64 real_at(const Node& node) {
   return number.real;
 }
 
-/// A .npy file, a real number, or an integer expression of the element's number `i`, its `row` and its `col`.
+bool names_image(const Node& node) { return node.word().ends_with(".bin"); }
+
+/// The bytes of a .bin file, which holds the tensor as it lies in memory.
+std::shared_ptr<const std::string> read_image(const Node& node, const ref::Tensor& tensor) {
+  auto image = std::make_shared<const std::string>(read_file(node.path(), memory_limit() / 2));
+  if (image->size() != tensor.bytes()) {
+    node.fail(fmt::format("{} has {} bytes, and the buffer {} has {}", node.path().string(), image->size(),
+                          tensor.name, tensor.bytes()));
+  }
+  return image;
+}
+
+ref::Values image_values(const std::shared_ptr<const std::string>& image, const ref::Tensor& tensor) {
+  return [image, &tensor](const ref::Line& line, int part, f64* out) {
+    const ref::Stored stored{reinterpret_cast<const std::byte*>(image->data())};
+    ref::values_in(tensor, stored)(line, part, out);
+  };
+}
+
+/// A .npy or .bin file, a real number, or an integer expression of the element's number `i`, its `row` and
+/// its `col`.
 ref::Values read_values(const Node& node, const ref::Tensor& tensor, const Scope& scope) {
+  if (names_image(node)) return image_values(read_image(node, tensor), tensor);
   if (node.word().ends_with(".npy")) return read_npy(node.path(), tensor.shape(), tensor.type->parts);
   if (node.word() == "zero") return ref::constant_values(0);
   const Expression expression = Scope::parse(node);
@@ -66,13 +87,15 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
       name.fail(
           fmt::format("there is no buffer '{}'{}", name.text(), suggest(name.text(), buffers_.names())));
     // A kernel that adds beta * d to d in place needs it as it is.
-    if (!(gemm_ && &buffer->tensor == gemm_->c && gemm_->beta != 0.0))
+    if (!(gemm_ && &buffer->tensor == gemm_->c && gemm_->beta != 0.0)) {
       buffer->tensor.values = ref::constant_values(0);
+      buffer->image = nullptr;
+    }
   }
 }
 
 void Problem::declare_buffer(const std::string& name, const Node& node) {
-  node.allow_keys({"type", "shape", "fill", "layout", "padding", "expect", "tolerance"});
+  node.allow_keys({"type", "shape", "fill", "layout", "padding", "expect", "tolerance", "read_only"});
   const std::vector<Node> sizes = node.at("shape").items();
   if (sizes.empty() || sizes.size() > 3) node.at("shape").fail("a shape has one to three sizes");
   Coordinates shape = {1, 1, 1};
@@ -82,6 +105,10 @@ void Problem::declare_buffer(const std::string& name, const Node& node) {
                                 read_layout(node.find("layout"), node, shape, selection_.scope));
   buffer.axes = sizes.size();
   buffer.tensor.zero_padding = read_zero_padding(node);
+  if (const auto flag = node.find("read_only")) {
+    if (flag->word() != "true" && flag->word() != "false") flag->fail("read_only is true or false");
+    buffer.read_only = flag->word() == "true";
+  }
 }
 
 void Problem::give_values(Buffer& buffer, const Node& node) {
@@ -92,6 +119,9 @@ void Problem::give_values(Buffer& buffer, const Node& node) {
       tensor.values = ref::generate_values(tensor, data_, request_.seed);
     } else if (fill->word() == "zero" || fill->word() == "0") {
       tensor.values = ref::constant_values(0);
+    } else if (names_image(*fill)) {
+      buffer.image = read_image(*fill, tensor);
+      tensor.values = image_values(buffer.image, tensor);
     } else {
       at_node(*fill, [&] { ref::assign_tensor(tensor, read_values(*fill, tensor, selection_.scope)); });
     }
@@ -163,6 +193,12 @@ void Problem::save(const fs::path& folder) {
   for (const Buffer& buffer : buffers_.all()) {
     if (saved.contains(buffer.tensor.name)) continue;
     const ref::Stored stored = buffer.stored();
+    if (buffer.image) {
+      stored.prepare(0, buffer.image->size());
+      write_file(folder / (buffer.tensor.name + ".bin"),
+                 {reinterpret_cast<const char*>(stored.data), buffer.image->size()});
+      continue;
+    }
     write(buffer.tensor.name, ref::values_in(buffer.tensor, stored), buffer.tensor.shape(), buffer.axes,
           *buffer.tensor.type);
   }

@@ -56,13 +56,13 @@ std::vector<LaunchFile> default_kernels() {
 }
 
 Selection first_that_fits(const std::vector<LaunchFile>& files, const Request& request,
-                          const LoadedKernel* recognised, const std::string& subject) {
+                          const LoadedKernel* recognised, const std::string& subject, Loading loading) {
   Refusal furthest{
       Refusal::Stage::kernel_name,
       "its calling convention is not known; write a launch file for it, as docs/launch-files.md shows"};
   for (const LaunchFile& file : files) {
     for (const LaunchFile& variant : file.variants()) {
-      auto outcome = fit_variant(variant, request, recognised);
+      auto outcome = fit_variant(variant, request, recognised, loading);
       if (auto* selection = std::get_if<Selection>(&outcome)) return std::move(*selection);
       const Refusal& refusal = std::get<Refusal>(outcome);
       // A variant of the right input type says more than one of another.
@@ -101,7 +101,7 @@ std::vector<std::string> missing_features(const LaunchFile& file, const isa::Tar
   return missing;
 }
 
-Selection select(const Request& request) {
+Selection select(const Request& request, Loading loading) {
   const std::string& launch = request.launch;
   if (launch.empty()) {
     if (!request.target)
@@ -110,12 +110,13 @@ Selection select(const Request& request) {
           list_targets());
     Request usual = request;
     if (!usual.type) usual.type = DataType::parse("f16");
-    return first_that_fits(default_kernels(), usual, nullptr, "the bundled GEMM for " + usual.type->name);
+    return first_that_fits(default_kernels(), usual, nullptr, "the bundled GEMM for " + usual.type->name,
+                           loading);
   }
   if (names_a_launch(launch)) {
     return first_that_fits(
         {LaunchFile::load(is_yaml(launch) ? fs::path(launch) : bundled_kernels().at(lower_case(launch)))},
-        request, nullptr, launch);
+        request, nullptr, launch, loading);
   }
   if (std::error_code error; !fs::exists(launch, error)) {
     std::vector<std::string> names;
@@ -125,7 +126,7 @@ Selection select(const Request& request) {
   }
   const LoadedKernel kernel = choose_kernel(load_kernels(launch, request.target), request.kernel);
   return first_that_fits(conventions(), request, &kernel,
-                         fmt::format("{}: the kernel {}", launch, kernel.kernel->name));
+                         fmt::format("{}: the kernel {}", launch, kernel.kernel->name), loading);
 }
 
 }  // namespace gfxsim

@@ -31,8 +31,11 @@ struct Selection {
   std::vector<std::string> assumed;
 };
 
+/// With `none`, nothing is compiled and the selection has no launches: it only shows that the request fits.
+enum class Loading : u8 { code, none };
+
 /// Throws `InputError`, or `NotApplicable` if the target lacks what the kernel needs.
-Selection select(const Request& request);
+Selection select(const Request& request, Loading loading = Loading::code);
 
 /// The launch files of the bundled kernels, by name.
 std::map<std::string, fs::path> bundled_kernels();

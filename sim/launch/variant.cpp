@@ -68,7 +68,7 @@ class Fitting {
   Fitting(const LaunchFile& variant, const Request& request, const LoadedKernel* recognised)
       : request_(request), recognised_(recognised), selection_{variant}, settings_(request.settings) {}
 
-  std::variant<Selection, Refusal> fit() {
+  std::variant<Selection, Refusal> fit(Loading loading) {
     const LaunchFile variant = file();
     const Node& variant_layer = variant.top();
     if (!name_matches(variant.root()) || !name_matches(variant_layer))
@@ -95,6 +95,7 @@ class Fitting {
     check_settings();
     // What can be refused without the kernel is, since such a problem may not even compile.
     for (const Node& requirement : file().all("require")) check_requirement(requirement, scope(), true);
+    if (loading == Loading::none) return selection_;
     load_kernels_of_launches();
     if (const auto refusal = check_needs(selection_.launches.front().kernel.device)) return *refusal;
     return selection_;
@@ -326,8 +327,8 @@ void check_requirement(const Node& requirement, const Scope& scope, bool only_if
 }
 
 std::variant<Selection, Refusal> fit_variant(const LaunchFile& variant, const Request& request,
-                                             const LoadedKernel* recognised) {
-  return Fitting(variant, request, recognised).fit();
+                                             const LoadedKernel* recognised, Loading loading) {
+  return Fitting(variant, request, recognised).fit(loading);
 }
 
 }  // namespace gfxsim

@@ -21,6 +21,6 @@ void check_requirement(const Node& requirement, const Scope& scope, bool only_if
 
 /// `recognised` is the kernel that a calling convention is tried on, or null if the file names its code.
 std::variant<Selection, Refusal> fit_variant(const LaunchFile& variant, const Request& request,
-                                             const LoadedKernel* recognised);
+                                             const LoadedKernel* recognised, Loading loading);
 
 }  // namespace gfxsim
