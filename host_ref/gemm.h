@@ -37,6 +37,14 @@ struct Epilogue {
   std::function<Bounded(Bounded product, std::span<const double> inputs)> apply;
 };
 
+/// Where a GPU's matrix cores lose more than IEEE arithmetic that truncates.
+struct MatrixCores {
+  /// Each run of 8 products of floats of at most 8 bits keeps this many bits of the largest; 0 if it is all.
+  int narrow_product_bits = 0;
+  bool flushes_denormal_factors = false;  // of 16 bits
+  bool inexact_integer_sums = false;
+};
+
 /// The tensors belong to the caller.
 struct Gemm {
   Index m = 0;
@@ -58,6 +66,17 @@ struct Gemm {
   std::vector<std::array<Index, 3>> groups;
   /// The data is such that no partial sum is rounded.
   bool exact_sums = false;
+  /// Set where the result has the hardware's rounding.
+  std::optional<MatrixCores> matrix_cores;
+
+  /// Whether the result must be the exact one, up to its own type's rounding.
+  bool is_compared_exactly() const {
+    if (compute->is_integer() && d->type->is_integer()) return true;
+    return exact_sums && !has_inexact_integer_sums();
+  }
+  bool has_inexact_integer_sums() const {
+    return matrix_cores && matrix_cores->inexact_integer_sums && a.tensor->type->bits == 16;
+  }
 
   std::array<Index, 3> sizes_of(Index entry) const {
     return groups.empty() ? std::array{m, n, k} : groups[entry];

@@ -29,6 +29,9 @@ class Reference {
 
  private:
   void multiply();
+  void measure_denormals(Index first, Index depth, int part);
+  /// What one row's sums may be off by, in `out`, before alpha.
+  void bound_sums(Index row, double scaling_share, Bounded* out) const;
   void add_c(const Line& line, int part, Bounded* out) const;
   void apply_epilogue(const Line& line, Bounded* out) const;
 
@@ -39,6 +42,9 @@ class Reference {
   std::array<std::vector<double>, 2> product_;  // by part, row after row
   std::vector<double> row_norms_;
   std::vector<double> column_norms_;
+  // The norms of the denormal elements alone, each taken as the least normal value.
+  std::vector<double> row_denormals_;
+  std::vector<double> column_denormals_;
 };
 
 }  // namespace gfxsim::ref

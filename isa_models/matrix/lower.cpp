@@ -6,6 +6,7 @@
 
 #include "isa_models/decode/table.h"
 #include "isa_models/errors.h"
+#include "isa_models/matrix/exact.h"
 #include "isa_models/matrix/plans.h"
 #include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
@@ -55,14 +56,13 @@ class MatrixLowering {
     lowering_.flag("matrix_a_reuse");
     lowering_.flag("matrix_b_reuse");
     Step step{.a = widen_input(Side::a), .b = widen_input(Side::b)};
-    ProductExtras extras{std::bit_cast<const Product*>(lowering_.keep(plans_.product))};
+    ProductExtras extras;
     if (shape_.sparse) extras.sparse_indexes = widen_indexes();
     if (shape_.scale_block != 0) {
       extras.scales_a = widen_scales(Side::a);
       extras.scales_b = widen_scales(Side::b);
     }
-    step.run = multiply(summation(), std::min(shape_.n, kPanelWidth), shape_.sparse);
-    step.imm = lowering_.keep(extras);
+    choose_routine(step, extras);
     const Row result =
         lowering_.write_vector(lowering_.operand(0), Port::destination, registers_of(shape_.d));
     step.c = read_addend(result);
@@ -103,6 +103,31 @@ class MatrixLowering {
     return shape;
   }
 
+  void choose_routine(Step& step, ProductExtras extras) {
+    const KernelShape& kernel = lowering_.shape();
+    const Arithmetic* arithmetic = kernel.exact_numerics ? arithmetic_of(shape_, *kernel.target) : nullptr;
+    if (arithmetic != nullptr) {
+      step.run = multiply_exactly;
+      step.imm = lowering_.keep(ExactProduct{arithmetic,
+                                             shape_,
+                                             bit(lowering_.context().mode, mode::kFp16Overflow),
+                                             plans_.runs,
+                                             {plans_.inputs[0].used_rows(), plans_.inputs[1].used_rows()},
+                                             extras});
+      return;
+    }
+    if (kernel.exact_numerics && !kHostHasFma && shape_.d != Format::i32)
+      lowering_.unsupported("exact numerics, in a build for a CPU without FMA,");
+    extras.product = std::bit_cast<const Product*>(
+        lowering_.keep(Product(plans_.runs, shape_.stored_k(), shape_.scale_block)));
+    step.run = multiply(summation(), std::min(shape_.n, kPanelWidth), shape_.sparse);
+    step.imm = lowering_.keep(extras);
+  }
+
+  bool is_rdna4() const {
+    return shape_.wmma && !lowering_.has(Feature::wmma_replicated) && !lowering_.has(Feature::wmma_f32);
+  }
+
   bool flushes() const { return lowering_.has(Feature::flushes_16_bit_products) && bits_of(shape_.a) == 16; }
 
   bool limits_overflow() {
@@ -130,8 +155,7 @@ class MatrixLowering {
   template <class Fetch>
   u32 widen(Step::Run run, const Widening& widening, u32 value_bytes, const Operand& operand, Port port,
             const std::string& variant, Fetch fetch_rows) {
-    const auto rows = static_cast<u32>(
-        std::ranges::count_if(widening.rows, [](u16 row) { return row != Widening::kUnused; }));
+    const u32 rows = widening.used_rows();
     std::vector<RegisterRange> sources;
     if (operand.is_vector()) {
       lowering_.read_vector(operand, port);
@@ -154,6 +178,11 @@ class MatrixLowering {
     if (!shape_.wmma || shape_.d == Format::i32) return 0;
     const u32 low = field(lowering_.list("neg_lo"), index, 1);
     const u32 high = field(lowering_.list("neg_hi"), index, 1);
+    if (bits_of(format) == 16 && shape_.sparse && is_rdna4()) {
+      // B's negation goes by the half that the element of A is in, so it may as well be A's.
+      const auto either = [&](std::string_view name) { return std::popcount(lowering_.list(name) & 3) & 1U; };
+      return side == Side::a ? either("neg_lo") << 15 | either("neg_hi") << 31 : 0;
+    }
     if (bits_of(format) == 16) return low << 15 | high << 31;
     if (low != high || (low != 0 && format != Format::f32)) lowering_.unsupported("this negation of A or B");
     return low << 31;
@@ -259,7 +288,7 @@ class MatrixLowering {
     const bool doubles = shape_.c == Format::f64;
     const bool narrow = bits_of(shape_.c) == 16;
     const u32 words = layout_.output_items() * (doubles ? 2 : 1);
-    const bool has_signs = shape_.wmma && shape_.c != Format::i32;
+    const bool has_signs = shape_.wmma && shape_.c != Format::i32 && !(is_rdna4() && bits_of(shape_.a) == 8);
     const u32 flip = field(doubles     ? lowering_.list("neg")
                            : has_signs ? lowering_.list("neg_lo")
                                        : 0,

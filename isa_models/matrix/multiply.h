@@ -24,6 +24,12 @@ enum class Summation : u8 {
   saturating_integers,
 };
 
+#if defined(__x86_64__) && !defined(__FMA__)
+constexpr bool kHostHasFma = false;
+#else
+constexpr bool kHostHasFma = true;
+#endif
+
 // Enough independent sums to hide the host's FMA latency, in no more registers than it has.
 #ifdef __AVX512F__
 constexpr u32 kTileRows = 8;
@@ -51,7 +57,7 @@ struct Product {
 
 /// The workspace offsets of what a product needs besides A and B.
 struct ProductExtras {
-  const Product* product;
+  const Product* product = nullptr;
   u32 sparse_indexes = 0;
   u32 scales_a = 0;
   u32 scales_b = 0;

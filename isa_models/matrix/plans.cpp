@@ -59,7 +59,7 @@ std::vector<OutputRun> plan_runs(const MatrixShape& shape, const MatrixLayout& l
 
 MatrixPlans::MatrixPlans(const MatrixShape& shape, const MatrixLayout& layout, u32 lanes)
     : inputs{plan_input(shape, layout, Side::a, lanes), plan_input(shape, layout, Side::b, lanes)},
-      product(plan_runs(shape, layout, lanes), shape.stored_k(), shape.scale_block) {}
+      runs(plan_runs(shape, layout, lanes)) {}
 
 Widening plan_scales(const MatrixShape& shape, Side side, u32 lanes, u32 select) {
   const u32 outer = outer_size(shape, side);

@@ -11,7 +11,7 @@ struct MatrixPlans {
   MatrixPlans(const MatrixShape& shape, const MatrixLayout& layout, u32 lanes);
 
   std::array<Widening, 2> inputs;  // by side
-  Product product;
+  std::vector<OutputRun> runs;
 };
 
 /// Scales of a side, widened like values, with one row for each block of k. `select` is the byte of an

@@ -2,6 +2,7 @@
 // rows of A or columns of B. Values are f32, which holds every narrower format exactly, or f64.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "isa_models/instruction.h"
@@ -20,6 +21,8 @@ struct Widening {
   u32 flip = 0;       // sign bits, in each register that has one
   u32 first_bit = 0;  // of the first item
   u32 stored_k = 0;   // for sparse indexes
+
+  u32 used_rows() const { return static_cast<u32>(rows.size() - std::ranges::count(rows, kUnused)); }
 };
 
 // These steps read the registers at `a`, and write the workspace at byte `d`. Their detail is a `Widening`.

@@ -1,6 +1,7 @@
 // Dot products of the elements that one register holds.
 #include <cmath>
 
+#include "isa_models/matrix/exact.h"
 #include "isa_models/numbers/arithmetic.h"
 #include "isa_models/numbers/format.h"
 #include "isa_models/vector/dot2.h"
@@ -54,9 +55,16 @@ void lower_narrow_float_dot(Lowering& lowering) {
 Rule float_dot(const Operation& plain) {
   return [plain](Lowering& lowering) {
     Operation dot = plain;
+    Overrides overrides;
+    const Factors factors = dot.sources[0] == Type::pair_f16 ? Factors::dot2_f16 : Factors::dot2_bf16;
+    const PublishedArithmetic* published = find_arithmetic(*lowering.shape().target, factors);
+    if (lowering.shape().exact_numerics && dot.result == Type::f32 && published != nullptr) {
+      dot.run = dot2_exactly;
+      overrides.immediate = static_cast<u32>(published - published_arithmetic().data());
+    }
     dot.traits |= kRoundsToNearest |
                   (lowering.has(Feature::flushes_16_bit_products) ? kFlushesDenormals : kKeepsDenormals);
-    lower_operation(lowering, dot);
+    lower_operation(lowering, dot, overrides);
   };
 }
 

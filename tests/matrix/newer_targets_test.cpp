@@ -74,9 +74,10 @@ Bits output_place(const isa::MatrixShape& shape, Format format, u32 row, u32 col
   return {column + row / 4 % groups * shape.n, (row % 4 + row / 4 / groups * 4) * width, width};
 }
 
-void check(const Case& each) {
+void check(const Case& each, bool exact_numerics = false) {
   const isa::MatrixShape shape = shape_on(each.target, each.mnemonic);
   BareWave bench(each.target, shape.wmma ? 32 : 64);
+  bench.shape.exact_numerics = exact_numerics;
   std::mt19937 random(11);
   for (const u32 number : {kIndex, kIndex + 1}) {
     for (u32& word : bench.wave.reg(number)) word = random_positions(random);
@@ -141,7 +142,10 @@ TEST_CASE("gfx950's wider, mixed, scaled and sparse MFMAs") {
       {"gfx950", "v_smfmac_f32_16x16x64_f16", {Format::f16, runs(8, 4)}, {Format::f16, runs(8, 4)}},
       {"gfx950", "v_smfmac_i32_32x32x64_i8", {Format::i8, runs(16, 2)}, {Format::i8, runs(16, 2)}},
   };
-  for (const Case& each : cases) check(each);
+  for (const Case& each : cases) {
+    check(each);
+    check(each, true);
+  }
 }
 
 TEST_CASE("gfx1250's WMMAs") {

@@ -127,11 +127,17 @@ void check(const std::string& target, const Setting& setting, const Tables& plai
       sum += a[(block * shape.m + row) * shape.k + k] * b[(block * shape.k + k) * shape.n + column];
     expected.push_back(sum);
   }
-  bench.run({&code, 1});
-  std::vector<f64> actual;
-  for (const auto& entry : moved.at("CD"))
-    actual.push_back(value(accumulators + kD, "CD", shape.d, entry.first));
-  CHECK(actual == expected);
+  const std::span sums(bench.wave.reg(accumulators + kD).data(), 32 * setting.lanes);
+  const std::vector<u32> before(sums.begin(), sums.end());
+  for (const bool exact : {false, true}) {
+    std::ranges::copy(before, sums.begin());
+    bench.shape.exact_numerics = exact;
+    bench.run({&code, 1});
+    std::vector<f64> actual;
+    for (const auto& entry : moved.at("CD"))
+      actual.push_back(value(accumulators + kD, "CD", shape.d, entry.first));
+    CHECK_MESSAGE(actual == expected, (exact ? "with exact numerics" : "with fast numerics"));
+  }
 }
 
 /// A product cannot show the order of k within a lane, so the layout is also asked directly.

@@ -1,0 +1,180 @@
+#include "isa_models/matrix/exact.h"
+
+#include "isa_models/errors.h"
+#include "isa_models/matrix/accumulator.h"
+#include "isa_models/matrix/widen.h"
+#include "isa_models/numbers/half_pairs.h"
+#include "isa_models/vector/lanes.h"
+
+namespace gfxsim::isa {
+namespace {
+
+using Term = Accumulator::Term;
+using Reals = Accumulator::Reals;
+using Words = Accumulator::Words;
+using Floats = Vector<f32, kPanelWidth>;
+
+static_assert(Accumulator::kWidth == kPanelWidth);
+
+/// An operand's panels as values and units.
+class Panels {
+ public:
+  Panels(const Accumulator& accumulator, const std::byte* widened, u32 rows, Format format) {
+    const f64 least = Accumulator::least_normal(format);
+    for (u32 first = 0; first < rows * kPanelWidth; first += kPanelWidth) {
+      const Term row = accumulator.factor(load<Floats>(widened + first * sizeof(f32)), least);
+      store(&values_[first], row.value);
+      store(&units_[first], row.unit);
+    }
+    // A run of four columns is computed 16 wide, and so reads past the last row.
+    store(&values_[rows * kPanelWidth], Reals{});
+    store(&units_[rows * kPanelWidth], Reals{});
+  }
+
+  [[gnu::always_inline]] Term row_at(std::size_t offset) const {
+    return {load<Reals>(&values_[offset]), load<Reals>(&units_[offset])};
+  }
+  [[gnu::always_inline]] Term times(std::size_t offset, const Term& row) const {
+    return {values_[offset] * row.value, units_[offset] * row.unit};
+  }
+
+ private:
+  static constexpr u32 kMostRows = 128;
+  alignas(64) std::array<f64, (kMostRows + 1) * kPanelWidth> values_;
+  alignas(64) std::array<f64, (kMostRows + 1) * kPanelWidth> units_;
+};
+
+/// The products of the scales of a run's row and columns, for the block of k that starts at `first`.
+Reals scales_of(const ExactProduct& product, const std::byte* workspace, const OutputRun& run, u32 first) {
+  const MatrixShape& shape = product.shape;
+  const auto at = [&](u32 scales, u32 offset) {
+    const u32 row = (offset / kPanelWidth + first) / shape.scale_block;
+    return workspace + scales + (row * kPanelWidth + offset % kPanelWidth) * sizeof(f32);
+  };
+  return f64{load<f32>(at(product.extras.scales_a, run.a))} *
+         __builtin_convertvector(load<Floats>(at(product.extras.scales_b, run.b)), Reals);
+}
+
+template <bool Sparse>
+void multiply_runs(Wave& wave, const Step& step) {
+  const auto& product = step.detail<ExactProduct>();
+  const MatrixShape& shape = product.shape;
+  const std::byte* workspace = wave.matrix_workspace;
+  const Accumulator accumulator(*product.arithmetic, shape.d, product.limits_overflow);
+  const Panels a(accumulator, workspace + step.a, product.panel_rows[0], shape.a);
+  const Panels b(accumulator, workspace + step.b, product.panel_rows[1], shape.b);
+  const auto* indexes = reinterpret_cast<const u32*>(workspace + product.extras.sparse_indexes);
+  const u32 depth = shape.stored_k();
+  const u32 count = std::min(accumulator.products(), depth);
+  const bool whole_rows = shape.n >= kPanelWidth;
+  // The runs are independent, so going round them for each step lets the host overlap them.
+  for (u32 first = 0; first < depth; first += count) {
+    const u32* addends = wave.vgpr + (first == 0 ? step.c : step.d);
+    for (const OutputRun& run : product.runs) {
+      Words sums{};
+      if (whole_rows) {
+        sums = load<Words>(addends + run.output);
+      } else {
+        std::memcpy(&sums, addends + run.output, 4 * sizeof(u32));
+      }
+      Reals scales;
+      if (shape.scale_block != 0) scales = scales_of(product, workspace, run, first);
+      const auto term = [&](u32 index) __attribute__((always_inline)) {
+        const std::size_t at = std::size_t{first + index} * kPanelWidth;
+        return a.times(run.a + at, b.row_at(run.b + (Sparse ? indexes[run.a + at] : at)));
+      };
+      sums = accumulator.step(first == 0 ? accumulator.first_addend(sums) : sums, count, term,
+                              shape.scale_block != 0 ? &scales : nullptr);
+      if (whole_rows) {
+        store(wave.vgpr + step.d + run.output, sums);
+      } else {
+        std::memcpy(wave.vgpr + step.d + run.output, &sums, 4 * sizeof(u32));
+      }
+    }
+  }
+}
+
+std::array<Floats, 2> halves_of(const u32* words, Format format) {
+  std::array<Floats, 2> halves;
+  if (format == Format::f16) {
+    widen_half_pairs<kPanelWidth>(words, reinterpret_cast<f32*>(halves.data()),
+                                  reinterpret_cast<f32*>(halves.data() + 1));
+    return halves;
+  }
+  const auto pairs = load<Words>(words);
+  return {std::bit_cast<Floats>(pairs << 16), std::bit_cast<Floats>(pairs & 0xffff0000)};
+}
+
+}  // namespace
+
+void Accumulator::replace_specials(std::span<const Term> products, const Reals* scale, const Words& addend,
+                                   Words& result) const {
+  // Only RDNA has 16-bit sums, whose NaNs are 0xfe3d and 0xfffd.
+  const u32 factor_nan = sum_ == Format::f16    ? 0xffc7a000
+                         : sum_ == Format::bf16 ? 0xfffd0000
+                                                : rule_.factor_nan;
+  for (u32 lane = 0; lane < kWidth; ++lane) {
+    bool has_nan_factor = scale != nullptr && std::isnan((*scale)[lane]);
+    f64 infinities = 0;
+    for (const Term& product : products) {
+      const f64 value = product.value[lane];
+      has_nan_factor |= std::isnan(product.unit[lane]);
+      if (!(std::fabs(value) < (rule_.products_overflow ? kOverflow : HUGE_VAL)))
+        infinities += value * HUGE_VAL;
+    }
+    const auto c = std::bit_cast<f32>(addend[lane]);
+    const f64 special = std::isfinite(c) ? infinities : infinities + c;
+    if (has_nan_factor) {
+      result[lane] = factor_nan;
+    } else if (std::isnan(c) && rule_.keeps_addend_nan && !std::isnan(infinities)) {
+      result[lane] = addend[lane] | 0x400000;
+    } else if (std::isnan(special) ||
+               (rule_.adder == Adder::pairwise && (result[lane] & ~kSign) > kInfinity)) {
+      result[lane] = rule_.invalid_nan;
+    } else if (special != 0) {
+      result[lane] = special < 0 ? kSign | kInfinity : kInfinity;
+    }
+  }
+}
+
+const Arithmetic* arithmetic_of(const MatrixShape& shape, const Target& target) {
+  require_arithmetic(target);
+  if (shape.d == Format::i32 || shape.a == Format::f32 || shape.a == Format::f64) return nullptr;
+  const bool two_for_each_lane = !shape.wmma && shape.m * shape.blocks * shape.k == 2 * kMaxLanes;
+  const Factors factors = shape.a == Format::f16 ? Factors::f16
+                          : shape.a == Format::bf16
+                              ? (two_for_each_lane ? Factors::older_bf16 : Factors::bf16)
+                          : shape.a == Format::xf32                        ? Factors::xf32
+                          : bits_of(shape.a) == 8 || bits_of(shape.b) == 8 ? Factors::eight_bits
+                                                                           : Factors::fewer_bits;
+  const PublishedArithmetic* published = find_arithmetic(target, factors);
+  if (published == nullptr) {
+    throw Unsupported("exact numerics are not modelled for " + shape.mnemonic + " on " + target.name +
+                      ": no model of its rounding is published");
+  }
+  return &published->arithmetic;
+}
+
+void multiply_exactly(Wave& wave, const Step& step) {
+  (step.detail<ExactProduct>().shape.sparse ? multiply_runs<true> : multiply_runs<false>)(wave, step);
+}
+
+void dot2_exactly(Wave& wave, const Step& step) {
+  const PublishedArithmetic& published =
+      published_arithmetic()[std::bit_cast<LaneExtras>(step.imm).immediate];
+  const Format format = published.factors == Factors::dot2_f16 ? Format::f16 : Format::bf16;
+  const f64 least = Accumulator::least_normal(format);
+  const Accumulator accumulator(published.arithmetic, Format::f32, false);
+  for (u32* file = wave.vgpr; file != wave.vgpr + wave.lanes; file += kPanelWidth) {
+    const std::array<Floats, 2> a = halves_of(file + step.a, format);
+    const std::array<Floats, 2> b = halves_of(file + step.b, format);
+    std::array<Term, 2> products;
+    for (u32 half = 0; half < 2; ++half)
+      products[half] = accumulator.factor(a[half], least) * accumulator.factor(b[half], least);
+    store(file + step.d, accumulator.step(
+                             accumulator.first_addend(load<Words>(file + step.c)), 2,
+                             [&](u32 index) { return products[index]; }, nullptr));
+  }
+}
+
+}  // namespace gfxsim::isa
