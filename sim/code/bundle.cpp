@@ -102,6 +102,32 @@ bool is_container(std::string_view bytes) {
   return bytes.starts_with(kBundleMagic) || bytes.starts_with(kCompressedMagic) || is_host_elf(bytes);
 }
 
+std::string_view image_at(const void* start) {
+  const auto* text = static_cast<const char*>(start);
+  const auto has = [&](std::string_view magic) {
+    return std::strncmp(text, magic.data(), magic.size()) == 0;
+  };
+  const std::string_view bytes(text, kMostUncompressedBytes);
+  if (has(kBundleMagic)) return bytes.substr(0, read_plain(bytes, [](const TargetId&, std::string_view) {}));
+  if (has(kCompressedMagic)) {
+    Cursor cursor(bytes, kCompressedMagic.size());
+    const u64 version = cursor.number(2);
+    cursor.take(2);
+    if (version < 2) throw InputError("its offload bundle is compressed in version 1, which gives no size");
+    return slice(bytes, 0, cursor.number(version == 2 ? 4 : 8));
+  }
+  if (!has(llvm::ELF::ElfMagic)) throw InputError("it is not a code object or an offload bundle");
+  const ElfFile elf = checked(ElfFile::create(bytes));
+  u64 end = elf.getHeader().e_shoff + u64{elf.getHeader().e_shnum} * sizeof(ElfFile::Elf_Shdr);
+  for (const auto& segment : checked(elf.program_headers()))
+    end = std::max<u64>(end, segment.p_offset + segment.p_filesz);
+  for (const auto& section : checked(elf.sections())) {
+    if (section.sh_type != llvm::ELF::SHT_NOBITS)
+      end = std::max<u64>(end, section.sh_offset + section.sh_size);
+  }
+  return slice(bytes, 0, end);
+}
+
 void for_each_bundled_object(std::string_view bytes, const Visit& visit) {
   if (!is_host_elf(bytes)) {
     read_bundles(bytes, visit);

@@ -17,4 +17,8 @@ bool is_container(std::string_view bytes);
 void for_each_bundled_object(std::string_view bytes,
                              const std::function<void(const TargetId&, std::string_view)>& visit);
 
+/// The code object or the one bundle that starts at `start`, whose size only its headers tell. Throws
+/// `InputError` if it is neither.
+std::string_view image_at(const void* start);
+
 }  // namespace gfxsim

@@ -75,9 +75,12 @@ class ElfReader {
     for (const std::string_view note : notes) read_metadata(note, metadata);
   }
 
+  bool is_in_image(u64 address, u64 bytes) const {
+    return address <= object_.image_.size() && bytes <= object_.image_.size() - address;
+  }
+
   void require_in_image(u64 address, u64 bytes, std::string_view what) const {
-    if (address > object_.image_.size() || bytes > object_.image_.size() - address)
-      throw InputError(fmt::format("{} lies outside its segments", what));
+    if (!is_in_image(address, bytes)) throw InputError(fmt::format("{} lies outside its segments", what));
   }
 
   void read_relocations(const ElfFile::Elf_Shdr& section) {
@@ -133,6 +136,9 @@ class ElfReader {
       for (const auto& symbol : checked(elf_.symbols(&section))) {
         const llvm::StringRef name = checked(symbol.getName(names));
         if (name.ends_with(".kd") && symbol.isDefined()) descriptors[name.str()] = symbol.st_value;
+        if (symbol.getType() == STT_OBJECT && symbol.isDefined() && !name.ends_with(".kd") &&
+            is_in_image(symbol.st_value, symbol.st_size))
+          object_.variables_[name.str()] = {symbol.st_value, symbol.st_size};
         if (symbol.getType() == STT_FUNC && symbol.st_size != 0)
           function_sizes[symbol.st_value] = symbol.st_size;
       }
@@ -150,7 +156,6 @@ class ElfReader {
         throw InputError(fmt::format("the entry of {} is not in its code", kernel.name));
       entries.insert(kernel.entry);
     }
-    if (object_.kernels_.empty()) throw InputError("it holds no kernel");
     for (Kernel& kernel : object_.kernels_) {
       u64 size = object_.code_at(kernel.entry).size();
       if (const auto next = entries.upper_bound(kernel.entry); next != entries.end())
@@ -180,6 +185,27 @@ void CodeObject::load(std::span<std::byte> memory, u64 base) const {
     const u64 value = (base + relocation.addend) >> relocation.shift;
     std::memcpy(memory.data() + relocation.address, &value, relocation.width);
   }
+}
+
+std::string CodeObject::with_variables_of(std::span<const std::byte> image) const {
+  std::string file = bytes_;
+  const ElfFile elf = checked(ElfFile::create(bytes_));
+  for (const auto& segment : checked(elf.program_headers())) {
+    if (segment.p_type != PT_LOAD) continue;
+    const auto now = image.subspan(segment.p_vaddr, segment.p_memsz);
+    std::memcpy(file.data() + segment.p_offset, now.data(), segment.p_filesz);
+    if (segment.p_filesz == segment.p_memsz) continue;
+    // What starts as zeros has no room in the file, so its segment moves to the end.
+    constexpr u64 kPage = 4096;
+    ElfFile::Elf_Phdr moved = segment;
+    moved.p_offset = round_up(file.size(), kPage) + segment.p_vaddr % kPage;
+    moved.p_filesz = segment.p_memsz;
+    file.resize(moved.p_offset);
+    file.append(reinterpret_cast<const char*>(now.data()), now.size());
+    std::memcpy(file.data() + (reinterpret_cast<const char*>(&segment) - bytes_.data()), &moved,
+                sizeof moved);
+  }
+  return file;
 }
 
 std::span<const std::byte> CodeObject::code_at(u64 address) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,12 @@ namespace gfxsim {
 
 class CodeObject {
  public:
+  /// A device variable, in the code object's own addresses.
+  struct Variable {
+    u64 address;
+    u64 size;
+  };
+
   /// `name` is what messages call it. Throws `InputError` unless `bytes` is a linked code object of version 4
   /// to 6.
   CodeObject(std::string name, std::string bytes);
@@ -21,12 +28,15 @@ class CodeObject {
   const std::string& bytes() const { return bytes_; }
   const TargetId& target() const { return target_; }
   const std::vector<Kernel>& kernels() const { return kernels_; }
+  const std::map<std::string, Variable>& variables() const { return variables_; }
 
   u64 image_size() const { return image_.size(); }
   /// Writes the image, relocated to the device address `base`.
   void load(std::span<std::byte> memory, u64 base) const;
   /// The executable bytes from `address` on; none if it is not in the code.
   std::span<const std::byte> code_at(u64 address) const;
+  /// The file again, with its variables starting as they now are in a loaded `image`.
+  std::string with_variables_of(std::span<const std::byte> image) const;
 
  private:
   friend class ElfReader;
@@ -48,6 +58,7 @@ class CodeObject {
   std::string bytes_;
   TargetId target_;
   std::vector<Kernel> kernels_;
+  std::map<std::string, Variable> variables_;
   std::vector<std::byte> image_;
   std::vector<Range> executable_;
   std::vector<Relocation> relocations_;

@@ -9,6 +9,8 @@
 #include <llvm/Support/Program.h>
 
 #include <cstdlib>
+#include <future>
+#include <mutex>
 #include <vector>
 
 #include "sim/errors.h"
@@ -107,14 +109,6 @@ Arguments clang_arguments(Language language, const TargetId& target, const Build
   return arguments;
 }
 
-std::optional<fs::path> cache_folder() {
-  if (const char* chosen = std::getenv("GFXSIM_CACHE"))
-    return *chosen == '\0' ? std::nullopt : std::optional<fs::path>(chosen);
-  llvm::SmallString<128> folder;
-  if (!llvm::sys::path::cache_directory(folder)) return std::nullopt;
-  return fs::path(folder.str().str()) / "gfxsim";
-}
-
 std::string digest(const Arguments& arguments, const std::string& contents) {
   llvm::BLAKE3 hash;
   hash.update(fmt::format("{} {} {}\n", LLVM_VERSION_STRING, arguments.size(),
@@ -123,24 +117,7 @@ std::string digest(const Arguments& arguments, const std::string& contents) {
   return llvm::toHex(hash.final<16>(), true);
 }
 
-}  // namespace
-
-bool is_source(const fs::path& path) { return language_of(path) != Language::none; }
-
-std::optional<TargetId> declared_target(const fs::path& source) {
-  if (language_of(source) != Language::assembly) return std::nullopt;
-  const std::string text = read_file(source, kMostSourceBytes);
-  const llvm::StringRef triple = llvm::StringRef(text)
-                                     .split(".amdgcn_target")
-                                     .second.split('\n')
-                                     .first.split('"')
-                                     .second.split('"')
-                                     .first;
-  const auto start = triple.find("gfx");
-  return start == llvm::StringRef::npos ? std::nullopt : std::optional(TargetId::parse(triple.substr(start)));
-}
-
-std::string compile(const fs::path& source, const TargetId& target, const BuildOptions& options) {
+std::string build(const fs::path& source, const TargetId& target, const BuildOptions& options) {
   const Language language = language_of(source);
   std::string contents = read_file(source, kMostSourceBytes);
   Arguments arguments = clang_arguments(language, target, options);
@@ -173,6 +150,57 @@ std::string compile(const fs::path& source, const TargetId& target, const BuildO
     return object;  // a cache that cannot be written only costs time
   }
   return object;
+}
+
+struct {
+  std::mutex mutex;
+  u32 users = 0;
+  std::map<std::string, std::shared_future<std::string>> builds;
+} remembered;
+
+}  // namespace
+
+bool is_source(const fs::path& path) { return language_of(path) != Language::none; }
+
+std::optional<TargetId> declared_target(const fs::path& source) {
+  if (language_of(source) != Language::assembly) return std::nullopt;
+  const std::string text = read_file(source, kMostSourceBytes);
+  const llvm::StringRef triple = llvm::StringRef(text)
+                                     .split(".amdgcn_target")
+                                     .second.split('\n')
+                                     .first.split('"')
+                                     .second.split('"')
+                                     .first;
+  const auto start = triple.find("gfx");
+  return start == llvm::StringRef::npos ? std::nullopt : std::optional(TargetId::parse(triple.substr(start)));
+}
+
+std::optional<fs::path> cache_folder() {
+  if (const char* chosen = std::getenv("GFXSIM_CACHE"))
+    return *chosen == '\0' ? std::nullopt : std::optional<fs::path>(chosen);
+  llvm::SmallString<128> folder;
+  if (!llvm::sys::path::cache_directory(folder)) return std::nullopt;
+  return fs::path(folder.str().str()) / "gfxsim";
+}
+
+FrozenSources::FrozenSources() {
+  const std::scoped_lock lock(remembered.mutex);
+  ++remembered.users;
+}
+
+FrozenSources::~FrozenSources() {
+  const std::scoped_lock lock(remembered.mutex);
+  if (--remembered.users == 0) remembered.builds.clear();
+}
+
+std::string compile(const fs::path& source, const TargetId& target, const BuildOptions& options) {
+  std::shared_future<std::string> outcome =
+      std::async(std::launch::deferred, build, source, target, options).share();
+  if (const std::scoped_lock lock(remembered.mutex); remembered.users != 0) {
+    const std::string key = digest(clang_arguments(language_of(source), target, options), source.string());
+    outcome = remembered.builds.try_emplace(key, outcome).first->second;
+  }
+  return outcome.get();
 }
 
 }  // namespace gfxsim

@@ -21,6 +21,19 @@ bool is_source(const fs::path& path);
 /// The target that an assembly source names in `.amdgcn_target`.
 std::optional<TargetId> declared_target(const fs::path& source);
 
+/// Where compiled code is kept, unless the cache is off.
+std::optional<fs::path> cache_folder();
+
+/// While one exists, sources are taken not to change: each build is looked up once, and its outcome is
+/// remembered. That saves a run of the preprocessor for each later use.
+class FrozenSources {
+ public:
+  FrozenSources();
+  FrozenSources(const FrozenSources&) = delete;
+  FrozenSources& operator=(const FrozenSources&) = delete;
+  ~FrozenSources();
+};
+
 /// The bytes of the code object. Throws `InputError` with the compiler's messages.
 std::string compile(const fs::path& source, const TargetId& target, const BuildOptions& options);
 

@@ -68,6 +68,7 @@ struct KernelMetadata {
   std::optional<Dim3> cluster;
   u32 sgprs = 0;
   u32 spilled_registers = 0;
+  u32 wave_size = 0;  // 0 if it is not given
 };
 
 struct Kernel {

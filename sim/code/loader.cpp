@@ -19,8 +19,8 @@ using isa::Feature;
 TargetId device_for(const CodeObject& object, const std::optional<TargetId>& wanted) {
   const TargetId& code = object.target();
   if (wanted && !code.runs_on(*wanted)) {
-    throw InputError(fmt::format("{}: it was built for {}, which conflicts with the target {}", object.name(),
-                                 code.text(), wanted->text()));
+    throw WrongTarget(fmt::format("{}: it was built for {}, which conflicts with the target {}",
+                                  object.name(), code.text(), wanted->text()));
   }
   if (!wanted && code.model() == nullptr) {
     const std::string compatible = list_targets(code);
@@ -38,6 +38,7 @@ TargetId device_for(const CodeObject& object, const std::optional<TargetId>& wan
 void add_kernels(std::vector<LoadedKernel>& kernels, const fs::path& file, std::string bytes,
                  const std::optional<TargetId>& wanted) {
   const auto object = std::make_shared<const CodeObject>(file.string(), std::move(bytes));
+  if (object->kernels().empty()) throw InputError(file.string() + ": it holds no kernel");
   const TargetId device = device_for(*object, wanted);
   for (const Kernel& kernel : object->kernels()) kernels.push_back({object, &kernel, device});
 }
@@ -58,8 +59,8 @@ std::vector<LoadedKernel> load_container(const fs::path& file, const std::string
     throw InputError(file.string() + ": " + error.what());
   }
   if (objects.empty()) {
-    throw InputError(fmt::format("{}: it has no kernel for {}; it has code for: {}", file.string(),
-                                 wanted ? wanted->text() : "a modelled target", fmt::join(present, ", ")));
+    throw WrongTarget(fmt::format("{}: it has no kernel for {}; it has code for: {}", file.string(),
+                                  wanted ? wanted->text() : "a modelled target", fmt::join(present, ", ")));
   }
   // Code for the very processor goes before generic code.
   const auto is_generic = [](const auto& entry) { return entry.first.model() == nullptr; };
@@ -118,8 +119,8 @@ std::vector<LoadedKernel> load_kernels(const fs::path& file, const std::optional
     if (!device && !declared)
       throw InputError(fmt::format("{}: a source needs --target, one of {}", file.string(), list_targets()));
     if (device && declared && !declared->runs_on(*device)) {
-      throw InputError(fmt::format("{}: it is written for {}, which conflicts with the target {}",
-                                   file.string(), declared->text(), device->text()));
+      throw WrongTarget(fmt::format("{}: it is written for {}, which conflicts with the target {}",
+                                    file.string(), declared->text(), device->text()));
     }
     const TargetId runs_on = device ? *device : parse_modelled_target(declared->text());
     BuildOptions build = options;

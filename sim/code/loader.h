@@ -7,8 +7,14 @@
 #include "isa_models/instruction.h"
 #include "sim/code/code_object.h"
 #include "sim/code/compiler.h"
+#include "sim/errors.h"
 
 namespace gfxsim {
+
+/// The code is for another target than the one that was asked for.
+struct WrongTarget : InputError {
+  using InputError::InputError;
+};
 
 struct LoadedKernel {
   std::shared_ptr<const CodeObject> object;

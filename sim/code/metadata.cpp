@@ -58,6 +58,7 @@ KernelMetadata read_kernel(DocNode& map) {
   kernel.max_workgroup_size = number(map, ".max_flat_workgroup_size", kernel.max_workgroup_size);
   kernel.required_workgroup_size = size(map, ".reqd_workgroup_size");
   kernel.cluster = size(map, ".cluster_dims");
+  kernel.wave_size = number(map, ".wavefront_size");
   kernel.sgprs = number(map, ".sgpr_count");
   kernel.spilled_registers = number(map, ".sgpr_spill_count") + number(map, ".vgpr_spill_count");
   for (DocNode& entry : list(map, ".args")) {

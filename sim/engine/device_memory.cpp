@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 
+#include "sim/engine/host_services.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
@@ -14,28 +16,60 @@ namespace {
 
 /// An offset that wraps or is sign-extended at 32 bits then faults, and does not land in a neighbour.
 constexpr u64 kGapBytes = u64{1} << 36;
+/// There is room for only so many wide gaps, and a HIP program may allocate without end.
+constexpr u64 kWideGaps = 256;
+constexpr u64 kNarrowGapBytes = u64{1} << 24;
+constexpr u64 kBriefAddresses = u64{1} << 38;
+/// Linux places a program's own memory above this.
+constexpr u64 kHostAddresses = u64{1} << 46;
 constexpr u64 kAddressSpaceEnd = u64{1} << 47;
+/// Up to this size, clearing memory costs less than mapping it.
+constexpr u64 kSmallBytes = u64{1} << 17;
+
+std::byte* reserve(u64 bytes) {
+  if (bytes <= kSmallBytes) {
+    auto* data = static_cast<std::byte*>(operator new(bytes, std::align_val_t{kPageBytes}));
+    std::memset(data, 0, bytes);
+    return data;
+  }
+  void* data =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED)
+    throw InputError(fmt::format("the host cannot reserve {} bytes of address space", bytes));
+  return static_cast<std::byte*>(data);
+}
+
+/// An empty allocation still has an address of its own.
+u64 end_of(const Allocation& allocation) {
+  return allocation.address() + std::max<u64>(allocation.bytes().size(), 1);
+}
 
 }  // namespace
 
-Reservation::Reservation(u64 bytes)
-    : bytes_(std::max(bytes, kPageBytes)),
-      data_(static_cast<std::byte*>(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE,
-                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
-  if (data_ == MAP_FAILED)
-    throw InputError(fmt::format("the host cannot reserve {} bytes of address space", bytes));
+Reservation::Reservation(u64 bytes) : bytes_(std::max(bytes, kPageBytes)), data_(reserve(bytes_)) {}
+
+Reservation::~Reservation() {
+  if (bytes_ <= kSmallBytes) {
+    operator delete(data_, std::align_val_t{kPageBytes});
+  } else {
+    munmap(data_, bytes_);
+  }
 }
 
-Reservation::~Reservation() { munmap(data_, bytes_); }
-
-Allocation::Allocation(std::string name, u64 address, u64 size)
+Allocation::Allocation(std::string name, std::optional<u64> address, u64 size)
     : memory_(round_up(size, kPageBytes)),
-      region_{std::move(name), address, size, round_up(size, kPageBytes), memory_.data()} {}
+      region_{std::move(name), address.value_or(std::bit_cast<u64>(memory_->data())), size,
+              round_up(size, kPageBytes), memory_->data()} {}
+
+Allocation::Allocation(std::string name, std::span<std::byte> host)
+    : region_{std::move(name), std::bit_cast<u64>(host.data()), host.size(), 0, host.data()} {
+  region_.readable_size = round_up(region_.base + region_.size, kPageBytes) - region_.base;
+}
 
 void Allocation::fill(const Filler& filler) {
   constexpr u64 kChunk = u64{1} << 18;
   const u64 size = region_.readable_size;
-  madvise(region_.host, size, MADV_HUGEPAGE);
+  if (size > kSmallBytes) madvise(region_.host, size, MADV_HUGEPAGE);
   tbb::parallel_for(u64{0}, size, kChunk, [&](u64 offset) {
     filler(offset, {region_.host + offset, std::min(kChunk, size - offset)});
   });
@@ -43,14 +77,14 @@ void Allocation::fill(const Filler& filler) {
 
 void Allocation::fill_on_demand(Filler filler) {
   // A huge page would cost 2 MiB for each row of a matrix with a huge stride.
-  madvise(region_.host, region_.readable_size, MADV_NOHUGEPAGE);
+  if (region_.size > kSmallBytes) madvise(region_.host, region_.readable_size, MADV_NOHUGEPAGE);
   filler_ = std::move(filler);
   page_is_filled_ = std::make_unique<Reservation>(region_.readable_size / kPageBytes);
   region_.pager = this;
 }
 
 void Allocation::touch(u64 offset, u64 bytes) {
-  if (region_.pager == nullptr) return;
+  if (!page_is_filled_) return;
   for (u64 page = offset / kPageBytes; page * kPageBytes < offset + bytes; ++page) {
     const std::atomic_ref<std::byte> filled(page_is_filled_->data()[page]);
     if (filled.load(std::memory_order_acquire) != std::byte{0}) continue;
@@ -67,7 +101,7 @@ void Allocation::touch(u64 offset, u64 bytes) {
 }
 
 std::vector<std::pair<u64, u64>> Allocation::filled_parts() const {
-  if (region_.pager == nullptr) return {{0, region_.size}};
+  if (!page_is_filled_) return {{0, region_.size}};
   std::vector<std::pair<u64, u64>> parts;
   parts.reserve(filled_pages_.size());
   for (const u64 page : filled_pages_)
@@ -76,24 +110,75 @@ std::vector<std::pair<u64, u64>> Allocation::filled_parts() const {
   return parts;
 }
 
-Allocation& DeviceMemory::allocate(std::string name, u64 size) {
-  if (next_address_ > kAddressSpaceEnd || size > kAddressSpaceEnd - next_address_) {
+u64 DeviceMemory::free_address(const std::string& name, u64 from, u64 size, u64 gap) const {
+  auto next = allocations_.upper_bound(from);
+  if (next != allocations_.begin()) --next;
+  for (; size <= kAddressSpaceEnd && next != allocations_.end() && next->first < from + size + gap; ++next)
+    from = std::max(from, round_up(end_of(*next->second), gap) + gap);
+  if (from > kAddressSpaceEnd || size > kAddressSpaceEnd - from)
     throw InputError(fmt::format("{} needs {} bytes, which is past the 47-bit address space", name, size));
-  }
-  allocations_.push_back(std::make_unique<Allocation>(std::move(name), next_address_, size));
-  next_address_ = round_up(next_address_ + size, kGapBytes) + kGapBytes;
-  return *allocations_.back();
+  return from;
 }
 
-void DeviceMemory::release(const Allocation& allocation) {
-  std::erase_if(allocations_, [&](const auto& each) { return each.get() == &allocation; });
+Allocation& DeviceMemory::add(std::unique_ptr<Allocation> allocation) {
+  const auto after = allocations_.lower_bound(end_of(*allocation));
+  if (after != allocations_.begin() && end_of(*std::prev(after)->second) > allocation->address()) {
+    throw InputError(fmt::format("{}, at address {:#x}, overlaps {}", allocation->region().name,
+                                 allocation->address(), std::prev(after)->second->region().name));
+  }
+  const u64 address = allocation->address();
+  return *allocations_.emplace_hint(after, address, std::move(allocation))->second;
+}
+
+Allocation& DeviceMemory::allocate(std::string name, u64 size) {
+  if (placement_) return add(std::make_unique<Allocation>(std::move(name), placement_(size), size));
+  const u64 gap = ++allocated_ <= kWideGaps ? kGapBytes : kNarrowGapBytes;
+  if (gap == kNarrowGapBytes && next_address_ + size > kHostAddresses) next_address_ = kFirstAddress;
+  const u64 address = free_address(name, next_address_, size, gap);
+  Allocation& allocation = add(std::make_unique<Allocation>(std::move(name), address, size));
+  next_address_ = round_up(address + size, gap) + gap;
+  return allocation;
+}
+
+Allocation& DeviceMemory::allocate_briefly(std::string name, u64 size) {
+  const u64 address = free_address(name, kBriefAddresses, size, kGapBytes);
+  return add(std::make_unique<Allocation>(std::move(name), address, size));
+}
+
+Allocation& DeviceMemory::allocate_at(std::string name, u64 address, u64 size) {
+  if (placement_) throw InputError(name + " has a fixed address, and a real device chooses its own");
+  if (address > kAddressSpaceEnd || size > kAddressSpaceEnd - address)
+    throw InputError(fmt::format("{} lies past the 47-bit address space", name));
+  return add(std::make_unique<Allocation>(std::move(name), address, size));
+}
+
+Allocation& DeviceMemory::allocate_on_host(std::string name, u64 size) {
+  return add(std::make_unique<Allocation>(std::move(name), std::nullopt, size));
+}
+
+Allocation& DeviceMemory::adopt(std::string name, std::span<std::byte> host) {
+  return add(std::make_unique<Allocation>(std::move(name), host));
+}
+
+void DeviceMemory::release(const Allocation& allocation) { allocations_.erase(allocation.address()); }
+
+Allocation* DeviceMemory::find(u64 address) const {
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return nullptr;
+  Allocation& before = *std::prev(after)->second;
+  return address < end_of(before) ? &before : nullptr;
 }
 
 std::vector<isa::Region> DeviceMemory::regions() const {
   std::vector<isa::Region> regions;
   regions.reserve(allocations_.size());
-  for (const auto& allocation : allocations_) regions.push_back(allocation->region());
+  for (const auto& [address, allocation] : allocations_) regions.push_back(allocation->region());
   return regions;
+}
+
+HostServices& DeviceMemory::host_services() {
+  if (!host_services_) host_services_ = std::make_shared<HostServices>(*this);
+  return *host_services_;
 }
 
 u64 memory_limit() {

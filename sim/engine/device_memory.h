@@ -3,8 +3,10 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "isa_models/wave.h"
@@ -17,7 +19,7 @@ constexpr u64 kPageBytes = 4096;
 /// page.
 using Filler = std::function<void(u64 offset, std::span<std::byte> bytes)>;
 
-/// Host memory that costs nothing until it is touched, and starts as zeros.
+/// Host memory that starts as zeros. Unless it is small, it costs nothing until it is touched.
 class Reservation {
  public:
   explicit Reservation(u64 bytes);
@@ -34,12 +36,18 @@ class Reservation {
 
 class Allocation final : public isa::Pager {
  public:
-  Allocation(std::string name, u64 address, u64 size);
+  /// Without an address, it lies at its own host address.
+  Allocation(std::string name, std::optional<u64> address, u64 size);
+  /// Memory that the caller owns, at its own host address.
+  Allocation(std::string name, std::span<std::byte> host);
 
   u64 address() const { return region_.base; }
   std::span<std::byte> bytes() const { return {region_.host, region_.size}; }
   const isa::Region& region() const { return region_; }
   void make_read_only() { region_.writable = false; }
+
+  /// Tells `watcher` of each access by a kernel, before it is made.
+  void watch(isa::Pager& watcher) { region_.pager = &watcher; }
 
   /// Fills it all now, in parallel.
   void fill(const Filler& filler);
@@ -51,7 +59,7 @@ class Allocation final : public isa::Pager {
   std::vector<std::pair<u64, u64>> filled_parts() const;
 
  private:
-  Reservation memory_;
+  std::optional<Reservation> memory_;
   isa::Region region_;
   Filler filler_;
   std::unique_ptr<Reservation> page_is_filled_;
@@ -59,17 +67,46 @@ class Allocation final : public isa::Pager {
   std::vector<u64> filled_pages_;
 };
 
+class HostServices;
+
+/// What allocates throws `InputError` if the addresses cannot be had.
 class DeviceMemory {
  public:
-  /// Throws `InputError` if the host cannot reserve the addresses.
+  /// Chooses the address of an allocation of that size.
+  using Placement = std::function<u64(u64 size)>;
+
+  DeviceMemory() = default;
+  explicit DeviceMemory(Placement placement) : placement_(std::move(placement)) {}
+
+  /// Its address is not used again for a long time, so that a stale pointer faults.
   Allocation& allocate(std::string name, u64 size);
+  /// For what lasts only for a launch. Its address is used again at once.
+  Allocation& allocate_briefly(std::string name, u64 size);
+  Allocation& allocate_at(std::string name, u64 address, u64 size);
+  /// The host and the device see it at the same address.
+  Allocation& allocate_on_host(std::string name, u64 size);
+  /// Likewise, for memory that the caller owns.
+  Allocation& adopt(std::string name, std::span<std::byte> host);
   void release(const Allocation& allocation);
+
+  /// The allocation that holds the address, if one does.
+  Allocation* find(u64 address) const;
   /// Sorted by address.
   std::vector<isa::Region> regions() const;
+  /// Made, with its allocations, when it is first asked for.
+  HostServices& host_services();
 
  private:
-  std::vector<std::unique_ptr<Allocation>> allocations_;
-  u64 next_address_ = u64{1} << 40;
+  static constexpr u64 kFirstAddress = u64{1} << 40;
+
+  u64 free_address(const std::string& name, u64 from, u64 size, u64 gap) const;
+  Allocation& add(std::unique_ptr<Allocation> allocation);
+
+  Placement placement_;
+  std::map<u64, std::unique_ptr<Allocation>> allocations_;  // by address
+  u64 next_address_ = kFirstAddress;
+  u64 allocated_ = 0;
+  std::shared_ptr<HostServices> host_services_;
 };
 
 /// The most that may be filled: half of the host's memory.

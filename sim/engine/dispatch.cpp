@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/engine/host_services.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
@@ -62,13 +63,13 @@ void Dispatch::check(const LoadedKernel& kernel, const DispatchRequest& request)
   const KernelMetadata& metadata = kernel.kernel->metadata;
   const u64 most = std::min<u64>(kMostWorkItems, metadata.max_workgroup_size);
   if (std::ranges::max(request.block) > most || volume(request.block) == 0 || volume(request.block) > most) {
-    throw InputError(fmt::format("the block is {} work-items, and the kernel takes 1 to {}",
-                                 fmt::join(request.block, " x "), most));
+    throw LaunchMismatch(fmt::format("the block is {} work-items, and the kernel takes 1 to {}",
+                                     fmt::join(request.block, " x "), most));
   }
   if (metadata.required_workgroup_size && *metadata.required_workgroup_size != request.block) {
-    throw InputError(fmt::format("the block is {}, and the kernel was built for {}",
-                                 fmt::join(request.block, " x "),
-                                 fmt::join(*metadata.required_workgroup_size, " x ")));
+    throw LaunchMismatch(fmt::format("the block is {}, and the kernel was built for {}",
+                                     fmt::join(request.block, " x "),
+                                     fmt::join(*metadata.required_workgroup_size, " x ")));
   }
   if (u64{request.grid[0]} * request.grid[1] > kMostWorkgroups || volume(request.grid) > kMostWorkgroups) {
     throw InputError(fmt::format("the grid is {} workgroups, and the limit is {}",
@@ -82,21 +83,22 @@ void Dispatch::check(const LoadedKernel& kernel, const DispatchRequest& request)
   const u64 fixed_lds = kernel.kernel->descriptor.lds_bytes;
   if (request.dynamic_lds_bytes > target.lds_bytes ||
       fixed_lds + request.dynamic_lds_bytes > target.lds_bytes) {
-    throw InputError(fmt::format("a workgroup needs {} bytes of LDS ({} fixed and {} dynamic), and {} has {}",
-                                 fixed_lds + request.dynamic_lds_bytes, fixed_lds, request.dynamic_lds_bytes,
-                                 target.name, target.lds_bytes));
+    throw LaunchMismatch(
+        fmt::format("a workgroup needs {} bytes of LDS ({} fixed and {} dynamic), and {} has {}",
+                    fixed_lds + request.dynamic_lds_bytes, fixed_lds, request.dynamic_lds_bytes, target.name,
+                    target.lds_bytes));
   }
   if (kernel.kernel->descriptor.scratch_bytes > kMostScratchBytes) {
     throw InputError(fmt::format("a work-item needs {} bytes of scratch memory, and the limit is {}",
                                  kernel.kernel->descriptor.scratch_bytes, kMostScratchBytes));
   }
   if (const auto& size = request.cluster ? request.cluster : metadata.cluster) {
-    if (!target.has(isa::Feature::clusters)) throw InputError(target.name + " has no clusters");
+    if (!target.has(isa::Feature::clusters)) throw LaunchMismatch(target.name + " has no clusters");
     if (volume(*size) == 0 || std::ranges::max(*size) > kMostClusterSize ||
         volume(*size) > kMostClusterSize || combine(request.grid, *size, std::modulus<>()) != Dim3{}) {
-      throw InputError(fmt::format("clusters of {} must have 1 to {} workgroups, and divide the grid of {}",
-                                   fmt::join(*size, " x "), kMostClusterSize,
-                                   fmt::join(request.grid, " x ")));
+      throw LaunchMismatch(
+          fmt::format("clusters of {} must have 1 to {} workgroups, and divide the grid of {}",
+                      fmt::join(*size, " x "), kMostClusterSize, fmt::join(request.grid, " x ")));
     }
   }
 }
@@ -104,12 +106,12 @@ void Dispatch::check(const LoadedKernel& kernel, const DispatchRequest& request)
 void Dispatch::write_arguments() {
   const KernelDescriptor& descriptor = kernel().descriptor;
   const u64 preloaded = u64{descriptor.first_preloaded_word() + descriptor.preloaded_words()} * 4;
-  arguments_ = &memory_.allocate(
+  arguments_ = &memory_.allocate_briefly(
       "the kernel's arguments",
       std::max<u64>({request_.arguments.size(), kernel().metadata.kernarg_bytes, preloaded, 8}));
-  packet_ = &memory_.allocate("the dispatch packet", 2 * kQueueOffset);
+  packet_ = &memory_.allocate_briefly("the dispatch packet", 2 * kQueueOffset);
   std::ranges::copy(request_.arguments, arguments_->bytes().begin());
-  // The others, such as the buffers of printf and the heap, stay null.
+  // The others, such as OpenCL's queues, stay null.
   std::map<std::string, u64> hidden = {
       {"hidden_grid_dims", grid()[2] * block()[2] > 1   ? 3
                            : grid()[1] * block()[1] > 1 ? 2
@@ -118,12 +120,15 @@ void Dispatch::write_arguments() {
       {"hidden_shared_base", high_word(isa::aperture::kShared)},
       {"hidden_private_base", high_word(isa::aperture::kPrivate)},
       {"hidden_queue_ptr", packet_->address() + kQueueOffset},
+      {"hidden_multigrid_sync_arg", request_.grid_barrier},
   };
   for (u32 axis = 0; axis < 3; ++axis) {
     hidden[fmt::format("hidden_block_count_{}", "xyz"[axis])] = grid()[axis];
     hidden[fmt::format("hidden_group_size_{}", "xyz"[axis])] = block()[axis];
   }
   for (const KernelArgument& argument : kernel().metadata.arguments) {
+    if (argument.kind == "hidden_hostcall_buffer") hidden[argument.kind] = memory_.host_services().mailbox();
+    if (argument.kind == "hidden_heap_v1") hidden[argument.kind] = memory_.host_services().heap();
     if (argument.is_hidden()) put(*arguments_, argument.offset, hidden[argument.kind], argument.size);
   }
   arguments_->make_read_only();
@@ -137,7 +142,7 @@ void Dispatch::write_packet() {
     put(*packet_, 12 + axis * 4, u64{grid()[axis]} * block()[axis], 4);
   }
   put(*packet_, 24, scratch_bytes(), 4);
-  put(*packet_, 28, kernel().descriptor.lds_bytes + request_.dynamic_lds_bytes, 4);
+  put(*packet_, 28, declared_lds_bytes(), 4);
   put(*packet_, 32, program_.base() + kernel().descriptor_address, 8);
   put(*packet_, 40, arguments_->address(), 8);
   put(*packet_, kQueueOffset + 0x40, high_word(isa::aperture::kShared), 4);
@@ -149,9 +154,11 @@ u32 Dispatch::waves_per_workgroup() const {
   return low_word(round_up(volume(block()), shape().lanes) / shape().lanes);
 }
 
-u32 Dispatch::lds_bytes() const {
-  return low_word(round_up(kernel().descriptor.lds_bytes + request_.dynamic_lds_bytes, kLdsGranule));
+u32 Dispatch::declared_lds_bytes() const {
+  return low_word(kernel().descriptor.lds_bytes + request_.dynamic_lds_bytes);
 }
+
+u32 Dispatch::lds_bytes() const { return low_word(round_up(declared_lds_bytes(), kLdsGranule)); }
 
 u32 Dispatch::scratch_bytes() const {
   const KernelDescriptor& descriptor = kernel().descriptor;

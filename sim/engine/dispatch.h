@@ -14,6 +14,7 @@ struct DispatchRequest {
   std::optional<Dim3> cluster;  // by default the metadata's
   u64 dynamic_lds_bytes = 0;
   std::vector<std::byte> arguments;  // the explicit ones, each at its offset
+  u64 grid_barrier = 0;              // the address of its state, in a cooperative launch
 };
 
 class Dispatch {
@@ -38,6 +39,7 @@ class Dispatch {
   const Allocation& packet() const { return *packet_; }
 
   u32 waves_per_workgroup() const;
+  u32 declared_lds_bytes() const;  // fixed and dynamic, before they are rounded up
   u32 lds_bytes() const;
   u32 scratch_bytes() const;  // for each lane
   u64 cluster_size() const { return request_.cluster ? volume(*request_.cluster) : 1; }

@@ -1,0 +1,49 @@
+// What a running kernel can ask of the host, in the way of ROCm's device library: printing, and a heap.
+#pragma once
+
+#include <cstdio>
+#include <map>
+
+#include "sim/engine/device_memory.h"
+
+namespace gfxsim {
+
+/// A wave pushes a packet onto a stack in the mailbox, and rings a doorbell. The packet is served as the
+/// doorbell is touched, so the wave finds its answer at once.
+class HostServices final : private isa::Pager {
+ public:
+  explicit HostServices(DeviceMemory& memory);
+
+  u64 mailbox() const { return mailbox_.address(); }
+  /// The state of the device library's `malloc`.
+  u64 heap() const { return heap_.address(); }
+
+  /// Where `printf` goes. A failed `assert` always goes to standard error.
+  void print_to(std::FILE* stream) { output_ = stream; }
+  u64 failed_assertions() const { return failed_assertions_; }
+
+ private:
+  using Slots = std::span<u64, 8>;  // one lane's part of a packet
+
+  void touch(u64 offset, u64 bytes) override;
+  void continue_message(Slots slots);
+  void manage_heap(Slots slots);
+
+  Allocation& mailbox_;
+  Allocation& doorbell_;
+  Allocation& heap_;
+  std::FILE* output_ = stderr;
+  u64 failed_assertions_ = 0;
+
+  std::mutex serving_;
+  std::map<u64, std::vector<u64>> messages_;  // those begun, by number
+  u64 next_message_ = 0;
+  u64 unfinished_words_ = 0;
+  std::map<u64, u64> heap_blocks_;  // the end of each, by its address
+};
+
+/// `words` are a format and its arguments, each padded to whole words, with strings in place of their
+/// pointers.
+std::string format_printf(std::span<const u64> words);
+
+}  // namespace gfxsim
