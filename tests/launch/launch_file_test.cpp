@@ -127,6 +127,25 @@ launches:
          {"of out are wrong"});
 }
 
+TEST_CASE("a .bin file passes bit for bit") {
+  const Folder folder;
+  // 2^63 + 1, which f64 cannot hold, and then 5.
+  const std::string image("\1\0\0\0\0\0\0\x80\5\0\0\0\0\0\0\0", 16);
+  folder.write("my data.bin", image);
+  folder.write("k.hip", "__global__ void k(unsigned long* x) { x[1] = x[0]; }");
+  const std::string launch =
+      "code: k.hip\ngrid: [1]\nblock: [1]\nbuffers: {x: {type: u64, shape: [2], fill: my data.bin}}\nargs: "
+      "[x]\n";
+  const auto run = [&](const std::string& text) {
+    return gfxsim({"run", folder.write("a.yaml", text), "--save", folder / "saved"}, "--target gfx942");
+  };
+  expect(run(launch), 0);
+  CHECK(read_file(folder / "saved/x.bin") == image.substr(0, 8) + image.substr(0, 8));
+  expect(run(replaced(launch, "fill:", "expect: my data.bin, fill:")), 1, {"of x"});
+  expect(run(replaced(launch, "fill:", "read_only: true, fill:")), 1, {"read-only"});
+  expect(run(replaced(launch, "[2]", "[3]")), 2, {"a.yaml:4", "has 16 bytes, and the buffer x has 24"});
+}
+
 TEST_CASE("arguments are spelled out where there is no metadata") {
   const std::string body =
       "s_load_dwordx8 s[4:11], s[0:1], 0\ns_waitcnt 0\nv_mov_b32 v0, 0\nv_mov_b32 v2, s4\nv_mov_b32 v3, "

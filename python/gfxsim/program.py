@@ -1,0 +1,106 @@
+"""Calls the gfxsim program, and reads its reports."""
+
+import functools
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    severity: str
+    instruction: str
+    source: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Timing:
+    device: str
+    us: float
+    cycles: float
+    bound: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """What gfxsim said. `json` has every key of its output."""
+
+    json: dict[str, Any]
+
+    @property
+    def status(self) -> str:
+        return str(self.json["status"])
+
+    @property
+    def message(self) -> str:
+        return str(self.json["message"])
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [
+            Finding(**{name: each.get(name, "") for name in Finding.__annotations__})
+            for each in self.json.get("findings", [])
+        ]
+
+    @property
+    def timing(self) -> Timing:
+        if "timing" not in self.json:
+            raise InputError("this launch was not timed: pass time=True to the Simulator")
+        return Timing(**{name: self.json["timing"][name] for name in Timing.__annotations__})
+
+
+class Error(Exception):
+    """`report` is there if the program ran."""
+
+    def __init__(self, message: str, report: Report | None = None) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+class KernelError(Error):
+    """The kernel is at fault: a memory fault, a hang, or a finding of severity error."""
+
+
+class InputError(Error):
+    """The call is at fault: an unknown target, an array that cannot be passed, a limit."""
+
+
+class UnsupportedError(Error):
+    """gfxsim is at fault: an instruction is not modelled."""
+
+
+def find_program() -> str:
+    """GFXSIM_PROGRAM, else the build of the checkout that holds this package, else the one on PATH."""
+    built = Path(__file__).resolve().parents[2] / "build" / "gfxsim"
+    return os.environ.get("GFXSIM_PROGRAM") or (str(built) if built.is_file() else "gfxsim")
+
+
+def call(*arguments: str | Path) -> Report:
+    """Raises unless the status is pass."""
+    program = find_program()
+    try:
+        done = subprocess.run([program, *arguments, "--json"], capture_output=True, check=False)
+    except OSError as error:
+        raise InputError(
+            f"cannot run {program}: {error.strerror}; put gfxsim on PATH, or its path in GFXSIM_PROGRAM"
+        ) from None
+    try:
+        report = Report(json.loads(done.stdout))
+    except ValueError:
+        said = done.stderr.decode(errors="replace")
+        raise Error(f"{program} ended with status {done.returncode} and no report\n{said}") from None
+    if report.status == "pass":
+        return report
+    kind = {"fail": KernelError, "unsupported": UnsupportedError}.get(report.status, InputError)
+    further = [each.message for each in report.findings if each.message not in report.message]
+    raise kind("\n".join([report.message, *further]), report)
+
+
+@functools.cache
+def targets() -> dict[str, dict[str, Any]]:
+    return {each["name"]: each for each in call("targets").json["targets"]}

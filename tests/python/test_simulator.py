@@ -1,0 +1,77 @@
+"""Targets, faults, checks, timing and autotuning."""
+
+import numpy as np
+import pytest
+import triton
+import triton.language as tl
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.amd.gfx1250 import TensorDescriptor
+
+import gfxsim
+from kernels import copy, store
+
+
+def test_each_target_gets_its_own_code_and_triton_is_restored():
+    run = triton.JITFunction.run
+    result = np.zeros(1, np.int32)
+    with gfxsim.Simulator("gfx942") as outer:
+        with gfxsim.Simulator("GFX1100") as inner:
+            store[(1,)](result, -5)
+        compiled = store[(1,)](result, -6)
+    assert [each.last.report.json["target"] for each in (inner, outer)] == ["gfx1100", "gfx942"]
+    assert result[0] == -6
+    assert compiled.n_regs > 0
+    assert triton.JITFunction.run is run
+
+
+def test_bad_settings(monkeypatch):
+    with pytest.raises(gfxsim.InputError, match=r"there are: .*gfx950"):
+        gfxsim.Simulator("sm_90")
+    with pytest.raises(gfxsim.InputError, match="does not compile"):
+        gfxsim.Simulator("gfx906")
+    with gfxsim.Simulator("gfx942"), pytest.raises(gfxsim.InputError, match="GFXSIM_PROGRAM"):
+        monkeypatch.setenv("GFXSIM_PROGRAM", "no-such-gfxsim")
+        store[(1,)](np.zeros(1, np.int32), -5)
+
+
+@pytest.mark.gfxsim("gfx942")
+def test_a_fault_names_the_line_and_leaves_the_arrays(simulator):
+    result = np.zeros(100, np.float32)
+    with pytest.raises(gfxsim.KernelError, match=r"kernels\.py:\d+") as caught:
+        copy[(1,)](np.ones(256, np.float32), result, 256)
+    assert caught.value.report.findings[0].kind == "bounds"
+    assert not result.any()
+
+
+@triton.jit
+def spin(flag):
+    while tl.load(flag, volatile=True) == 0:
+        pass
+
+
+@pytest.mark.gfxsim("gfx942")
+def test_a_hang_ends(simulator):
+    with pytest.raises(gfxsim.KernelError) as caught:
+        spin[(1,)](np.zeros(1, np.int32))
+    assert caught.value.report.findings[0].kind == "hang"
+
+
+@gluon.jit
+def through_lds(descriptor, result):
+    shared = gl.allocate_shared_memory(descriptor.dtype, descriptor.block_shape, descriptor.layout)
+    gl.amd.gfx1250.tdm.async_load(descriptor, [16, 32], shared)
+    gl.amd.gfx1250.tdm.async_wait(0)
+    layout: gl.constexpr = gl.BlockedLayout([1, 4], [4, 8], [4, 1], [1, 0])
+    rows = gl.arange(0, 16, gl.SliceLayout(1, layout))[:, None]
+    columns = gl.arange(0, 32, gl.SliceLayout(0, layout))[None, :]
+    gl.store(result + rows * 32 + columns, shared.load(layout))
+
+
+@pytest.mark.gfxsim("gfx1250")
+def test_gluon_with_a_descriptor_from_the_host(simulator):
+    values = np.arange(30 * 64, dtype=np.float16).reshape(30, 64)
+    result = np.empty((16, 32), np.float16)
+    layout = gl.PaddedSharedLayout.with_identity_for([[32, 8]], [16, 32], [1, 0])
+    through_lds[(1,)](TensorDescriptor.from_tensor(gfxsim.as_tensor(values), [16, 32], layout), result)
+    np.testing.assert_array_equal(result, np.pad(values[16:, 32:], ((0, 2), (0, 0))))
