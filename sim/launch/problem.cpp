@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "isa_models/matrix/arithmetic.h"
 #include "sim/errors.h"
 #include "sim/launch/epilogue.h"
 #include "sim/launch/gemm_buffers.h"
@@ -54,6 +55,16 @@ ref::Values read_values(const Node& node, const ref::Tensor& tensor, const Scope
   });
 }
 
+/// Where validation must allow for more than IEEE arithmetic that truncates.
+std::optional<ref::MatrixCores> matrix_cores_of(const isa::Target& target) {
+  const isa::PublishedArithmetic* half = isa::find_arithmetic(target, isa::Factors::bf16);
+  const isa::PublishedArithmetic* narrow = isa::find_arithmetic(target, isa::Factors::fewer_bits);
+  if (half == nullptr) return std::nullopt;
+  return ref::MatrixCores{.narrow_product_bits = narrow == nullptr ? 0 : narrow->arithmetic.product_bits,
+                          .flushes_denormal_factors = half->arithmetic.flushes_factors,
+                          .inexact_integer_sums = half->arithmetic.adder == isa::Adder::complementing};
+}
+
 }  // namespace
 
 Problem::Problem(Selection& selection, const Request& request, DeviceMemory& memory)
@@ -61,6 +72,8 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
   const LaunchFile& file = selection.file;
   if (selection.gemm) {
     gemm_ = declare_gemm(selection, *selection.gemm, request, buffers_);
+    if (request.exact_numerics)
+      gemm_->matrix_cores = matrix_cores_of(selection.launches.front().kernel.target());
   } else if (request.alpha != 1.0 || request.beta != 0.0 || !request.leading.empty() || request.type ||
              request.out_type || request.trans) {
     throw InputError(file.root().file().string() +
