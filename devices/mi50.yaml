@@ -1,0 +1,24 @@
+version: 1
+product: AMD Instinct MI50
+target: gfx906
+default: true
+like: base/gcn
+quantities:
+  - source: AMD's product specification
+    compute_units: 60
+    chiplets: 1
+    clock_mhz: 1725
+    l1_kib: 16
+    l2_mib: 4
+    llc_mib: 0
+    memory_gib: 32
+    memory_gbps: 1024
+  - source: the ISA guide and LLVM's AMDGPU back end
+    waves_per_simd: 10
+    vgprs_per_simd: 256
+    vgpr_granule: 4
+    f64_cycles: 8
+    line_bytes: 64
+  - source: an estimate
+    l2_bytes_per_cycle: 1024
+    llc_gbps: 1024

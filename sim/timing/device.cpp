@@ -1,0 +1,232 @@
+#include "sim/timing/device.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "sim/code/target_id.h"
+#include "sim/errors.h"
+#include "sim/launch/node.h"
+
+namespace gfxsim::timing {
+namespace {
+
+constexpr u32 kDeepestBase = 8;
+
+#define GFXSIM_QUANTITY(name, least, most) \
+  Quantity { #name, &Device::name, least, most }
+const std::array kQuantities = {
+    GFXSIM_QUANTITY(compute_units, 1, 4096),
+    GFXSIM_QUANTITY(units_per_processor, 1, 2),
+    GFXSIM_QUANTITY(chiplets, 1, 64),
+    GFXSIM_QUANTITY(waves_per_simd, 1, 32),
+    GFXSIM_QUANTITY(vgprs_per_simd, 64, 8192),
+    GFXSIM_QUANTITY(vgpr_granule, 2, 64),
+    GFXSIM_QUANTITY(sgprs_per_simd, 0, 8192),
+    GFXSIM_QUANTITY(workgroups_per_processor, 1, 128),
+    GFXSIM_QUANTITY(lds_kib, 1, 4096),
+    GFXSIM_QUANTITY(lds_granule, 1, 65536),
+    GFXSIM_QUANTITY(lds_banks, 16, 128),
+    GFXSIM_QUANTITY(lds_checks_whole_wave, 0, 1),
+    GFXSIM_QUANTITY(l1_kib, 1, 512),
+    GFXSIM_QUANTITY(line_bytes, 64, 256),
+    GFXSIM_QUANTITY(l2_mib, 1, 4096),
+    GFXSIM_QUANTITY(llc_mib, 0, 65536),
+    GFXSIM_QUANTITY(memory_gib, 1, 65536),
+    GFXSIM_QUANTITY(issue_cycles, 0.25, 64),
+    GFXSIM_QUANTITY(vector_cycles, 0.25, 64),
+    GFXSIM_QUANTITY(simple_vector_cycles, 0.25, 64),
+    GFXSIM_QUANTITY(slow_vector_cycles, 0.25, 256),
+    GFXSIM_QUANTITY(f64_cycles, 0.25, 256),
+    GFXSIM_QUANTITY(vector_latency_cycles, 0, 64),
+    GFXSIM_QUANTITY(branch_cycles, 1, 1000),
+    GFXSIM_QUANTITY(barrier_cycles, 1, 1000),
+    GFXSIM_QUANTITY(fetch_cycles, 0, 10000),
+    GFXSIM_QUANTITY(workgroup_start_cycles, 0, 1e5),
+    GFXSIM_QUANTITY(lds_latency_cycles, 1, 1000),
+    GFXSIM_QUANTITY(scalar_latency_cycles, 1, 10000),
+    GFXSIM_QUANTITY(l1_latency_cycles, 1, 10000),
+    GFXSIM_QUANTITY(l1_bytes_per_cycle, 4, 4096),
+    GFXSIM_QUANTITY(memory_issue_cycles, 0.25, 256),
+    GFXSIM_QUANTITY(in_flight_kib, 1, 4096),
+    GFXSIM_QUANTITY(clock_mhz, 10, 20000),
+    GFXSIM_QUANTITY(loaded_clock_share, 0.1, 1),
+    GFXSIM_QUANTITY(throttle_exponent, 0.05, 1),
+    GFXSIM_QUANTITY(l2_latency_cycles, 1, 10000),
+    GFXSIM_QUANTITY(l2_bytes_per_cycle, 16, 1e6),
+    GFXSIM_QUANTITY(llc_latency_ns, 1, 1e5),
+    GFXSIM_QUANTITY(llc_gbps, 1, 1e6),
+    GFXSIM_QUANTITY(memory_latency_ns, 1, 1e5),
+    GFXSIM_QUANTITY(memory_gbps, 1, 1e6),
+    GFXSIM_QUANTITY(read_efficiency, 0.01, 1),
+    GFXSIM_QUANTITY(write_efficiency, 0.01, 1),
+    GFXSIM_QUANTITY(atomic_bytes_per_cycle, 1, 1e5),
+    GFXSIM_QUANTITY(launch_us, 0, 1000),
+    GFXSIM_QUANTITY(fill_us, 0, 1000),
+};
+#undef GFXSIM_QUANTITY
+
+fs::path devices_folder() { return bundled_folder().parent_path() / "devices"; }
+
+std::vector<std::string_view> with_quantities(std::vector<std::string_view> keys) {
+  for (const Quantity& quantity : kQuantities) keys.emplace_back(quantity.name);
+  return keys;
+}
+
+void read_quantities(const Node& map, const std::string& source, Device& device) {
+  for (const auto& [key, node] : map.entries()) {
+    const auto* quantity = std::ranges::find(kQuantities, lower_case(key), &Quantity::name);
+    if (quantity == kQuantities.end()) continue;
+    const std::string text = node.text();
+    const bool whole = std::holds_alternative<u32 Device::*>(quantity->member);
+    f64 value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() ||
+        !(value >= quantity->least && value <= quantity->most) || (whole && value != std::floor(value))) {
+      node.fail(fmt::format("{} is '{}', and must be a {}number from {} to {}", quantity->name, text,
+                            whole ? "whole " : "", quantity->least, quantity->most));
+    }
+    quantity->set(device, value);
+    device.sources[quantity->name] = source;
+  }
+}
+
+/// A file beside the one that names it, or else a bundled one.
+fs::path base_file(const Node& like) {
+  for (const fs::path& file : {like.path(), devices_folder() / (like.word() + ".yaml")}) {
+    if (fs::is_regular_file(file)) return file;
+  }
+  like.fail(fmt::format("'{}' is neither a bundled device nor a file", like.text()));
+}
+
+Device read_layers(const Node& root, u32 depth) {
+  root.allow_keys(with_quantities(
+      {"version", "name", "product", "target", "default", "like", "calibration", "quantities"}));
+  if (const auto version = root.find("version"); version && version->text() != "1")
+    version->fail("this gfxsim reads version 1 of the device file");
+  Device device;
+  if (const auto like = root.find("like")) {
+    if (depth == kDeepestBase) like->fail("the files are like each other in a circle");
+    device = read_layers(Node::load(base_file(*like)), depth + 1);
+    for (auto& [name, source] : device.sources) {
+      if (source == kFitted) source = "fitted for " + device.name;
+    }
+  }
+  const auto text_or = [&](std::string_view key, const std::string& otherwise) {
+    const auto node = root.find(key);
+    return node ? node->text() : otherwise;
+  };
+  device.name = text_or("name", root.file().stem().string());
+  device.product = text_or("product", device.name);
+  device.calibration = text_or("calibration", "");
+  if (const auto target = root.find("target")) {
+    device.target = isa::find_target(target->word());
+    if (device.target == nullptr)
+      target->fail(fmt::format("'{}' is not one of {}", target->text(), list_targets()));
+  }
+  if (const auto groups = root.find("quantities")) {
+    for (const Node& group : groups->items()) {
+      group.allow_keys(with_quantities({"source"}));
+      read_quantities(group, group.at("source").text(), device);
+    }
+  }
+  read_quantities(root, root.file().filename().string(), device);
+  return device;
+}
+
+Device read_device(const Node& root) {
+  Device device = read_layers(root, 0);
+  const auto missing = [&](std::string_view key) {
+    root.fail(
+        fmt::format("the key '{}' is missing; `like: mi300x` takes what is not given from that device", key));
+  };
+  if (device.target == nullptr) missing("target");
+  for (const Quantity& quantity : kQuantities) {
+    if (!device.sources.contains(quantity.name)) missing(quantity.name);
+  }
+  if (device.compute_units % (device.units_per_processor * device.chiplets) != 0)
+    root.fail("compute_units must be a multiple of chiplets times units_per_processor");
+  if (!std::has_single_bit(device.lds_banks) || !std::has_single_bit(device.line_bytes))
+    root.fail("lds_banks and line_bytes must be powers of two");
+  return device;
+}
+
+struct Catalogue {
+  std::map<std::string, Device> devices;
+  std::map<const isa::Target*, const Device*> defaults;
+};
+
+const Catalogue& catalogue() {
+  static const Catalogue bundled = [] {
+    Catalogue found;
+    for (const fs::directory_entry& entry : fs::directory_iterator(devices_folder())) {
+      if (entry.path().extension() != ".yaml") continue;
+      const Node root = Node::load(entry.path());
+      const Device& device = found.devices[entry.path().stem().string()] = read_device(root);
+      if (root.find("default")) found.defaults[device.target] = &device;
+    }
+    return found;
+  }();
+  return bundled;
+}
+
+}  // namespace
+
+f64 Quantity::of(const Device& device) const {
+  return std::visit([&](auto field) { return static_cast<f64>(device.*field); }, member);
+}
+
+void Quantity::set(Device& device, f64 value) const {
+  std::visit([&]<class Number>(Number Device::* field) { device.*field = static_cast<Number>(value); },
+             member);
+}
+
+std::span<const Quantity> all_quantities() { return kQuantities; }
+
+const std::map<std::string, Device>& bundled_devices() { return catalogue().devices; }
+
+const Device& default_device(const isa::Target& target) { return *catalogue().defaults.at(&target); }
+
+Device load_device(const std::string& name_or_file) {
+  const auto& bundled = bundled_devices();
+  if (const auto found = bundled.find(lower_case(name_or_file)); found != bundled.end()) return found->second;
+  if (fs::exists(name_or_file) || fs::path(name_or_file).has_extension())
+    return read_device(Node::load(name_or_file));
+  std::vector<std::string> names;
+  names.reserve(bundled.size());
+  for (const auto& [name, device] : bundled) names.push_back(name);
+  throw InputError(fmt::format("there is no device '{}'{}", name_or_file, suggest(name_or_file, names)));
+}
+
+Device choose_device(const std::string& name_or_file, const isa::Target& target) {
+  if (name_or_file.empty()) return default_device(target);
+  Device device = load_device(name_or_file);
+  if (device.target != &target) {
+    throw InputError(fmt::format("the device {} is a {}, and the kernel is for {}", device.name,
+                                 device.target->name, target.name));
+  }
+  return device;
+}
+
+std::string to_yaml(const Device& device) {
+  // A JSON string is a YAML one.
+  const auto quoted = [](const std::string& text) {
+    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  };
+  std::string yaml = fmt::format("version: 1\nname: {}\nproduct: {}\ntarget: {}\n", quoted(device.name),
+                                 quoted(device.product), device.target->name);
+  if (device.is_calibrated()) yaml += fmt::format("calibration: {}\n", quoted(device.calibration));
+  std::map<std::string, std::string> by_source;
+  for (const Quantity& quantity : kQuantities)
+    by_source[device.sources.at(quantity.name)] +=
+        fmt::format("    {}: {:.6g}\n", quantity.name, quantity.of(device));
+  yaml += "quantities:\n";
+  for (const auto& [source, lines] : by_source)
+    yaml += fmt::format("  - source: {}\n{}", quoted(source), lines);
+  return yaml;
+}
+
+}  // namespace gfxsim::timing
