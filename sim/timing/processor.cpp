@@ -1,0 +1,428 @@
+#include "sim/timing/processor.h"
+
+#include <limits>
+#include <utility>
+
+#include "sim/timing/loops.h"
+#include "sim/timing/memory_path.h"
+
+namespace gfxsim::timing {
+namespace {
+
+constexpr f64 kNever = std::numeric_limits<f64>::infinity();
+constexpr std::size_t kMostEvents = 300'000;
+constexpr u32 kFetchBytes = 64;
+/// A wave goes on after an LDS instruction unless the LDS is further behind than this.
+constexpr f64 kLdsQueueCycles = 64;
+/// The index into `Run::dropped` that drops nothing.
+constexpr std::size_t kWhole = 2;
+
+/// The ends of the latest instructions that raised one wait counter.
+class Outstanding {
+ public:
+  void add(f64 done, Cause cause) {
+    const f64 in_order = std::max(done, time_for(0));
+    ends_[raised_++ % ends_.size()] = in_order;
+    cause_ = cause;
+  }
+  /// When no more than `count` are outstanding.
+  f64 time_for(u32 count) const {
+    return count >= std::min<u64>(raised_, ends_.size()) ? 0 : ends_[(raised_ - 1 - count) % ends_.size()];
+  }
+  Cause cause() const { return cause_; }
+
+ private:
+  std::array<f64, 64> ends_{};
+  u64 raised_ = 0;
+  Cause cause_ = Cause::memory_wait;
+};
+
+struct Wave {
+  f64 ready = kNever;
+  const Operation* operation = nullptr;
+  u64 rank = 0;  // the lowest wins a tie: by priority, then by age
+  const Operation* block_end = nullptr;
+  const WaveTrace* trace = nullptr;
+  std::size_t run = 0;
+  u64 repeat = 0;
+  std::size_t block = 0;
+  u16 slot = 0;
+  u64 signals = 0;
+  std::optional<f64> parked_since;
+  std::array<Outstanding, isa::kCounters> counters;
+  std::array<f64, kMostVgprs> register_ready{};
+};
+
+struct Group {
+  u32 live = 0;
+  u32 arrived = 0;
+  u64 phase = 0;
+  f64 latest_arrival = 0;
+  f64 released = 0;
+  f64 finished = 0;
+};
+
+struct Simd {
+  std::vector<Wave*> waves;
+  u32 runnable = 0;
+  f64 next = kNever;  // no instruction issues before this
+  f64 scalar_free = 0;
+  f64 vector_free = 0;
+  f64 matrix_free = 0;
+
+  f64 free_for(Kind kind) const {
+    if (kind == Kind::matrix || kind == Kind::packed_vector) return std::max(matrix_free, vector_free);
+    if (kind >= Kind::simple_vector && kind < Kind::matrix) return vector_free;
+    return kind == Kind::scalar ? scalar_free : 0;
+  }
+};
+
+template <bool Detailed>
+class Processor {
+ public:
+  Processor(const Recording& recording, const WorkgroupTrace& workgroup, const Device& device,
+            const Surroundings& surroundings, std::size_t length)
+      : recording_(recording),
+        workgroup_(workgroup),
+        device_(device),
+        surroundings_(surroundings),
+        length_(length),
+        waves_(workgroup.waves.size() * surroundings.resident),
+        groups_(surroundings.resident),
+        paths_{MemoryPath(device, surroundings, result_.busy),
+               MemoryPath(device, surroundings, result_.busy)},
+        fetched_(surroundings.cold ? recording.operations.size() : 0, kNever) {
+    result_.first_issue.assign(recording.accesses, 0);
+    if (Detailed) result_.operations.resize(recording.operations.size());
+    for (std::size_t slot = 0; slot < waves_.size(); ++slot)
+      simds_[slot % kSimds].waves.push_back(&waves_[slot]);
+  }
+
+  Replay run() {
+    for (std::size_t group = 0; group < groups_.size(); ++group) launch(group, 0);
+    while (true) {
+      Simd& simd = *std::ranges::min_element(simds_, {}, &Simd::next);
+      if (simd.next == kNever) break;
+      run_ahead(simd);
+    }
+    result_.timeline_cycles = result_.cycles;
+    return std::move(result_);
+  }
+
+ private:
+  /// Issues until it comes to an instruction that other SIMDs must catch up with first.
+  void run_ahead(Simd& simd) {
+    simd.next = kNever;
+    f64 horizon = std::ranges::min_element(simds_, {}, &Simd::next)->next;
+    while (simd.runnable != 0) {
+      Wave* chosen = nullptr;
+      f64 time = kNever;
+      for (Wave* wave : simd.waves) {
+        if (wave->ready > time || wave->ready == kNever) continue;
+        const f64 earliest = std::max(wave->ready, simd.free_for(wave->operation->kind));
+        if (earliest < time || (earliest == time && wave->rank < chosen->rank))
+          std::tie(chosen, time) = std::pair(wave, earliest);
+      }
+      const Kind kind = chosen->operation->kind;
+      // Another SIMD may also wake a wave of this one.
+      if (time > horizon && (kind >= Kind::barrier || simd.runnable != simd.waves.size())) {
+        simd.next = time;
+        return;
+      }
+      issue(simd, *chosen, time);
+      if (kind >= Kind::barrier && kind <= Kind::end) {
+        simd.next = kNever;
+        horizon = std::ranges::min_element(simds_, {}, &Simd::next)->next;
+      }
+    }
+  }
+
+  u32 index_of(const Wave& wave) const {
+    return static_cast<u32>(wave.operation - recording_.operations.data());
+  }
+  std::size_t group_of(const Wave& wave) const { return wave.slot / workgroup_.waves.size(); }
+  std::span<Wave> members(std::size_t group) {
+    return std::span(waves_).subspan(group * workgroup_.waves.size(), workgroup_.waves.size());
+  }
+  u16 unit_of(const Wave& wave) const {
+    return static_cast<u16>(wave.slot % kSimds * device_.units_per_processor / kSimds);
+  }
+
+  void log(const Wave& wave, u16 track, std::variant<Cause, Resource> what, f64 start, f64 end) {
+    if (Detailed && result_.timeline.size() < kMostEvents)
+      result_.timeline.push_back({start, end, index_of(wave), track, what});
+  }
+
+  void hold(Wave& wave, f64 until, Cause cause) {
+    if (until <= wave.ready) return;
+    result_.causes[static_cast<std::size_t>(cause)] += until - wave.ready;
+    if constexpr (Detailed) {
+      result_.operations[index_of(wave)].causes[static_cast<std::size_t>(cause)] += until - wave.ready;
+      log(wave, wave.slot, cause, wave.ready, until);
+    }
+    wave.ready = until;
+  }
+
+  void use(const Wave& wave, Resource resource, f64 start, f64 cycles) {
+    const bool in_simd = resource != Resource::lds;
+    result_.busy[static_cast<std::size_t>(resource)] +=
+        cycles / (in_simd ? kSimds : device_.units_per_processor);
+    log(wave, in_simd ? wave.slot % kSimds : unit_of(wave), resource, start, start + cycles);
+  }
+
+  void wake(Wave& wave) {
+    Simd& simd = simds_[wave.slot % kSimds];
+    ++simd.runnable;
+    simd.next = std::min(simd.next, wave.ready);
+  }
+
+  void launch(std::size_t group, f64 time) {
+    if (launched_ == surroundings_.workgroups) return;
+    groups_[group] = {.live = low_word(workgroup_.waves.size())};
+    for (std::size_t index = 0; index < workgroup_.waves.size(); ++index) {
+      Wave& wave = members(group)[index];
+      wave = {.ready = time + device_.workgroup_start_cycles,
+              .rank = u64{3} << 32 | (launched_ * workgroup_.waves.size() + index),
+              .trace = &workgroup_.waves[index],
+              .slot = static_cast<u16>(&wave - waves_.data())};
+      enter_block(wave);
+      prepare(wave);
+      wake(wave);
+    }
+    ++launched_;
+  }
+
+  void enter_block(Wave& wave) const {
+    const auto operations = recording_.operations_of(wave.trace->runs[wave.run].blocks[wave.block]);
+    wave.operation = operations.data();
+    wave.block_end = operations.data() + operations.size();
+  }
+
+  void advance(Wave& wave) {
+    const Operation& last = *wave.operation;
+    if (wave.operation + 1 != wave.block_end) {
+      ++wave.operation;
+    } else {
+      const Run& run = wave.trace->runs[wave.run];
+      if (++wave.block == run.blocks.size()) {
+        wave.block = 0;
+        if (++wave.repeat == run.repeats - (length_ == kWhole ? 0 : run.dropped[length_])) {
+          wave.repeat = 0;
+          ++wave.run;
+        }
+      }
+      const u32 next = wave.trace->runs[wave.run].blocks[wave.block];
+      if (last.kind == Kind::branch) {
+        const bool taken = recording_.operations_of(next).front().pc != last.pc + last.size;
+        hold(wave, wave.ready + (taken ? device_.branch_cycles - device_.issue_cycles : device_.issue_cycles),
+             Cause::branch);
+      }
+      enter_block(wave);
+    }
+    prepare(wave);
+  }
+
+  /// Holds the wave for whatever its next instruction needs of the wave itself.
+  void prepare(Wave& wave) {
+    const Operation& operation = *wave.operation;
+    if (!fetched_.empty() && operation.pc % kFetchBytes + operation.size >= kFetchBytes) {
+      f64& fetched = fetched_[index_of(wave)];
+      fetched = std::min(fetched, wave.ready + device_.fetch_cycles);
+      hold(wave, fetched, Cause::branch);
+    }
+    f64 operands = 0;
+    for (const u16 source : operation.sources) operands = std::max(operands, wave.register_ready[source]);
+    hold(wave, operands, Cause::dependency);
+    for_each_bit(operation.raises, [&](u32 counter) {
+      const Outstanding& outstanding = wave.counters[counter];
+      hold(wave, outstanding.time_for(recording_.counter_limits[counter] - 1), outstanding.cause());
+    });
+  }
+
+  void compute(Simd& simd, Wave& wave, f64 time) {
+    const Operation& operation = *wave.operation;
+    const bool is_matrix = operation.kind == Kind::matrix;
+    const f64 cycles = pipe_cycles(operation, device_);
+    simd.vector_free = time + (is_matrix ? operation.vector_cycles : cycles);
+    if (is_matrix) simd.matrix_free = time + cycles;
+    use(wave, is_matrix ? Resource::matrix : Resource::vector, time, cycles);
+    std::fill_n(&wave.register_ready[operation.result], operation.results,
+                time + cycles + device_.vector_latency_cycles);
+  }
+
+  f64 use_lds(const Wave& wave, f64 time, f64 cycles) {
+    f64& free = lds_free_[unit_of(wave)];
+    const f64 start = std::max(free, time);
+    use(wave, Resource::lds, start, cycles);
+    return free = start + cycles;
+  }
+
+  void access_memory(Wave& wave, f64 time) {
+    const Operation& operation = *wave.operation;
+    const Access& access = wave.trace->accesses[operation.access];
+    if (result_.first_issue[operation.access] == 0) result_.first_issue[operation.access] = time;
+    if (Detailed) result_.operations[index_of(wave)].conflicts += access.conflict_cycles;
+    f64 done = 0;
+    Cause cause = Cause::memory_wait;
+    if (operation.kind == Kind::scalar_memory) {
+      const Service& service =
+          access.buffer == kNoBuffer ? surroundings_.scratch : surroundings_.buffers[access.buffer];
+      done = time + std::lerp(device_.scalar_latency_cycles, service.scalar_latency, access.misses);
+      cause = Cause::scalar_wait;
+    } else if (operation.kind == Kind::lds) {
+      constexpr f64 kPermuteCycles = 2;
+      const f64 cycles = std::max<f64>(access.lds_cycles, kPermuteCycles);
+      const f64 served = use_lds(wave, time, cycles);
+      done = served + device_.lds_latency_cycles;
+      cause = Cause::lds_wait;
+      hold(wave, std::max(served - cycles - kLdsQueueCycles, time + cycles - access.conflict_cycles),
+           Cause::lds_queue);
+    } else {
+      const MemoryPath::Times times =
+          paths_[unit_of(wave)].request(operation.kind, access, recording_.lanes, time);
+      log(wave, unit_of(wave), Resource::l1, times.started, times.addressed);
+      if (access.lds_cycles != 0) use_lds(wave, time, access.lds_cycles);
+      done = times.done;
+      constexpr f64 kWidestSegments = 16;
+      hold(wave,
+           times.accepted + device_.memory_issue_cycles * std::min(access.segments / kWidestSegments, 1.0),
+           Cause::memory_queue);
+    }
+    for_each_bit(operation.raises, [&](u32 counter) { wave.counters[counter].add(done, cause); });
+  }
+
+  void release_if_complete(std::size_t index) {
+    Group& group = groups_[index];
+    if (group.arrived == 0 || group.arrived < group.live) return;
+    group.arrived = 0;
+    ++group.phase;
+    group.released = group.latest_arrival + device_.barrier_cycles;
+    for (Wave& wave : members(index)) {
+      if (!wave.parked_since || wave.signals > group.phase) continue;
+      wave.ready = *std::exchange(wave.parked_since, std::nullopt);
+      hold(wave, group.released, Cause::barrier);
+      advance(wave);
+      wake(wave);
+    }
+  }
+
+  /// Returns whether the wave goes on.
+  bool synchronise(Simd& simd, Wave& wave, f64 time) {
+    const Kind kind = wave.operation->kind;
+    Group& group = groups_[group_of(wave)];
+    if (kind == Kind::end) {
+      for (const Outstanding& counter : wave.counters) hold(wave, counter.time_for(0), counter.cause());
+      group.finished = std::max(group.finished, std::exchange(wave.ready, kNever));
+      result_.cycles = std::max(result_.cycles, group.finished);
+      --simd.runnable;
+      --group.live;
+      release_if_complete(group_of(wave));
+      if (group.live == 0) launch(group_of(wave), group.finished);
+      return false;
+    }
+    if (kind != Kind::barrier_wait) {
+      wave.signals = group.phase + 1;
+      ++group.arrived;
+      group.latest_arrival = std::max(group.latest_arrival, time);
+      release_if_complete(group_of(wave));
+    }
+    if (kind == Kind::barrier_signal) return true;
+    if (wave.signals <= group.phase) {
+      hold(wave, group.released, Cause::barrier);
+      return true;
+    }
+    wave.parked_since = std::exchange(wave.ready, kNever);
+    --simd.runnable;
+    return false;
+  }
+
+  void issue(Simd& simd, Wave& wave, f64 time) {
+    const Operation& operation = *wave.operation;
+    const Kind kind = operation.kind;
+    if (Detailed) ++result_.operations[index_of(wave)].executions;
+    if (time > wave.ready) {
+      const bool behind_matrix = simd.matrix_free >= time;
+      hold(wave, time,
+           kind == Kind::scalar ? Cause::issuing
+           : behind_matrix      ? Cause::matrix_pipe
+                                : Cause::vector_pipe);
+    }
+    const f64 slots = kind == Kind::hint ? 0 : operation.issue_slots * device_.issue_cycles;
+    if (kind == Kind::pause) {
+      hold(wave, time + slots + operation.amount, Cause::pause);
+    } else {
+      hold(wave, time + slots, Cause::issuing);
+    }
+    if (kind >= Kind::scalar_memory) {
+      access_memory(wave, time);
+    } else if (kind >= Kind::barrier) {
+      if (!synchronise(simd, wave, time)) return;
+    } else if (kind >= Kind::simple_vector) {
+      compute(simd, wave, time);
+    } else if (kind == Kind::scalar) {
+      simd.scalar_free = wave.ready;
+    } else if (kind == Kind::wait) {
+      for (u32 counter = 0; counter < isa::kCounters; ++counter)
+        hold(wave, wave.counters[counter].time_for(operation.waits[counter]), wave.counters[counter].cause());
+    } else if (kind == Kind::priority) {
+      wave.rank = join_words(low_word(wave.rank), 3 - operation.amount);
+    }
+    advance(wave);
+  }
+
+  const Recording& recording_;
+  const WorkgroupTrace& workgroup_;
+  const Device& device_;
+  const Surroundings& surroundings_;
+  std::size_t length_;  // an index into `Run::dropped`
+  Replay result_;
+  std::vector<Wave> waves_;
+  std::vector<Group> groups_;
+  std::array<Simd, kSimds> simds_;
+  std::array<MemoryPath, 2> paths_;  // by compute unit
+  std::array<f64, 2> lds_free_{};
+  std::vector<f64> fetched_;  // by operation, for those that end a line of code
+  u64 launched_ = 0;
+};
+
+/// How many times the difference between the two short replays is missing from the longer.
+f64 extrapolation_factor(const Recording& recording, const WorkgroupTrace& workgroup) {
+  std::array<f64, 2> dropped{};
+  for (const WaveTrace& wave : workgroup.waves) {
+    for (const Run& run : wave.runs) {
+      for (std::size_t length = 0; length < 2 && run.dropped[0] != 0; ++length)
+        dropped[length] += static_cast<f64>(run.dropped[length] * instructions_in(recording, run));
+    }
+  }
+  return dropped[1] == 0 ? 0 : dropped[1] / (dropped[0] - dropped[1]);
+}
+
+}  // namespace
+
+Replay replay(const Recording& recording, const WorkgroupTrace& workgroup, const Device& device,
+              const Surroundings& surroundings, const ReplayOptions& options) {
+  const auto run = [&](std::size_t length) {
+    return options.detailed ? Processor<true>(recording, workgroup, device, surroundings, length).run()
+                            : Processor<false>(recording, workgroup, device, surroundings, length).run();
+  };
+  const f64 factor = options.whole ? 0 : extrapolation_factor(recording, workgroup);
+  if (factor == 0) return run(kWhole);
+  const Replay shorter = run(0);
+  Replay result = run(1);
+  const auto extend = [&](f64& value, f64 earlier) { value += std::max(value - earlier, 0.0) * factor; };
+  const auto extend_all = [&](auto& values, const auto& earlier) {
+    for (std::size_t index = 0; index < values.size(); ++index) extend(values[index], earlier[index]);
+  };
+  extend(result.cycles, shorter.cycles);
+  extend_all(result.causes, shorter.causes);
+  extend_all(result.busy, shorter.busy);
+  extend_all(result.first_issue, shorter.first_issue);
+  for (std::size_t index = 0; index < result.operations.size(); ++index) {
+    extend(result.operations[index].executions, shorter.operations[index].executions);
+    extend(result.operations[index].conflicts, shorter.operations[index].conflicts);
+    extend_all(result.operations[index].causes, shorter.operations[index].causes);
+  }
+  return result;
+}
+
+}  // namespace gfxsim::timing

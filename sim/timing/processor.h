@@ -1,0 +1,98 @@
+// Replays a workgroup's instruction streams through one processor, with all the waves that it holds.
+#pragma once
+
+#include "sim/timing/recording.h"
+
+namespace gfxsim::timing {
+
+/// What a wave spends a cycle on.
+enum class Cause : u8 {
+  issuing,
+  matrix_pipe,
+  vector_pipe,
+  dependency,
+  memory_wait,
+  memory_queue,
+  lds_wait,
+  lds_queue,
+  scalar_wait,
+  barrier,
+  branch,
+  pause,
+  other_workgroup,
+};
+constexpr std::size_t kCauses = 13;
+using CauseCycles = std::array<f64, kCauses>;
+
+/// What can be busy. The first four are in a processor, and the others are its share of the device's.
+enum class Resource : u8 { matrix, vector, lds, l1, l2, llc, memory, atomics };
+constexpr std::size_t kResources = 8;
+
+/// How the memory system serves one compute unit's accesses to one buffer, in cycles.
+struct Service {
+  f64 latency = 0;
+  f64 scalar_latency = 0;
+  // For each byte loaded.
+  f64 l2 = 0;
+  f64 llc = 0;
+  f64 memory = 0;
+};
+
+struct Surroundings {
+  std::vector<Service> buffers;
+  Service scratch;
+  f64 write_latency = 0;
+  f64 store_cycles = 0;  // for each byte
+  f64 atomic_latency = 0;
+  f64 atomic_cycles = 0;  // for each byte
+  bool cold = true;       // no instruction is in the cache yet
+  u32 resident = 1;       // workgroups at once
+  u32 workgroups = 1;     // in all
+};
+
+struct Event {
+  f64 start = 0;
+  f64 end = 0;
+  u32 operation = 0;
+  u16 track = 0;  // the wave's slot; for a pipe its SIMD, or its compute unit
+  std::variant<Cause, Resource> what;
+};
+
+struct OperationCycles {
+  f64 executions = 0;
+  f64 conflicts = 0;
+  CauseCycles causes{};
+};
+
+struct Replay {
+  f64 cycles = 0;
+  CauseCycles causes{};                // summed over the waves
+  std::array<f64, kResources> busy{};  // cycles, for the average one of its kind
+  std::vector<f64> first_issue;        // by `Operation::access`
+
+  // Only in a detailed replay.
+  std::vector<OperationCycles> operations;
+  std::vector<Event> timeline;  // of the instructions that were replayed, or the first of them
+  f64 timeline_cycles = 0;
+};
+
+struct ReplayOptions {
+  bool detailed = false;
+  /// Replays every iteration. Otherwise long loops are replayed at two short lengths, and extrapolated.
+  bool whole = false;
+};
+
+/// For how long a vector or matrix instruction holds its pipe.
+inline f64 pipe_cycles(const Operation& operation, const Device& device) {
+  const Kind kind = operation.kind;
+  if (kind == Kind::matrix) return operation.amount;
+  return operation.issue_slots * (kind == Kind::simple_vector ? device.simple_vector_cycles
+                                  : kind == Kind::slow_vector ? device.slow_vector_cycles
+                                  : kind == Kind::f64_vector  ? device.f64_cycles
+                                                              : device.vector_cycles);
+}
+
+Replay replay(const Recording& recording, const WorkgroupTrace& workgroup, const Device& device,
+              const Surroundings& surroundings, const ReplayOptions& options = {});
+
+}  // namespace gfxsim::timing

@@ -1,0 +1,289 @@
+#include "sim/timing/recorder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <cmath>
+#include <cstring>
+#include <list>
+
+#include "sim/timing/loops.h"
+#include "sim/timing/tracer.h"
+
+namespace gfxsim::timing {
+namespace {
+
+constexpr u64 kSamples = 6;
+/// No further workgroup is sampled once this many instructions have been traced.
+constexpr u64 kSampledInstructions = 3'000'000;
+/// Workgroups whose lengths differ by less than this are replayed as one.
+constexpr f64 kAlike = 0.02;
+constexpr std::size_t kMostWaiting = 256;
+constexpr u64 kMostSurveyedWaves = 2048;
+
+/// Stands in for the device's memory, and copies each page as it is first touched.
+class PrivateMemory {
+ public:
+  PrivateMemory(std::span<const isa::Region> originals, const std::set<u64>& blank) {
+    for (const isa::Region& original : originals) {
+      Allocation& copy = copies_.emplace_back(original.name, original.base, original.size);
+      if (!blank.contains(original.base)) {
+        copy.fill_on_demand([&original](u64 offset, std::span<std::byte> page) {
+          const u64 bytes = std::min<u64>(page.size(), original.size - std::min(offset, original.size));
+          if (original.pager != nullptr) original.pager->touch(offset, bytes);
+          std::memcpy(page.data(), original.host + offset, bytes);
+        });
+      }
+      if (!original.writable) copy.make_read_only();
+      regions_.push_back(copy.region());
+    }
+  }
+
+  std::span<const isa::Region> regions() const { return regions_; }
+
+ private:
+  std::list<Allocation> copies_;
+  std::vector<isa::Region> regions_;
+};
+
+/// The first, the last, and others spread so that no period of the grid catches them all alike.
+std::vector<u64> sample_numbers(u64 grid) {
+  std::vector<u64> numbers = {0};
+  const auto add = [&](u64 number) {
+    if (std::ranges::find(numbers, number) == numbers.end()) numbers.push_back(number);
+  };
+  add(grid - 1);
+  for (u64 index = 1; numbers.size() < std::min(grid, kSamples); ++index) {
+    constexpr f64 kGoldenRatio = 0.6180339887498949;
+    add(static_cast<u64>(std::fmod(static_cast<f64>(index) * kGoldenRatio, 1) * static_cast<f64>(grid)));
+  }
+  return numbers;
+}
+
+class Recorder {
+ public:
+  Recorder(const Dispatch& dispatch, const Device& device, const RecordOptions& options)
+      : memory_(dispatch.regions(), options.blank),
+        context_{dispatch,
+                 device,
+                 recording_,
+                 {dispatch.program(), recording_},
+                 memory_.regions(),
+                 !options.whole,
+                 options.instruction_limit} {
+    recording_.kernel = dispatch.kernel().name;
+    recording_.grid = volume(dispatch.grid());
+    recording_.lanes = dispatch.shape().lanes;
+    recording_.occupancy = occupancy(device, dispatch.program().kernel(), volume(dispatch.block()),
+                                     dispatch.lds_bytes() - dispatch.kernel().descriptor.lds_bytes);
+    for (u32 counter = 0; counter < isa::kCounters; ++counter)
+      recording_.counter_limits[counter] =
+          isa::counter_limit(static_cast<isa::Counter>(counter), *device.target);
+    if (recording_.occupancy.workgroups == 0) {
+      throw InputError(fmt::format("a workgroup of {} does not fit on {}: it needs too much of its {}",
+                                   recording_.kernel, device.name, recording_.occupancy.limiter));
+    }
+  }
+
+  Recording record() {
+    if (recording_.grid == 0) return std::move(recording_);
+    trace_samples();
+    survey();
+    for (WorkgroupTrace& workgroup : traced_) count_traffic(workgroup);
+    keep_one_of_each_kind();
+    return std::move(recording_);
+  }
+
+ private:
+  void trace_samples() {
+    std::vector<u64> sampled;
+    u64 instructions = 0;
+    for (const u64 number : sample_numbers(recording_.grid)) {
+      if (instructions > kSampledInstructions) break;
+      if (find(number) == nullptr) trace_with_partners(number);
+      instructions += find(number)->instructions;
+      sampled.push_back(number);
+    }
+    // The first and the last are often special, and stand only for themselves if there are others.
+    const auto grid = static_cast<f64>(recording_.grid);
+    const auto count = static_cast<f64>(sampled.size());
+    for (std::size_t index = 0; index < sampled.size(); ++index)
+      find(sampled[index])->share = count <= 2  ? 1 / count
+                                    : index < 2 ? 1 / grid
+                                                : (1 - 2 / grid) / (count - 2);
+  }
+
+  WorkgroupTrace* find(u64 number) {
+    const auto found = std::ranges::find(traced_, number, &WorkgroupTrace::number);
+    return found == traced_.end() ? nullptr : &*found;
+  }
+
+  /// Where a tile's other K slices may be: along each axis of the grid, and next in dispatch order.
+  std::vector<u64> likely_partners(u64 number) const {
+    const Dispatch& dispatch = context_.dispatch;
+    std::vector<u64> numbers;
+    for (u64 distance = 0; distance < kMostWaiting; ++distance) {
+      for (u32 axis = 3; axis-- != 0;) {
+        Dim3 position = dispatch.position_of(number);
+        position[axis] = low_word(distance);
+        if (distance < dispatch.grid()[axis]) numbers.push_back(dispatch.number_of(position));
+      }
+      if (number + distance < recording_.grid) numbers.push_back(number + distance);
+      if (distance <= number) numbers.push_back(number - distance);
+    }
+    return numbers;
+  }
+
+  void trace_with_partners(u64 number) {
+    std::list<Tracer> waiting;
+    const auto finishes = [&](Tracer& tracer) {
+      if (!tracer.run()) return false;
+      keep(tracer);
+      return true;
+    };
+    waiting.emplace_back(context_).start(number);
+    if (waiting.remove_if(finishes) != 0) return;
+    for (const u64 partner : likely_partners(number)) {
+      if (find(partner) != nullptr || std::ranges::find(waiting, partner, &Tracer::number) != waiting.end())
+        continue;
+      if (waiting.size() == kMostWaiting) break;
+      waiting.emplace_back(context_).start(partner);
+      while (waiting.remove_if(finishes) != 0) {
+      }
+      if (find(number) != nullptr) return;
+    }
+    throw KernelStop(
+        KernelStop::Kind::hang,
+        "hang: a workgroup waits at a barrier, or on memory that none of the workgroups near it changes",
+        waiting.front().position());
+  }
+
+  void keep(Tracer& tracer) {
+    WorkgroupTrace& workgroup = traced_.emplace_back(WorkgroupTrace{tracer.number()});
+    for (Tracer::Stream& stream : tracer.take_streams()) {
+      workgroup.waves.push_back({fold_loops(stream.blocks), std::move(stream.accesses)});
+      for (const Run& run : workgroup.waves.back().runs)
+        workgroup.instructions += instructions_in(recording_, run) * run.repeats;
+    }
+    if (tracer.awaited()) awaited_[tracer.number()] = *tracer.awaited();
+  }
+
+  void count_traffic(WorkgroupTrace& workgroup) {
+    for (const WaveTrace& wave : workgroup.waves) {
+      for (const Run& run : wave.runs) {
+        for (const u32 block : run.blocks) {
+          for (const Operation& operation : recording_.operations_of(block)) {
+            if (operation.kind < Kind::load || wave.accesses[operation.access].buffer == kNoBuffer) continue;
+            const Access& access = wave.accesses[operation.access];
+            BufferUse& buffer = recording_.buffers[access.buffer];
+            const f64 bytes = access.bytes * static_cast<f64>(run.repeats);
+            (operation.kind == Kind::load    ? buffer.loaded
+             : operation.kind == Kind::store ? buffer.stored
+                                             : buffer.updated) += bytes * workgroup.share;
+            workgroup.bytes += bytes;
+          }
+        }
+      }
+    }
+  }
+
+  void keep_one_of_each_kind() {
+    std::ranges::sort(traced_, std::greater(), &WorkgroupTrace::bytes);
+    std::vector<WorkgroupTrace>& kinds = recording_.workgroups;
+    std::map<u64, u32> kind_of;
+    for (WorkgroupTrace& workgroup : traced_) {
+      const auto alike = std::ranges::find_if(kinds, [&](const WorkgroupTrace& kind) {
+        return std::abs(static_cast<f64>(kind.instructions) / static_cast<f64>(workgroup.instructions) - 1) <
+                   kAlike &&
+               awaited_.contains(kind.number) == awaited_.contains(workgroup.number);
+      });
+      kind_of[workgroup.number] = low_word(alike - kinds.begin());
+      if (alike != kinds.end()) {
+        alike->share += workgroup.share;
+      } else {
+        plan_short_replays(recording_, kinds.emplace_back(std::move(workgroup)));
+      }
+    }
+    for (WorkgroupTrace& kind : kinds) {
+      const auto found = awaited_.find(kind.number);
+      if (found == awaited_.end()) continue;
+      const auto& [flag, read] = found->second;
+      if (kind_of.contains(flag.workgroup)) kind.dependency = {kind_of[flag.workgroup], flag.access, read};
+    }
+  }
+
+  /// By buffer, the lines that some workgroups load as they begin.
+  using Lines = std::vector<std::vector<u64>>;
+
+  void add_lines(u64 first, u64 end, u64 stride, Lines& lines) {
+    const u64 most = kMostSurveyedWaves / recording_.occupancy.waves_per_workgroup;
+    Tracer tracer(context_);
+    for (u64 number = first; number < std::min({end, recording_.grid, first + most * stride});
+         number += stride) {
+      tracer.start(number, &lines);
+      tracer.run();
+    }
+  }
+
+  static f64 count_distinct(std::vector<u64>& lines) {
+    std::ranges::sort(lines);
+    lines.erase(std::ranges::unique(lines).begin(), lines.end());
+    return static_cast<f64>(lines.size());
+  }
+
+  /// Workgroup i runs on chiplet i modulo their number. The round that is surveyed is a whole one, if any is.
+  void survey() {
+    const Device& device = context_.device;
+    const u64 slots = recording_.occupancy.on_device(device);
+    const u64 first = recording_.grid / slots / 2 * slots;
+    f64 footprint = 0;
+    for (const BufferUse& buffer : recording_.buffers) footprint += static_cast<f64>(buffer.size);
+    Lines chiplet;
+    Lines earlier;
+    Lines whole;
+    add_lines(first, first + slots, device.chiplets, chiplet);
+    if (first != 0) add_lines(first - slots, first, device.chiplets, earlier);
+    if (device.chiplets > 1 && recording_.grid > slots && footprint > device.llc_mib * 0x1p20)
+      add_lines(first, first + slots, 1, whole);
+    earlier.resize(chiplet.size());
+    whole.resize(chiplet.size());
+    for (std::size_t index = 0; index < chiplet.size(); ++index) {
+      if (chiplet[index].empty()) continue;
+      BufferUse& buffer = recording_.buffers[index];
+      const auto loaded = static_cast<f64>(chiplet[index].size());
+      buffer.distinct_on_chiplet = buffer.distinct_on_device = count_distinct(chiplet[index]) / loaded;
+      const f64 known = count_distinct(earlier[index]);
+      earlier[index].insert(earlier[index].end(), chiplet[index].begin(), chiplet[index].end());
+      buffer.new_on_chiplet = (count_distinct(earlier[index]) - known) / loaded;
+      if (const auto all = static_cast<f64>(whole[index].size()); all != 0)
+        buffer.distinct_on_device = std::min(count_distinct(whole[index]) / all, buffer.distinct_on_chiplet);
+    }
+  }
+
+  Recording recording_;
+  PrivateMemory memory_;
+  TraceContext context_;
+  std::vector<WorkgroupTrace> traced_;
+  std::map<u64, std::pair<FlagWrite, u32>> awaited_;  // by workgroup
+};
+
+}  // namespace
+
+Recording record(const Dispatch& dispatch, const Device& device, const RecordOptions& options) {
+  try {
+    return Recorder(dispatch, device, options).record();
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    const auto* stop = dynamic_cast<const KernelStop*>(&error);
+    if (options.whole || (stop != nullptr && stop->kind != KernelStop::Kind::bounds)) throw;
+  }
+  // The fault may come of a load that was skipped, if its data was an address.
+  std::fesetround(FE_TONEAREST);
+  RecordOptions whole = options;
+  whole.whole = true;
+  return Recorder(dispatch, device, whole).record();
+}
+
+}  // namespace gfxsim::timing
