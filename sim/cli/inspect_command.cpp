@@ -1,25 +1,74 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/program_options/value_semantic.hpp>
 
 #include "sim/cli/command.h"
 #include "sim/code/inspection.h"
 #include "sim/errors.h"
+#include "sim/launch/gates.h"
 #include "sim/launch/selection.h"
+#include "sim/timing/occupancy.h"
 
 namespace gfxsim::cli {
 namespace {
 
-std::vector<LoadedKernel> kernels_of(const Request& request) {
+/// A kernel, with what its launch adds.
+struct Subject {
+  LoadedKernel kernel;
+  std::optional<u64> work_items;
+  std::optional<u64> dynamic_lds_bytes;
+};
+
+/// A gate on one of a kernel's keys in the report.
+struct Limit {
+  const char* option;
+  const char* key;
+  const char* unit;
+  const char* help;
+};
+
+constexpr auto kLimits = std::to_array<Limit>({
+    {"max-vgprs", "/vgprs", "VGPRs", "fail on more VGPRs, as allocated and with the AGPRs"},
+    {"max-sgprs", "/sgprs", "SGPRs", "fail on more SGPRs"},
+    {"max-spills", "/spills", "spilled registers", "fail on more spilled registers"},
+    {"max-scratch", "/scratch_bytes", "bytes of scratch", "fail on more bytes of scratch for a work-item"},
+    {"max-lds", "/total_lds_bytes", "bytes of LDS", "fail on more bytes of LDS, static and dynamic"},
+    {"min-occupancy", "/occupancy/waves_per_simd", "waves for each SIMD",
+     "fail on fewer waves for each SIMD"},
+});
+
+std::optional<f64> number(const po::variables_map& options, const char* name) {
+  if (!options.contains(name)) return std::nullopt;
+  const f64 value = options[name].as<f64>();
+  if (!(value >= 0 && value <= 0x1p32))
+    throw InputError(fmt::format("--{}: it must be from 0 to 2^32", name));
+  return value;
+}
+
+std::vector<Subject> subjects_of(const Request& request) {
   if (request.launch.empty() && !request.target)
     throw InputError("name a source, a code object, a launch file or a bundled kernel to inspect");
+  std::vector<Subject> subjects;
+  std::vector<LoadedKernel> kernels;
   if (request.launch.empty() || names_a_launch(request.launch)) {
-    std::vector<LoadedKernel> kernels;
-    for (const SelectedLaunch& launch : select(request).launches) kernels.push_back(launch.kernel);
-    return kernels;
+    const Selection selection = select(request);
+    for (const SelectedLaunch& launch : selection.launches) {
+      const auto block = launch.file.find("block");
+      const auto lds = launch.file.find("lds");
+      subjects.push_back({launch.kernel, std::nullopt, lds ? selection.scope.value_within(*lds, 0, ~0U) : 0});
+      if (block) subjects.back().work_items = volume(selection.scope.size(*block));
+      kernels.push_back(launch.kernel);
+    }
+  } else {
+    kernels = load_kernels(request.launch, request.target, {request.settings});
+    for (const LoadedKernel& kernel : kernels) subjects.push_back({kernel});
   }
-  const std::vector<LoadedKernel> kernels = load_kernels(request.launch, request.target, {request.settings});
-  return request.kernel.empty() ? kernels : std::vector{choose_kernel(kernels, request.kernel)};
+  if (!request.kernel.empty()) {
+    const Kernel* chosen = choose_kernel(kernels, request.kernel).kernel;
+    std::erase_if(subjects, [&](const Subject& each) { return each.kernel.kernel != chosen; });
+  }
+  return subjects;
 }
 
 /// The most frequent first.
@@ -81,15 +130,92 @@ void add_kernel(const LoadedKernel& loaded, Report& report) {
     report.text += fmt::format("  not code      {} words\n", found.undecodable_words);
 }
 
-void inspect_command(const po::variables_map& options, Report& report) {
-  const std::vector<LoadedKernel> kernels = kernels_of(read_request(options));
-  report.details["target"] = kernels.front().device.text();
-  for (const LoadedKernel& kernel : kernels) add_kernel(kernel, report);
+/// Without a launch, the workgroup is the largest that the kernel allows.
+void add_occupancy(const Subject& subject, const std::string& device_name, Report& report) {
+  const Kernel& kernel = *subject.kernel.kernel;
+  const auto& required = kernel.metadata.required_workgroup_size;
+  const u64 work_items = std::max<u64>(
+      subject.work_items.value_or(required ? volume(*required) : kernel.metadata.max_workgroup_size), 1);
+  const u64 dynamic = subject.dynamic_lds_bytes.value_or(0);
+  const timing::Device device = timing::choose_device(device_name, subject.kernel.target());
+  const timing::Occupancy found = timing::occupancy(device, subject.kernel, work_items, dynamic);
+  Json& entry = report.details["kernels"].back();
+  entry["total_lds_bytes"] = kernel.descriptor.lds_bytes + dynamic;
+  entry["occupancy"] = {{"device", device.name},
+                        {"block", work_items},
+                        {"waves_per_simd", found.waves_per_simd()},
+                        {"workgroups", found.workgroups},
+                        {"limiter", found.limiter}};
+  report.text +=
+      fmt::format("  occupancy     {} waves for each SIMD of {}, limited by {}, with {} work-items and {}\n",
+                  found.waves_per_simd(), device.name, found.limiter, work_items,
+                  subject.dynamic_lds_bytes ? fmt::format("{} bytes of dynamic LDS", dynamic)
+                                            : "no dynamic LDS (--lds gives it)");
 }
 
-const Registration kInspect(
-    {"inspect", "FILE", "show the kernels, resources and instruction mix of a source, code object or launch",
-     "gfxsim inspect matmul.hsaco", add_kernel_options, inspect_command});
+std::vector<GateOutcome> apply_gates(const po::variables_map& options, const LoadedKernel& kernel,
+                                     const Json& facts) {
+  const auto patterns = [&](const char* name) {
+    return options.contains(name) ? options[name].as<std::vector<std::string>>() : std::vector<std::string>{};
+  };
+  std::vector<GateOutcome> outcomes = InstructionGates{patterns("expect"), patterns("forbid")}.apply(kernel);
+  for (const Limit& limit : kLimits) {
+    const auto bound = number(options, limit.option);
+    if (!bound) continue;
+    const f64 value = facts.at(Json::json_pointer(limit.key));
+    const bool is_least = std::string_view(limit.option).starts_with("min");
+    outcomes.push_back({fmt::format("--{} {}", limit.option, *bound),
+                        is_least ? value >= *bound : value <= *bound,
+                        fmt::format("it has {} {}", value, limit.unit)});
+    if (is_least) outcomes.back().message += ", limited by " + facts["occupancy"].value("limiter", "");
+  }
+  return outcomes;
+}
+
+void add_options(po::options_description& options) {
+  add_kernel_options(options);
+  const auto patterns = [] {
+    return po::value<std::vector<std::string>>()->value_name("PATTERN")->composing();
+  };
+  options.add_options()("expect", patterns(), "fail unless an instruction matches, such as 'v_mfma_*'")(
+      "forbid", patterns(), "fail if an instruction matches, such as 'scratch_*'");
+  for (const Limit& limit : kLimits)
+    options.add_options()(limit.option, po::value<f64>()->value_name("N"), limit.help);
+  options.add_options()("block", po::value<f64>()->value_name("N"), "the work-items, if no launch file says")(
+      "lds", po::value<f64>()->value_name("BYTES"), "the dynamic LDS, if no launch file says")(
+      "device", po::value<std::string>()->value_name("NAME"), "for the occupancy; each target has a default");
+}
+
+void inspect_command(const po::variables_map& options, Report& report) {
+  std::vector<Subject> subjects = subjects_of(read_request(options));
+  report.details["target"] = subjects.front().kernel.device.text();
+  u64 gates = 0;
+  std::vector<std::string> failures;
+  for (Subject& subject : subjects) {
+    if (const auto block = number(options, "block")) subject.work_items = static_cast<u64>(*block);
+    if (const auto lds = number(options, "lds")) subject.dynamic_lds_bytes = static_cast<u64>(*lds);
+    add_kernel(subject.kernel, report);
+    add_occupancy(subject, options.contains("device") ? options["device"].as<std::string>() : "", report);
+    const std::string& name = subject.kernel.kernel->name;
+    for (const GateOutcome& each : apply_gates(options, subject.kernel, report.details["kernels"].back())) {
+      ++gates;
+      report.details["gates"].push_back(
+          {{"kernel", name}, {"gate", each.gate}, {"passed", each.passed}, {"message", each.message}});
+      if (!each.passed) failures.push_back(fmt::format("{}: {}: {}", name, each.gate, each.message));
+    }
+  }
+  if (!failures.empty()) {
+    report.status = Status::fail;
+    report.message = fmt::to_string(fmt::join(failures, "\n  "));
+  } else if (gates != 0) {
+    report.message = gates == 1 ? "the gate holds" : fmt::format("all {} gates hold", gates);
+  }
+}
+
+const Registration kInspect({"inspect", "FILE",
+                             "show a kernel's resources and instruction mix, and assert on them",
+                             "gfxsim inspect matmul.hsaco --expect 'v_mfma_*' --forbid 'scratch_*'",
+                             add_options, inspect_command});
 
 }  // namespace
 }  // namespace gfxsim::cli

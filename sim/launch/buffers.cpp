@@ -46,15 +46,21 @@ ref::Stored Buffer::stored() const {
           allocation->filled_parts()};
 }
 
-Buffer& Buffers::add(const Node& node, const std::string& name, const ref::Element& type,
-                     ref::Layout layout) {
+Buffer& Buffers::add(const Node& node, const std::string& name, const ref::Element& type, ref::Layout layout,
+                     std::optional<u64> address) {
   if (scope_.knows(name) || name == "alpha" || name == "beta" || name == "product")
     node.fail(fmt::format("the name '{}' is taken", name));
   if (at_node(node, [&] { return Expression::parse(name); }).kind != Expression::Kind::name)
     node.fail(fmt::format("'{}' is not a name", name));
   Buffer& buffer = buffers_.emplace_back(Buffer{{name, &type, std::move(layout)}});
   buffer.axes = buffer.tensor.shape()[ref::kBatch] > 1 ? 3 : 2;
-  buffer.allocation = &memory_.allocate(name, buffer.tensor.bytes());
+  try {
+    buffer.allocation = address ? &memory_.allocate_at(name, *address, buffer.tensor.bytes())
+                                : &memory_.allocate(name, buffer.tensor.bytes());
+  } catch (const InputError& error) {
+    if (!address) throw;
+    node.fail(error.what());
+  }
   scope_.set(name, static_cast<i64>(buffer.allocation->address()));
   scope_.set("stride_" + name, buffer.tensor.layout.batch_stride());
   return buffer;

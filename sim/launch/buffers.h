@@ -28,7 +28,8 @@ class Buffers {
   Buffers(DeviceMemory& memory, Scope& scope) : memory_(memory), scope_(scope) {}
 
   /// Allocates it, and makes its name stand for its address, and `stride_NAME` for its batch stride.
-  Buffer& add(const Node& node, const std::string& name, const ref::Element& type, ref::Layout layout);
+  Buffer& add(const Node& node, const std::string& name, const ref::Element& type, ref::Layout layout,
+              std::optional<u64> address = {});
   Buffer* find(const std::string& name);
   std::list<Buffer>& all() { return buffers_; }
   std::vector<std::string> names() const;

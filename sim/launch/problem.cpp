@@ -108,14 +108,18 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
 }
 
 void Problem::declare_buffer(const std::string& name, const Node& node) {
-  node.allow_keys({"type", "shape", "fill", "layout", "padding", "expect", "tolerance", "read_only"});
+  node.allow_keys(
+      {"type", "shape", "fill", "layout", "padding", "expect", "tolerance", "read_only", "address"});
   const std::vector<Node> sizes = node.at("shape").items();
   if (sizes.empty() || sizes.size() > 3) node.at("shape").fail("a shape has one to three sizes");
   Coordinates shape = {1, 1, 1};
   for (std::size_t axis = 0; axis < sizes.size(); ++axis)
     shape[3 - sizes.size() + axis] = selection_.scope.value_within(sizes[axis], 0, i64{1} << 56);
+  std::optional<u64> address;
+  if (const auto fixed = node.find("address"))
+    address = selection_.scope.value_within(*fixed, 4096, i64{1} << 47);
   Buffer& buffer = buffers_.add(node, name, read_element(node.at("type")),
-                                read_layout(node.find("layout"), node, shape, selection_.scope));
+                                read_layout(node.find("layout"), node, shape, selection_.scope), address);
   buffer.axes = sizes.size();
   buffer.tensor.zero_padding = read_zero_padding(node);
   if (const auto flag = node.find("read_only")) {

@@ -143,6 +143,7 @@ TEST_CASE("a .bin file passes bit for bit") {
   CHECK(read_file(folder / "saved/x.bin") == image.substr(0, 8) + image.substr(0, 8));
   expect(run(replaced(launch, "fill:", "expect: my data.bin, fill:")), 1, {"of x"});
   expect(run(replaced(launch, "fill:", "read_only: true, fill:")), 1, {"read-only"});
+  expect(run(replaced(replaced(launch, "fill:", "address: 0x10000, fill:"), "[x]", "[0x10000]")), 0);
   expect(run(replaced(launch, "[2]", "[3]")), 2, {"a.yaml:4", "has 16 bytes, and the buffer x has 24"});
 }
 
