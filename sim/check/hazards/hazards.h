@@ -1,0 +1,48 @@
+// Finds the wait states that software owes and has not paid. docs/hazards.md lists the rules.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/engine/program.h"
+
+namespace gfxsim {
+
+struct Hazard {
+  const isa::Instruction* first = nullptr;
+  const isa::Instruction* second = nullptr;  // in the block that was entered
+  bool is_error = true;
+  std::string message;
+  std::string mend;
+  std::string_view source;  // of the rule; the message has it too
+};
+
+namespace hazards {
+struct Node;
+}
+
+/// What one wave ran lately. A new wave starts with a default one.
+class HazardHistory {
+  friend class HazardRules;
+  const hazards::Node* node_ = nullptr;
+};
+
+/// One for each program, shared by all threads. A block is analysed once for each history that leads to it.
+class HazardRules {
+ public:
+  explicit HazardRules(const Program& program);
+  HazardRules(const HazardRules&) = delete;
+  HazardRules& operator=(const HazardRules&) = delete;
+  ~HazardRules();
+
+  /// Call it before each block runs. The result lives as long as this object.
+  std::span<const Hazard> enter(HazardHistory& history, const Block& block);
+
+ private:
+  class Memo;
+  std::unique_ptr<Memo> memo_;
+};
+
+}  // namespace gfxsim

@@ -1,0 +1,231 @@
+#include "sim/check/hazards/pairs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "isa_models/register_names.h"
+
+namespace gfxsim::hazards {
+namespace {
+
+using isa::RegisterRange;
+
+constexpr u32 kLongestNop = 16;
+/// More than any rule needs. Counts stop here, so that a loop comes back to the same window.
+constexpr u32 kFar = 32;
+
+u32 distance(const Rule& rule, const Earlier& first) {
+  return rule.unit == Unit::wait_state ? first.wait_states : first.vector_instructions;
+}
+
+bool is_open(const Rule& rule, const Earlier& first) {
+  return rule.first.fits(*first.facts) && (first.since & rule.ended_by) == 0 &&
+         distance(rule, first) < rule.needed_after(*first.facts) &&
+         (rule.first.role == Role::none || !first.facts->in(rule.first.role).empty());
+}
+
+bool overwrites(const Facts& facts, const RegisterRange& range) {
+  return std::ranges::any_of(
+      facts.in(range.vector ? Role::result : Role::scalar_result),
+      [&](const Use& use) { return use.halves == 3 && shared_registers(use, {range}) == range; });
+}
+
+/// Registers that the two share, and that nothing between them has written since.
+std::optional<RegisterRange> contested(const Rule& rule, std::span<const Earlier> from, const Facts& second) {
+  for (const Use& one : from.front().facts->in(rule.first.role)) {
+    for (const Use& other : second.in(rule.second.role)) {
+      const auto shared = shared_registers(one, other);
+      const auto replaces = [&](const Earlier& later) { return overwrites(*later.facts, *shared); };
+      if (shared && std::ranges::none_of(from.subspan(1), replaces)) return shared;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Another source of `second` was written just after the change of EXEC that followed the first's write.
+bool forwards_partly(std::span<const Earlier> from, const Facts& second) {
+  return std::ranges::any_of(from.subspan(1), [&](const Earlier& later) {
+    const auto is_source = [&](const Use& written) {
+      return std::ranges::any_of(second.in(Role::source),
+                                 [&](const Use& read) { return read.range.overlaps(written.range); });
+    };
+    return (later.since & kSaluWritesExec) == 0 && later.vector_instructions <= 4 &&
+           from.front().vector_instructions - later.vector_instructions <= 3 &&
+           std::ranges::any_of(later.facts->in(Role::result), is_source);
+  });
+}
+
+/// With a place for the registers.
+const char* deed(Role role) {
+  switch (role) {
+    case Role::result:
+    case Role::scalar_result:
+      return "writes {}";
+    case Role::factor:
+      return "reads {} as a factor";
+    case Role::addend:
+      return "reads {} as the addend";
+    case Role::stored:
+      return "stores {}";
+    case Role::mask:
+      return "reads {} as a mask";
+    case Role::lane_select:
+      return "selects a lane by {}";
+    case Role::exec:
+      return "runs under {}";
+    default:
+      return "reads {}";
+  }
+}
+
+std::string counted(u32 count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string filler(Unit unit, u32 missing) {
+  if (unit == Unit::dependency_wait) return "`s_waitcnt_depctr depctr_va_vdst(0)`";
+  if (unit == Unit::vector_instruction) return missing == 1 ? "`v_nop`" : fmt::format("{} `v_nop`", missing);
+  if (missing <= kLongestNop) return fmt::format("`s_nop {}`", missing - 1);
+  return fmt::format("`s_nop {}` and `s_nop {}`", kLongestNop - 1, missing - kLongestNop - 1);
+}
+
+}  // namespace
+
+PairChecker::PairChecker(const isa::KernelShape& shape) : shape_(shape) {
+  for (const Rule& rule : all_rules()) {
+    if ((rule.on & generation_of(*shape.target)) == 0) continue;
+    if (rule.condition == Condition::partial_forwarding && shape.lanes != 64) continue;
+    rules_.push_back(rule);
+    asked_about_ |= rule.ended_by | rule.needs_between;
+  }
+}
+
+bool PairChecker::holds(const Rule& rule, std::span<const Earlier> from, const Facts& second,
+                        const std::optional<RegisterRange>& registers) const {
+  const Facts& first = *from.front().facts;
+  switch (rule.condition) {
+    case Condition::same_registers:
+    case Condition::other_registers:
+      return (first.in(Role::result).front().range == second.in(Role::addend).front().range) ==
+             (rule.condition == Condition::same_registers);
+    case Condition::same_opcode:
+    case Condition::other_opcode:
+      return (first.instruction->mnemonic == second.instruction->mnemonic) ==
+             (rule.condition == Condition::same_opcode);
+    case Condition::same_hardware_register:
+      return first.hardware_register == second.hardware_register;
+    case Condition::mode_register:
+      return first.hardware_register.ends_with("WAVE_MODE");
+    case Condition::priority_register:
+      return second.hardware_register.ends_with("STATE_PRIV");
+    case Condition::not_accumulator:
+      return registers->first < shape_.first_accumulator;
+    case Condition::one_transcendental_between:
+      return from.front().transcendentals <= 1;
+    case Condition::partial_forwarding:
+      return forwards_partly(from, second);
+    default:
+      return true;
+  }
+}
+
+std::optional<PairChecker::Breach> PairChecker::breach_of(const Rule& rule, std::span<const Earlier> from,
+                                                          const Facts& second, u32 matrix_busy) const {
+  const Earlier& first = from.front();
+  if (!is_open(rule, first) || (rule.needs_between != 0 && (first.since & rule.needs_between) == 0))
+    return std::nullopt;
+  std::optional<RegisterRange> registers;
+  if (rule.first.role != Role::none) {
+    registers = contested(rule, from, second);
+    if (!registers) return std::nullopt;
+  }
+  if (!holds(rule, from, second, registers)) return std::nullopt;
+  const u32 missing = rule.needed_after(*first.facts) - distance(rule, first);
+  const bool queues = second.is(kMfma) && first.facts->is(kValu) && (first.since & kMfma) != 0;
+  // Of a WMMA, only the reading of A and B is known to be over when the next has started.
+  const bool stalls_count = rule.unit == Unit::wait_state || rule.first.role == Role::factor;
+  return Breach{&rule, &first, registers, missing,
+                stalls_count && first.stalls + (queues ? matrix_busy : 0) >= missing};
+}
+
+Hazard PairChecker::describe(const Breach& breach, const Facts& second) const {
+  const Rule& rule = *breach.rule;
+  const isa::Instruction& first = *breach.first->facts->instruction;
+  const std::string& name = second.instruction->mnemonic;
+  std::string what = fmt::format("{} follows {}", name, first.mnemonic);
+  if (breach.registers) {
+    const std::string registers = isa::register_name(*breach.registers, shape_);
+    what = fmt::format("{} {}, and {} {}", first.mnemonic,
+                       fmt::format(fmt::runtime(deed(rule.first.role)), registers), name,
+                       fmt::format(fmt::runtime(deed(rule.second.role)), registers));
+  }
+  const bool any_counts = rule.unit == Unit::wait_state;
+  std::string message =
+      fmt::format("{} missing: {} after {} of the {} needed{} ({})",
+                  counted(breach.missing, "wait state") + (breach.missing == 1 ? " is" : " are"), what,
+                  distance(rule, *breach.first), rule.needed_after(*breach.first->facts),
+                  any_counts ? "" : ", and only vector instructions count", rule.source);
+  if (rule.excuse != nullptr) {
+    message += fmt::format("; {}", rule.excuse);
+  } else if (breach.covered_by_stalls) {
+    message +=
+        "; the instructions between them wait that long for the matrix unit, which AMD's own kernels count "
+        "on";
+  }
+  return {&first,
+          second.instruction,
+          breach.is_error(),
+          std::move(message),
+          fmt::format("put {} before {}, or move {} between the two", filler(rule.unit, breach.missing), name,
+                      counted(breach.missing,
+                              any_counts ? "independent instruction" : "independent vector instruction")),
+          rule.source};
+}
+
+void PairChecker::advance(Window& window, const Facts& next) const {
+  const bool is_matrix = next.is(kMfma | kWmma);
+  u32 stall = is_matrix ? window.matrix_busy : 0;
+  // Packed f32 arithmetic cannot run beside an MFMA.
+  if (next.is(kPackedF32) && window.matrix_busy != 0 && shape_.target->has(isa::Feature::mfma)) stall = kFar;
+  window.matrix_busy = is_matrix ? std::max(next.passes, 1U) - 1
+                                 : window.matrix_busy - std::min(window.matrix_busy, next.wait_states);
+  const auto add = [](u32& count, u32 more) { count = std::min(count + more, kFar); };
+  for (Earlier& earlier : window.earlier) {
+    add(earlier.wait_states, next.wait_states);
+    add(earlier.stalls, stall);
+    add(earlier.vector_instructions, next.is(kVector) ? 1 : 0);
+    add(earlier.transcendentals, next.is(kTranscendental) ? 1 : 0);
+    earlier.since |= next.kinds & asked_about_;
+  }
+}
+
+std::optional<Hazard> PairChecker::step(Window& window, const Facts& next) const {
+  std::optional<Breach> worst;
+  const auto weight = [](const Breach& breach) { return std::pair(breach.is_error(), breach.missing); };
+  for (const Rule& rule : rules_) {
+    if (!rule.second.fits(next)) continue;
+    for (std::size_t index = 0; index < window.earlier.size(); ++index) {
+      const auto breach = breach_of(rule, std::span(window.earlier).subspan(index), next, window.matrix_busy);
+      if (breach && (!worst || weight(*breach) > weight(*worst))) worst = breach;
+    }
+  }
+  std::optional<Hazard> hazard;
+  if (worst) hazard = describe(*worst, next);
+  // Go on as if it were mended, so that the instructions after it do not repeat the finding.
+  if (worst && worst->is_error()) {
+    const Unit unit = worst->rule->unit;
+    const Facts nop{.kinds = unit == Unit::wait_state           ? kSalu
+                             : unit == Unit::vector_instruction ? kValu
+                                                                : kWaitsVaVdst};
+    for (u32 left = worst->missing; left != 0; --left) advance(window, nop);
+  }
+  advance(window, next);
+  window.earlier.push_back({&next});
+  std::erase_if(window.earlier, [&](const Earlier& earlier) {
+    return std::ranges::none_of(rules_, [&](const Rule& rule) { return is_open(rule, earlier); });
+  });
+  return hazard;
+}
+
+}  // namespace gfxsim::hazards

@@ -1,0 +1,58 @@
+// Applies the rules to a wave's instructions, one after another.
+#pragma once
+
+#include "sim/check/hazards/hazards.h"
+#include "sim/check/hazards/rules.h"
+
+namespace gfxsim::hazards {
+
+/// An earlier instruction that may still be the first of a hazard, and what has run since.
+struct Earlier {
+  const Facts* facts = nullptr;
+  u32 wait_states = 0;
+  u32 stalls = 0;  // further wait states in which an instruction had to wait for the matrix unit
+  u32 vector_instructions = 0;
+  u32 transcendentals = 0;
+  Kinds since = 0;  // of those that a rule asks about
+
+  auto operator<=>(const Earlier&) const = default;
+};
+
+struct Window {
+  std::vector<Earlier> earlier;  // the oldest first
+  u32 matrix_busy = 0;           // wait states until another matrix instruction can start
+
+  auto operator<=>(const Window&) const = default;
+};
+
+class PairChecker {
+ public:
+  explicit PairChecker(const isa::KernelShape& shape);
+
+  /// The worst hazard that `next` meets, if any. It then joins the window.
+  std::optional<Hazard> step(Window& window, const Facts& next) const;
+
+ private:
+  struct Breach {
+    const Rule* rule;
+    const Earlier* first;
+    std::optional<isa::RegisterRange> registers;
+    u32 missing;
+    bool covered_by_stalls;
+
+    bool is_error() const { return rule->excuse == nullptr && !covered_by_stalls; }
+  };
+
+  std::optional<Breach> breach_of(const Rule& rule, std::span<const Earlier> from, const Facts& second,
+                                  u32 matrix_busy) const;
+  bool holds(const Rule& rule, std::span<const Earlier> from, const Facts& second,
+             const std::optional<isa::RegisterRange>& registers) const;
+  Hazard describe(const Breach& breach, const Facts& second) const;
+  void advance(Window& window, const Facts& next) const;
+
+  isa::KernelShape shape_;
+  std::vector<Rule> rules_;
+  Kinds asked_about_ = kMfma;
+};
+
+}  // namespace gfxsim::hazards
