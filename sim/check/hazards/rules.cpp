@@ -22,6 +22,7 @@ constexpr const char* kMatrix = "ISA guide, chapter 7, table of required NOPs";
 constexpr const char* kDependencies5 = "CDNA 5 ISA guide, section 5.7.2";
 constexpr const char* kCoexecution = "CDNA 5 ISA guide, section 7.12.1; LLVM's checkWMMACoexecutionHazards";
 
+constexpr const char* kNotInGuide = "the ISA guide does not ask for this";
 constexpr const char* kLlvmAlone = "the ISA guide does not ask for this, and AMD's own kernels do without";
 constexpr const char* kAnyInstruction = "AMD's own kernels make do with a scalar instruction";
 constexpr const char* kLlvm22 = "later versions of LLVM ask for fewer";
@@ -62,7 +63,7 @@ constexpr Rule kRules[] = {
     {kGfx9, kValuScalar, {kValu, lane_select}, 4, kGeneral},
     {kGfx9, kValuScalar, {kDivFmas, mask}, 4, kGeneral},
     {kGfx9, kValuScalar, {kVectorMemory, scalar_source}, 5, kGeneral},
-    {kGfx9, kValuScalar, {kVectorMemory, exec}, 5, "LLVM's checkVMEMHazards", always, kStates, kLlvmAlone},
+    {kGfx9, kValuScalar, {kVectorMemory, exec}, 5, "LLVM's checkVMEMHazards", always, kStates, kNotInGuide},
     {kGfx9, kValuResult, {kDpp, source}, 2, kGeneral},
     {kGfx9, kValuScalar, {kDpp, exec}, 5, kGeneral},
     {kGfx9, {kSalu, scalar_result}, {kReadsM0Early, m0, kBuffer}, 1, kGeneral},
@@ -74,7 +75,7 @@ constexpr Rule kRules[] = {
     {kCdna34, kValuScalar, {kReadLane | kWriteLane, exec}, 4, kGeneral},
     {kCdna34, kValuResult, {kReadLane, source}, 1, kGeneral},
     {kCdna34, {kShiftsResult, result}, {kValu, source}, 1, kGeneral},
-    {kCdna34, {kShiftsResult, result}, kValuResult, 1, "LLVM's checkVALUHazards", always, kStates, kLlvmAlone},
+    {kCdna34, {kShiftsResult, result}, kValuResult, 1, "LLVM's checkVALUHazards", always, kStates, kNotInGuide},
     {kCdna34, {kTranscendental, result}, kPlainReader, 1, kGeneral},
     {kCdna4, kValuScalar, {kPermlane, exec}, 4, kGeneral},
     {kCdna4, kValuResult, {kPermlane, source}, 2, kGeneral},
