@@ -1,0 +1,7 @@
+description: The host passes 32-bit sizes to a kernel that takes 64-bit ones
+code: plain.hip
+gemm: {a: f32, d: f32}
+require: ["m % 16 == 0", "n % 16 == 0", "k % 16 == 0"]
+grid: [n / 16, m / 16]
+block: [16, 16]
+args: [a, b, d, {u32: n}, {u32: k}]

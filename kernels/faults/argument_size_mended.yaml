@@ -1,0 +1,7 @@
+description: The mended twin of argument_size.yaml
+code: plain.hip
+gemm: {a: f32, d: f32}
+require: ["m % 16 == 0", "n % 16 == 0", "k % 16 == 0"]
+grid: [n / 16, m / 16]
+block: [16, 16]
+args: [a, b, d, {u64: n}, {u64: k}]

@@ -1,0 +1,9 @@
+description: An asynchronous load is read before it lands
+code: async_load.hip
+needs: [tdm]
+params: {MENDED: 0}
+gemm: {a: f32, d: f32}
+require: ["m % 16 == 0", "n % 16 == 0", "k % 16 == 0"]
+grid: [n / 16, m / 16]
+block: [16, 16]
+args: [a, b, d, n, k]

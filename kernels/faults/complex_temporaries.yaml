@@ -1,0 +1,8 @@
+description: A temporary is reused before the WMMA has read it
+code: complex_temporaries.s
+params: {MENDED: 0}
+gemm: {a: c32, d: c32}
+require: ["m % 16 == 0", "n % 16 == 0", "k % 4 == 0", "k > 0"]
+grid: [n / 16, m / 16]
+block: [32]
+args: [a, b, d, n, k]

@@ -1,0 +1,9 @@
+description: DPP reads a register that was only just written
+code: dpp_hazard.hip
+needs: [mfma]
+params: {MENDED: 0}
+gemm: {a: f32, d: f32}
+require: ["m % 16 == 0", "n % 16 == 0", "k % 16 == 0"]
+grid: [n / 16, m / 16]
+block: [32, 16]
+args: [a, b, d, n, k]

@@ -1,0 +1,9 @@
+description: Two workgroups add to one element without atomics
+code: split_k_without_atomics.hip
+params: {MENDED: 0}
+gemm: {a: f32, d: f32}
+require: ["m % 16 == 0", "n % 16 == 0", "k % 16 == 0"]
+zero: [d]
+grid: [n / 16, m / 16, 2]
+block: [16, 16]
+args: [a, b, d, n, k]

@@ -1,0 +1,9 @@
+description: Some waves never signal a barrier that all wait at
+code: unreached_barrier.hip
+needs: [wmma, fp8]
+params: {MENDED: 0}
+gemm: {a: f32, d: f32}
+require: ["m % 16 == 0", "n % 16 == 0", "k % 16 == 0"]
+grid: [n / 16, m / 16]
+block: [16, 16]
+args: [a, b, d, n, k]

@@ -1,0 +1,7 @@
+description: A generic target does not cover the device
+code: wrong_generic.s
+gemm: {a: f32, d: f32}
+require: ["n % 64 == 0", "k > 0"]
+grid: [n / 64, m]
+block: [64]
+args: [a, b, d, n, k]
