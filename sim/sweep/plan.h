@@ -11,6 +11,7 @@
 namespace gfxsim::sweep {
 
 constexpr u64 kMostCases = 100'000;
+constexpr i64 kLargestSize = i64{1} << 40;
 
 /// The parameters do not go together, or do not suit the target or the problem.
 struct Rejection : std::runtime_error {
@@ -56,6 +57,9 @@ struct Plan {
   bool strict = false;
 };
 
+/// The case's names, and its status if it is settled.
+Result describe_case(const Case& planned);
+
 /// What the command line says about the cases.
 struct Overrides {
   std::vector<TargetId> targets;
@@ -63,6 +67,9 @@ struct Overrides {
   std::map<std::string, std::vector<std::string>> problem;
   /// From `--set NAME=A,B`, which replaces the file's values of a parameter.
   std::map<std::string, std::vector<std::string>> params;
+
+  /// As for `run`, or `all`, which also keeps a reader from making a huge problem smaller.
+  std::string workgroups;
 
   // For Tensile's configs.
   std::map<std::string, std::string> global_parameters;
@@ -82,6 +89,10 @@ struct Format {
 /// Throws `InputError` past `kMostCases`. A reader calls it before it makes the cases.
 void check_case_count(f64 count, const fs::path& file);
 
+/// Throws `std::invalid_argument`.
+i64 parse_integer(std::string_view text, i64 least, i64 most);
+f64 parse_real(const std::string& text);
+
 /// m, n, k, batch, type, trans, alpha and the other options of `run` that set a problem.
 std::span<const std::string_view> problem_keys();
 /// Throws `std::invalid_argument`.
@@ -90,6 +101,8 @@ void set_problem_key(Request& request, std::string_view key, const std::string& 
 /// size drops the file's leading dimensions, and all of m, n and k together drop its batch too.
 std::vector<Request> override_problems(const std::vector<Request>& problems, const Overrides& overrides,
                                        const fs::path& file);
+/// The problem keys, besides m, n and k, whose values are not the defaults.
+Parameters problem_options(const Request& request);
 /// "f16 NT 128x128x64 batch=2", with whatever else is not the default.
 std::string describe_problem(const Request& request);
 

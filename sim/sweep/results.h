@@ -55,6 +55,8 @@ struct Result {
 
   CaseStatus status = CaseStatus::planned;
   std::string message;
+  /// The arguments of `gfxsim` that repeat its validation.
+  std::vector<std::string> command;
   std::optional<CaseValidation> validation;
   std::vector<CaseFinding> findings;
   std::optional<CaseTiming> timing;
@@ -95,6 +97,8 @@ struct Results {
   bool timed = false;
   bool dry_run = false;
   Remarks remarks;
+  /// What the comparison with a baseline has to say, which a merge does not keep.
+  std::vector<std::string> baseline_notes;
   std::vector<Result> cases;
 
   u64 count(CaseStatus status) const;
@@ -105,5 +109,11 @@ std::string_view name_of(CaseStatus status);
 /// The cases of each target and problem, in the order of the sweep; within each, the best comes first.
 std::vector<std::vector<const Result*>> contests(const Results& results);
 void rank(Results& results);
+
+/// Marks the cases that passed in the baseline and no longer do, or are slower by more than `percent`.
+void compare_with_baseline(Results& results, const Results& baseline, f64 percent);
+
+/// From shards, each with the name of its file. Throws `InputError` unless they are exactly one sweep's.
+Results merge(std::vector<std::pair<std::string, Results>> shards);
 
 }  // namespace gfxsim::sweep

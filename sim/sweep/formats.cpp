@@ -1,0 +1,39 @@
+#include "sim/sweep/formats.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "sim/launch/selection.h"
+
+namespace gfxsim::sweep {
+namespace {
+
+/// The first that recognises a file reads it. Our own takes any.
+constexpr std::array kFormats = {&kTensile, &kOwnForm};
+
+}  // namespace
+
+const Format* find_format(std::string_view name) {
+  const auto found = std::ranges::find(kFormats, name, &Format::name);
+  return found == kFormats.end() ? nullptr : *found;
+}
+
+std::pair<const Format*, Plan> read_plan(const std::string& argument, const Overrides& overrides) {
+  const auto bundled = bundled_kernels();
+  std::error_code ignored;
+  const bool is_bundled = !fs::is_regular_file(argument, ignored) && bundled.contains(lower_case(argument));
+  const Node root = Node::load(is_bundled ? bundled.at(lower_case(argument)) : fs::path(argument));
+  const Format* format =
+      *std::ranges::find_if(kFormats, [&](const Format* each) { return each->recognises(root); });
+  if (format != &kTensile &&
+      (overrides.force || !overrides.code_objects.empty() || !overrides.global_parameters.empty()))
+    throw InputError(argument +
+                     ": --force, --code-objects and --global-parameters are for Tensile's configs");
+
+  Plan plan = format->read(root, overrides);
+  std::unordered_set<std::string> ids;
+  std::erase_if(plan.cases, [&](const Case& each) { return !ids.insert(describe_case(each).id()).second; });
+  return {format, std::move(plan)};
+}
+
+}  // namespace gfxsim::sweep

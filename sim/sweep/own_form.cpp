@@ -1,0 +1,321 @@
+// Our own sweep files: kernels x parameters x problems x targets.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "sim/launch/selection.h"
+#include "sim/sweep/formats.h"
+#include "sim/sweep/product.h"
+
+namespace gfxsim::sweep {
+namespace {
+
+i64 integer_at(const Node& node, i64 least, i64 most) {
+  return at_node(node, [&] { return parse_integer(node.text(), least, most); });
+}
+
+bool flag_at(const std::optional<Node>& node, bool otherwise) {
+  if (!node) return otherwise;
+  if (node->word() != "true" && node->word() != "false") node->fail("true or false should stand here");
+  return node->word() == "true";
+}
+
+std::vector<Node> some_items(const Node& node) {
+  if (node.is_null() || node.items().empty()) node.fail("at least one value should stand here");
+  return node.items();
+}
+
+/// A value, a list, or `{from, to, step}`.
+Axis read_axis(const std::string& name, const Node& node) {
+  Axis axis{name};
+  if (!node.is_map()) {
+    for (const Node& item : some_items(node)) axis.listed.push_back(item.text());
+    axis.size = axis.listed.size();
+    return axis;
+  }
+  node.allow_keys({"from", "to", "step"});
+  axis.from = integer_at(node.at("from"), -kLargestSize, kLargestSize);
+  if (const auto step = node.find("step")) axis.step = integer_at(*step, 1, kLargestSize);
+  axis.size = (integer_at(node.at("to"), axis.from, kLargestSize) - axis.from) / axis.step + 1;
+  return axis;
+}
+
+/// Files write out_type for --out-type.
+std::string option_name(const std::string& key) {
+  std::string name = lower_case(key);
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+std::vector<std::string_view> with_problem_keys(std::vector<std::string_view> keys) {
+  keys.insert(keys.end(), problem_keys().begin(), problem_keys().end());
+  keys.emplace_back("out_type");
+  return keys;
+}
+
+void put_problem_axis(Product& product, const std::string& name, const Node& node) {
+  const Axis axis = read_axis(name, node);
+  Request trial;
+  if (node.is_map()) {
+    for (const u64 end : {u64{0}, axis.size - 1})
+      at_node(node, [&] { set_problem_key(trial, name, axis[end]); });
+  } else {
+    for (const Node& item : node.items()) at_node(item, [&] { set_problem_key(trial, name, item.text()); });
+  }
+  product.put(axis);
+}
+
+void put_problem_axes(Product& product, const Node& map) {
+  for (const auto& [key, node] : map.entries()) {
+    if (std::ranges::count(problem_keys(), option_name(key)) != 0)
+      put_problem_axis(product, option_name(key), node);
+  }
+}
+
+/// The parameters of every layer of a launch file.
+std::set<std::string> parameters_of(const fs::path& path) {
+  const LaunchFile file = LaunchFile::load(path);
+  std::set<std::string> names;
+  const auto add = [&](const LaunchFile& layers) {
+    for (const auto& entry : layers.merged("params")) names.insert(entry.first);
+  };
+  for (const LaunchFile& variant : file.variants()) {
+    add(variant);
+    for (const Node& layer : variant.all("cases")) add(variant.with(layer));
+  }
+  return names;
+}
+
+struct Subject {
+  std::string name;
+  std::string launch;
+  std::string kernel;
+  /// Not known for a code object, or for the best bundled kernel.
+  std::optional<std::set<std::string>> parameters;
+  std::optional<Node> own_params;
+  std::vector<Product> params;
+
+  bool takes(const std::string& parameter) const { return !parameters || parameters->contains(parameter); }
+};
+
+class Reader {
+ public:
+  Reader(const Node& root, const Overrides& overrides) : root_(root), overrides_(overrides) {}
+
+  Plan read() {
+    if (!root_.is_map()) root_.fail("a sweep file is a map with `kernels`, `problems` and `targets`");
+    if (root_.find("code") || root_.find("launches") || root_.find("grid")) {
+      const bool is_bundled = root_.file().parent_path() == bundled_folder();
+      const std::string name = (is_bundled ? root_.file().stem() : root_.file().filename()).string();
+      subjects_.push_back({name, is_bundled ? name : root_.file().string(), "", parameters_of(root_.file())});
+      problems_.emplace_back();
+    } else {
+      read_file_keys();
+    }
+    if (!overrides_.targets.empty()) targets_ = overrides_.targets;
+    if (targets_.empty()) {
+      for (const isa::Target& target : isa::all_targets()) targets_.push_back({target.name});
+    }
+    f64 candidates = 0;
+    for (Subject& subject : subjects_) {
+      combine_params(subject);
+      for (const Product& product : subject.params) candidates += product.size();
+    }
+    for (const auto& entry : overrides_.params) {
+      if (const auto why = unknown_parameter(entry.first))
+        throw InputError("--set " + entry.first + ": " + *why);
+    }
+    for (const Request& problem : make_problems(candidates * static_cast<f64>(targets_.size()))) {
+      for (const TargetId& target : targets_) add_cases(problem, target);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  void read_file_keys() {
+    root_.allow_keys(with_problem_keys(
+        {"schema", "targets", "kernels", "params", "problems", "validate_at", "check", "time", "strict"}));
+    if (const auto schema = root_.find("schema"); schema && schema->text() != "1")
+      schema->fail("only schema 1 is known");
+    plan_.check = flag_at(root_.find("check"), false);
+    plan_.time = flag_at(root_.find("time"), true);
+    plan_.strict = flag_at(root_.find("strict"), false);
+    if (const auto targets = root_.find("targets")) read_targets(*targets);
+    if (const auto kernels = root_.find("kernels")) {
+      for (const Node& item : some_items(*kernels)) read_subject(item);
+    } else {
+      subjects_.push_back({"best"});
+    }
+    common_params_ = root_.find("params");
+
+    Product common;
+    put_problem_axes(common, root_);
+    const auto problems = root_.find("problems");
+    if (!problems) problems_.push_back(common);
+    for (const Node& item : problems ? some_items(*problems) : std::vector<Node>{})
+      read_problem(item, problems_.emplace_back(common));
+    if (const auto small = root_.find("validate_at")) {
+      small->allow_keys({"m", "n", "k", "batch"});
+      for (const auto& [key, node] : small->entries())
+        largest_validated_[lower_case(key)] = integer_at(node, 1, kLargestSize);
+    }
+  }
+
+  void read_targets(const Node& list) {
+    if (list.is_scalar() && list.word() == "all") return;
+    for (const Node& item : some_items(list)) {
+      const std::string name = item.text();
+      try {
+        targets_.push_back(parse_modelled_target(name));
+      } catch (const InputError& error) {
+        item.fail(error.what());
+      }
+    }
+  }
+
+  void read_subject(const Node& item) {
+    if (item.is_map()) item.allow_keys({"launch", "kernel", "name", "params"});
+    const Node launch = item.is_map() ? item.at("launch") : item;
+    Subject subject{launch.text(), launch.path().string()};
+    const auto bundled = bundled_kernels();
+    if (std::error_code ignored; fs::is_regular_file(launch.path(), ignored)) {
+      if (names_a_launch(subject.launch)) subject.parameters = parameters_of(launch.path());
+    } else if (bundled.contains(launch.word())) {
+      subject = {launch.word(), launch.word(), "", parameters_of(bundled.at(launch.word()))};
+    } else {
+      std::vector<std::string> names;
+      for (const auto& entry : bundled) names.push_back(entry.first);
+      launch.fail(fmt::format("there is no file {}, and no such bundled kernel{}", subject.launch,
+                              suggest(launch.text(), names)));
+    }
+    if (item.is_map()) {
+      if (const auto kernel = item.find("kernel")) subject.name += ":" + (subject.kernel = kernel->text());
+      if (const auto name = item.find("name")) subject.name = name->text();
+      subject.own_params = item.find("params");
+    }
+    for (const Subject& other : subjects_) {
+      if (other.name == subject.name && (other.launch != subject.launch || other.kernel != subject.kernel))
+        item.fail(fmt::format("another kernel is called '{}'", subject.name));
+    }
+    subjects_.push_back(std::move(subject));
+  }
+
+  static void read_problem(const Node& item, Product& product) {
+    if (item.is_map()) {
+      item.allow_keys(with_problem_keys({}));
+      return put_problem_axes(product, item);
+    }
+    const std::vector<Node> sizes = item.items();
+    if (sizes.size() != 3) item.fail("a problem is [m, n, k], or a map such as {m: 64, n: [64, 128], k: 32}");
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      put_problem_axis(product, std::string(1, "mnk"[axis]), sizes[axis]);
+  }
+
+  std::optional<std::string> unknown_parameter(const std::string& name) const {
+    std::set<std::string> known;
+    for (const Subject& subject : subjects_) {
+      if (subject.takes(name)) return std::nullopt;
+      known.insert(subject.parameters->begin(), subject.parameters->end());
+    }
+    return fmt::format("no kernel has the parameter '{}'{}", name,
+                       suggest(name, {known.begin(), known.end()}));
+  }
+
+  /// `params` is a map, or a list of maps that are tried one after the other.
+  void multiply_params(Subject& subject, const Node& params, bool is_own) const {
+    for (const Product& before : std::exchange(subject.params, {})) {
+      for (const Node& map : some_items(params)) {
+        Product& product = subject.params.emplace_back(before);
+        for (const auto& [name, node] : map.entries()) {
+          if (const auto why = unknown_parameter(name)) node.fail(*why);
+          if (is_own && !subject.takes(name)) node.fail(subject.name + " has no parameter '" + name + "'");
+          if (subject.takes(name)) product.put(read_axis(name, node));
+        }
+      }
+    }
+  }
+
+  void combine_params(Subject& subject) const {
+    const auto count = [](const std::optional<Node>& list) {
+      return list ? static_cast<f64>(list->items().size()) : 1;
+    };
+    check_case_count(count(common_params_) * count(subject.own_params), root_.file());
+    subject.params.emplace_back();
+    if (common_params_) multiply_params(subject, *common_params_, false);
+    if (subject.own_params) multiply_params(subject, *subject.own_params, true);
+    for (Product& product : subject.params) {
+      for (const auto& [name, values] : overrides_.params) {
+        if (subject.takes(name)) product.put({.name = name, .listed = values, .size = values.size()});
+      }
+    }
+  }
+
+  std::vector<Request> make_problems(f64 cases_each) {
+    f64 count = 0;
+    for (Product& product : problems_) {
+      std::erase_if(product.axes, [&](const Axis& axis) { return overrides_.problem.contains(axis.name); });
+      count += product.size();
+    }
+    if (count > kMostCases) {
+      for (const auto& entry : overrides_.problem) count *= static_cast<f64>(entry.second.size());
+      check_case_count(count * cases_each, root_.file());
+    }
+    std::vector<Request> problems;
+    for (const Product& product : problems_) {
+      for (u64 index = 0; index < static_cast<u64>(product.size()); ++index) {
+        Request& problem = problems.emplace_back();
+        for (const auto& [key, value] : product[index]) set_problem_key(problem, key, value);
+      }
+    }
+    problems = override_problems(problems, overrides_, root_.file());
+    check_case_count(static_cast<f64>(problems.size()) * cases_each, root_.file());
+    return problems;
+  }
+
+  void add_cases(const Request& problem, const TargetId& target) {
+    for (const Subject& subject : subjects_) {
+      for (const Product& product : subject.params) {
+        for (u64 index = 0; index < static_cast<u64>(product.size()); ++index) {
+          Case& added = plan_.cases.emplace_back(Case{subject.name, product[index], problem});
+          added.request.launch = subject.launch;
+          added.request.kernel = subject.kernel;
+          added.request.target = target;
+          added.request.settings = {added.params.begin(), added.params.end()};
+          if (!largest_validated_.empty())
+            added.prepare = std::bind_front(validate_smaller, largest_validated_);
+        }
+      }
+    }
+  }
+
+  static Runs validate_smaller(const std::map<std::string, i64>& largest, const Request& request) {
+    Request small = request;
+    for (const auto& [key, most] : largest) {
+      const i64 size = key == "m"   ? small.m
+                       : key == "n" ? small.n
+                       : key == "k" ? small.k
+                                    : small.batch.value_or(1);
+      if (size > most) set_problem_key(small, key, std::to_string(most));
+    }
+    return {request, small};
+  }
+
+  const Node& root_;
+  const Overrides& overrides_;
+  std::vector<TargetId> targets_;
+  std::vector<Subject> subjects_;
+  std::optional<Node> common_params_;
+  std::vector<Product> problems_;
+  std::map<std::string, i64> largest_validated_;
+  Plan plan_;
+};
+
+}  // namespace
+
+const Format kOwnForm = {
+    "gfxsim", [](const Node& /*root*/) { return true; },
+    [](const Node& root, const Overrides& overrides) { return Reader(root, overrides).read(); }};
+
+}  // namespace gfxsim::sweep

@@ -1,0 +1,19 @@
+// Results as JSON, in which they are reported, journalled, merged and kept as a baseline.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "sim/code/files.h"
+#include "sim/sweep/results.h"
+
+namespace gfxsim::sweep {
+
+nlohmann::ordered_json as_json(const Result& result);
+nlohmann::ordered_json as_json(const Results& results);
+
+/// Throws if it is not one.
+Result read_result(const nlohmann::ordered_json& json);
+/// Throws `InputError`.
+Results read_results(const fs::path& file);
+
+}  // namespace gfxsim::sweep
