@@ -1,6 +1,7 @@
 // The ways in which a command ends other than by passing. Each has its own exit code.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -29,6 +30,8 @@ struct WavePosition {
   u64 pc = 0;  // as the code object's own addresses count, which is what a disassembly shows
   std::string instruction;
   std::string wave;  // "workgroup (1, 0, 0), wave 2"
+  std::array<u32, 3> workgroup{};
+  u32 wave_index = 0;
 };
 
 /// A running kernel stopped the run.

@@ -36,6 +36,9 @@ constexpr auto kUnusedFields = std::to_array<UnusedField>({
 });
 
 void normalize(const Target& target, Words& words) {
+  // On RDNA 2, LLVM 15 leaves the destination of a long v_cmpx at zero, where LLVM 22 wants EXEC.
+  if (target.has(Feature::wave32) && !target.has(Feature::true16) && (words[0] & 0xff1000ff) == 0xd4100000)
+    words[0] |= 0x7e;
   const u32 opcode = words[0] & 0xffff0000;
   const bool has_prefix = opcode == kWmmaScalePrefix || opcode == kWmmaScale16Prefix;
   for (const UnusedField& unused : kUnusedFields) {

@@ -29,7 +29,11 @@ u64 usable_size(const Region& region, Direction direction) {
 
 std::string describe_place(const Wave& wave, u64 address, u32 bytes) {
   constexpr u64 kNear = u64{1} << 34;
-  for (const Region& region : wave.regions) {
+  const auto distance = [&](const Region& each) {
+    return address < each.base ? each.base - address : address - std::min(address, each.base + each.size);
+  };
+  if (!wave.regions.empty()) {
+    const Region& region = *std::ranges::min_element(wave.regions, {}, distance);
     const u64 offset = address - region.base;
     if (offset < region.size && bytes <= region.size - offset)
       return "in " + region.name + ", which is read-only";

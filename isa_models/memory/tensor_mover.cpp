@@ -117,7 +117,7 @@ class TileMover {
         wave_.listener->on_access(wave_, {Space::lds,
                                           loads_ ? Direction::store : Direction::load,
                                           low_word(piece),
-                                          1,
+                                          inside != 0 ? 1U : 0U,
                                           inside < piece ? 1U : 0U,
                                           {&address, 1}});
       }
@@ -153,6 +153,9 @@ void move_tensor(Wave& wave, const Step& step) {
   for (u64 iteration = 0; bytes != 0 && iteration < descriptor.iterations; ++iteration)
     mover.move_tile(iteration);
   if (descriptor.barrier_address && *descriptor.barrier_address + 8 <= wave.lds.size()) {
+    if (wave.listener != nullptr)
+      wave.listener->on_access(wave,
+                               {Space::lds, Direction::atomic, 8, 1, 0, {&*descriptor.barrier_address, 1}});
     u64& barrier = *reinterpret_cast<u64*>(wave.lds.data() + *descriptor.barrier_address);
     barrier = arrive_at_lds_barrier(barrier, 1);
   }

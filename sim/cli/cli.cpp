@@ -1,4 +1,5 @@
 #include "sim/cli/cli.h"
+#include "isa_models/errors.h"
 
 #include <fmt/format.h>
 
@@ -86,6 +87,8 @@ int run_program(const std::vector<std::string>& arguments, std::ostream& out, st
     dispatch(arguments, report);
   } catch (const NotApplicable& reason) {
     report = {Status::skip, reason.what(), "", report.details};
+  } catch (const isa::Unsupported& gap) {
+    report = {Status::unsupported, gap.what(), "", report.details};
   } catch (const std::bad_alloc&) {
     report = {Status::error, "the host has not enough memory for this problem", "", report.details};
   } catch (const std::exception& error) {

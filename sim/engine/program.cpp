@@ -15,6 +15,8 @@ constexpr std::size_t kLongestBlock = 4096;
 /// Bounds the memory that a kernel can take by running its code in ever new contexts.
 constexpr u64 kMostDecodedInstructions = 4'000'000;
 
+std::atomic<u64> programs_made = 0;
+
 void rethrow(isa::Wave& /*wave*/, const isa::Step& step) {
   std::rethrow_exception(step.detail<std::exception_ptr>());
 }
@@ -44,6 +46,7 @@ Program::Program(const LoadedKernel& kernel, u64 base, ProgramOptions options)
     : kernel_(kernel),
       shape_(kernel.shape()),
       base_(base),
+      serial_(++programs_made),
       lockstep_(options.lockstep),
       disassembler_(*shape_.target, shape_.lanes) {
   shape_.exact_numerics = options.exact_numerics;
@@ -77,6 +80,12 @@ isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
     instruction.ends_block = true;
   }
   return instruction;
+}
+
+isa::Instruction Program::decode_alone(u64 pc, isa::Context context) {
+  isa::BlockState state{context};
+  const std::scoped_lock lock(decoding_);
+  return decode_at(pc, state);
 }
 
 const Block& Program::block_for(const isa::Wave& wave) {

@@ -44,6 +44,8 @@ class Program {
   const LoadedKernel& kernel() const { return kernel_; }
   const isa::KernelShape& shape() const { return shape_; }
   u64 base() const { return base_; }
+  /// No other program of this process has the same.
+  u64 serial() const { return serial_; }
   bool lockstep() const { return lockstep_; }
 
   /// The block at the wave's PC. An instruction that cannot run becomes a step that throws.
@@ -60,12 +62,16 @@ class Program {
     return *block;
   }
 
+  /// The instruction with steps that need nothing from those before it.
+  isa::Instruction decode_alone(u64 pc, isa::Context context);
+
  private:
   isa::Instruction decode_at(u64 pc, isa::BlockState& state);
 
   LoadedKernel kernel_;
   isa::KernelShape shape_;
   u64 base_;
+  u64 serial_;
   bool lockstep_;
   std::mutex decoding_;
   isa::Disassembler disassembler_;

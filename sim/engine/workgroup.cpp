@@ -188,7 +188,8 @@ bool Workgroup::has_been_here_before() {
 
 WavePosition Workgroup::position_of(const Resident& resident, const isa::Instruction& instruction) const {
   return {instruction.pc - dispatch_.program().base(), instruction.text,
-          fmt::format("workgroup ({}), wave {}", fmt::join(id_, ", "), resident.wave.index)};
+          fmt::format("workgroup ({}), wave {}", fmt::join(id_, ", "), resident.wave.index), id_,
+          resident.wave.index};
 }
 
 WavePosition Workgroup::position() const {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "sim/errors.h"
 #include "sim/launch/buffers.h"
 
 namespace gfxsim {
@@ -14,6 +15,15 @@ namespace {
 using Bytes = std::vector<std::byte>;
 
 constexpr i64 kMostBytes = 1 << 20;
+
+/// Fails at the node, with an error that `check` reports as a finding.
+[[noreturn]] void refuse(const Node& node, const std::string& why) {
+  try {
+    node.fail(why);
+  } catch (const InputError& error) {
+    throw LaunchMismatch(error.what());
+  }
+}
 
 /// One entry of `args`: `value`, `{type: value}`, `{pad: bytes}` or `{repeat: value}`.
 struct Entry {
@@ -54,10 +64,10 @@ class Packer {
                          [](const KernelArgument& each) { return !each.is_hidden(); });
   }
 
-  Bytes pack() {
+  PackedArguments pack() {
     if (args_.is_map()) {
       pack_by_name();
-      return bytes_;
+      return {bytes_, mismatch_};
     }
     const std::vector<Node> items = args_.items();
     const auto is_spelled_out = [](const Node& item) { return item.is_map(); };
@@ -72,7 +82,7 @@ class Packer {
     } else {
       fail_count(items.size());
     }
-    return bytes_;
+    return {bytes_, mismatch_};
   }
 
  private:
@@ -82,7 +92,8 @@ class Packer {
     for (const KernelArgument& each : declared_)
       sizes.push_back(each.name.empty() ? std::to_string(each.size)
                                         : fmt::format("{}: {}", each.name, each.size));
-    args_.fail(
+    refuse(
+        args_,
         fmt::format("args has {} entries, and the kernel {} takes {} arguments, of these sizes in bytes: {}",
                     given, kernel_.name, declared_.size(), fmt::join(sizes, ", ")));
   }
@@ -134,9 +145,9 @@ class Packer {
         size > 8 ? value == 0
                  : size == 8 || (size != 0 && (value >> size * 8 == 0 || value >> (size * 8 - 1) == -1));
     if (!fits)
-      entry.value.fail(fmt::format("'{}' is {}, which does not fit its argument of {} bytes",
-                                   entry.value.text(),
-                                   is_address(entry) ? "an address" : std::to_string(value), size));
+      refuse(entry.value,
+             fmt::format("'{}' is {}, which does not fit its argument of {} bytes", entry.value.text(),
+                         is_address(entry) ? "an address" : std::to_string(value), size));
     write(offset, static_cast<u64>(value), size);
   }
 
@@ -155,10 +166,11 @@ class Packer {
     }
     if (sized > argument.size ||
         (unsized == 0 ? sized != argument.size : (argument.size - sized) % unsized != 0)) {
-      node.fail(fmt::format(
-          "this takes {} bytes, and the kernel's argument {}at offset {} has {}; give its type, as in {{f32: "
-          "alpha}}",
-          sized, argument.name.empty() ? "" : argument.name + " ", argument.offset, argument.size));
+      refuse(node, fmt::format("this takes {} bytes, and the kernel's argument {}at offset {} has {}; give "
+                               "its type, as in {{f32: "
+                               "alpha}}",
+                               sized, argument.name.empty() ? "" : argument.name + " ", argument.offset,
+                               argument.size));
     }
     u64 offset = argument.offset;
     for (const Entry& entry : entries) {
@@ -173,10 +185,25 @@ class Packer {
     for (const KernelArgument& argument : declared_) {
       const auto found = std::ranges::find(named, argument.name, &Node::Entries::value_type::first);
       if (found == named.end())
-        args_.fail(
-            fmt::format("the kernel has the argument '{}', for which args has no entry", argument.name));
+        refuse(args_,
+               fmt::format("the kernel has the argument '{}', for which args has no entry", argument.name));
       place(found->second, argument);
     }
+  }
+
+  void compare_with_metadata(const Entry& entry, u64 offset, u32 size) {
+    const auto declared = std::ranges::find_if(
+        declared_, [&](const KernelArgument& each) { return offset - each.offset < each.size; });
+    // A structure is passed field by field.
+    const bool fits = declared != declared_.end() &&
+                      (declared->size > 8 ? offset + size <= declared->offset + declared->size
+                                          : declared->offset == offset && declared->size == size);
+    if (fits) return;
+    mismatch_ = fmt::format("'{}' is passed as {} bytes at offset {}, where the metadata has {}",
+                            entry.value.text(), size, offset,
+                            declared == declared_.end() ? "no argument"
+                                                        : fmt::format("an argument of {} bytes at offset {}",
+                                                                      declared->size, declared->offset));
   }
 
   /// Each at its natural alignment.
@@ -190,10 +217,11 @@ class Packer {
                         kernel_.name, entry.value.text()));
       }
       const ref::Element* type = type_of(entry);
-      write_entry(
-          entry,
-          entry.is_padding ? bytes_.size() : round_up(bytes_.size(), type != nullptr ? type->bits / 8 : size),
-          size);
+      const u64 offset =
+          entry.is_padding ? bytes_.size() : round_up(bytes_.size(), type != nullptr ? type->bits / 8 : size);
+      write_entry(entry, offset, size);
+      if (!entry.is_padding && !declared_.empty() && mismatch_.empty())
+        compare_with_metadata(entry, offset, size);
     }
     for (const KernelArgument& argument : declared_) {
       if (argument.offset >= bytes_.size() && argument.name != "pad") fail_count(items.size());
@@ -206,6 +234,7 @@ class Packer {
   const ref::Gemm* gemm_;
   std::vector<KernelArgument> declared_;
   Bytes bytes_;
+  std::string mismatch_;
 };
 
 std::vector<Node> passed_arguments(const Node& args, const Kernel& kernel) {
@@ -243,8 +272,8 @@ ArgumentUse scan_arguments(const Selection& selection) {
   return use;
 }
 
-std::vector<std::byte> pack_arguments(const Node& args, const Kernel& kernel, const Scope& scope,
-                                      const ref::Gemm* gemm) {
+PackedArguments pack_arguments(const Node& args, const Kernel& kernel, const Scope& scope,
+                               const ref::Gemm* gemm) {
   return Packer(args, kernel, scope, gemm).pack();
 }
 

@@ -16,8 +16,14 @@ struct ArgumentUse {
 
 ArgumentUse scan_arguments(const Selection& selection);
 
+struct PackedArguments {
+  std::vector<std::byte> bytes;
+  /// The first place where typed arguments depart from the metadata, if there is one.
+  std::string mismatch;
+};
+
 /// `gemm` may be null.
-std::vector<std::byte> pack_arguments(const Node& args, const Kernel& kernel, const Scope& scope,
-                                      const ref::Gemm* gemm);
+PackedArguments pack_arguments(const Node& args, const Kernel& kernel, const Scope& scope,
+                               const ref::Gemm* gemm);
 
 }  // namespace gfxsim

@@ -20,8 +20,7 @@ class Runner {
     result_.flops = setup_.flops();
     if (const auto& gemm = problem_.gemm()) {
       result_.data = problem_.data();
-      result_.compared_exactly =
-          gemm->exact_sums || (gemm->compute->is_integer() && gemm->d->type->is_integer());
+      result_.compared_exactly = gemm->is_compared_exactly();
     }
     problem_.buffers().fill(!request_.workgroups.empty());
     if (hooks_.on_ready) hooks_.on_ready(setup_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host_ref/verdict.h"
+#include "sim/check/finding.h"
 #include "sim/engine/observer.h"
 #include "sim/errors.h"
 #include "sim/launch/request.h"
@@ -37,6 +38,10 @@ struct RunResult {
   std::optional<KernelStop> stop;
   std::string stop_source;  // "file:line", if the code object says
   std::vector<ref::Verdict> verdicts;
+
+  bool checked = false;
+  bool refused = false;           // by the `launch` check, so that nothing ran
+  std::vector<Finding> findings;  // of the checks
 };
 
 /// Uses the threads of the current TBB arena. Throws `InputError` and `NotApplicable`.

@@ -2,29 +2,33 @@
 
 #include <fmt/format.h>
 
+#include "isa_models/matrix/arithmetic.h"
 #include "sim/errors.h"
 #include "sim/launch/arguments.h"
 
 namespace gfxsim {
 
-Setup::Setup(const Request& request, Selection selection)
-    : request_(request), selection_(std::move(selection)), problem_(selection_, request, memory_) {
+Setup::Setup(const Request& request, Selection selection, DeviceMemory memory)
+    : request_(request),
+      selection_(std::move(selection)),
+      memory_(std::move(memory)),
+      problem_(selection_, request, memory_) {
   std::map<const CodeObject*, u64> code_addresses;
   for (const SelectedLaunch& launch : selection_.launches) {
     const auto condition = selection_.file.find("launches") ? launch.file.top().find("when") : std::nullopt;
     if (condition && selection_.scope.value(*condition) == 0) continue;
-    DispatchRequest dispatch = read_request(launch);
+    launches_.push_back(read_launch(launch));
     const auto [loaded, is_new] = code_addresses.try_emplace(launch.kernel.object.get());
     if (is_new) loaded->second = load_code(launch.kernel, memory_);
+    if (request.exact_numerics) isa::require_arithmetic(launch.kernel.target());
     const auto lockstep = launch.file.find("lockstep");
     const ProgramOptions options{.lockstep = lockstep && selection_.scope.value(*lockstep) != 0,
                                  .exact_numerics = request.exact_numerics};
-    launches_.push_back(
-        {&launch, std::move(dispatch), std::make_unique<Program>(launch.kernel, loaded->second, options)});
+    launches_.back().program = std::make_unique<Program>(launch.kernel, loaded->second, options);
   }
 }
 
-DispatchRequest Setup::read_request(const SelectedLaunch& launch) const {
+Launch Setup::read_launch(const SelectedLaunch& launch) const {
   const LaunchFile& file = launch.file;
   const Scope& scope = selection_.scope;
   DispatchRequest request{scope.size(file.at("grid")), scope.size(file.at("block"))};
@@ -32,17 +36,21 @@ DispatchRequest Setup::read_request(const SelectedLaunch& launch) const {
   if (const auto lds = file.find("lds"))
     request.dynamic_lds_bytes = static_cast<u64>(scope.value_within(*lds, 0, i64{1} << 62));
   const Kernel& kernel = *launch.kernel.kernel;
+  PackedArguments packed;
   if (file.find("args") || !std::ranges::all_of(kernel.metadata.arguments, &KernelArgument::is_hidden)) {
     const std::optional<ref::Gemm>& gemm = problem_.gemm();
-    request.arguments = pack_arguments(file.at("args"), kernel, scope, gemm ? &*gemm : nullptr);
+    packed = pack_arguments(file.at("args"), kernel, scope, gemm ? &*gemm : nullptr);
   }
+  request.arguments = std::move(packed.bytes);
   // A request that cannot run is refused before the inputs are made.
   try {
     Dispatch::check(launch.kernel, request);
-  } catch (const InputError& error) {
+  } catch (const LaunchMismatch& error) {
     throw LaunchMismatch(fmt::format("{}: {}", file.root().file().string(), error.what()));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file.root().file().string(), error.what()));
   }
-  return request;
+  return {&launch, std::move(request), nullptr, packed.mismatch};
 }
 
 std::string Setup::description() const {

@@ -10,6 +10,8 @@ struct Launch {
   const SelectedLaunch* selected = nullptr;
   DispatchRequest request;
   std::unique_ptr<Program> program;
+  /// How the arguments depart from the metadata, if they do.
+  std::string argument_mismatch;
 };
 
 /// Its steps throw `InputError` and `NotApplicable`. The buffers are not filled yet. The request must outlive
@@ -17,7 +19,7 @@ struct Launch {
 class Setup {
  public:
   explicit Setup(const Request& request) : Setup(request, select(request)) {}
-  Setup(const Request& request, Selection selection);
+  Setup(const Request& request, Selection selection, DeviceMemory memory = {});
 
   const Request& request() const { return request_; }
   const Selection& selection() const { return selection_; }
@@ -33,7 +35,7 @@ class Setup {
   u64 instruction_allowance(const Dispatch& dispatch) const;
 
  private:
-  DispatchRequest read_request(const SelectedLaunch& launch) const;
+  Launch read_launch(const SelectedLaunch& launch) const;
 
   const Request& request_;
   Selection selection_;

@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "sim/check/rules.h"
+#include "sim/report/findings.h"
 #include "sim/report/wrong_result.h"
 
 namespace gfxsim {
@@ -17,14 +19,40 @@ void add_stop(const RunResult& result, const KernelStop& stop, Report& report) {
   report.message +=
       fmt::format("\n  at {}{:#x}: {}\n  in {}", result.stop_source.empty() ? "" : result.stop_source + ", ",
                   at.pc, at.instruction, at.wave);
-  const bool is_finding = stop.kind == KernelStop::Kind::hang || stop.kind == KernelStop::Kind::bounds;
-  if (!is_finding) return;
-  report.details["findings"].push_back({{"kind", stop.kind == KernelStop::Kind::hang ? "hang" : "bounds"},
-                                        {"severity", "error"},
-                                        {"pc", at.pc},
-                                        {"instruction", at.instruction},
-                                        {"source", result.stop_source},
-                                        {"message", report.message}});
+}
+
+std::optional<Finding> finding_of(const RunResult& result, const KernelStop& stop) {
+  const bool hangs = stop.kind == KernelStop::Kind::hang;
+  if (!stop.position || (!hangs && stop.kind != KernelStop::Kind::bounds)) return std::nullopt;
+  Finding finding = hangs ? check::Rule("no-progress")
+                                .finding(stop.what(),
+                                         "see that the loop ends, that what it waits for is set or reset, "
+                                         "and that whoever sets it is resident")
+                          : check::Rule("memory-fault")
+                                .finding(stop.what(), "mask what lies past the edge, or allocate more");
+  finding.kernel = result.kernel;
+  finding.place = {stop.position->pc, stop.position->instruction, result.stop_source};
+  finding.workgroup = stop.position->workgroup;
+  finding.wave = stop.position->wave_index;
+  return finding;
+}
+
+void add_checks(const RunResult& result, Report& report) {
+  report.text += findings_text(result.findings);
+  const std::string summary = findings_summary(all_findings(result));
+  if (report.status != Status::pass) {
+    if (const auto stop = result.stop ? finding_of(result, *result.stop) : std::nullopt)
+      report.message += "\n  mend: " + stop->mend;
+    report.message += "\n  the checks found " + summary;
+  } else if (std::ranges::none_of(result.findings, &Finding::is_error)) {
+    report.message += "; the checks found " + summary;
+  } else {
+    report.status = Status::fail;
+    report.message = fmt::format("the checks found {}{}", summary,
+                                 result.refused            ? ", and nothing ran"
+                                 : result.verdicts.empty() ? ""
+                                                           : ", although this run's result is right");
+  }
 }
 
 void add_validation(const RunResult& result, Report& report) {
@@ -70,12 +98,19 @@ void add_validation(const RunResult& result, Report& report) {
 
 }  // namespace
 
+std::vector<Finding> all_findings(const RunResult& result) {
+  std::vector<Finding> findings = result.findings;
+  if (const auto stop = result.stop ? finding_of(result, *result.stop) : std::nullopt)
+    findings.insert(findings.begin(), *stop);
+  return findings;
+}
+
 Report report_run(const RunResult& result) {
   Report report;
   const auto flops = static_cast<u64>(std::min(result.flops, 0x1p63));
   report.details = {{"target", result.target},
                     {"kernel", result.kernel},
-                    {"findings", Json::array()},
+                    {"findings", findings_json(all_findings(result))},
                     {"stats",
                      {{"wave_instructions", result.wave_instructions},
                       {"flops", flops},
@@ -85,11 +120,12 @@ Report report_run(const RunResult& result) {
   if (!result.problem.empty()) report.text += fmt::format("problem  {}\n", result.problem);
   if (result.stop) {
     add_stop(result, *result.stop, report);
-  } else {
+  } else if (!result.refused) {
     report.text += fmt::format("ran      {} wave instructions in {} workgroups, in {:.3f} s\n",
                                result.wave_instructions, result.workgroups, result.sim_seconds);
     add_validation(result, report);
   }
+  if (result.checked) add_checks(result, report);
   if (!result.assumed.empty()) report.details["assumed"] = result.assumed;
   if (report.status == Status::fail && !result.assumed.empty()) {
     report.message += fmt::format("\n  the kernel's file does not tell these, so they were assumed: {}",

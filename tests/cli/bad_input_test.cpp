@@ -95,7 +95,6 @@ TEST_CASE("options") {
   expect(run_naive(kNaiveLaunch, "--set BM=3"), 2, {"no such parameter"});
   expect(run_naive(kNaiveLaunch, "--lda 4294967296"), 2, {"does not fit"});
   expect(run_naive(kNaiveLaunch, "--threads 0"), 2, {"--threads"});
-  expect(run_naive(kNaiveLaunch, "--numerics exact"), 3, {"not modelled"});
   expect(gfxsim({"run"}, "-m many"), 2, {"-m many"});
   expect(gfxsim({"run"}, "--frobnicate"), 2, {"--frobnicate"});
   expect(gfxsim({"rnu"}), 2, {"did you mean 'run'"});

@@ -1,0 +1,97 @@
+#include "sim/check/bounds.h"
+
+#include <fmt/format.h>
+
+namespace gfxsim::check {
+
+using isa::Direction;
+
+void Bounds::check_lds(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access,
+                       const Footprint* footprint) {
+  const u64 outside = access.dropped_lanes | (footprint == nullptr ? 0 : footprint->lanes_past_end);
+  if (outside == 0) return;
+  const auto describe = [&](u64 lanes, const char* mend) {
+    const u32 lane = std::countr_zero(lanes);
+    return Sighting{op.instruction, wave.index, lane,
+                    fmt::format("lane {} {} {} bytes at LDS byte {}, and the launch asks for {} bytes of LDS",
+                                lane, verb_of(access.direction), access.bytes, access.addresses[lane],
+                                launch_.dispatch().declared_lds_bytes()),
+                    mend};
+  };
+  log_.add("outside-lds", static_cast<u64>(access.direction), [&] { return describe(outside, ""); },
+           {static_cast<u64>(std::popcount(outside))});
+  if (twin_ == nullptr || access.direction == Direction::store || access.dropped_lanes == 0) return;
+  twin_->doubt(0, (access.bytes + 3) / 4, access.dropped_lanes, twin_->origin("outside-value-used", op, [&] {
+    return describe(access.dropped_lanes, "ask for more LDS, or keep the address inside it");
+  }));
+}
+
+bool Bounds::check_global(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access) {
+  if (access.dropped_lanes != 0) {
+    const auto describe = [&] {
+      return Sighting{
+          op.instruction, wave.index, first_lane(access.dropped_lanes),
+          fmt::format("the buffer's range check drops some lanes' {}, which is legal",
+                      access.direction == Direction::atomic ? "atomics" : verb_of(access.direction))};
+    };
+    log_.add("dropped-by-range-check", static_cast<u64>(access.direction), describe,
+             {static_cast<u64>(std::popcount(access.dropped_lanes))});
+  }
+  if (access.lanes == 0) return true;
+  if (const isa::Region* region = launch_.region_at(access.addresses[std::countr_zero(access.lanes)]);
+      region != nullptr && region->size >= access.bytes) {
+    // An offset past the limit sets the top bit of itself or of its distance to the limit.
+    const u64 limit = region->size - access.bytes;
+    u64 outside = 0;
+    for (u64 lane = 0; lane < access.addresses.size(); ++lane) {
+      const u64 offset = access.addresses[lane] - region->base;
+      outside |= (access.lanes >> lane & 1) != 0 ? offset | (limit - offset) : 0;
+    }
+    if (!bit(outside, 63)) return !region->writable;
+  }
+  // Any other access outside an allocation faults.
+  if (access.direction != Direction::load) return false;
+  for_each_bit(access.lanes, [&](u32 lane) {
+    const isa::Region* region = launch_.region_at(access.addresses[lane]);
+    if (region == nullptr) return;
+    const u64 end = access.addresses[lane] + access.bytes - region->base;
+    if (end > region->size && end <= region->readable_size) report_past_end(wave, op, access, lane, *region);
+  });
+  return false;
+}
+
+void Bounds::report_past_end(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access, u32 lane,
+                             const isa::Region& region) {
+  const u64 offset = access.addresses[lane] - region.base;
+  const bool is_scalar = op.instruction->pipe == isa::Pipe::scalar_memory;
+  const bool in_arguments = region.base == launch_.dispatch().arguments().address();
+  const auto describe = [&] {
+    return Sighting{
+        op.instruction, wave.index, access.addresses.size() == 1 ? std::nullopt : std::optional(lane),
+        fmt::format("{} bytes are loaded from byte {} of {}, which has {} bytes", access.bytes, offset,
+                    region.name, region.size),
+        in_arguments
+            ? "pass the argument, and list it in the kernel's metadata"
+            : "mask the lanes past the edge, or load less; hardware faults only if a page ends there"};
+  };
+  // Compilers widen scalar loads where that cannot fault, and then ignore the rest.
+  if (!is_scalar || (!in_arguments && offset >= region.size)) {
+    log_.add("load-past-end", region.base, describe);
+  } else if (twin_ != nullptr) {
+    const u32 inside = offset < region.size ? low_word(round_up(region.size - offset, 4) / 4) : 0;
+    const Rule rule = in_arguments ? Rule("missing-argument-used") : Rule("outside-value-used");
+    twin_->doubt(inside, access.bytes / 4, 1, twin_->origin(rule, op, describe));
+  }
+}
+
+void Bounds::report_scalar_register(const isa::Wave& wave, const Op& op, u32 allocated) {
+  log_.add("scalar-register", 0, [&] {
+    return Sighting{
+        op.instruction, wave.index, std::nullopt,
+        fmt::format("this is outside the {} scalar registers that the kernel descriptor allocates",
+                    allocated),
+        "raise .amdhsa_next_free_sgpr"};
+  });
+}
+
+}  // namespace gfxsim::check

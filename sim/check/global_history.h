@@ -1,0 +1,56 @@
+// Who last stored to, updated and loaded each byte of global memory.
+#pragma once
+
+#include <array>
+#include <unordered_map>
+#include <vector>
+
+#include "isa_models/wave.h"
+
+namespace gfxsim::check {
+
+/// An access, as whoever keeps them numbers it. 0 is none.
+using AccessId = u32;
+
+/// A page is kept in the largest cells that no access has split.
+class HistoryPage {
+ public:
+  static constexpr u32 kBytes = 4096;
+
+  /// Splits the cells so that these offsets are on their edges, and returns a cell's size.
+  u32 align_to(u32 begin, u32 end) {
+    const u32 size = std::min(cell_bytes_, 1U << std::countr_zero(begin | end | kBytes));
+    if (size == cell_bytes_) return size;
+    for (std::vector<AccessId>& cells : by_direction_) {
+      if (cells.empty()) continue;
+      cells.resize(kBytes / size);
+      for (u32 cell = kBytes / size; cell-- != 0;) cells[cell] = cells[cell * size / cell_bytes_];
+    }
+    return cell_bytes_ = size;
+  }
+
+  /// Null if there never was such an access.
+  AccessId* find(isa::Direction direction) {
+    std::vector<AccessId>& cells = by_direction_[static_cast<std::size_t>(direction)];
+    return cells.empty() ? nullptr : cells.data();
+  }
+  AccessId* make(isa::Direction direction) {
+    by_direction_[static_cast<std::size_t>(direction)].resize(kBytes / cell_bytes_);
+    return find(direction);
+  }
+
+  /// What the last stores left.
+  std::byte* stored() {
+    stored_.resize(kBytes);
+    return stored_.data();
+  }
+
+ private:
+  u32 cell_bytes_ = 64;
+  std::array<std::vector<AccessId>, 3> by_direction_;
+  std::vector<std::byte> stored_;
+};
+
+using GlobalHistory = std::unordered_map<u64, HistoryPage>;
+
+}  // namespace gfxsim::check

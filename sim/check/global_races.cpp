@@ -1,0 +1,241 @@
+#include "sim/check/global_races.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <unordered_set>
+
+namespace gfxsim::check {
+namespace {
+
+using isa::Direction;
+using isa::Feature;
+
+/// Bounds the memory of a kernel that polls or streams for long: about 0.5 GiB.
+constexpr std::size_t kMostAccesses = 1 << 23;
+
+/// Whether the two are a flag's write and its read, which are meant to meet in any order.
+bool is_flag(const GlobalAccess& write, const GlobalAccess& read) {
+  if (write.direction == Direction::load || read.direction == Direction::store) return false;
+  if (!write.op->has_device_scope || !read.is_fresh || read.op->writes.empty()) return false;
+  return write.one_address || read.op->decides;
+}
+
+struct ScopeMends {
+  const char* publish;
+  const char* read;
+};
+
+ScopeMends scope_mends(const isa::Target& target) {
+  if (target.has(Feature::split_counters)) {
+    return {"store with scope:SCOPE_DEV, or put `global_wb scope:SCOPE_DEV` and a wait before the flag",
+            "load with scope:SCOPE_DEV, or put `global_inv scope:SCOPE_DEV` after reading the flag"};
+  }
+  if (target.has(Feature::store_counter))
+    return {"", "load with glc dlc, or put `buffer_gl1_inv` and `buffer_gl0_inv` after reading the flag"};
+  if (target.has(Feature::several_l2s)) {
+    return {"store with sc1, or put `buffer_wbl2 sc1` and a wait before the flag",
+            "load with sc1, or put `buffer_inv sc1` after reading the flag"};
+  }
+  return {"", "load with glc, or put `buffer_wbinvl1_vol` after reading the flag"};
+}
+
+}  // namespace
+
+u32 GlobalRaces::take(AccessBatch& batch, Log& log) {
+  const AccessBatch taken = std::exchange(batch, {});
+  if (accesses_.size() > kMostAccesses && !taken.accesses.empty()) {
+    log.add("too-many-accesses", 2, [&] {
+      return Sighting{
+          taken.accesses[0].op->instruction, taken.accesses[0].wave, std::nullopt,
+          "the launch makes too many accesses to global memory for its later ones to be compared"};
+    });
+    return 0;
+  }
+  const auto first = static_cast<AccessId>(accesses_.size());
+  accesses_.insert(accesses_.end(), taken.accesses.begin(), taken.accesses.end());
+  const std::byte* stored = taken.stored.data();
+  u32 acquired = 0;
+  for (const AccessBatch::Range& range : taken.ranges) {
+    const bool stores = taken.accesses[range.access].direction == Direction::store;
+    // A store that faulted has no bytes.
+    if (stores && stored + range.bytes > taken.stored.data() + taken.stored.size()) break;
+    Visit visit{first + range.access, range.lane, log};
+    for (u64 at = range.begin, end = at + range.bytes; at < end;) {
+      const u32 bytes = low_word(std::min(end, round_up(at + 1, HistoryPage::kBytes)) - at);
+      visit_page(visit, at, bytes, stored);
+      at += bytes;
+      if (stores) stored += bytes;
+    }
+    acquired += visit.acquired;
+  }
+  return acquired;
+}
+
+void GlobalRaces::visit_page(Visit& visit, u64 address, u32 bytes, const std::byte* stored) {
+  GlobalAccess& access = accesses_[visit.id];
+  HistoryPage& page = history_[address / HistoryPage::kBytes];
+  const u32 begin = address % HistoryPage::kBytes;
+  const u32 size = page.align_to(begin, begin + bytes);
+  const u32 first = begin / size;
+  const u32 end = (begin + bytes) / size;
+  const bool stores = access.direction == Direction::store;
+  for (const Direction direction : {Direction::store, Direction::atomic, Direction::load}) {
+    AccessId* cells = page.find(direction);
+    if (cells == nullptr || (direction == Direction::load && access.direction == Direction::load)) continue;
+    if (access.one_address && access.direction != Direction::load && direction != Direction::load)
+      access.previous = std::max(access.previous, cells[first]);
+    for (u32 cell = first; cell < end; ++cell) {
+      const AccessId earlier = cells[cell];
+      if (earlier == 0) continue;
+      if (stores) cells[cell] = 0;
+      const u32 skip = (cell - first) * size;
+      const bool same_value = stores && direction == Direction::store &&
+                              std::memcmp(page.stored() + begin + skip, stored + skip, size) == 0;
+      meet(visit, earlier, address + skip, same_value);
+    }
+  }
+  // The first load stays, and so does the first atomic unless it may be a flag's: a later one may be by the
+  // very workgroup that goes on to store.
+  AccessId* cells = page.make(access.direction);
+  const bool replaces = access.direction != Direction::load && (stores || access.clock);
+  for (u32 cell = first; cell < end; ++cell)
+    cells[cell] = replaces || cells[cell] == 0 ? visit.id : cells[cell];
+  if (stores) std::memcpy(page.stored() + begin, stored, bytes);
+}
+
+void GlobalRaces::meet(Visit& visit, AccessId earlier_id, u64 address, bool same_value) {
+  const GlobalAccess& later = accesses_[visit.id];
+  const GlobalAccess& earlier = accesses_[earlier_id];
+  if (std::exchange(visit.judged, earlier_id) != earlier_id) {
+    const bool acquires = later.clock && is_flag(earlier, later);
+    if (acquires) visit.acquired += acquire(later.workgroup, later.wave, earlier_id);
+    const bool both_atomic = earlier.direction == Direction::atomic && later.direction == Direction::atomic;
+    const bool is_meant = acquires || both_atomic || earlier.workgroup == later.workgroup ||
+                          (later.clock && is_flag(later, earlier));
+    visit.verdict = is_meant ? Verdict{} : judge(earlier, later);
+  }
+  if (!visit.verdict.rule) return;
+  const Rule rule = same_value ? Rule("same-value-stores") : *visit.verdict.rule;
+  visit.log.add(rule, launch_.region_at(address)->base,
+                [&] { return describe(rule, visit, earlier, address); });
+}
+
+u32 GlobalRaces::acquire(u64 workgroup, u32 wave, AccessId flag) {
+  std::vector<AccessId>& flags = acquired_[{workgroup, wave}];
+  if (!flags.empty() && flags.back() == flag) return 0;
+  flags.push_back(flag);
+  return 1;
+}
+
+/// `count` says which of the acquired flags are known to each wave.
+GlobalRaces::Heard GlobalRaces::hear(const GlobalAccess& access, u32 count) const {
+  Heard heard;
+  std::unordered_set<AccessId> seen = {0};
+  std::map<std::pair<u64, u32>, u32> followed;
+  std::vector<AccessId> waiting;
+  const auto follow = [&](const GlobalAccess& from, u32 which) {
+    for (u32 wave = 0; wave < from.clock->size(); ++wave) {
+      const u32 known = (*from.clock)[wave].counts[which];
+      if (known == 0) continue;
+      const std::vector<AccessId>& flags = acquired_.at({from.workgroup, wave});
+      for (u32& next = followed[{from.workgroup, wave}]; next < known; ++next) waiting.push_back(flags[next]);
+    }
+  };
+  follow(access, count);
+  while (!waiting.empty()) {
+    const AccessId id = waiting.back();
+    waiting.pop_back();
+    if (!seen.insert(id).second) continue;
+    const GlobalAccess& flag = accesses_[id];
+    heard.emplace(flag.workgroup, id);
+    waiting.push_back(flag.previous);
+    follow(flag, Progress::kAcquired);
+  }
+  return heard;
+}
+
+GlobalRaces::Verdict GlobalRaces::judge(const GlobalAccess& earlier, const GlobalAccess& later) {
+  Verdict verdict{"unordered-workgroups"};
+  if (!later.clock) return verdict;
+  if (hearing_.clock != later.clock)
+    hearing_ = {later.clock, hear(later, Progress::kAcquired), hear(later, Progress::kInvalidated)};
+  // Of the flags that follow the earlier access, the one that does most for it counts.
+  int best = 0;
+  const auto consider = [&](const Heard& heard, bool is_invalidated) {
+    for (auto [each, end] = heard.equal_range(earlier.workgroup); each != end; ++each) {
+      const GlobalAccess& flag = accesses_[each->second];
+      const Progress& known = (*flag.clock)[earlier.wave];
+      const bool same_wave = flag.wave == earlier.wave;
+      if ((same_wave ? flag.time : known.counts[Progress::kAccesses]) < earlier.time) continue;
+      const bool wrote = earlier.direction != Direction::load;
+      // A compute unit keeps its waves' stores in order, so the flag's wave can wait for them all.
+      const std::array<std::pair<bool, Rule>, 3> demands = {{
+          {!wrote || !same_wave || flag.completed >= earlier.time || &flag == &earlier,
+           Rule("published-early")},
+          {!wrote || earlier.op->has_device_scope || known.counts[Progress::kWrittenBack] >= earlier.time,
+           Rule("published-without-scope")},
+          {!wrote || later.direction != Direction::load || later.is_fresh || is_invalidated,
+           Rule("read-without-scope")},
+      }};
+      const auto* unmet = std::ranges::find(demands, false, &std::pair<bool, Rule>::first);
+      const int met = 1 + static_cast<int>(unmet - demands.begin());
+      if (met < best || (met == best && each->second > verdict.flag)) continue;
+      best = met;
+      verdict = {unmet == demands.end() ? std::nullopt : std::optional(unmet->second), each->second};
+    }
+  };
+  consider(hearing_.all, false);
+  consider(hearing_.before_invalidating, true);
+  return verdict;
+}
+
+Sighting GlobalRaces::describe(Rule rule, const Visit& visit, const GlobalAccess& earlier,
+                               u64 address) const {
+  const GlobalAccess& later = accesses_[visit.id];
+  const isa::Region& region = *launch_.region_at(address);
+  const std::string other =
+      fmt::format("workgroup ({})", fmt::join(launch_.dispatch().position_of(earlier.workgroup), ", "));
+  const ScopeMends mends = scope_mends(*launch_.shape().target);
+  Sighting sighting{later.op->instruction,
+                    later.wave,
+                    visit.lane,
+                    fmt::format("this {} byte {} of {}, which {} {}", verb_of(later.direction),
+                                address - region.base, region.name, other, verb_of(earlier.direction)),
+                    "",
+                    earlier.op->instruction,
+                    fmt::format("{} {} it at", other, verb_of(earlier.direction))};
+  if (rule == "same-value-stores") {
+    sighting.message += " with the same value";
+  } else if (rule == "unordered-workgroups") {
+    sighting.message += ", and nothing orders the two";
+    sighting.mend =
+        "give each workgroup bytes of its own, use atomics, or order them with a flag that is stored and "
+        "loaded at device scope";
+  } else if (rule == "published-early") {
+    const isa::Instruction& flag = *accesses_[visit.verdict.flag].op->instruction;
+    sighting.message += fmt::format(" and then announces by `{}` without waiting for the store", flag.text);
+    sighting.mend =
+        fmt::format("put `{}` before the flag is written",
+                    isa::wait_text(kQueues[earlier.op->queues.front()].counter, 0, *launch_.shape().target));
+  } else if (rule == "published-without-scope") {
+    sighting.message += " and announces while it may lie in its own chiplet's L2";
+    sighting.mend = fmt::format("{}; in HIP, __threadfence() or a release at agent scope", mends.publish);
+  } else {
+    sighting.message += ", and may get a stale copy from its cache";
+    sighting.mend = fmt::format("{}; in HIP, __threadfence() or an acquire at agent scope", mends.read);
+  }
+  return sighting;
+}
+
+void GlobalRaces::signal_cluster(GlobalAccess signal) {
+  const u64 cluster = signal.workgroup / launch_.dispatch().cluster_size();
+  signal.previous = std::exchange(cluster_signals_[cluster], static_cast<AccessId>(accesses_.size()));
+  accesses_.push_back(std::move(signal));
+}
+
+u32 GlobalRaces::pass_cluster(u64 workgroup, u32 wave) {
+  return acquire(workgroup, wave, cluster_signals_[workgroup / launch_.dispatch().cluster_size()]);
+}
+
+}  // namespace gfxsim::check

@@ -1,0 +1,61 @@
+// Finds accesses by two workgroups to the same global bytes that no flag orders, or that a flag orders
+// without the waits and the scope that the target needs.
+#pragma once
+
+#include "sim/check/global_accesses.h"
+#include "sim/check/global_history.h"
+
+namespace gfxsim::check {
+
+/// For one launch, and one thread at a time.
+class GlobalRaces {
+ public:
+  explicit GlobalRaces(const LaunchContext& launch) : launch_(launch), accesses_(1) {}
+
+  /// Takes and empties the batch. Returns how many flags its wave has acquired by it.
+  u32 take(AccessBatch& batch, Log& log);
+
+  /// A cluster's barrier orders its workgroups as flags would.
+  void signal_cluster(GlobalAccess signal);
+  u32 pass_cluster(u64 workgroup, u32 wave);
+
+ private:
+  /// By workgroup: the writes of flags that an access has heard of, first hand or through others.
+  using Heard = std::unordered_multimap<u64, AccessId>;
+
+  struct Hearing {
+    std::shared_ptr<const Clock> clock;
+    Heard all;
+    Heard before_invalidating;
+  };
+
+  struct Verdict {
+    std::optional<Rule> rule;
+    AccessId flag = 0;
+  };
+
+  struct Visit {
+    AccessId id;
+    u32 lane;
+    Log& log;
+    u32 acquired = 0;
+    AccessId judged = 0;
+    Verdict verdict;
+  };
+
+  void visit_page(Visit& visit, u64 address, u32 bytes, const std::byte* stored);
+  void meet(Visit& visit, AccessId earlier, u64 address, bool same_value);
+  u32 acquire(u64 workgroup, u32 wave, AccessId flag);
+  Verdict judge(const GlobalAccess& earlier, const GlobalAccess& later);
+  Heard hear(const GlobalAccess& access, u32 count) const;
+  Sighting describe(Rule rule, const Visit& visit, const GlobalAccess& earlier, u64 address) const;
+
+  const LaunchContext& launch_;
+  std::deque<GlobalAccess> accesses_;  // by id
+  GlobalHistory history_;
+  std::map<std::pair<u64, u32>, std::vector<AccessId>> acquired_;  // by workgroup and wave
+  std::map<u64, AccessId> cluster_signals_;
+  Hearing hearing_;  // of the last access that needed one
+};
+
+}  // namespace gfxsim::check

@@ -1,0 +1,152 @@
+#include "sim/check/in_flight.h"
+
+#include <fmt/format.h>
+
+#include "isa_models/decode/syntax.h"
+
+namespace gfxsim::check {
+namespace {
+
+using Half = isa::Operand::Half;
+
+/// More than any counter holds. It bounds a queue that completes in no order and is never waited for.
+constexpr std::size_t kMostLoads = 256;
+
+bool is_ordered(u32 queue) { return kQueues[queue].stream != isa::Stream::unordered; }
+
+/// Which half of a vector register the instruction uses.
+Half half_of(const Op& op, u32 id) {
+  const std::string& name = op.instruction->mnemonic;
+  const bool is_d16 = name.find("d16") != std::string::npos && name.find("_xy") == std::string::npos;
+  if (is_d16 && op.writes.contains(id)) return name.find("_hi") != std::string::npos ? Half::high : Half::low;
+  std::optional<Half> half;
+  for (const isa::Syntax& syntax : isa::parse_instruction(op.instruction->text)) {
+    for (const isa::Operand& operand : syntax.operands) {
+      if (operand.is_vector() && (id - kFirstVector) % 256 - operand.index < operand.count)
+        half = half.value_or(operand.half) == operand.half ? operand.half : Half::whole;
+    }
+  }
+  return half.value_or(Half::whole);
+}
+
+bool uses_other_lanes(const isa::Instruction& instruction) {
+  return instruction.pipe == isa::Pipe::matrix || instruction.mnemonic.find("lane") != std::string::npos;
+}
+
+}  // namespace
+
+std::string sufficient_wait(u32 queue, u32 later, const isa::Target& target) {
+  const isa::Counter counter = kQueues[queue].counter;
+  return isa::wait_text(
+      counter, is_ordered(queue) ? std::min(later, isa::counter_limit(counter, target) - 1) : 0, target);
+}
+
+InFlight::InFlight(const isa::KernelShape& shape, Progress& progress, Log& log)
+    : shape_(shape), progress_(progress), log_(log) {
+  for (u32 queue = 0; queue < kQueues.size(); ++queue)
+    queues_[queue].limit =
+        is_ordered(queue) ? isa::counter_limit(kQueues[queue].counter, *shape.target) : ~0U;
+}
+
+void InFlight::issue(const isa::Wave& wave, const Op& op, u32 queue) {
+  Queue& state = queues_[queue];
+  const u32 number = ++progress_.issued(queue);
+  if (number - progress_.retired(queue) > state.limit) retire(queue, number - state.limit);
+  if (op.writes.empty()) return;
+  if (state.loads.size() == kMostLoads) state.loads.pop_front();
+  share_registers_ |= op.writes.meets(busy_);
+  op.writes.add_to(busy_);
+  state.loads.push_back({&op, number, wave.exec()});
+}
+
+void InFlight::wait(const Op& op, Op::Wait wait) {
+  const u32 issued = progress_.issued(wait.queue);
+  queues_[wait.queue].last_wait = &op;
+  queues_[wait.queue].issued_at_last_wait = issued;
+  if (issued - progress_.retired(wait.queue) > wait.count && (wait.count == 0 || is_ordered(wait.queue)))
+    retire(wait.queue, issued - wait.count);
+}
+
+void InFlight::retire(u32 queue, u32 number) {
+  progress_.retired(queue) = std::max(progress_.retired(queue), number);
+  std::deque<Load>& loads = queues_[queue].loads;
+  for (; !loads.empty() && loads.front().number <= number; loads.pop_front())
+    loads.front().op->writes.remove_from(busy_);
+  if (!std::exchange(share_registers_, false)) return;
+  busy_ = {};
+  for (const Queue& each : queues_) {
+    for (const Load& load : each.loads) {
+      share_registers_ |= load.op->writes.meets(busy_);
+      load.op->writes.add_to(busy_);
+    }
+  }
+}
+
+/// The first register over which the instruction and the load clash.
+std::optional<u32> InFlight::clash(const isa::Wave& wave, const Op& op, const Load& load, u32 queue) const {
+  // From gfx12 on, only the counter keeps order, and not the writes of vector memory loads.
+  const bool lands_later = is_ordered(queue) && op.queues.size() == 1 && op.queues[0] == queue &&
+                           (queue == kLdsQueue || !shape_.target->has(isa::Feature::split_counters));
+  const bool shares_lanes = (load.lanes & (uses_other_lanes(*op.instruction) ? ~u64{0} : wave.exec())) != 0;
+  std::optional<u32> found;
+  load.op->writes.for_each([&](u32 id) {
+    if (found || !op.touched.contains(id) || !contains(busy_, id)) return;
+    if (id >= kFirstVector) {
+      if (!shares_lanes || (lands_later && !op.reads.contains(id))) return;
+      const Half loaded = half_of(*load.op, id);
+      const Half used = half_of(op, id);
+      if (used != Half::whole && (lands_later || (loaded != Half::whole && loaded != used))) return;
+    }
+    found = id;
+  });
+  return found;
+}
+
+void InFlight::check(const isa::Wave& wave, const Op& op) {
+  for (u32 queue = 0; queue < kQueues.size(); ++queue) {
+    const std::deque<Load>& loads = queues_[queue].loads;
+    for (auto load = loads.rbegin(); load != loads.rend(); ++load) {
+      const std::optional<u32> id = clash(wave, op, *load, queue);
+      if (!id) continue;
+      report(wave, op, *load, queue, *id);
+      retire(queue, is_ordered(queue) ? load->number : progress_.issued(queue));
+      break;
+    }
+  }
+}
+
+std::string InFlight::mend(u32 queue, u32 number) const {
+  const Queue& state = queues_[queue];
+  const std::string needed = sufficient_wait(queue, progress_.issued(queue) - number, *shape_.target);
+  std::string text = fmt::format("`{}` before it would have been enough", needed);
+  if (state.last_wait != nullptr && state.issued_at_last_wait >= number) {
+    const std::string there = sufficient_wait(queue, state.issued_at_last_wait - number, *shape_.target);
+    text += fmt::format("; the last wait, `{}`, is too weak{}", state.last_wait->instruction->text,
+                        there == needed ? "" : fmt::format(", and would have to be `{}`", there));
+  }
+  if (!is_ordered(queue))
+    text += "; scalar and flat loads complete in any order, so only a count of 0 will do";
+  return text;
+}
+
+void InFlight::report(const isa::Wave& wave, const Op& op, const Load& load, u32 queue, u32 id) {
+  const Queue& state = queues_[queue];
+  const bool was_waited_for = state.last_wait != nullptr && state.issued_at_last_wait >= load.number;
+  // One wait that is missing or weak leaves many loads in flight; the latest of them needs the lowest count.
+  const u64 cause =
+      (state.last_wait != nullptr ? state.last_wait->instruction->pc : 0) * kQueues.size() + queue;
+  const u32 later = (was_waited_for ? state.issued_at_last_wait : progress_.issued(queue)) - load.number;
+  const auto describe = [&] {
+    return Sighting{op.instruction,
+                    wave.index,
+                    id >= kFirstVector ? first_lane(load.lanes) : std::nullopt,
+                    fmt::format("{} is {} while a load to it is in flight", register_name(id, shape_),
+                                op.reads.contains(id) ? "read" : "overwritten"),
+                    mend(queue, load.number),
+                    load.op->instruction,
+                    "loaded by"};
+  };
+  log_.add("register-in-flight", cause, describe, {.rank = is_ordered(queue) ? later : 0});
+}
+
+}  // namespace gfxsim::check

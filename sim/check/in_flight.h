@@ -1,0 +1,60 @@
+// A wave's instructions that have been issued and that no wait has seen complete, and the registers that they
+// will write.
+#pragma once
+
+#include <deque>
+
+#include "sim/check/clocks.h"
+
+namespace gfxsim::check {
+
+class InFlight {
+ public:
+  InFlight(const isa::KernelShape& shape, Progress& progress, Log& log);
+
+  bool may_conflict(const RegisterSet& registers) const { return registers.meets(busy_); }
+  /// Reports the loads in flight to the instruction's registers, and goes on as if it had waited for them.
+  void check(const isa::Wave& wave, const Op& op);
+  /// Issues the instruction, or does its wait.
+  void count(const isa::Wave& wave, const Op& op) {
+    for (const Op::Wait& each : op.waits) wait(op, each);
+    for (const u32 queue : op.queues) issue(wave, op, queue);
+  }
+  /// Passing a barrier also completes the signal that wrote SCC.
+  void pass_barrier() { assign(busy_, isa::slot::kScc, false); }
+
+  /// How to wait for the queue's instruction with that number, here and now.
+  std::string mend(u32 queue, u32 number) const;
+
+ private:
+  struct Load {
+    const Op* op;
+    u32 number;
+    u64 lanes;
+  };
+
+  struct Queue {
+    std::deque<Load> loads;
+    u32 limit = 0;
+    const Op* last_wait = nullptr;
+    u32 issued_at_last_wait = 0;
+  };
+
+  void issue(const isa::Wave& wave, const Op& op, u32 queue);
+  void wait(const Op& op, Op::Wait wait);
+  void retire(u32 queue, u32 number);
+  std::optional<u32> clash(const isa::Wave& wave, const Op& op, const Load& load, u32 queue) const;
+  void report(const isa::Wave& wave, const Op& op, const Load& load, u32 queue, u32 id);
+
+  const isa::KernelShape& shape_;
+  Progress& progress_;
+  Log& log_;
+  std::array<Queue, kQueues.size()> queues_;
+  RegisterBits busy_{};
+  bool share_registers_ = false;  // some of the loads in flight do
+};
+
+/// The weakest wait that sees an instruction complete when `later` of its queue have followed it.
+std::string sufficient_wait(u32 queue, u32 later, const isa::Target& target);
+
+}  // namespace gfxsim::check

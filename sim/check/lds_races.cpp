@@ -1,0 +1,217 @@
+#include "sim/check/lds_races.h"
+
+#include <fmt/format.h>
+
+#include "sim/check/twin.h"
+
+namespace gfxsim::check {
+namespace {
+
+using isa::Direction;
+
+/// LLVM's memory model has all waves' LDS instructions in one order, and its code for RDNA 2 counts on that.
+bool barrier_orders_stores(const isa::Target& target) {
+  return target.has(isa::Feature::wave32) && !target.has(isa::Feature::wmma);
+}
+
+u32 first_byte(const std::vector<Line>& lines) {
+  return lines[0].index * 64 + std::countr_zero(lines[0].bytes);
+}
+
+template <class Visit>
+void for_each_byte(const std::vector<Line>& lines, Visit visit) {
+  for (const Line& line : lines) for_each_bit(line.bytes, [&](u32 low) { visit(line.index * 64 + low); });
+}
+
+std::optional<u32> lane_at(const isa::MemoryAccess& access, u32 address) {
+  u64 lanes = 0;
+  for_each_bit(access.lanes,
+               [&](u32 lane) { lanes |= u64{address - access.addresses[lane] < access.bytes} << lane; });
+  return access.addresses.size() == 1 ? std::nullopt : first_lane(lanes);
+}
+
+}  // namespace
+
+LdsRaces::LdsRaces(const isa::Target& target, Footprints& footprints, Clocks& clocks, Log& log)
+    : target_(target),
+      footprints_(footprints),
+      clocks_(clocks),
+      log_(log),
+      latest_(footprints.size()),
+      details_(footprints.size()) {}
+
+Footprint& LdsRaces::access(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access,
+                            const InFlight& in_flight) {
+  const Clock& clock = clocks_.of(wave.index);
+  if (footprints_.is_full() && contested_.empty()) make_room(low_word(clock.size()));
+  Footprint& footprint = footprints_.find(wave.index, op, access);
+  if (footprint.id == latest_.size()) {
+    latest_.emplace_back();
+    details_.emplace_back();
+  }
+  const bool is_atomic = access.direction == Direction::atomic;
+  if (footprint.flag && (op.decides || (is_atomic && !op.writes.empty())))
+    clocks_.acquire(wave.index, *footprint.flag);
+
+  const auto* counts = reinterpret_cast<const u32*>(clock.data());
+  bool clashes = false;
+  for (const u32 rival : footprint.rivals) clashes |= counts[latest_[rival].count] < latest_[rival].number;
+  if (clashes) examine(wave, op, footprint, access, in_flight);
+  latest_[footprint.id] = {clock[wave.index].issued(footprint.queue),
+                           wave.index * Progress::kCounts + footprint.queue};
+  details_[footprint.id] = {&op};
+  if (footprint.flag && access.direction != Direction::load)
+    clocks_.release(wave.index, *footprint.flag, footprint.queue);
+  return footprint;
+}
+
+void LdsRaces::examine(const isa::Wave& wave, const Op& op, const Footprint& footprint,
+                       const isa::MemoryAccess& access, const InFlight& in_flight) {
+  const Clock& clock = clocks_.of(wave.index);
+  std::vector<u32> rivals;
+  for (const u32 id : footprint.rivals) {
+    const Footprint& rival = footprints_[id];
+    if (clock[rival.wave].retired(rival.queue) >= latest_[id].number) continue;
+    // An instruction does not race with itself, nor a load with a store of what its own wave stored.
+    if (rival.wave == wave.index && details_[id].op == &op &&
+        clock[wave.index].issued(rival.queue) == latest_[id].number)
+      continue;
+    if (access.direction == Direction::load && bit(details_[id].also_stored_by, wave.index)) continue;
+    rivals.push_back(id);
+  }
+  // Footprints are numbered as the thread met them, and findings must not depend on that. Stores
+  // come first, since a load is safe from a store of what its own wave had stored.
+  std::ranges::sort(rivals, {}, [&](u32 id) {
+    return std::tuple(footprints_[id].direction != Direction::store, footprints_[id].wave,
+                      footprints_[id].queue, ~latest_[id].number, first_byte(footprints_[id].lines));
+  });
+  for (const u32 id : rivals) {
+    const Footprint& rival = footprints_[id];
+    Clash clash{id, latest_[id].number, details_[id].op, std::nullopt, overlap(footprint, rival)};
+    clash.lane = lane_at(access, first_byte(clash.lines));
+    std::string wait = rival.wave == wave.index ? in_flight.mend(rival.queue, clash.number) : "";
+    if (access.direction != Direction::store) {
+      report(op, footprint, clash, wait);
+      return;
+    }
+    std::vector<std::byte> before;
+    for_each_byte(clash.lines, [&](u32 address) { before.push_back(wave.lds[address]); });
+    contested_.push_back({footprint.id, std::move(clash), std::move(wait), std::move(before)});
+  }
+}
+
+void LdsRaces::judge_stores(const isa::Wave& wave, const Op& op, Twin* twin) {
+  bool reported = false;
+
+  for (const Contested& store : std::exchange(contested_, {})) {
+    const Footprint& footprint = footprints_[store.footprint];
+    const Footprint& rival = footprints_[store.clash.rival];
+    std::vector<std::pair<u32, std::byte>> changed;
+    auto before = store.before.begin();
+    for_each_byte(store.clash.lines, [&](u32 address) {
+      if (const std::byte old = *before++; old != wave.lds[address]) changed.emplace_back(address, old);
+    });
+    const bool repeats = changed.empty() && rival.wave != wave.index;
+    if (repeats && bit(details_[footprint.id].also_stored_by, rival.wave) &&
+        rival.direction == Direction::load)
+      continue;
+    if (repeats && rival.direction == Direction::store) {
+      details_[rival.id].also_stored_by |= u64{1} << wave.index;
+      details_[footprint.id].also_stored_by |= u64{1} << rival.wave;
+    } else if (rival.direction == Direction::store && rival.wave != wave.index) {
+      // Idle lanes are often parked on bytes that nobody reads, so this is a fault only if the value is used.
+      const auto sighting = [&] { return describe(op, footprint, store.clash); };
+      log_.add("unordered-lds-stores", interval(wave.index), sighting);
+      if (twin != nullptr) twin->suspect_lds(changed, twin->origin("raced-value-used", op, sighting));
+    } else if ((!changed.empty() || rival.direction != Direction::store) && !std::exchange(reported, true)) {
+      report(op, footprint, store.clash, store.wait);
+    }
+  }
+}
+
+/// All races between two barriers have one cause.
+u64 LdsRaces::interval(u32 wave) const {
+  const Op* barrier = clocks_.last_barrier(wave);
+  return barrier == nullptr ? 0 : barrier->instruction->pc;
+}
+
+Sighting LdsRaces::describe(const Op& op, const Footprint& footprint, const Clash& clash) const {
+  const Footprint& rival = footprints_[clash.rival];
+  const u32 issued = clocks_.of(footprint.wave)[rival.wave].issued(rival.queue);
+  const std::string start = fmt::format("wave {} {} LDS byte {}", footprint.wave,
+                                        verb_of(footprint.direction), first_byte(clash.lines));
+  Sighting sighting{op.instruction,
+                    footprint.wave,
+                    clash.lane,
+                    "",
+                    "",
+                    clash.op->instruction,
+                    fmt::format("wave {} {} it at", rival.wave, verb_of(rival.direction))};
+  if (issued < clash.number) {
+    sighting.message = fmt::format("{}, and wave {} {} it with no barrier between them", start, rival.wave,
+                                   verb_of(rival.direction));
+    sighting.mend = "put a barrier between the two, with a wait for the earlier access before it";
+  } else if (rival.wave == footprint.wave) {
+    sighting.message = fmt::format("{} while its own copy {} that byte is in flight", start,
+                                   rival.direction == Direction::load ? "from" : "to");
+  } else {
+    sighting.message =
+        fmt::format("{} while wave {}'s access to it may be in flight: a barrier does not wait for that",
+                    start, rival.wave);
+    sighting.mend = fmt::format("`{}` before wave {}'s barrier would have been enough",
+                                sufficient_wait(rival.queue, issued - clash.number, target_), rival.wave);
+  }
+  return sighting;
+}
+
+void LdsRaces::report(const Op& op, const Footprint& footprint, const Clash& clash,
+                      const std::string& own_wait) {
+  const Footprint& rival = footprints_[clash.rival];
+  const u32 issued = clocks_.of(footprint.wave)[rival.wave].issued(rival.queue);
+  const bool has_barrier = issued >= clash.number;
+  const bool is_flag = footprint.flag && rival.flag && (op.decides || clash.op->decides);
+  // An atomic that a loop polls is how barriers in LDS work.
+  if (is_flag && (footprint.direction == Direction::atomic || rival.direction == Direction::atomic)) return;
+  const Rule rule = is_flag         ? Rule("lds-flag")
+                    : !has_barrier  ? Rule("missing-barrier")
+                    : rival.is_copy ? Rule("lds-in-flight")
+                    : rival.direction == Direction::store && barrier_orders_stores(target_)
+                        ? Rule("store-pending-at-barrier")
+                        : Rule("pending-at-barrier");
+  const auto sighting = [&] {
+    Sighting described = describe(op, footprint, clash);
+    if (!own_wait.empty()) described.mend = own_wait;
+    return described;
+  };
+  // Where a wave's own wait and the others' are missing alike, the mend must come before the barrier.
+  const u32 rank = has_barrier ? (issued - clash.number) + (own_wait.empty() ? 0 : 1 << 16) : 0;
+  log_.add(rule, interval(footprint.wave), sighting, {.rank = rank});
+}
+
+/// Keeps the accesses that some wave does not know to be over.
+void LdsRaces::make_room(u32 waves) {
+  std::vector<u32> live;
+  for (u32 id = 0; id < latest_.size(); ++id) {
+    const Footprint& footprint = footprints_[id];
+    bool is_live = false;
+    for (u32 wave = 0; wave < waves; ++wave)
+      is_live |= clocks_.of(wave)[footprint.wave].retired(footprint.queue) < latest_[id].number;
+    if (is_live) live.push_back(id);
+  }
+  if (live.size() > latest_.size() * 3 / 4) {
+    log_.add("too-many-accesses", 0, [&] {
+      return Sighting{details_[live.back()].op->instruction, footprints_[live.back()].wave, std::nullopt,
+                      "there are too many different LDS accesses between two barriers to compare them all"};
+    });
+    live.clear();
+  }
+  footprints_.keep(live);
+  for (u32 id = 0; id < live.size(); ++id) {
+    latest_[id] = latest_[live[id]];
+    details_[id] = details_[live[id]];
+  }
+  latest_.resize(live.size());
+  details_.resize(live.size());
+}
+
+}  // namespace gfxsim::check

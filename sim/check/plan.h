@@ -1,0 +1,99 @@
+// What the checks need to know of a block's instructions, worked out once.
+#pragma once
+
+#include <mutex>
+
+#include "isa_models/counters.h"
+#include "sim/check/registers.h"
+#include "sim/engine/program.h"
+
+namespace gfxsim::check {
+
+/// The pairs of a counter and a stream that exist. Each is a queue of instructions in flight.
+inline constexpr auto kQueues = std::to_array<isa::Counting::Raise>({
+    {isa::Counter::lds, isa::Stream::main},
+    {isa::Counter::lds, isa::Stream::unordered},
+    {isa::Counter::load, isa::Stream::main},
+    {isa::Counter::load, isa::Stream::unordered},
+    {isa::Counter::store, isa::Stream::main},
+    {isa::Counter::scalar, isa::Stream::unordered},
+    {isa::Counter::asynchronous, isa::Stream::main},
+    {isa::Counter::asynchronous, isa::Stream::asynchronous_stores},
+    {isa::Counter::tensor, isa::Stream::main},
+});
+constexpr u32 kLdsQueue = 0;
+
+struct Op {
+  enum class Role : u8 { plain, memory, signal, join, other_barrier, invalidate, write_back, end };
+
+  const isa::Instruction* instruction = nullptr;
+  u64 block_pc = 0;
+  Role role = Role::plain;
+  RegisterSet reads;
+  RegisterSet writes;
+  RegisterSet touched;
+
+  std::vector<u8> queues;
+  struct Wait {
+    u8 queue;
+    u8 count;
+  };
+  std::vector<Wait> waits;
+
+  std::optional<i32> barrier;  // that a signal or a join names, unless M0 does
+  /// It moves data between LDS and global memory, out of step with the wave's LDS instructions.
+  bool is_copy = false;
+  /// A load sees, and a store reaches, the memory that all workgroups share.
+  bool has_device_scope = false;
+  /// Its result decides the branch or the EXEC mask that ends the block, as a flag's does.
+  bool decides = false;
+  /// M0 chooses a register.
+  bool is_indirect = false;
+  /// Which stretch of the plan it starts, if any.
+  std::optional<u32> stretch;
+
+  /// The queue whose order its LDS accesses keep.
+  u32 lds_queue() const { return queues.back(); }
+};
+
+/// Instructions that reach no memory and no barrier, so that one look at their registers can clear them all.
+struct Stretch {
+  /// The registers of some instructions, and then one that waits or is counted, unless the stretch ends.
+  struct Part {
+    RegisterSet touched;
+    u32 first = 0;
+    u32 end = 0;
+    const Op* counted = nullptr;
+  };
+
+  u32 length = 0;
+  RegisterSet touched;
+  std::vector<Part> parts;
+};
+
+struct Plan {
+  std::vector<Op> ops;
+  std::vector<Stretch> stretches;
+  /// The first instruction that names a scalar register which the descriptor does not allocate.
+  const Op* past_scalar_registers = nullptr;
+};
+
+/// For one program, and all threads.
+class Plans {
+ public:
+  explicit Plans(const Program& program);
+
+  const Plan& of(const Block& block);
+  /// Whether a workgroup can learn anything from another, so that their order matters.
+  bool workgroups_communicate() const { return communicate_; }
+  u32 scalar_registers() const { return scalar_registers_; }
+
+ private:
+  isa::KernelShape shape_;
+  u32 scalar_registers_;
+  bool communicate_;
+  std::mutex mutex_;
+  std::map<const Block*, Plan> plans_;
+};
+
+}  // namespace gfxsim::check

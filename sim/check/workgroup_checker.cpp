@@ -1,0 +1,160 @@
+#include "sim/check/workgroup_checker.h"
+
+namespace gfxsim::check {
+namespace {
+
+using Role = Op::Role;
+
+bool needs_twin(const CheckOptions& options) {
+  return std::ranges::any_of(
+      std::array{FindingKind::undefined, FindingKind::bounds, FindingKind::race, FindingKind::launch},
+      [&](FindingKind kind) { return options.wants(kind); });
+}
+
+}  // namespace
+
+WorkgroupChecker::WorkgroupChecker(const Shared& shared, u64 number, std::unique_ptr<Workbench> workbench)
+    : shared_(shared),
+      workbench_(std::move(workbench)),
+      communicates_(shared.program.plans.workgroups_communicate()),
+      checks_hazards_(shared.options.wants(FindingKind::hazard)),
+      checks_global_races_(shared.options.wants(FindingKind::race) &&
+                           volume(shared.launch.dispatch().grid()) > 1),
+      log_(number),
+      clocks_(shared.launch.dispatch().waves_per_workgroup(), log_),
+      twin_(needs_twin(shared.options)
+                ? std::make_unique<Twin>(shared.launch, workbench_->footprints, workbench_->twin_tools, log_)
+                : nullptr),
+      lds_races_(*shared.launch.shape().target, workbench_->footprints, clocks_, log_),
+      bounds_(shared.launch, twin_.get(), log_),
+      global_accesses_(shared.launch, communicates_, clocks_, log_) {
+  if (shared.options.wants(FindingKind::overflow) && Wraps::can_happen(shared.launch))
+    wraps_ = std::make_unique<Wraps>(shared.launch, log_);
+  const u32 waves = shared.launch.dispatch().waves_per_workgroup();
+  waves_.reserve(waves);
+  for (u32 wave = 0; wave < waves; ++wave)
+    waves_.push_back({{shared.launch.shape(), clocks_.own(wave), log_}});
+}
+
+WorkgroupChecker::~WorkgroupChecker() {
+  shared_.hand_in({std::move(log_), std::move(global_accesses_.batch()), finished_, std::move(workbench_)});
+}
+
+void WorkgroupChecker::enter(isa::Wave& wave, const Block& block) {
+  WaveState& state = waves_[wave.index];
+  if (!std::exchange(state.has_started, true) && twin_) twin_->start(wave);
+  const Plan*& plan = workbench_->plans[&block];
+  if (plan == nullptr) plan = &shared_.program.plans.of(block);
+  plan_ = plan;
+  op_ = nullptr;
+  if (plan->past_scalar_registers != nullptr)
+    bounds_.report_scalar_register(wave, *plan->past_scalar_registers,
+                                   shared_.program.plans.scalar_registers());
+  if (!checks_hazards_) return;
+  for (const Hazard& hazard : shared_.program.hazards.enter(state.hazards, block)) {
+    log_.add(hazard.is_error ? Rule("missing-wait-states") : Rule("cautionary-wait-states"),
+             hazard.is_error ? hazard.second->pc : std::hash<std::string_view>()(hazard.source), [&] {
+               return Sighting{hazard.second, wave.index,   std::nullopt, hazard.message,
+                               hazard.mend,   hazard.first, "after"};
+             });
+  }
+}
+
+u32 WorkgroupChecker::pass_over(isa::Wave& wave, u32 next) {
+  const std::optional<u32> index = plan_->ops[next].stretch;
+  if (!index || wraps_) return 0;
+  const Stretch& stretch = plan_->stretches[*index];
+  if (twin_ && twin_->is_involved(wave.index, stretch.touched)) return 0;
+  InFlight& in_flight = waves_[wave.index].in_flight;
+  for (const Stretch::Part& part : stretch.parts) {
+    if (in_flight.may_conflict(part.touched)) {
+      for (const Op& op : std::span(plan_->ops).subspan(part.first, part.end - part.first)) {
+        if (in_flight.may_conflict(op.touched)) in_flight.check(wave, op);
+      }
+    }
+    if (part.counted != nullptr) in_flight.count(wave, *part.counted);
+  }
+  return stretch.length;
+}
+
+void WorkgroupChecker::before(isa::Wave& wave, const isa::Instruction& instruction) {
+  const auto index = static_cast<u32>(&instruction - plan_->ops.front().instruction);
+  const Op& op = *(op_ = &plan_->ops[index]);
+  InFlight& in_flight = waves_[wave.index].in_flight;
+  if (in_flight.may_conflict(op.touched)) in_flight.check(wave, op);
+  in_flight.count(wave, op);
+  if (op.role != Role::plain && op.role != Role::memory) synchronize(wave, op);
+  if (twin_) twin_->before(wave, op);
+  if (wraps_) wraps_->before(wave, *plan_, index);
+}
+
+void WorkgroupChecker::synchronize(const isa::Wave& wave, const Op& op) {
+  switch (op.role) {
+    case Role::signal:
+      if (clocks_.signal(wave, op) == isa::kClusterBarrier && communicates_)
+        shared_.global_races.signal_cluster(global_accesses_.stamp(wave.index, op, isa::Direction::store));
+      break;
+    case Role::join:
+      clocks_.join(wave, op);
+      break;
+    case Role::end:
+      clocks_.end(wave, op);
+      break;
+    case Role::write_back:
+      global_accesses_.write_back(wave.index);
+      if (op.instruction->mnemonic.ends_with("inv")) global_accesses_.invalidate(wave.index);
+      break;
+    case Role::invalidate:
+      global_accesses_.invalidate(wave.index);
+      break;
+    default:
+      break;
+  }
+}
+
+void WorkgroupChecker::on_access(const isa::Wave& wave, const isa::MemoryAccess& access) {
+  const Op& op = *op_;
+  Footprint* footprint = nullptr;
+  if (access.space == isa::Space::lds) {
+    if (access.lanes != 0) {
+      footprint = &lds_races_.access(wave, op, access, waves_[wave.index].in_flight);
+      clocks_.note_work(wave.index);
+    }
+    bounds_.check_lds(wave, op, access, footprint);
+  } else if (access.space == isa::Space::global && !bounds_.check_global(wave, op, access)) {
+    if (access.direction != isa::Direction::load) clocks_.note_work(wave.index);
+    if (checks_global_races_) global_accesses_.record(wave, op, access);
+    has_recorded_ = checks_global_races_;
+  }
+  if (twin_) twin_->access(wave, access, footprint);
+  if (wraps_) wraps_->access(wave, op, access);
+}
+
+void WorkgroupChecker::after(isa::Wave& wave, const isa::Instruction& /*instruction*/) {
+  if (twin_) twin_->after(wave);
+  if (lds_races_.has_stores_to_judge()) lds_races_.judge_stores(wave, *op_, twin_.get());
+  if (!std::exchange(has_recorded_, false)) return;
+  global_accesses_.read_stored_bytes();
+  if (communicates_) acquire(wave.index, shared_.global_races.take(global_accesses_.batch(), log_));
+}
+
+void WorkgroupChecker::acquire(u32 wave, u32 flags) {
+  clocks_.own(wave).counts[Progress::kAcquired] += flags;
+  if (flags != 0) global_accesses_.on_learning(wave);
+}
+
+void WorkgroupChecker::on_release(const isa::Wave& wave, i32 barrier) {
+  clocks_.pass(wave, barrier);
+  waves_[wave.index].in_flight.pass_barrier();
+  global_accesses_.on_learning(wave.index);
+  if (barrier == isa::kClusterBarrier && communicates_)
+    acquire(wave.index, shared_.global_races.pass_cluster(log_.workgroup(), wave.index));
+}
+
+void WorkgroupChecker::on_fault(const isa::Wave& wave, const isa::Instruction& instruction) {
+  if (op_ == nullptr || op_->instruction != &instruction) return;
+  if (twin_) twin_->on_fault(wave);
+  if (wraps_) wraps_->on_fault(wave, *op_);
+}
+
+}  // namespace gfxsim::check

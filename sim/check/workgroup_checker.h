@@ -1,0 +1,91 @@
+// Passes one workgroup's instructions and accesses to the checks.
+#pragma once
+
+#include "sim/check/bounds.h"
+#include "sim/check/global_races.h"
+#include "sim/check/hazards/hazards.h"
+#include "sim/check/lds_races.h"
+#include "sim/check/wraps.h"
+
+namespace gfxsim::check {
+
+/// What lasts as long as a program.
+struct ProgramChecks {
+  explicit ProgramChecks(const Program& program) : plans(program), hazards(program) {}
+
+  Plans plans;
+  HazardRules hazards;
+};
+
+/// What one workgroup works out and the next can use. It is lent to one at a time.
+struct Workbench {
+  explicit Workbench(const Dispatch& dispatch)
+      : footprints(dispatch.declared_lds_bytes(), dispatch.lds_bytes()) {}
+
+  Footprints footprints;
+  TwinTools twin_tools;
+  std::unordered_map<const Block*, const Plan*> plans;
+};
+
+/// What a workgroup leaves to its launch.
+struct WorkgroupOutcome {
+  Log log;
+  AccessBatch accesses;
+  bool finished = false;
+  std::unique_ptr<Workbench> workbench;
+};
+
+class WorkgroupChecker final : public WorkgroupObserver {
+ public:
+  struct Shared {
+    const LaunchContext& launch;
+    const CheckOptions& options;
+    ProgramChecks& program;
+    /// Where workgroups communicate, it is told of each access at once.
+    GlobalRaces& global_races;
+    std::function<void(WorkgroupOutcome)> hand_in;
+  };
+
+  WorkgroupChecker(const Shared& shared, u64 number, std::unique_ptr<Workbench> workbench);
+  ~WorkgroupChecker() override;
+
+  void enter(isa::Wave& wave, const Block& block) override;
+  u32 pass_over(isa::Wave& wave, u32 next) override;
+  void before(isa::Wave& wave, const isa::Instruction& instruction) override;
+  void on_access(const isa::Wave& wave, const isa::MemoryAccess& access) override;
+  void after(isa::Wave& wave, const isa::Instruction& instruction) override;
+  void on_release(const isa::Wave& wave, i32 barrier) override;
+  void on_fault(const isa::Wave& wave, const isa::Instruction& instruction) override;
+  void on_end() override { finished_ = true; }
+
+ private:
+  struct WaveState {
+    InFlight in_flight;
+    HazardHistory hazards;
+    bool has_started = false;
+  };
+
+  void synchronize(const isa::Wave& wave, const Op& op);
+  void acquire(u32 wave, u32 flags);
+
+  const Shared& shared_;
+  std::unique_ptr<Workbench> workbench_;
+  bool communicates_;
+  bool checks_hazards_;
+  bool checks_global_races_;
+  Log log_;
+  Clocks clocks_;
+  std::vector<WaveState> waves_;
+  std::unique_ptr<Twin> twin_;
+  std::unique_ptr<Wraps> wraps_;
+  LdsRaces lds_races_;
+  Bounds bounds_;
+  GlobalAccesses global_accesses_;
+  bool finished_ = false;
+
+  const Plan* plan_ = nullptr;
+  const Op* op_ = nullptr;
+  bool has_recorded_ = false;
+};
+
+}  // namespace gfxsim::check

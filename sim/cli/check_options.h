@@ -1,0 +1,15 @@
+// The options that choose checks and suppress findings.
+#pragma once
+
+#include "sim/check/checker.h"
+#include "sim/cli/command.h"
+
+namespace gfxsim::cli {
+
+void add_check_options(po::options_description& options);
+CheckOptions read_check_options(const po::variables_map& options);
+/// If `--sarif` asks for it. Findings without a source line are put on `file`.
+void write_sarif(const po::variables_map& options, std::span<const Finding> findings,
+                 const std::string& file);
+
+}  // namespace gfxsim::cli
