@@ -74,7 +74,7 @@ Node::Entries Node::entries() const {
 std::optional<Node> Node::find(std::string_view key) const {
   std::optional<Node> found;
   for (const auto& [name, value] : entries()) {
-    if (lower_case(name) != key) continue;
+    if (lower_case(name) != lower_case(key)) continue;
     if (found) value.fail(fmt::format("the key '{}' is repeated", key));
     found = value;
   }

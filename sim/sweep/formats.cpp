@@ -4,12 +4,13 @@
 #include <unordered_set>
 
 #include "sim/launch/selection.h"
+#include "sim/sweep/tune_gemm.h"
 
 namespace gfxsim::sweep {
 namespace {
 
 /// The first that recognises a file reads it. Our own takes any.
-constexpr std::array kFormats = {&kTensile, &kOwnForm};
+constexpr std::array kFormats = {&kTensile, &kTuneGemm, &kOwnForm};
 
 }  // namespace
 
@@ -25,8 +26,8 @@ std::pair<const Format*, Plan> read_plan(const std::string& argument, const Over
   const Node root = Node::load(is_bundled ? bundled.at(lower_case(argument)) : fs::path(argument));
   const Format* format =
       *std::ranges::find_if(kFormats, [&](const Format* each) { return each->recognises(root); });
-  if (format != &kTensile &&
-      (overrides.force || !overrides.code_objects.empty() || !overrides.global_parameters.empty()))
+  if (format != &kTensile && ((overrides.force && format != &kTuneGemm) || !overrides.code_objects.empty() ||
+                              !overrides.global_parameters.empty()))
     throw InputError(argument +
                      ": --force, --code-objects and --global-parameters are for Tensile's configs");
 

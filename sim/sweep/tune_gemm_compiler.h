@@ -1,0 +1,40 @@
+// Real Triton, in worker processes that stay alive from one compile to the next.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "sim/sweep/tune_gemm_space.h"
+
+namespace gfxsim::sweep::tune_gemm {
+
+struct Compiled {
+  fs::path launch;
+  u64 lds_bytes = 0;
+};
+
+/// Each thread that calls it at once gets a worker of its own.
+class Compiler {
+ public:
+  Compiler();
+  Compiler(const Compiler&) = delete;
+  Compiler& operator=(const Compiler&) = delete;
+  ~Compiler();
+
+  /// Throws `NotApplicable` without Triton, and `InputError` if the compile fails.
+  Compiled compile(const Config& config, const std::string& schedule_hint, const Request& problem);
+
+ private:
+  class Worker;
+
+  std::unique_ptr<Worker> take_worker();
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Worker>> idle_;
+  std::optional<std::string> why_absent_;
+  std::optional<fs::path> cache_;
+  bool cache_is_temporary_ = false;
+};
+
+}  // namespace gfxsim::sweep::tune_gemm
