@@ -2,6 +2,7 @@ version: 1
 product: AMD Instinct MI308X
 target: gfx942
 like: base/gcn
+calibration: 257 times that AMD measured for AITER's GEMMs
 quantities:
   - source: AMD's product specification
     compute_units: 80
@@ -11,11 +12,20 @@ quantities:
     llc_mib: 256
     memory_gib: 192
     memory_gbps: 5300
+  - source: assumed to be as rocjitsu measured on an MI355X
+    l2_bytes_per_cycle: 1280
   - source: an estimate
     chiplets: 4
-    clock_mhz: 1420
     loaded_clock_share: 1
-    l2_bytes_per_cycle: 1280
-    llc_gbps: 3000
-    read_efficiency: 0.5
-    write_efficiency: 0.4
+    read_efficiency: 0.6
+  - source: fitted
+    clock_mhz: 1275
+    launch_us: 0.9504
+    fill_us: 0.6619
+    memory_latency_ns: 581.3
+    llc_latency_ns: 278.7
+    llc_gbps: 3216
+    write_efficiency: 0.7903
+    in_flight_kib: 46.38
+    memory_issue_cycles: 11.31
+    atomic_bytes_per_cycle: 293.1

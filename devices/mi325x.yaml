@@ -2,6 +2,7 @@ version: 1
 product: AMD Instinct MI325X
 target: gfx942
 like: mi308x
+calibration: 24 times that AMD measured for AITER's GEMMs
 quantities:
   - source: AMD's product specification
     compute_units: 304
@@ -9,8 +10,13 @@ quantities:
     clock_mhz: 2100
     memory_gib: 256
     memory_gbps: 6000
+  - source: assumed to be as rocjitsu measured on an MI355X
+    llc_gbps: 6700
+    read_efficiency: 0.77
   - source: an estimate
-    loaded_clock_share: 0.65
-    llc_gbps: 6000
-    read_efficiency: 0.75
-    write_efficiency: 0.6
+    write_efficiency: 0.5
+    launch_us: 1.4
+  - source: fitted
+    loaded_clock_share: 0.5207
+    llc_latency_ns: 506.3
+    memory_latency_ns: 602.8

@@ -3,6 +3,7 @@ product: AMD Instinct MI355X
 target: gfx950
 default: true
 like: base/gcn
+calibration: 1298 times that AMD measured for AITER's GEMMs
 quantities:
   - source: AMD's product specification
     compute_units: 256
@@ -23,9 +24,17 @@ quantities:
     simple_vector_cycles: 2
     slow_vector_cycles: 8
     l2_bytes_per_cycle: 1280
-    llc_latency_ns: 225
-    llc_gbps: 6700
-    memory_latency_ns: 375
     read_efficiency: 0.77
-  - source: an estimate
-    loaded_clock_share: 0.65
+  - source: fitted
+    loaded_clock_share: 0.6126
+    traffic_power_share: 0.9
+    launch_us: 1.454
+    fill_us: 1.023
+    memory_latency_ns: 441.9
+    llc_latency_ns: 368.1
+    llc_gbps: 8272
+    write_efficiency: 0.4854
+    writing_together: 0.5122
+    in_flight_kib: 23.17
+    memory_issue_cycles: 52.63
+    atomic_bytes_per_cycle: 88.72

@@ -28,15 +28,16 @@ quantities:
     memory_issue_cycles: 12
     l2_latency_cycles: 215
   - source: an estimate
-    fetch_cycles: 40
-    workgroup_start_cycles: 600
+    fetch_cycles: 20
+    workgroup_start_cycles: 400
     in_flight_kib: 32
     loaded_clock_share: 0.9
-    throttle_exponent: 0.33
+    traffic_power_share: 0.5
+    writing_together: 0.5
     llc_latency_ns: 300
     memory_latency_ns: 400
     read_efficiency: 0.8
     write_efficiency: 0.7
     atomic_bytes_per_cycle: 256
-    launch_us: 2
-    fill_us: 2.5
+    launch_us: 1.4
+    fill_us: 1

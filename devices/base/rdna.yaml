@@ -24,8 +24,8 @@ quantities:
     branch_cycles: 32
   - source: an estimate
     barrier_cycles: 16
-    fetch_cycles: 40
-    workgroup_start_cycles: 600
+    fetch_cycles: 20
+    workgroup_start_cycles: 400
     lds_latency_cycles: 40
     scalar_latency_cycles: 40
     l1_latency_cycles: 80
@@ -33,12 +33,13 @@ quantities:
     memory_issue_cycles: 4
     in_flight_kib: 32
     loaded_clock_share: 0.9
-    throttle_exponent: 0.33
+    traffic_power_share: 0.5
+    writing_together: 0.5
     l2_latency_cycles: 200
     llc_latency_ns: 150
     memory_latency_ns: 250
     read_efficiency: 0.88
     write_efficiency: 0.8
     atomic_bytes_per_cycle: 256
-    launch_us: 2
-    fill_us: 2.5
+    launch_us: 1.4
+    fill_us: 1

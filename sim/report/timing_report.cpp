@@ -11,7 +11,6 @@
 namespace gfxsim {
 namespace {
 
-using timing::Kind;
 using timing::Prediction;
 
 constexpr std::size_t kHottest = 10;
@@ -241,12 +240,15 @@ std::vector<std::pair<std::string, std::string>> TimingSummary::facts(const Pred
   lines.emplace_back("bound", explain_bound(launch));
   lines.emplace_back(
       "occupancy",
-      fmt::format("{:g} waves a SIMD, {} workgroups a {}; limited by {} ({} VGPRs, {} bytes of LDS)",
-                  occupancy.waves_per_simd(), occupancy.workgroups,
-                  device.units_per_processor == 1 ? "compute unit" : "workgroup processor", occupancy.limiter,
-                  occupancy.vgprs, occupancy.lds_bytes));
-  lines.emplace_back("grid", fmt::format("{} workgroups, and the device holds {}: {:.2f} rounds",
-                                         recording.grid, occupancy.on_device(device), launch.rounds));
+      fmt::format("waves on a SIMD: {:g}; workgroups on a {}: {}; limited by {} ({} VGPRs, {} bytes of LDS)",
+                  occupancy.waves_per_simd(), device.units_per_processor == 1 ? "CU" : "WGP",
+                  occupancy.workgroups, occupancy.limiter, occupancy.vgprs, occupancy.lds_bytes));
+  lines.emplace_back("grid",
+                     fmt::format("{} workgroup{}, and the device holds {}: {:.2f} rounds", recording.grid,
+                                 recording.grid == 1 ? "" : "s", occupancy.on_device(device), launch.rounds));
+  if (recording.grid < device.processors())
+    lines.back().second += fmt::format("; {} of {} processors stay idle",
+                                       device.processors() - recording.grid, device.processors());
   lines.emplace_back("traffic",
                      fmt::format("{:.1f} MB at the L2, {:.1f} MB beyond it, {:.1f} MB at memory",
                                  launch.l2_bytes / 1e6, launch.llc_bytes / 1e6, launch.memory_bytes / 1e6));

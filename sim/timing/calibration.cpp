@@ -19,7 +19,7 @@ using Matrix = std::vector<Vector>;
 
 constexpr auto kMostTelling = std::to_array<std::string_view>(
     {"launch_us", "loaded_clock_share", "read_efficiency", "memory_latency_ns", "write_efficiency",
-     "workgroup_start_cycles", "l2_bytes_per_cycle", "in_flight_kib", "llc_latency_ns", "throttle_exponent",
+     "in_flight_kib", "memory_issue_cycles", "llc_gbps", "llc_latency_ns", "l2_bytes_per_cycle",
      "atomic_bytes_per_cycle", "fetch_cycles"});
 
 /// Errors below this count as squares, and larger ones as their size.

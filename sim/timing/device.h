@@ -58,7 +58,7 @@ struct Device {
 
   f64 clock_mhz = 0;
   f64 loaded_clock_share = 0;
-  f64 throttle_exponent = 0;
+  f64 traffic_power_share = 0;
   f64 l2_latency_cycles = 0;
   f64 l2_bytes_per_cycle = 0;  // of a chiplet
   f64 llc_latency_ns = 0;
@@ -67,6 +67,7 @@ struct Device {
   f64 memory_gbps = 0;
   f64 read_efficiency = 0;
   f64 write_efficiency = 0;
+  f64 writing_together = 0;
   f64 atomic_bytes_per_cycle = 0;  // of a chiplet
   f64 launch_us = 0;
   f64 fill_us = 0;

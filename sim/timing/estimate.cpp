@@ -39,28 +39,34 @@ class LaunchModel {
         device_(device),
         conditions_(conditions),
         grid_(static_cast<f64>(recording.grid)),
-        slots_(recording.occupancy.on_device(device)) {
+        slots_(recording.occupancy.on_device(device)),
+        on_chiplet_(std::ceil(static_cast<f64>(std::min(recording.grid, slots_)) / device.chiplets)) {
     for (const BufferUse& buffer : recording.buffers) {
       footprint_ +=
           std::min(static_cast<f64>(buffer.size), (buffer.loaded + buffer.stored + buffer.updated) * grid_);
       mean_bytes_ += buffer.loaded + buffer.stored + buffer.updated;
-      chiplet_footprint_ += (buffer.loaded * buffer.distinct_on_chiplet + buffer.stored) *
-                            std::min(grid_, static_cast<f64>(slots_)) / device.chiplets;
+      chiplet_footprint_ +=
+          std::min((buffer.loaded * buffer.distinct_on_chiplet + buffer.stored) * on_chiplet_,
+                   static_cast<f64>(buffer.size));
     }
   }
 
-  /// The power that the matrix pipes draw lowers the clock, and a lower clock hides more of memory's latency.
+  /// Work draws power, which lowers the clock; and a lower clock hides more of memory's latency.
   LaunchEstimate estimate() const {
     LaunchEstimate fast = at_clock(device_.clock_mhz);
-    if (sustained_clock(fast.utilisation[0]) >= device_.clock_mhz) return finish(std::move(fast));
-    LaunchEstimate slow = at_clock(sustained_clock(fast.utilisation[0]));
+    const f64 matrix_cycles = fast.utilisation[static_cast<std::size_t>(Resource::matrix)] * fast.cycles;
+    const f64 traffic_cycles = mean_bytes_ * grid_ / device_.compute_units / device_.l1_bytes_per_cycle;
+    const f64 active_cycles = std::lerp(matrix_cycles, traffic_cycles, device_.traffic_power_share);
+    const f64 lowest = allowed_clock(active_cycles / fast.us);
+    if (lowest >= device_.clock_mhz) return finish(std::move(fast));
+    LaunchEstimate slow = at_clock(lowest);
     // Between two clocks, the time is close to linear in the period.
-    const auto time_at = [&, fast_us = fast.us, slow_us = slow.us, slow_mhz = slow.clock_mhz](f64 mhz) {
-      return std::lerp(fast_us, slow_us, (device_.clock_mhz / mhz - 1) / (device_.clock_mhz / slow_mhz - 1));
+    const auto time_at = [&, slow_us = slow.us](f64 mhz) {
+      return std::lerp(fast.us, slow_us, (device_.clock_mhz / mhz - 1) / (device_.clock_mhz / lowest - 1));
     };
-    const f64 matrix_cycles = fast.utilisation[0] * fast.cycles;
-    f64 mhz = slow.clock_mhz;
-    for (int step = 0; step < 8; ++step) mhz = sustained_clock(matrix_cycles / (time_at(mhz) * mhz));
+    constexpr int kSteps = 24;
+    f64 mhz = lowest;
+    for (int step = 0; step < kSteps; ++step) mhz = allowed_clock(active_cycles / time_at(mhz));
     slow.us = time_at(mhz);
     slow.clock_mhz = mhz;
     for (f64& share : slow.utilisation) share = std::min(share * slow.cycles / (slow.us * mhz), 1.0);
@@ -69,10 +75,11 @@ class LaunchModel {
   }
 
  private:
-  f64 sustained_clock(f64 matrix_share) const {
-    if (matrix_share <= 0) return device_.clock_mhz;
-    return device_.clock_mhz *
-           std::min(1.0, device_.loaded_clock_share * std::pow(matrix_share, -device_.throttle_exponent));
+  /// Power is the rate of work times the square of the voltage, and the voltage follows the clock. `rate` is
+  /// in fully active cycles a microsecond.
+  f64 allowed_clock(f64 rate) const {
+    const f64 loaded = device_.clock_mhz * device_.loaded_clock_share;
+    return rate <= 0 ? device_.clock_mhz : std::min(device_.clock_mhz, loaded * std::sqrt(loaded / rate));
   }
 
   Shares shares_of(const BufferUse& buffer, bool first_round) const {
@@ -84,7 +91,12 @@ class LaunchModel {
                                      l2_bytes)
                           : 0;
     const f64 reused = first_round ? 0 : retained(chiplet_footprint_, l2_bytes);
-    const f64 beyond_l2 = std::lerp(buffer.distinct_on_chiplet, buffer.new_on_chiplet, reused) * (1 - in_l2);
+    const f64 surveyed = std::lerp(buffer.distinct_on_chiplet, buffer.new_on_chiplet, reused);
+    // The survey sees only first iterations, and not that a small buffer is read again and again.
+    const f64 whole_buffer = static_cast<f64>(buffer.size) / std::max(buffer.loaded * on_chiplet_, 1.0);
+    const f64 beyond_l2 =
+        std::lerp(surveyed, std::min(surveyed, whole_buffer), retained(chiplet_footprint_, l2_bytes)) *
+        (1 - in_l2);
     const f64 once =
         buffer.loaded == 0 ? 1 : std::min(static_cast<f64>(buffer.size) / (buffer.loaded * grid_), 1.0);
     const f64 again = recording_.grid > slots_ ? std::max(buffer.distinct_on_device - once, 0.0) : 0;
@@ -121,17 +133,24 @@ class LaunchModel {
     return around;
   }
 
-  /// `count` workgroups start together, and on each processor `turns` of them follow one another in each
-  /// place.
-  Round run_round(f64 mhz, u64 count, bool first_round, u32 turns, const ReplayOptions& options) const {
+  /// `count` workgroups start together. `first` is null for the first round.
+  Round run_round(f64 mhz, u64 count, const Round* first, bool refills = false) const {
+    const bool first_round = first == nullptr;
+    const ReplayOptions options{first_round && conditions_.replay.detailed, conditions_.replay.whole};
     const auto resident = low_word((count + device_.processors() - 1) / device_.processors());
     std::vector<Replay> replays;
     for (const WorkgroupTrace& kind : recording_.workgroups) {
       const f64 lighter = kind.bytes == 0 ? 1 : std::min(mean_bytes_ / kind.bytes, 1.0);
       Surroundings around = surroundings(
           mhz, static_cast<f64>(count) / resident * device_.units_per_processor * lighter, first_round);
+      // After the first round processors drift apart, so a burst of stores has fewer rivals, unless memory is
+      // busy all the time.
+      if (!first_round)
+        around.store_cycles *=
+            std::clamp(first->busy[static_cast<std::size_t>(Resource::memory)] / first->mean_cycles,
+                       device_.writing_together, 1.0);
       around.resident = resident;
-      around.workgroups = resident * turns;
+      around.refills = refills;
       replays.push_back(replay(recording_, kind, device_, around, options));
     }
     Round round;
@@ -161,20 +180,15 @@ class LaunchModel {
     const u64 first_count = std::min(recording_.grid, slots_);
     const u64 later_rounds = (recording_.grid - first_count) / slots_;
     const u64 left_over = (recording_.grid - first_count) % slots_;
-    const ReplayOptions plain{.whole = conditions_.replay.whole};
-    Round first = run_round(mhz, first_count, true, 1, conditions_.replay);
+
+    Round first = run_round(mhz, first_count, nullptr);
     f64 cycles = first.mean_cycles;
     f64 straggling = first.cycles - first.mean_cycles;
-    if (later_rounds != 0) {
-      // With several workgroups on a processor, one's end overlaps another's work.
-      const f64 alone = run_round(mhz, slots_, false, 1, plain).mean_cycles;
-      const bool overlaps = recording_.occupancy.workgroups > 1;
-      cycles +=
-          static_cast<f64>(later_rounds) *
-          (overlaps ? std::min(run_round(mhz, slots_, false, 2, plain).mean_cycles - alone, alone) : alone);
-    }
+    // With several workgroups on a processor, one's end overlaps another's work.
+    const bool overlaps = recording_.occupancy.workgroups > 1;
+    if (later_rounds != 0) cycles += static_cast<f64>(later_rounds) * run_round(mhz, slots_, &first, overlaps).mean_cycles;
     if (left_over != 0) {
-      const Round last = run_round(mhz, left_over, false, 1, plain);
+      const Round last = run_round(mhz, left_over, &first);
       cycles += last.mean_cycles;
       straggling = last.cycles - last.mean_cycles;
     }
@@ -230,6 +244,7 @@ class LaunchModel {
   const Conditions& conditions_;
   f64 grid_;
   u64 slots_;
+  f64 on_chiplet_;             // the workgroups of one round
   f64 footprint_ = 0;          // the distinct bytes of the whole grid
   f64 chiplet_footprint_ = 0;  // of one round on one chiplet
   f64 mean_bytes_ = 0;         // of a workgroup

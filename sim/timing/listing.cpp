@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <utility>
 
 #include "isa_models/matrix/rates.h"
 
@@ -139,24 +138,18 @@ Operation describe(const Instruction& instruction, const isa::KernelShape& shape
   return operation;
 }
 
-/// The registers that may hold loaded data, in whatever order the instructions run.
+/// The registers whose values come from vector loads.
 class Taint {
  public:
-  /// Returns whether it marked another register.
-  bool spread(const Instruction& instruction) {
-    if (!moves_data(instruction) && !reaches(instruction)) return false;
-    bool grew = false;
-    for (const isa::RegisterRange& range : instruction.writes) {
-      for (u32 offset = 0; offset < range.count; ++offset)
-        grew |= !std::exchange(marked_[place(range) + offset], true);
-    }
-    return grew;
-  }
-
-  bool reaches(const Instruction& instruction) const {
-    return std::ranges::any_of(instruction.reads, [&](const isa::RegisterRange& range) {
+  /// Returns whether the instruction reads one.
+  bool pass_through(const Instruction& instruction) {
+    const bool reached = std::ranges::any_of(instruction.reads, [&](const isa::RegisterRange& range) {
       return std::ranges::any_of(std::span(marked_).subspan(place(range), range.count), std::identity());
     });
+    for (const isa::RegisterRange& range : instruction.writes)
+      std::ranges::fill(std::span(marked_).subspan(place(range), range.count),
+                        reached || moves_data(instruction));
+    return reached;
   }
 
  private:
@@ -182,6 +175,7 @@ ListedBlock& Listing::list(const Block& block) {
       ++known->accesses;
     }
     known->loads |= operation.kind == Kind::load;
+    known->multiplies |= operation.kind == Kind::matrix;
     recording_.operations.push_back(operation);
     recording_.texts.push_back(instruction.text);
     if (!is_left_out(instruction) && (!moves_data(instruction) || instruction.ends_block))
@@ -190,26 +184,19 @@ ListedBlock& Listing::list(const Block& block) {
   return *known;
 }
 
-void Listing::note_repeat(ListedBlock& block) {
-  if (!std::exchange(block.repeats, true) && data_steers_ != true) data_steers_.reset();
-}
-
-bool Listing::data_steers() {
-  if (data_steers_) return *data_steers_;
-  std::vector<const Instruction*> repeated;
-  for (const ListedBlock& listed : blocks_) {
-    if (!listed.repeats) continue;
-    for (const Instruction& instruction : listed.block->instructions) repeated.push_back(&instruction);
-  }
+void Listing::examine_loop(std::span<const u32> stream) {
+  // Two iterations, so that data which one loads for the next is seen.
+  std::size_t first = stream.size() - 1;
+  for (u32 iterations = 0; iterations < 2 && first != 0;)
+    iterations += stream[--first] == stream.back() ? 1 : 0;
   Taint taint;
-  for (bool grew = true; grew;) {
-    grew = false;
-    for (const Instruction* instruction : repeated) grew |= taint.spread(*instruction);
+  bool steers = false;
+  for (const u32 index : stream.subspan(first)) {
+    for (const Instruction& instruction : blocks_[index].block->instructions)
+      steers |= taint.pass_through(instruction) && instruction.pipe == Pipe::control;
   }
-  data_steers_ = std::ranges::any_of(repeated, [&](const Instruction* instruction) {
-    return instruction->pipe == Pipe::control && taint.reaches(*instruction);
-  });
-  return *data_steers_;
+  for (const u32 index : stream.subspan(first))
+    blocks_[index].data_steers = steers || blocks_[index].data_steers == true;
 }
 
 }  // namespace gfxsim::timing

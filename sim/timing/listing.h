@@ -14,8 +14,10 @@ struct ListedBlock {
   u32 index = 0;  // in `Recording::blocks`
   u32 accesses = 0;
   bool loads = false;  // with a vector instruction
-  bool repeats = false;
+  bool multiplies = false;
+
   bool uses_scratch = false;
+  std::optional<bool> data_steers;
   /// The steps of all but its matrix, LDS and vector memory instructions.
   std::vector<isa::Step> bookkeeping;
   ListedBlock* successor = nullptr;  // the last that followed it
@@ -26,16 +28,19 @@ class Listing {
   Listing(const Program& program, Recording& recording) : program_(program), recording_(recording) {}
 
   ListedBlock& list(const Block& block);
-  void note_repeat(ListedBlock& block);
-  /// Whether, in the blocks that repeat, data from vector loads may decide a branch.
-  bool data_steers();
+  /// Whether data from vector loads decides a branch in the loop that a wave's stream of blocks ends in.
+  bool data_steers(ListedBlock& last, std::span<const u32> stream) {
+    if (!last.data_steers) examine_loop(stream);
+    return *last.data_steers;
+  }
 
  private:
+  void examine_loop(std::span<const u32> stream);
+
   const Program& program_;
   Recording& recording_;
   std::deque<ListedBlock> blocks_;
   std::unordered_map<const Block*, ListedBlock*> by_address_;
-  std::optional<bool> data_steers_;
 };
 
 /// A recording never multiplies: no product decides an address. One that cannot run still stops the wave.

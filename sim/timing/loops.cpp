@@ -9,9 +9,10 @@ namespace {
 constexpr std::size_t kLongestPeriod = 1024;
 /// A loop with fewer iterations is not worth folding.
 constexpr std::size_t kFewestRepeats = 8;
-/// The short replay gives a loop this many instructions to settle in, and the long one as many again.
+/// The short replay gives a loop this many instructions to settle in, and the long one several times as many more.
 constexpr u64 kSettlingInstructions = 768;
 constexpr u64 kFewestSettlingRepeats = 3;
+constexpr u64 kMeasuredSpans = 4;
 
 struct Loop {
   std::size_t period = 0;
@@ -114,17 +115,17 @@ u64 instructions_in(const Recording& recording, const Run& run) {
 void plan_short_replays(const Recording& recording, WorkgroupTrace& workgroup) {
   std::vector<Group> groups = group_loops(recording, workgroup);
   // Waves that share a SIMD take longer to fall into step.
-  const u64 patience = recording.occupancy.waves_per_simd() > 1 ? 4 : 1;
+  const u64 patience = recording.occupancy.waves_per_simd() > 1 ? 2 : 1;
   const auto settling = [&](const Group& group) {
     return patience * std::max(kFewestSettlingRepeats, kSettlingInstructions / group.instructions);
   };
-  std::erase_if(groups, [&](const Group& group) { return group.repeats <= 3 * settling(group); });
+  std::erase_if(groups, [&](const Group& group) { return group.repeats <= (kMeasuredSpans + 2) * settling(group); });
   if (groups.empty()) return;
   // The long replay adds the same share of every loop, so that one factor extrapolates them all.
   const Group& largest = *std::ranges::max_element(
       groups, {}, [](const Group& each) { return each.repeats * each.instructions; });
   const f64 share =
-      static_cast<f64>(settling(largest)) / static_cast<f64>(largest.repeats - settling(largest));
+      static_cast<f64>(kMeasuredSpans * settling(largest)) / static_cast<f64>(largest.repeats - settling(largest));
   for (const Group& group : groups) {
     const u64 spare = group.repeats - settling(group);
     const auto added = static_cast<u64>(std::llround(static_cast<f64>(spare) * share));

@@ -1,81 +1,20 @@
 #include "sim/timing/processor.h"
 
-#include <limits>
 #include <utility>
 
 #include "sim/timing/loops.h"
 #include "sim/timing/memory_path.h"
+#include "sim/timing/processor_state.h"
 
 namespace gfxsim::timing {
 namespace {
 
-constexpr f64 kNever = std::numeric_limits<f64>::infinity();
 constexpr std::size_t kMostEvents = 300'000;
 constexpr u32 kFetchBytes = 64;
 /// A wave goes on after an LDS instruction unless the LDS is further behind than this.
 constexpr f64 kLdsQueueCycles = 64;
 /// The index into `Run::dropped` that drops nothing.
 constexpr std::size_t kWhole = 2;
-
-/// The ends of the latest instructions that raised one wait counter.
-class Outstanding {
- public:
-  void add(f64 done, Cause cause) {
-    const f64 in_order = std::max(done, time_for(0));
-    ends_[raised_++ % ends_.size()] = in_order;
-    cause_ = cause;
-  }
-  /// When no more than `count` are outstanding.
-  f64 time_for(u32 count) const {
-    return count >= std::min<u64>(raised_, ends_.size()) ? 0 : ends_[(raised_ - 1 - count) % ends_.size()];
-  }
-  Cause cause() const { return cause_; }
-
- private:
-  std::array<f64, 64> ends_{};
-  u64 raised_ = 0;
-  Cause cause_ = Cause::memory_wait;
-};
-
-struct Wave {
-  f64 ready = kNever;
-  const Operation* operation = nullptr;
-  u64 rank = 0;  // the lowest wins a tie: by priority, then by age
-  const Operation* block_end = nullptr;
-  const WaveTrace* trace = nullptr;
-  std::size_t run = 0;
-  u64 repeat = 0;
-  std::size_t block = 0;
-  u16 slot = 0;
-  u64 signals = 0;
-  std::optional<f64> parked_since;
-  std::array<Outstanding, isa::kCounters> counters;
-  std::array<f64, kMostVgprs> register_ready{};
-};
-
-struct Group {
-  u32 live = 0;
-  u32 arrived = 0;
-  u64 phase = 0;
-  f64 latest_arrival = 0;
-  f64 released = 0;
-  f64 finished = 0;
-};
-
-struct Simd {
-  std::vector<Wave*> waves;
-  u32 runnable = 0;
-  f64 next = kNever;  // no instruction issues before this
-  f64 scalar_free = 0;
-  f64 vector_free = 0;
-  f64 matrix_free = 0;
-
-  f64 free_for(Kind kind) const {
-    if (kind == Kind::matrix || kind == Kind::packed_vector) return std::max(matrix_free, vector_free);
-    if (kind >= Kind::simple_vector && kind < Kind::matrix) return vector_free;
-    return kind == Kind::scalar ? scalar_free : 0;
-  }
-};
 
 template <bool Detailed>
 class Processor {
@@ -100,24 +39,26 @@ class Processor {
 
   Replay run() {
     for (std::size_t group = 0; group < groups_.size(); ++group) launch(group, 0);
-    while (true) {
-      Simd& simd = *std::ranges::min_element(simds_, {}, &Simd::next);
+    while (!drained_) {
+      SimdState& simd = *std::ranges::min_element(simds_, {}, &SimdState::next);
       if (simd.next == kNever) break;
       run_ahead(simd);
     }
     result_.timeline_cycles = result_.cycles;
+    if (drained_)
+      result_.cycles *= static_cast<f64>(issued_by_one_ * groups_.size()) / static_cast<f64>(issued_);
     return std::move(result_);
   }
 
  private:
   /// Issues until it comes to an instruction that other SIMDs must catch up with first.
-  void run_ahead(Simd& simd) {
+  void run_ahead(SimdState& simd) {
     simd.next = kNever;
-    f64 horizon = std::ranges::min_element(simds_, {}, &Simd::next)->next;
-    while (simd.runnable != 0) {
-      Wave* chosen = nullptr;
+    f64 horizon = std::ranges::min_element(simds_, {}, &SimdState::next)->next;
+    while (simd.runnable != 0 && !drained_) {
+      WaveState* chosen = nullptr;
       f64 time = kNever;
-      for (Wave* wave : simd.waves) {
+      for (WaveState* wave : simd.waves) {
         if (wave->ready > time || wave->ready == kNever) continue;
         const f64 earliest = std::max(wave->ready, simd.free_for(wave->operation->kind));
         if (earliest < time || (earliest == time && wave->rank < chosen->rank))
@@ -132,28 +73,28 @@ class Processor {
       issue(simd, *chosen, time);
       if (kind >= Kind::barrier && kind <= Kind::end) {
         simd.next = kNever;
-        horizon = std::ranges::min_element(simds_, {}, &Simd::next)->next;
+        horizon = std::ranges::min_element(simds_, {}, &SimdState::next)->next;
       }
     }
   }
 
-  u32 index_of(const Wave& wave) const {
+  u32 index_of(const WaveState& wave) const {
     return static_cast<u32>(wave.operation - recording_.operations.data());
   }
-  std::size_t group_of(const Wave& wave) const { return wave.slot / workgroup_.waves.size(); }
-  std::span<Wave> members(std::size_t group) {
+  std::size_t group_of(const WaveState& wave) const { return wave.slot / workgroup_.waves.size(); }
+  std::span<WaveState> members(std::size_t group) {
     return std::span(waves_).subspan(group * workgroup_.waves.size(), workgroup_.waves.size());
   }
-  u16 unit_of(const Wave& wave) const {
+  u16 unit_of(const WaveState& wave) const {
     return static_cast<u16>(wave.slot % kSimds * device_.units_per_processor / kSimds);
   }
 
-  void log(const Wave& wave, u16 track, std::variant<Cause, Resource> what, f64 start, f64 end) {
+  void log(const WaveState& wave, u16 track, std::variant<Cause, Resource> what, f64 start, f64 end) {
     if (Detailed && result_.timeline.size() < kMostEvents)
       result_.timeline.push_back({start, end, index_of(wave), track, what});
   }
 
-  void hold(Wave& wave, f64 until, Cause cause) {
+  void hold(WaveState& wave, f64 until, Cause cause) {
     if (until <= wave.ready) return;
     result_.causes[static_cast<std::size_t>(cause)] += until - wave.ready;
     if constexpr (Detailed) {
@@ -163,24 +104,27 @@ class Processor {
     wave.ready = until;
   }
 
-  void use(const Wave& wave, Resource resource, f64 start, f64 cycles) {
+  void use(const WaveState& wave, Resource resource, f64 start, f64 cycles) {
     const bool in_simd = resource != Resource::lds;
     result_.busy[static_cast<std::size_t>(resource)] +=
         cycles / (in_simd ? kSimds : device_.units_per_processor);
     log(wave, in_simd ? wave.slot % kSimds : unit_of(wave), resource, start, start + cycles);
   }
 
-  void wake(Wave& wave) {
-    Simd& simd = simds_[wave.slot % kSimds];
+  void wake(WaveState& wave) {
+    SimdState& simd = simds_[wave.slot % kSimds];
     ++simd.runnable;
     simd.next = std::min(simd.next, wave.ready);
   }
 
   void launch(std::size_t group, f64 time) {
-    if (launched_ == surroundings_.workgroups) return;
+    if (launched_ == groups_.size() * (surroundings_.refills ? 2 : 1)) {
+      drained_ = surroundings_.refills;
+      return;
+    }
     groups_[group] = {.live = low_word(workgroup_.waves.size())};
     for (std::size_t index = 0; index < workgroup_.waves.size(); ++index) {
-      Wave& wave = members(group)[index];
+      WaveState& wave = members(group)[index];
       wave = {.ready = time + device_.workgroup_start_cycles,
               .rank = u64{3} << 32 | (launched_ * workgroup_.waves.size() + index),
               .trace = &workgroup_.waves[index],
@@ -192,13 +136,13 @@ class Processor {
     ++launched_;
   }
 
-  void enter_block(Wave& wave) const {
+  void enter_block(WaveState& wave) const {
     const auto operations = recording_.operations_of(wave.trace->runs[wave.run].blocks[wave.block]);
     wave.operation = operations.data();
     wave.block_end = operations.data() + operations.size();
   }
 
-  void advance(Wave& wave) {
+  void advance(WaveState& wave) {
     const Operation& last = *wave.operation;
     if (wave.operation + 1 != wave.block_end) {
       ++wave.operation;
@@ -223,7 +167,7 @@ class Processor {
   }
 
   /// Holds the wave for whatever its next instruction needs of the wave itself.
-  void prepare(Wave& wave) {
+  void prepare(WaveState& wave) {
     const Operation& operation = *wave.operation;
     if (!fetched_.empty() && operation.pc % kFetchBytes + operation.size >= kFetchBytes) {
       f64& fetched = fetched_[index_of(wave)];
@@ -239,7 +183,7 @@ class Processor {
     });
   }
 
-  void compute(Simd& simd, Wave& wave, f64 time) {
+  void compute(SimdState& simd, WaveState& wave, f64 time) {
     const Operation& operation = *wave.operation;
     const bool is_matrix = operation.kind == Kind::matrix;
     const f64 cycles = pipe_cycles(operation, device_);
@@ -250,14 +194,14 @@ class Processor {
                 time + cycles + device_.vector_latency_cycles);
   }
 
-  f64 use_lds(const Wave& wave, f64 time, f64 cycles) {
+  f64 use_lds(const WaveState& wave, f64 time, f64 cycles) {
     f64& free = lds_free_[unit_of(wave)];
     const f64 start = std::max(free, time);
     use(wave, Resource::lds, start, cycles);
     return free = start + cycles;
   }
 
-  void access_memory(Wave& wave, f64 time) {
+  void access_memory(WaveState& wave, f64 time) {
     const Operation& operation = *wave.operation;
     const Access& access = wave.trace->accesses[operation.access];
     if (result_.first_issue[operation.access] == 0) result_.first_issue[operation.access] = time;
@@ -292,12 +236,12 @@ class Processor {
   }
 
   void release_if_complete(std::size_t index) {
-    Group& group = groups_[index];
+    GroupState& group = groups_[index];
     if (group.arrived == 0 || group.arrived < group.live) return;
     group.arrived = 0;
     ++group.phase;
     group.released = group.latest_arrival + device_.barrier_cycles;
-    for (Wave& wave : members(index)) {
+    for (WaveState& wave : members(index)) {
       if (!wave.parked_since || wave.signals > group.phase) continue;
       wave.ready = *std::exchange(wave.parked_since, std::nullopt);
       hold(wave, group.released, Cause::barrier);
@@ -307,17 +251,20 @@ class Processor {
   }
 
   /// Returns whether the wave goes on.
-  bool synchronise(Simd& simd, Wave& wave, f64 time) {
+  bool synchronise(SimdState& simd, WaveState& wave, f64 time) {
     const Kind kind = wave.operation->kind;
-    Group& group = groups_[group_of(wave)];
+    GroupState& group = groups_[group_of(wave)];
     if (kind == Kind::end) {
       for (const Outstanding& counter : wave.counters) hold(wave, counter.time_for(0), counter.cause());
       group.finished = std::max(group.finished, std::exchange(wave.ready, kNever));
       result_.cycles = std::max(result_.cycles, group.finished);
       --simd.runnable;
       --group.live;
+      group.issued += wave.issued;
       release_if_complete(group_of(wave));
-      if (group.live == 0) launch(group_of(wave), group.finished);
+      if (group.live != 0) return false;
+      issued_by_one_ = group.issued;
+      launch(group_of(wave), group.finished);
       return false;
     }
     if (kind != Kind::barrier_wait) {
@@ -336,9 +283,11 @@ class Processor {
     return false;
   }
 
-  void issue(Simd& simd, Wave& wave, f64 time) {
+  void issue(SimdState& simd, WaveState& wave, f64 time) {
     const Operation& operation = *wave.operation;
     const Kind kind = operation.kind;
+    ++wave.issued;
+    ++issued_;
     if (Detailed) ++result_.operations[index_of(wave)].executions;
     if (time > wave.ready) {
       const bool behind_matrix = simd.matrix_free >= time;
@@ -376,13 +325,16 @@ class Processor {
   const Surroundings& surroundings_;
   std::size_t length_;  // an index into `Run::dropped`
   Replay result_;
-  std::vector<Wave> waves_;
-  std::vector<Group> groups_;
-  std::array<Simd, kSimds> simds_;
+  std::vector<WaveState> waves_;
+  std::vector<GroupState> groups_;
+  std::array<SimdState, kSimds> simds_;
   std::array<MemoryPath, 2> paths_;  // by compute unit
   std::array<f64, 2> lds_free_{};
   std::vector<f64> fetched_;  // by operation, for those that end a line of code
   u64 launched_ = 0;
+  u64 issued_ = 0;
+  u64 issued_by_one_ = 0;  // whole workgroup
+  bool drained_ = false;
 };
 
 /// How many times the difference between the two short replays is missing from the longer.

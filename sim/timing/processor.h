@@ -47,7 +47,9 @@ struct Surroundings {
   f64 atomic_cycles = 0;  // for each byte
   bool cold = true;       // no instruction is in the cache yet
   u32 resident = 1;       // workgroups at once
-  u32 workgroups = 1;     // in all
+  /// Measures a round in the middle of a long grid: a workgroup that ends makes room for another, and the
+/// cycles are those that `resident` of them take at the rate that this sustains.
+bool refills = false;
 };
 
 struct Event {

@@ -18,10 +18,14 @@ using isa::WaveStatus;
 /// to cross a cache line.
 u32 measured_visits(const ListedBlock& block) { return block.accesses < 16 ? 32 : 8; }
 
+/// Bounds the memory that the streams take.
+constexpr u64 kMostBlocks = u64{1} << 26;
 constexpr u32 kSurveyedVisits = 2;
 constexpr u64 kSurveyedInstructions = 1 << 13;
 /// Rounds in which the waves that can run all spin, before the workgroup is taken to wait for another.
 constexpr u32 kPatience = 16;
+/// A wave that polls one address more often spins, even if it counts its tries.
+constexpr u32 kMostPolls = 4096;
 
 }  // namespace
 
@@ -53,6 +57,7 @@ void Tracer::start(u64 number, std::vector<std::vector<u64>>* lines) {
   number_ = number;
   lines_ = lines;
   instructions_ = 0;
+  rounds_ = 0;
   awaited_.reset();
   l1_ = LineCache(context_.device.l1_kib * 1024 / context_.device.line_bytes);
   // The other workgroups of a cluster are taken to keep pace.
@@ -87,10 +92,19 @@ bool Tracer::run() {
       if (wave.status == WaveStatus::waiting && !barriers_.try_pass(wave)) continue;
       wave.status = WaveStatus::running;
       run_block(resident);
-      worked |= !resident.poll.spins;
+      worked |= resident.stream.blocks.size() > resident.poll.visits + resident.poll.period ||
+                resident.poll.period == 0;
       if (wave.status == WaveStatus::ended) barriers_.end(wave);
     }
     if (!unfinished) return true;
+    if (++rounds_ * waves_.size() > kMostBlocks) {
+      throw KernelStop(
+          KernelStop::Kind::hang,
+          fmt::format(
+              "hang: a workgroup took more than the {} branches that can be traced, as an endless loop would",
+              kMostBlocks),
+          position());
+    }
     if (instructions_ > context_.instruction_limit) {
       throw KernelStop(
           KernelStop::Kind::hang,
@@ -124,13 +138,12 @@ void Tracer::run_block(Resident& resident) {
     resident.stream.accesses.resize(context_.recording.accesses);
   }
   const u32 visits = ++resident.visits[listed.index];
-  if (visits == 2) context_.listing.note_repeat(listed);
   const bool measured = visits <= measured_visits(listed);
   const u32 new_polls = wave.next_polled;
   const u32 repeated_polls = wave.repeated_polls;
   wave.pc = listed.block->end_pc;
   if (!measured && context_.skips_steady_accesses && !listed.uses_scratch &&
-      !context_.listing.data_steers()) {
+      !context_.listing.data_steers(listed, resident.stream.blocks)) {
     for (const isa::Step& step : listed.bookkeeping) step.run(wave, step);
   } else {
     run_instructions(resident, measured);
@@ -147,13 +160,15 @@ void Tracer::run_block(Resident& resident) {
 void Tracer::run_instructions(Resident& resident, bool measured) {
   isa::Wave& wave = resident.wave;
   wave.listener = measured ? this : nullptr;
+  // In a survey, a block with matrix instructions reads only their operands from the LDS.
+  const bool skips_lds = lines_ != nullptr && context_.skips_steady_accesses && resident.last->multiplies;
   operation_ = context_.recording.operations_of(resident.last->index).data();
   for (const isa::Instruction& instruction : resident.last->block->instructions) {
     const u32 polls = wave.next_polled + wave.repeated_polls;
     missed_ = false;
     address_.reset();
     try {
-      if (!is_left_out(instruction)) {
+      if (!is_left_out(instruction) && !(skips_lds && instruction.pipe == isa::Pipe::lds)) {
         for (const isa::Step& step : instruction.steps) step.run(wave, step);
       }
     } catch (const isa::Fault& fault) {
@@ -184,14 +199,15 @@ void Tracer::run_instructions(Resident& resident, bool measured) {
 void Tracer::collapse_spin(Resident& resident, bool repeated) {
   Poll& poll = resident.poll;
   const auto scalars = std::span(resident.wave.sgpr).first(poll.scalars.size());
-  const bool same_place = repeated && poll.block == resident.last;
-  const bool spins = same_place && std::ranges::equal(scalars, poll.scalars);
-  if (spins || (same_place && poll.spins)) {
-    resident.stream.blocks.resize(poll.visits);
-    // It may spin for long, and its last poll must still be measured.
+  std::vector<u32>& stream = resident.stream.blocks;
+  if (!repeated || poll.block != resident.last) {
+    poll = {resident.last, stream.size()};
+  } else if (poll.period != 0 || std::ranges::equal(scalars, poll.scalars) || ++poll.repeats > kMostPolls) {
+    poll.period = stream.size() - poll.visits;
+    stream.resize(poll.visits);
+    // However long it spins, its last poll must still be measured.
     resident.visits[resident.last->index] = 1;
   }
-  poll = {resident.last, resident.stream.blocks.size(), {}, spins};
   std::ranges::copy(scalars, poll.scalars.begin());
 }
 

@@ -59,9 +59,10 @@ class Tracer final : private isa::AccessListener {
  private:
   struct Poll {
     const ListedBlock* block = nullptr;
-    std::size_t visits = 0;  // the length of the stream after it
+    std::size_t visits = 0;  // the length of the stream after the first from this place
+    std::size_t period = 0;  // the blocks between two, if it spins
+    u32 repeats = 0;
     std::array<u32, isa::slot::kZero> scalars{};
-    bool spins = false;
   };
 
   struct Resident {
@@ -92,6 +93,7 @@ class Tracer final : private isa::AccessListener {
   LineCache l1_;
   u64 number_ = 0;
   u64 instructions_ = 0;
+  u64 rounds_ = 0;  // in each, a wave runs one block
   std::vector<std::vector<u64>>* lines_ = nullptr;
   std::optional<std::pair<FlagWrite, u32>> awaited_;
 
