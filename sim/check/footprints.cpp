@@ -21,9 +21,11 @@ constexpr auto kLaneWeights = [] {
 /// A 64-bit hash stands for the access: comparing every address again would double the cost.
 u64 key_of(u32 wave, const Op& op, const isa::MemoryAccess& access) {
   u64 sum = 0;
-  if (access.lanes == low_bits(low_word(access.addresses.size()))) {
-    for (std::size_t lane = 0; lane < access.addresses.size(); ++lane)
-      sum += (access.addresses[lane] & ~0U) * (kLaneWeights[lane] & ~0U);
+  if (access.addresses.size() >= 32 && access.lanes == low_bits(low_word(access.addresses.size()))) {
+    for (std::size_t first = 0; first < access.addresses.size(); first += 32) {
+      for (std::size_t lane = first; lane < first + 32; ++lane)
+        sum += (access.addresses[lane] & ~0U) * (kLaneWeights[lane] & ~0U);
+    }
   } else {
     for_each_bit(access.lanes, [&](u32 lane) { sum += access.addresses[lane] * kLaneWeights[lane]; });
   }
@@ -62,6 +64,16 @@ Footprints::Footprints(u32 declared, u32 size) : declared_(declared), size_(size
 
 Footprint& Footprints::find(u32 wave, const Op& op, const isa::MemoryAccess& access) {
   const u64 key = key_of(wave, op, access);
+  Footprint*& last = last_of_wave_[wave];
+  if (last == nullptr) return *(last = &look_up(key, wave, op, access));
+  if (last->successor == nullptr || last->successor->key != key)
+    last->successor = &look_up(key, wave, op, access);
+  last = last->successor;
+  __builtin_prefetch(last->successor);
+  return *last;
+}
+
+Footprint& Footprints::look_up(u64 key, u32 wave, const Op& op, const isa::MemoryAccess& access) {
   if (const auto found = by_key_.find(key); found != by_key_.end()) return *found->second;
   Footprint footprint{0, wave, op.lds_queue(), access.direction, op.is_copy};
   const u64 first = access.addresses[std::countr_zero(access.lanes)];
@@ -72,15 +84,16 @@ Footprint& Footprints::find(u32 wave, const Op& op, const isa::MemoryAccess& acc
   });
   if (is_uniform && access.bytes <= 8) footprint.flag = low_word(first);
   footprint.lines = lines_of(access, size_);
-  return insert(key, std::move(footprint));
+  footprint.key = key;
+  return insert(std::move(footprint));
 }
 
-Footprint& Footprints::insert(u64 key, Footprint footprint) {
+Footprint& Footprints::insert(Footprint footprint) {
+  footprint.successor = nullptr;
   footprint.id = size();
   footprint.rivals.clear();
   Footprint& added = all_.emplace_back(std::move(footprint));
-  keys_.push_back(key);
-  by_key_[key] = &added;
+  by_key_[added.key] = &added;
   std::vector<u32> overlapping;
   for (const Direction direction : {Direction::load, Direction::store, Direction::atomic}) {
     if (direction == added.direction && direction != Direction::store) continue;
@@ -104,11 +117,11 @@ Footprint& Footprints::insert(u64 key, Footprint footprint) {
 
 void Footprints::keep(const std::vector<u32>& ids) {
   std::deque<Footprint> old = std::exchange(all_, {});
-  const std::vector<u64> old_keys = std::exchange(keys_, {});
+  last_of_wave_ = {};
   by_key_.clear();
   for (auto& lines : uses_) lines.assign(size_ / 64 + 1, {});
   entries_ = 0;
-  for (const u32 id : ids) insert(old_keys[id], std::move(old[id]));
+  for (const u32 id : ids) insert(std::move(old[id]));
 }
 
 std::vector<Line> overlap(const Footprint& one, const Footprint& other) {

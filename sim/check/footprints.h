@@ -29,6 +29,9 @@ struct Footprint {
   std::vector<u32> rivals;
   /// The version of the suspect bytes in which it was last seen to have none.
   u64 clean_in = 0;
+  u64 key = 0;
+  /// What its wave did next the last time, and most likely does again.
+  Footprint* successor = nullptr;
 };
 
 class Footprints {
@@ -55,12 +58,13 @@ class Footprints {
     u64 bytes;
   };
 
-  Footprint& insert(u64 key, Footprint footprint);
+  Footprint& look_up(u64 key, u32 wave, const Op& op, const isa::MemoryAccess& access);
+  Footprint& insert(Footprint footprint);
 
   u32 declared_;
   u32 size_;
   std::deque<Footprint> all_;
-  std::vector<u64> keys_;
+  std::array<Footprint*, 32> last_of_wave_{};
   std::unordered_map<u64, Footprint*> by_key_;
   std::array<std::vector<std::vector<Use>>, 3> uses_;  // by direction and line
   u64 entries_ = 0;

@@ -39,6 +39,11 @@ class HistoryPage {
     return find(direction);
   }
 
+  /// Notes a load that caches keep, or a write that leaves their copies behind.
+  void cache(u32 begin, u32 end) { cached_lines_ |= lines(begin, end); }
+  void outdate(u32 begin, u32 end) { stale_lines_ |= cached_lines_ & lines(begin, end); }
+  bool may_be_stale(u32 offset) const { return bit(stale_lines_, offset / kLineBytes); }
+
   /// What the last stores left.
   std::byte* stored() {
     stored_.resize(kBytes);
@@ -46,6 +51,14 @@ class HistoryPage {
   }
 
  private:
+  static constexpr u32 kLineBytes = 128;
+
+  static u64 lines(u32 begin, u32 end) {
+    return low_bits((end + kLineBytes - 1) / kLineBytes) & ~low_bits(begin / kLineBytes);
+  }
+
+  u64 cached_lines_ = 0;
+  u64 stale_lines_ = 0;
   u32 cell_bytes_ = 64;
   std::array<std::vector<AccessId>, 3> by_direction_;
   std::vector<std::byte> stored_;

@@ -21,6 +21,12 @@ bool is_flag(const GlobalAccess& write, const GlobalAccess& read) {
   return write.one_address || read.op->decides;
 }
 
+/// A compare-and-swap loop starts from a plain load, and tries again if that was stale.
+bool seeds_swap(const GlobalAccess& load, const GlobalAccess& atomic) {
+  return load.direction == Direction::load &&
+         atomic.op->instruction->mnemonic.find("cmpswap") != std::string::npos;
+}
+
 struct ScopeMends {
   const char* publish;
   const char* read;
@@ -102,6 +108,8 @@ void GlobalRaces::visit_page(Visit& visit, u64 address, u32 bytes, const std::by
   for (u32 cell = first; cell < end; ++cell)
     cells[cell] = replaces || cells[cell] == 0 ? visit.id : cells[cell];
   if (stores) std::memcpy(page.stored() + begin, stored, bytes);
+  if (access.direction != Direction::load) page.outdate(begin, begin + bytes);
+  if (access.direction == Direction::load && !access.is_fresh) page.cache(begin, begin + bytes);
 }
 
 void GlobalRaces::meet(Visit& visit, AccessId earlier_id, u64 address, bool same_value) {
@@ -112,11 +120,16 @@ void GlobalRaces::meet(Visit& visit, AccessId earlier_id, u64 address, bool same
     if (acquires) visit.acquired += acquire(later.workgroup, later.wave, earlier_id);
     const bool both_atomic = earlier.direction == Direction::atomic && later.direction == Direction::atomic;
     const bool is_meant = acquires || both_atomic || earlier.workgroup == later.workgroup ||
-                          (later.clock && is_flag(later, earlier));
+                          (later.clock && is_flag(later, earlier)) || seeds_swap(earlier, later) ||
+                          seeds_swap(later, earlier);
     visit.verdict = is_meant ? Verdict{} : judge(earlier, later);
   }
   if (!visit.verdict.rule) return;
-  const Rule rule = same_value ? Rule("same-value-stores") : *visit.verdict.rule;
+  Rule rule = same_value ? Rule("same-value-stores") : *visit.verdict.rule;
+  // A launch starts with empty caches, which Tensile's stream-K kernels count on.
+  if (rule == "read-without-scope" &&
+      !history_[address / HistoryPage::kBytes].may_be_stale(address % HistoryPage::kBytes))
+    rule = "first-read-without-scope";
   visit.log.add(rule, launch_.region_at(address)->base,
                 [&] { return describe(rule, visit, earlier, address); });
 }
@@ -222,7 +235,10 @@ Sighting GlobalRaces::describe(Rule rule, const Visit& visit, const GlobalAccess
     sighting.message += " and announces while it may lie in its own chiplet's L2";
     sighting.mend = fmt::format("{}; in HIP, __threadfence() or a release at agent scope", mends.publish);
   } else {
-    sighting.message += ", and may get a stale copy from its cache";
+    sighting.message +=
+        rule == "read-without-scope"
+            ? ", and may get a stale copy from its cache"
+            : ", without device scope; that works only because nothing loaded the line before";
     sighting.mend = fmt::format("{}; in HIP, __threadfence() or an acquire at agent scope", mends.read);
   }
   return sighting;

@@ -54,15 +54,34 @@ Footprint& LdsRaces::access(const isa::Wave& wave, const Op& op, const isa::Memo
     clocks_.acquire(wave.index, *footprint.flag);
 
   const auto* counts = reinterpret_cast<const u32*>(clock.data());
-  bool clashes = false;
-  for (const u32 rival : footprint.rivals) clashes |= counts[latest_[rival].count] < latest_[rival].number;
-  if (clashes) examine(wave, op, footprint, access, in_flight);
+  if (access.direction != Direction::load || !knows_all_writes(wave.index)) {
+    bool clashes = false;
+    for (const u32 rival : footprint.rivals) clashes |= counts[latest_[rival].count] < latest_[rival].number;
+    if (clashes) examine(wave, op, footprint, access, in_flight);
+  }
   latest_[footprint.id] = {clock[wave.index].issued(footprint.queue),
                            wave.index * Progress::kCounts + footprint.queue};
   details_[footprint.id] = {&op};
+  if (access.direction != Direction::load) note_write(latest_[footprint.id]);
   if (footprint.flag && access.direction != Direction::load)
     clocks_.release(wave.index, *footprint.flag, footprint.queue);
   return footprint;
+}
+
+void LdsRaces::note_write(Latest write) {
+  const auto known = std::ranges::find(last_writes_, write.count, &Latest::count);
+  (known != last_writes_.end() ? *known : last_writes_.emplace_back()) = write;
+  informed_waves_ = 0;
+}
+
+/// Then its loads need not look at their rivals, which is usual between two barriers.
+bool LdsRaces::knows_all_writes(u32 wave) {
+  if (bit(informed_waves_, wave)) return true;
+  const auto* counts = reinterpret_cast<const u32*>(clocks_.of(wave).data());
+  const bool knows = std::ranges::all_of(
+      last_writes_, [&](const Latest& write) { return counts[write.count] >= write.number; });
+  informed_waves_ |= u64{knows} << wave;
+  return knows;
 }
 
 void LdsRaces::examine(const isa::Wave& wave, const Op& op, const Footprint& footprint,

@@ -47,6 +47,8 @@ class LdsRaces {
     std::vector<std::byte> before;
   };
 
+  void note_write(Latest write);
+  bool knows_all_writes(u32 wave);
   void examine(const isa::Wave& wave, const Op& op, const Footprint& footprint,
                const isa::MemoryAccess& access, const InFlight& in_flight);
   void report(const Op& op, const Footprint& footprint, const Clash& clash, const std::string& own_wait);
@@ -61,6 +63,8 @@ class LdsRaces {
   std::vector<Latest> latest_;  // by footprint
   std::vector<Detail> details_;
   std::vector<Contested> contested_;
+  std::vector<Latest> last_writes_;  // of each wave and queue
+  u64 informed_waves_ = 0;
 };
 
 }  // namespace gfxsim::check

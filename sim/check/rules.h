@@ -26,6 +26,7 @@ inline constexpr auto kRules = std::to_array<RuleEntry>({
     {"published-early", FindingKind::race},
     {"published-without-scope", FindingKind::race},
     {"read-without-scope", FindingKind::race},
+    {"first-read-without-scope", FindingKind::race, Severity::note},
     {"same-value-stores", FindingKind::race, Severity::note},
     {"too-many-accesses", FindingKind::race, Severity::note},
     {"missing-wait-states", FindingKind::hazard},
