@@ -8,9 +8,19 @@ namespace gemm {
 /// With MultipleBuffer each split has a part of the workspace. With SingleBuffer all add to one.
 constexpr int kParts = GlobalSplitUAlgorithm == 0 ? 1 : GlobalSplitU;
 
+/// By compare-and-swap, which every target has for every type, on the whole word that holds the sum.
 template <class Real>
 __device__ void add_atomically(Real* to, Real value) {
-  __scoped_atomic_fetch_add(to, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  using Word = Bits<max(sizeof(Real), sizeof(u32))>;
+  const int place = reinterpret_cast<uintptr_t>(to) % sizeof(Word) / sizeof(Real);
+  auto* word = reinterpret_cast<Word*>(to - place);
+  Word seen = __scoped_atomic_load_n(word, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  Vector<Real, sizeof(Word) / sizeof(Real)> sums;
+  do {
+    sums = as<decltype(sums)>(seen);
+    sums[place] += value;
+  } while (!__scoped_atomic_compare_exchange_n(word, &seen, as<Word>(sums), true, __ATOMIC_RELAXED,
+                                               __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE));
 }
 
 template <class Part>

@@ -36,6 +36,8 @@ void add_options(po::options_description& options) {
   add("set", texts("NAME=X,..."), "replaces the file's values of a parameter");
   add("dry-run", "only lists the cases and the rejections");
   add("check", "runs every check, as gfxsim check does");
+  add("kinds", texts("LIST"), "runs only these checks");
+  add("suppress", texts("WHAT"), "accepts findings, as for check");
   add("no-time", "validates, but does not predict or rank");
   add("device", texts("NAME,..."), "to predict for, in place of its target's default");
   add("strict", "exits 1 if any case fails");
@@ -197,10 +199,10 @@ class Sweep {
 
   Results run_file() {
     auto [format, plan] = read_plan(files_.front(), overrides_);
-    plan.check = plan.check || given("check");
+    plan.check = plan.check || given("check") || given("kinds") || given("suppress");
     plan.time = (plan.time || given("device")) && !given("no-time");
     plan.strict = plan.strict || given("strict");
-    run_.stages = stages_for(plan, devices_);
+    run_.stages = stages_for(plan, options_, devices_);
     note_devices(plan, devices_);
     Results results{.file = fs::path(files_.front()).filename().string(),
                     .format = std::string(format->name),

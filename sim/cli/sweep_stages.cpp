@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/cli/check_options.h"
+#include "sim/launch/checked_run.h"
 #include "sim/launch/setup.h"
 #include "sim/report/run_report.h"
 #include "sim/report/sweep_report.h"
@@ -14,10 +16,9 @@ const timing::Device& device_for(const isa::Target& target, const Devices& devic
   return devices.contains(&target) ? devices.at(&target) : timing::default_device(target);
 }
 
-void validate(bool check, const Request& request, sweep::Result& result) {
+void validate(const std::optional<CheckOptions>& checks, const Request& request, sweep::Result& result) {
   RunResult ran;
-  (void)check;
-  run(request, {}, ran);
+  checks ? run_checked(request, *checks, {}, ran) : run(request, {}, ran);
   record_run(report_run(ran), result);
 }
 
@@ -30,9 +31,14 @@ sweep::CaseTiming predict(const Devices& devices, const Request& request) {
 
 }  // namespace
 
-sweep::Stages stages_for(const sweep::Plan& plan, const Devices& devices) {
-  sweep::Stages stages{.validate = std::bind_front(validate, plan.check),
-                       .settings = plan.check ? "check" : ""};
+sweep::Stages stages_for(const sweep::Plan& plan, const po::variables_map& options, const Devices& devices) {
+  const auto checks = plan.check ? std::optional(read_check_options(options)) : std::nullopt;
+  sweep::Stages stages{.validate = std::bind_front(validate, checks), .settings = plan.check ? "check" : ""};
+  for (const char* name : {"kinds", "suppress"}) {
+    if (options.contains(name))
+      stages.settings +=
+          fmt::format(" {}={}", name, fmt::join(options[name].as<std::vector<std::string>>(), ","));
+  }
   if (!plan.time) return stages;
   stages.time = std::bind_front(predict, devices);
   for (const isa::Target& target : isa::all_targets())

@@ -99,12 +99,10 @@ std::string ranking_row(const Result& result, const Result& best, const std::str
         best.timing ? 100 * best.timing->us / std::max(result.timing->us, 1e-9) : 0,
         escape(result.timing->bound));
   }
-  const std::string whole = reason_for(result);
-  const std::size_t end = std::min(whole.find('\n'), whole.size());
-  std::string reason = escape(whole.substr(0, end));
-  if (result.status == CaseStatus::fail && (end != whole.size() || !result.command.empty())) {
+  std::string reason = escape(short_reason(result));
+  if (result.status == CaseStatus::fail) {
     reason += fmt::format("<details><summary>more</summary><pre>{}</pre><pre>{}</pre></details>",
-                          escape(whole.substr(end)), escape(command_line(result)));
+                          escape(result.message), escape(command_line(result)));
   }
   return fmt::format(
       R"(<tr><td class="number">{}</td><td class="{}">{}</td>{}<td title="{}"><code>{}</code></td>)"
@@ -117,7 +115,12 @@ std::string ranking_row(const Result& result, const Result& best, const std::str
       escape(name), reason);
 }
 
-std::string ranking(const Results& results, const std::vector<Contest>& contests) {
+/// Where everything was skipped there is nothing to rank, so that comes last.
+std::string ranking(const Results& results, std::vector<Contest> contests) {
+  std::ranges::sort(contests, {}, [](const Contest& contest) {
+    return std::pair(contest.front()->status == CaseStatus::skip,
+                     std::ranges::min(contest, {}, &Result::index)->index);
+  });
   const std::vector<std::string> names = short_names(results);
   std::string text;
   for (const Contest& contest : contests) {
@@ -177,7 +180,7 @@ std::string sweep_junit(const Results& results) {
       if (each.target != target) continue;
       ++tests;
       const std::string reason = reason_for(each);
-      const std::string first_line = escape(reason.substr(0, reason.find('\n')));
+      const std::string first_line = escape(short_reason(each));
       std::string inside = "<system-out>" + escape(reason) + "</system-out>";
       if (is_bad(&each)) {
         ++failures;
@@ -212,8 +215,7 @@ std::string sweep_page(const Results& results, const Report& verdict) {
     body += "<p class=\"warning\">" + escape(remark) + "</p>\n";
   const std::vector<Contest> contests = sweep::contests(results);
   body += "<h2>Targets by shapes</h2>\n";
-  if (results.timed)
-    body += "<p class=\"note\">Each time is the best of its cell. Times are predicted, not measured.</p>\n";
+  if (results.timed) body += "<p class=\"note\">Each time is the best of its cell.</p>\n";
   body += grid(results, contests) + "<h2>Ranking</h2>\n" + ranking(results, contests);
   return html::page("Sweep of " + results.file, body, kStyle);
 }

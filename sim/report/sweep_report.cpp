@@ -86,7 +86,7 @@ std::string table(const Results& results, u64 top) {
                       each->problem, each->rank == 0 ? "" : std::to_string(each->rank),
                       timing ? fmt::format("{:.2f}", timing->us) : "",
                       timing ? fmt::format("{:.2f}", each->tflops()) : "", timing ? timing->bound : "",
-                      names[each - results.cases.data()], one_line(brief_reason(*each))});
+                      names[each - results.cases.data()], short_reason(*each)});
     }
   }
   if (hidden != 0) rows.push_back({fmt::format("and {} more, which --top 0 shows", hidden)});
@@ -132,6 +132,12 @@ void record_run(const Report& run, Result& result) {
   if (const auto part = run.details.find("validation"); part != run.details.end())
     result.validation = {part->at("mismatches"), part->at("max_error"), part->at("checked")};
   for (const Json& each : run.details.value("findings", Json::array())) {
+    if (each.value("suppressed", false)) continue;
+    const std::string message = each.at("message");
+    // A run's message only counts what the checks found.
+    if (each.at("severity") == "error" &&
+        result.message.find(message.substr(0, message.find('\n'))) == std::string::npos)
+      result.message += "\n  " + message;
     result.findings.push_back({each.at("kind"), each.at("severity"), each.at("pc"), each.at("instruction"),
                                each.at("source"), each.at("message")});
   }
@@ -166,6 +172,8 @@ std::string reason_for(const Result& result) {
              ? result.regression
              : fmt::format("{}; now {}: {}", result.regression, name_of(result.status), result.message);
 }
+
+std::string short_reason(const Result& result) { return one_line(brief_reason(result)); }
 
 std::string command_line(const Result& result) {
   std::string line = result.command.empty() ? "" : "gfxsim";

@@ -24,6 +24,8 @@ std::vector<std::string> remarks_on(const sweep::Results& results);
 std::vector<std::string> short_names(const sweep::Results& results);
 /// The message, after any regression.
 std::string reason_for(const sweep::Result& result);
+/// One line of that, without what goes without saying.
+std::string short_reason(const sweep::Result& result);
 /// For a shell.
 std::string command_line(const sweep::Result& result);
 

@@ -186,6 +186,7 @@ class Reader {
       subject = {launch.word(), launch.word(), "", parameters_of(bundled.at(launch.word()))};
     } else {
       std::vector<std::string> names;
+      names.reserve(bundled.size());
       for (const auto& entry : bundled) names.push_back(entry.first);
       launch.fail(fmt::format("there is no file {}, and no such bundled kernel{}", subject.launch,
                               suggest(launch.text(), names)));

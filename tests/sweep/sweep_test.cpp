@@ -88,6 +88,15 @@ TEST_CASE("the exit code tells nothing applying from nothing passing") {
     expect(project.sweep(kOneProblem, options), 1, {"1 rejected", "nothing passed"});
 }
 
+TEST_CASE("a sweep runs the checks on request") {
+  const Strings words = {"sweep", (source_folder() / "kernels/faults/missing_barrier.yaml").string()};
+  const std::string options = "--target gfx942 -m 16 -n 16 -k 32 --no-time --set MENDED=0,1 ";
+  const Outcome checked = gfxsim(words, options + "--check");
+  CHECK(of_cases(checked, "/status") == Strings{"fail", "pass"});
+  CHECK(of_cases(checked, "/findings/0/kind") == Strings{"race", ""});
+  CHECK(of_cases(gfxsim(words, options + "--suppress race"), "/findings/0/kind") == Strings{"", ""});
+}
+
 TEST_CASE("a code object is skipped on the targets that it was not built for") {
   const std::string launch = (source_folder() / "tests/triton/gfx942-f16-ragged.yaml").string();
   const Outcome outcome = gfxsim({"sweep", launch}, "--target gfx90a,gfx942 -m 64 -n 64 -k 64 --no-time");

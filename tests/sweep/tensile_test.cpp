@@ -125,7 +125,7 @@ TEST_CASE("the template is right at edges, with splits and with each kind of ins
             "PrefetchGlobalRead: [0]"}}) {
     INFO(fmt::format("{} {} {}", target, type, parameters));
     expect(sweep_config(type, parameters, "Exact: [67, 101, 2, 71], Exact: [33, 65, 1, 64, 70, 71, 72, 73]",
-                        "--target " + target),
+                        "--check --target " + target),
            0, {"2 cases: 2 passed"});
   }
 }

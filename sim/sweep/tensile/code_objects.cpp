@@ -55,7 +55,7 @@ bool name_agrees(const std::string& name, const Solution& solution) {
        !allows("WG", choice.numbers("WorkGroup")) || !allows("VW", {solution.vector_width})))
     return false;
   if (!solution.instruction.empty() && choice.number("VectorWidth") > 0 &&
-      !allows("VW", {solution.vector_width}))
+      !allows("VW", {choice.number("VectorWidth")}) && !allows("VW", {1}))
     return false;
   const bool multiple = choice.text("GlobalSplitUAlgorithm") == "MultipleBuffer";
   if (choice.number("GlobalSplitU") > 1 &&

@@ -118,14 +118,15 @@ class Reader {
     u64 number = 0;
     for (const Node& problem : items_in(setting(root_, "BenchmarkProblems"))) {
       const std::vector<Node> parts = problem.items();
-      if (!problem.is_list() || parts.size() < 2)
-        problem.fail("a benchmark problem is a list of a ProblemType and one or more groups of parameters");
+      if (!problem.is_list() || parts.empty())
+        problem.fail("a benchmark problem is a list of a ProblemType and groups of parameters");
       ++number;
       const ProblemType type = read_problem_type(parts.front(), not_honoured_);
       if (!type.unsupported.empty()) {
         note(fmt::format("benchmark problem {} is left out: {}", number, type.unsupported));
         continue;
       }
+      if (parts.size() == 1) groups_.emplace_back(std::nullopt, type, overrides_, not_honoured_);
       for (const Node& part : std::span(parts).subspan(1))
         groups_.emplace_back(part, type, overrides_, not_honoured_);
     }
@@ -166,9 +167,14 @@ class Reader {
         return candidates.push_back({base, solution});
       }
       const std::vector<Match> matches = objects_->find(solution, target);
-      if (matches.empty()) throw NotApplicable("the code objects have no such kernel for " + target.text());
+      if (std::ranges::count(objects_->targets(), target.processor, &TargetId::processor) == 0)
+        throw NotApplicable("there is no code object for " + target.text());
+      if (matches.empty()) throw Rejection("no kernel in the code objects is this solution");
       for (const Match& match : matches) {
         base.kernel = base.request.kernel = match.kernel;
+        // Kernels that were built apart may differ and yet have one name.
+        if (std::ranges::count(matches, match.kernel, &Match::kernel) > 1)
+          base.kernel += " in " + match.file.filename().string();
         base.request.launch = match.file.string();
         base.request.settings = match.settings;
         candidates.push_back({base, match.solution});
@@ -219,8 +225,8 @@ class Reader {
           "the solutions are built from gfxsim's template, not by Tensile; --code-objects runs Tensile's "
           "own");
     note(
-        "the solutions are the kernels in the given code objects whose names agree with the honoured "
-        "parameters");
+        "the solutions are the given code objects' kernels; what their names leave out is taken from the "
+        "config");
     for (const std::string& error : objects_->passed_over()) note("passed over " + error);
   }
 

@@ -8,24 +8,25 @@
 
 namespace gfxsim::sweep::tensile {
 
-Group::Group(const Node& map, const ProblemType& type, const Overrides& overrides,
+Group::Group(const std::optional<Node>& map, const ProblemType& type, const Overrides& overrides,
              std::set<std::string>& not_honoured)
     : type_(type), from_template_(overrides.code_objects.empty()), not_honoured_(&not_honoured) {
-  for (const auto& [key, section] : settings_in(map)) {
+  const auto part = [&](const char* key) { return map ? setting(*map, key) : std::nullopt; };
+  for (const auto& [key, section] : map ? settings_in(*map) : Node::Entries{}) {
     const std::string name = lower_case(key);
     if (name == "benchmarkcommonparameters" || name == "forkparameters" || name == "benchmarkfinalparameters")
       continue;
     if (!items_in(section).empty()) not_honoured.insert(key);
   }
-  read_parameters(setting(map, "BenchmarkCommonParameters"));
-  read_parameters(setting(map, "ForkParameters"));
+  read_parameters(part("BenchmarkCommonParameters"));
+  read_parameters(part("ForkParameters"));
   for (const auto& [name, values] : overrides.params) {
     const Parameter* parameter = honoured(name);
     if (parameter == nullptr) continue;
     Fork fork{std::string(parameter->name)};
     try {
       for (const std::string& value : values)
-        fork.alternatives.push_back({{fork.name, spell(*parameter, value)}});
+        fork.alternatives.push_back({{parameter, spell(*parameter, value)}});
     } catch (const std::invalid_argument& error) {
       throw InputError(fmt::format("--set {}: {}", name, error.what()));
     }
@@ -33,7 +34,7 @@ Group::Group(const Node& map, const ProblemType& type, const Overrides& override
   }
 
   std::vector<Node> sizes;
-  for (const Node& item : items_in(setting(map, "BenchmarkFinalParameters"))) {
+  for (const Node& item : items_in(part("BenchmarkFinalParameters"))) {
     for (const auto& [key, value] : settings_in(item)) {
       if (lower_case(key) == "problemsizes") {
         std::ranges::copy(items_in(value), std::back_inserter(sizes));
@@ -75,7 +76,7 @@ void Group::read_parameters(const std::optional<Node>& section) {
       } else if (const Parameter* parameter = honoured(name)) {
         Fork fork{std::string(parameter->name)};
         for (const Node& value : items_in(values))
-          fork.alternatives.push_back({{fork.name, spell(*parameter, value)}});
+          fork.alternatives.push_back({{parameter, spell(*parameter, value)}});
         add_fork(std::move(fork));
       }
     }
@@ -86,10 +87,9 @@ void Group::read_groups(const Node& groups) {
   for (const Node& group : items_in(groups)) {
     Fork fork;
     for (const Node& entry : items_in(group)) {
-      Parameters& together = fork.alternatives.emplace_back();
+      Choice::Values& together = fork.alternatives.emplace_back();
       for (const auto& [name, value] : settings_in(entry)) {
-        if (const Parameter* parameter = honoured(name))
-          together.emplace_back(parameter->name, spell(*parameter, value));
+        if (const Parameter* parameter = honoured(name)) together[parameter] = spell(*parameter, value);
       }
     }
     add_fork(std::move(fork));
@@ -98,8 +98,8 @@ void Group::read_groups(const Node& groups) {
 
 /// A parameter's later values replace its earlier ones.
 void Group::add_fork(Fork fork) {
-  std::set<Parameters> seen;
-  std::erase_if(fork.alternatives, [&](const Parameters& each) { return !seen.insert(each).second; });
+  std::set<Choice::Values> seen;
+  std::erase_if(fork.alternatives, [&](const Choice::Values& each) { return !seen.insert(each).second; });
   if (fork.alternatives.empty()) return;
   std::erase_if(forks_, [&](const Fork& old) { return !old.name.empty() && old.name == fork.name; });
   forks_.push_back(std::move(fork));
@@ -112,13 +112,11 @@ f64 Group::choice_count() const {
 }
 
 Choice Group::choice(u64 index) const {
-  Parameters given;
+  Choice::Values given;
   for (auto fork = forks_.rbegin(); fork != forks_.rend(); index /= fork->alternatives.size(), ++fork) {
-    for (const auto& entry : fork->alternatives[index % fork->alternatives.size()]) {
-      if (std::ranges::count(given, entry.first, &Parameters::value_type::first) == 0) given.push_back(entry);
-    }
+    const Choice::Values& values = fork->alternatives[index % fork->alternatives.size()];
+    given.insert(values.begin(), values.end());
   }
-  std::ranges::sort(given, {}, [](const auto& entry) { return find_parameter(entry.first); });
   return Choice(std::move(given));
 }
 

@@ -8,8 +8,9 @@ namespace gfxsim::sweep::tensile {
 
 class Group {
  public:
-  /// Only the parameters that have an effect are forked on. The others are added to `not_honoured`.
-  Group(const Node& map, const ProblemType& type, const Overrides& overrides,
+  /// Without a map it has Tensile's defaults. Only the parameters that have an effect are forked on. The
+  /// others are added to `not_honoured`.
+  Group(const std::optional<Node>& map, const ProblemType& type, const Overrides& overrides,
         std::set<std::string>& not_honoured);
 
   const ProblemType& type() const { return type_; }
@@ -21,7 +22,7 @@ class Group {
   /// The values of one parameter, or the entries of one of `Groups`.
   struct Fork {
     std::string name;  // empty for a group
-    std::vector<Parameters> alternatives;
+    std::vector<Choice::Values> alternatives;
   };
 
   /// Null if it has no effect.

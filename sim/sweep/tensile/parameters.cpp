@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace gfxsim::sweep::tensile {
 namespace {
@@ -101,12 +102,14 @@ std::string Parameter::spell(const std::string& text) const {
   }
 }
 
-std::span<const Parameter> all_parameters() { return kParameters; }
-
 const Parameter* find_parameter(std::string_view name) {
-  const auto found = std::ranges::find(kParameters, lower_case(name),
-                                       [](const Parameter& each) { return lower_case(each.name); });
-  return found == kParameters.end() ? nullptr : &*found;
+  static const auto by_name = [] {
+    std::unordered_map<std::string, const Parameter*> all;
+    for (const Parameter& each : kParameters) all[lower_case(each.name)] = &each;
+    return all;
+  }();
+  const auto found = by_name.find(lower_case(name));
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 std::string flatten(const Node& value) {
@@ -120,14 +123,17 @@ std::string flatten(const Node& value) {
   return parts.empty() ? "none" : fmt::to_string(fmt::join(parts, value.is_map() ? ";" : "x"));
 }
 
-bool Choice::gives(std::string_view name) const {
-  return std::ranges::count(given_, name, &Parameters::value_type::first) != 0;
+Parameters Choice::given() const {
+  Parameters listed;
+  listed.reserve(values_.size());
+  for (const auto& [parameter, value] : values_) listed.emplace_back(parameter->name, value);
+  return listed;
 }
 
 std::string Choice::text(std::string_view name) const {
-  const auto found = std::ranges::find(given_, name, &Parameters::value_type::first);
-  return found != given_.end() ? found->second
-                               : std::string(std::ranges::find(kParameters, name, &Parameter::name)->usual);
+  const Parameter* parameter = find_parameter(name);
+  const auto found = values_.find(parameter);
+  return found != values_.end() ? found->second : std::string(parameter->usual);
 }
 
 std::vector<i64> Choice::numbers(std::string_view name) const {

@@ -1,8 +1,6 @@
 // The solution parameters of Tensile that mean something here, and their values.
 #pragma once
 
-#include <span>
-
 #include "sim/sweep/plan.h"
 
 namespace gfxsim::sweep::tensile {
@@ -25,7 +23,7 @@ struct Parameter {
   std::string spell(const std::string& text) const;
 };
 
-std::span<const Parameter> all_parameters();
+/// In any letter case; null if it means nothing here.
 const Parameter* find_parameter(std::string_view name);
 
 /// A scalar as it is, a list as 4x8, and a map as 0:1;3:32.
@@ -36,17 +34,19 @@ bool parse_flag(const std::string& text);
 /// One choice of values, with Tensile's defaults for the rest.
 class Choice {
  public:
-  explicit Choice(Parameters given) : given_(std::move(given)) {}
+  using Values = std::map<const Parameter*, std::string>;
 
-  bool gives(std::string_view name) const;
+  explicit Choice(Values values) : values_(std::move(values)) {}
+
+  bool gives(std::string_view name) const { return values_.contains(find_parameter(name)); }
   std::string text(std::string_view name) const;
   std::vector<i64> numbers(std::string_view name) const;
   /// A flag counts as 0 or 1.
   i64 number(std::string_view name) const;
-  const Parameters& given() const { return given_; }
+  Parameters given() const;
 
  private:
-  Parameters given_;
+  Values values_;
 };
 
 /// Where a key is repeated, the last one counts, as in Tensile. An empty value counts as none.

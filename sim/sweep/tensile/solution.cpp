@@ -25,9 +25,9 @@ struct Family {
 };
 
 const std::vector<Family>& families() {
-  const std::vector<std::array<i64, 3>> halves = {
+  static const std::vector<std::array<i64, 3>> halves = {
       {32, 4, 2}, {32, 8, 1}, {16, 4, 4}, {16, 16, 1}, {4, 4, 16}};
-  const std::vector<std::array<i64, 3>> deep = {{32, 16, 1}, {16, 32, 1}};
+  static const std::vector<std::array<i64, 3>> deep = {{32, 16, 1}, {16, 32, 1}};
   static const std::vector<Family> all = {
       {"f32", {{32, 1, 2}, {32, 2, 1}, {16, 1, 4}, {16, 4, 1}, {4, 1, 16}}, mfma, {}, "f32_{0}x{0}x{1}f32"},
       {"f64", {{16, 4, 1}, {4, 4, 4}}, mfma_f64, {}, "f64_{0}x{0}x{1}f64"},
@@ -169,9 +169,10 @@ void Solution::choose_widths() {
     vector_width = std::max<i64>((instruction.empty() ? kLoadBytes : 4) / bytes, 1);
     while (!fills_tile()) vector_width /= 2;
   }
-  require(fills_tile(), "the {} {}x{} is not a multiple of the VectorWidth {}",
-          instruction.empty() ? "ThreadTile" : "wave's tile of instructions", thread_tile[0], thread_tile[1],
-          vector_width);
+  // As in Tensile, a matrix instruction does without vectors where they do not fit.
+  if (!instruction.empty() && !fills_tile()) vector_width = 1;
+  require(fills_tile(), "the ThreadTile {}x{} is not a multiple of the VectorWidth {}", thread_tile[0],
+          thread_tile[1], vector_width);
 
   const i64 asked = choice.number("GlobalReadVectorWidth");
   const auto widest =
