@@ -91,7 +91,7 @@ class Logger final : public WorkgroupObserver {
 
  private:
   void add(std::string effect) {
-    log_.bytes += sizeof effect + effect.size();
+    log_.bytes += sizeof(std::string) + effect.size();
     log_.entries.back().effects.push_back(std::move(effect));
   }
 

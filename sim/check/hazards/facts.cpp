@@ -256,9 +256,18 @@ class Reader {
       if (operand.text.starts_with("hwreg("))
         facts_.hardware_register = operand.text.substr(6, operand.text.find_first_of(",)") - 6);
     }
-    if (name_ != "s_wait_alu" && name_ != "s_waitcnt_depctr") return;
+    if (name_ == "s_setreg_imm32_b32" && contains(instruction_.text, "SCHED_MODE") &&
+        !contains(instruction_.text, "SCHED_MODE, 2"))
+      facts_.expert_mode = (operands_.back().value & 3) == 2;
+    if (name_ == "s_wait_alu" || name_ == "s_waitcnt_depctr") read_dependency_wait();
+  }
+
+  void read_dependency_wait() {
+    const bool is_number = !operands_.empty() && operands_[0].is_constant();
+    if (is_number) facts_.va_vdst = field(low_word(operands_[0].value), 12, 4);
+    if (const std::size_t at = instruction_.text.find("va_vdst("); at != std::string::npos)
+      facts_.va_vdst = std::stoi(instruction_.text.substr(at + 8));
     for (const DependencyCounter& counter : kDependencyCounters) {
-      const bool is_number = !operands_.empty() && operands_[0].is_constant();
       if (is_number ? (operands_[0].value & counter.field) == 0
                     : contains(instruction_.text, counter.is_zero))
         facts_.kinds |= counter.kind;

@@ -93,6 +93,9 @@ struct Facts {
   u32 cautious_passes = 0;
   std::string hardware_register;
   bool has_literal = false;
+  std::optional<u32> va_vdst;  // the count that it waits for
+  std::optional<bool>
+      expert_mode;  // if it chooses whether hardware checks dependencies on memory instructions
   std::array<std::vector<Use>, kRoles> uses;
 
   bool is(Kinds any) const { return (kinds & any) != 0; }

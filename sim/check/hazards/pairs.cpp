@@ -25,6 +25,10 @@ bool is_open(const Rule& rule, const Earlier& first) {
          (rule.first.role == Role::none || !first.facts->in(rule.first.role).empty());
 }
 
+bool is_in_force(const Rule& rule, const Window& window) {
+  return rule.condition != Condition::expert_mode || window.expert_mode;
+}
+
 bool overwrites(const Facts& facts, const RegisterRange& range) {
   return std::ranges::any_of(
       facts.in(range.vector ? Role::result : Role::scalar_result),
@@ -83,8 +87,10 @@ std::string counted(u32 count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string filler(Unit unit, u32 missing) {
-  if (unit == Unit::dependency_wait) return "`s_waitcnt_depctr depctr_va_vdst(0)`";
+std::string filler(const Rule& rule, u32 missing) {
+  const Unit unit = rule.unit;
+  if (unit == Unit::dependency_wait)
+    return fmt::format("`{} depctr_va_vdst(0)`", rule.on == kRdna3 ? "s_waitcnt_depctr" : "s_wait_alu");
   if (unit == Unit::vector_instruction) return missing == 1 ? "`v_nop`" : fmt::format("{} `v_nop`", missing);
   if (missing <= kLongestNop) return fmt::format("`s_nop {}`", missing - 1);
   return fmt::format("`s_nop {}` and `s_nop {}`", kLongestNop - 1, missing - kLongestNop - 1);
@@ -177,13 +183,14 @@ Hazard PairChecker::describe(const Breach& breach, const Facts& second) const {
           second.instruction,
           breach.is_error(),
           std::move(message),
-          fmt::format("put {} before {}, or move {} between the two", filler(rule.unit, breach.missing), name,
+          fmt::format("put {} before {}, or move {} between the two", filler(rule, breach.missing), name,
                       counted(breach.missing,
                               any_counts ? "independent instruction" : "independent vector instruction")),
           rule.source};
 }
 
 void PairChecker::advance(Window& window, const Facts& next) const {
+  window.expert_mode = next.expert_mode.value_or(window.expert_mode);
   const bool is_matrix = next.is(kMfma | kWmma);
   u32 stall = is_matrix ? window.matrix_busy : 0;
   // Packed f32 arithmetic cannot run beside an MFMA.
@@ -192,6 +199,10 @@ void PairChecker::advance(Window& window, const Facts& next) const {
                                  : window.matrix_busy - std::min(window.matrix_busy, next.wait_states);
   const auto add = [](u32& count, u32 more) { count = std::min(count + more, kFar); };
   for (Earlier& earlier : window.earlier) {
+    // Transcendental instructions finish in order only among themselves.
+    const u32 later =
+        earlier.facts->is(kTranscendental) ? earlier.transcendentals : earlier.vector_instructions;
+    if (next.va_vdst && *next.va_vdst <= later) earlier.since |= kWaitsVaVdst;
     add(earlier.wait_states, next.wait_states);
     add(earlier.stalls, stall);
     add(earlier.vector_instructions, next.is(kVector) ? 1 : 0);
@@ -204,7 +215,7 @@ std::optional<Hazard> PairChecker::step(Window& window, const Facts& next) const
   std::optional<Breach> worst;
   const auto weight = [](const Breach& breach) { return std::pair(breach.is_error(), breach.missing); };
   for (const Rule& rule : rules_) {
-    if (!rule.second.fits(next)) continue;
+    if (!rule.second.fits(next) || !is_in_force(rule, window)) continue;
     for (std::size_t index = 0; index < window.earlier.size(); ++index) {
       const auto breach = breach_of(rule, std::span(window.earlier).subspan(index), next, window.matrix_busy);
       if (breach && (!worst || weight(*breach) > weight(*worst))) worst = breach;
@@ -223,7 +234,8 @@ std::optional<Hazard> PairChecker::step(Window& window, const Facts& next) const
   advance(window, next);
   window.earlier.push_back({&next});
   std::erase_if(window.earlier, [&](const Earlier& earlier) {
-    return std::ranges::none_of(rules_, [&](const Rule& rule) { return is_open(rule, earlier); });
+    return std::ranges::none_of(
+        rules_, [&](const Rule& rule) { return is_in_force(rule, window) && is_open(rule, earlier); });
   });
   return hazard;
 }

@@ -21,6 +21,7 @@ struct Earlier {
 struct Window {
   std::vector<Earlier> earlier;  // the oldest first
   u32 matrix_busy = 0;           // wait states until another matrix instruction can start
+  bool expert_mode = false;
 
   auto operator<=>(const Window&) const = default;
 };

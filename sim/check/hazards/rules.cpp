@@ -160,6 +160,8 @@ constexpr Rule kRules[] = {
     {kRdna3, kValuResult, {kVector, source}, 8, "LLVM's fixVALUPartialForwardingHazard", partial_forwarding,
      Unit::dependency_wait, nullptr, kMemory | kWaitsVaVdst, kSaluWritesExec},
     {kRdna4 | kCdna5, {kSetPriority}, {kGetRegister}, 1, "ISA guide, section 5.7.2", priority_register},
+    {kRdna4 | kCdna5, {kVector, result}, {kMemory, source}, 15, "LLVM's SIInsertWaitcnts, in expert scheduling mode",
+     expert_mode, Unit::dependency_wait, kLlvmAlone, kWaitsVaVdst},
 
     // CDNA 5, where WMMA and transcendental instructions run beside the others
     {kCdna5, {kTranscendental, result}, kPlainReader, 1, kDependencies5, always, kVectors, nullptr, kSalu},

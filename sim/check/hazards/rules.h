@@ -54,6 +54,7 @@ enum class Condition : u8 {
   not_accumulator,    // the register is a VGPR
   one_transcendental_between,
   partial_forwarding,
+  expert_mode,      // SCHED_MODE has turned the hardware's own check off
   cautious_passes,  // the need goes by these
 };
 
