@@ -89,15 +89,17 @@ def call(*arguments: str | Path) -> Report:
         raise InputError(
             f"cannot run {program}: {error.strerror}; put gfxsim on PATH, or its path in GFXSIM_PROGRAM"
         ) from None
+    said = done.stderr.decode(errors="replace")
     try:
         report = Report(json.loads(done.stdout))
     except ValueError:
-        said = done.stderr.decode(errors="replace")
         raise Error(f"{program} ended with status {done.returncode} and no report\n{said}") from None
+    print(said, end="")  # what the kernel printed
     if report.status == "pass":
         return report
     kind = {"fail": KernelError, "unsupported": UnsupportedError}.get(report.status, InputError)
-    further = [each.message for each in report.findings if each.message not in report.message]
+    further = [each.message for each in report.findings if each.severity != "note"]
+    further = [message for message in further if message not in report.message]
     raise kind("\n".join([report.message, *further]), report)
 
 

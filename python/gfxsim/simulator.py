@@ -98,7 +98,8 @@ class Simulator:
                 if buffer.writable:
                     buffer.write_back((folder / "saved" / f"{buffer.name}.bin").read_bytes())
         for finding in launch.report.findings:
-            warnings.warn(f"{launch.name}: {finding.message}", RuntimeWarning, stacklevel=2)
+            if finding.severity == "warning":
+                warnings.warn(f"{launch.name}: {finding.message}", RuntimeWarning, stacklevel=2)
 
     def _time(self, file: Path) -> Report:
         return program.call("time", file, *(["--device", self.device] if self.device else []))

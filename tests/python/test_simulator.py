@@ -57,6 +57,17 @@ def test_a_hang_ends(simulator):
     assert caught.value.report.findings[0].kind == "hang"
 
 
+@triton.jit
+def talk(value):
+    tl.device_print("value", value)
+
+
+@pytest.mark.gfxsim("gfx942")
+def test_printing(simulator, capsys):
+    talk[(1,)](5)
+    assert "value: 5" in capsys.readouterr().out
+
+
 @gluon.jit
 def through_lds(descriptor, result):
     shared = gl.allocate_shared_memory(descriptor.dtype, descriptor.block_shape, descriptor.layout)
@@ -75,3 +86,54 @@ def test_gluon_with_a_descriptor_from_the_host(simulator):
     layout = gl.PaddedSharedLayout.with_identity_for([[32, 8]], [16, 32], [1, 0])
     through_lds[(1,)](TensorDescriptor.from_tensor(gfxsim.as_tensor(values), [16, 32], layout), result)
     np.testing.assert_array_equal(result, np.pad(values[16:, 32:], ((0, 2), (0, 0))))
+
+
+@triton.jit
+def load_without_waiting(source, result):
+    index = tl.arange(0, 64)
+    loaded = tl.inline_asm_elementwise(
+        "global_load_dword $0, $1, off", "=v,v", [source + index], tl.int32, False, 1
+    )
+    tl.store(result + index, loaded + 1)
+
+
+@pytest.mark.gfxsim("gfx942")
+def test_checks_find_what_a_run_does_not(simulator):
+    source, result = np.arange(64, dtype=np.int32), np.zeros(64, np.int32)
+    load_without_waiting[(1,)](source, result, num_warps=1)
+    np.testing.assert_array_equal(result, source + 1)
+    simulator.check = True
+    with pytest.raises(gfxsim.KernelError) as caught:
+        load_without_waiting[(1,)](source, result, num_warps=1)
+    assert "wait" in [each.kind for each in caught.value.report.findings]
+    copy[(1,)](source, result, 64)
+    assert {each.severity for each in simulator.last.report.findings} <= {"note"}
+
+
+@pytest.mark.gfxsim("gfx942", time=True, device="mi308x")
+def test_timing(simulator):
+    source, result = np.ones(1 << 22, np.float32), np.zeros(1 << 22, np.float32)
+    long = simulator.predict(lambda: copy[(1 << 14,)](source, result, 1 << 22))
+    assert not result.any()
+    copy[(1,)](source[:256].copy(), np.zeros(256, np.float32), 256)
+    timing = simulator.last.report.timing
+    assert timing.device == "mi308x"
+    assert 0 < timing.us < long
+
+
+@triton.autotune(
+    [triton.Config({"ROUNDS": each}) for each in (2000, 2, 500)], key=[], restore_value=["total"]
+)
+@triton.heuristics({"LENGTH": lambda args: args["total"].numel()})
+@triton.jit
+def count_up(total, ROUNDS: tl.constexpr, LENGTH: tl.constexpr):
+    for _ in range(ROUNDS):
+        tl.atomic_add(total + tl.arange(0, LENGTH), 1)
+
+
+def test_autotuning_picks_by_predicted_time_for_each_target(simulator):
+    total = np.zeros(64, np.int32)
+    count_up.configs_timings = {}
+    count_up[(1,)](total)
+    assert len(count_up.configs_timings) == 3
+    np.testing.assert_array_equal(total, 2)
