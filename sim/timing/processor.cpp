@@ -189,6 +189,7 @@ class Processor {
     const f64 cycles = pipe_cycles(operation, device_);
     simd.vector_free = time + (is_matrix ? operation.vector_cycles : cycles);
     if (is_matrix) simd.matrix_free = time + cycles;
+    if (is_matrix && operation.vector_cycles == operation.amount) simd.exclusive_until = simd.matrix_free;
     use(wave, is_matrix ? Resource::matrix : Resource::vector, time, cycles);
     std::fill_n(&wave.register_ready[operation.result], operation.results,
                 time + cycles + device_.vector_latency_cycles);
@@ -289,13 +290,7 @@ class Processor {
     ++wave.issued;
     ++issued_;
     if (Detailed) ++result_.operations[index_of(wave)].executions;
-    if (time > wave.ready) {
-      const bool behind_matrix = simd.matrix_free >= time;
-      hold(wave, time,
-           kind == Kind::scalar ? Cause::issuing
-           : behind_matrix      ? Cause::matrix_pipe
-                                : Cause::vector_pipe);
-    }
+    if (time > wave.ready) hold(wave, time, simd.blame(kind, wave.ready));
     const f64 slots = kind == Kind::hint ? 0 : operation.issue_slots * device_.issue_cycles;
     if (kind == Kind::pause) {
       hold(wave, time + slots + operation.amount, Cause::pause);

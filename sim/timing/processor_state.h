@@ -64,11 +64,19 @@ struct SimdState {
   f64 scalar_free = 0;
   f64 vector_free = 0;
   f64 matrix_free = 0;
+  f64 exclusive_until = 0;  // the end of the last matrix instruction that nothing could run beside
 
   f64 free_for(Kind kind) const {
     if (kind == Kind::matrix || kind == Kind::packed_vector) return std::max(matrix_free, vector_free);
     if (kind >= Kind::simple_vector && kind < Kind::matrix) return vector_free;
     return kind == Kind::scalar ? scalar_free : 0;
+  }
+
+  /// What kept an instruction that was ready from being issued.
+  Cause blame(Kind kind, f64 ready) const {
+    if (kind == Kind::scalar) return Cause::issuing;
+    const bool needs_matrix = kind == Kind::matrix || kind == Kind::packed_vector;
+    return (needs_matrix ? matrix_free : exclusive_until) > ready ? Cause::matrix_pipe : Cause::vector_pipe;
   }
 };
 

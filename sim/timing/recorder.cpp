@@ -222,7 +222,12 @@ class Recorder {
     for (u64 number = first; number < std::min({end, recording_.grid, first + most * stride});
          number += stride) {
       tracer.start(number, &lines);
-      tracer.run();
+      try {
+        tracer.run();
+      } catch (const KernelStop&) {
+        // Its waves stop early, and may starve each other of data. The lines so far still count.
+        continue;
+      }
     }
   }
 

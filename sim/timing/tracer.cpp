@@ -47,7 +47,8 @@ Tracer::Tracer(TraceContext& context)
       register_bytes_(std::size_t{isa::kStagingRows + context.dispatch.shape().vgprs} *
                       context.dispatch.shape().lanes * 4),
       scratch_bytes_(std::size_t{context.dispatch.scratch_bytes()} * context.dispatch.shape().lanes),
-      storage_((register_bytes_ + scratch_bytes_) * context.dispatch.waves_per_workgroup() +
+      storage_(isa::kMatrixWorkspaceBytes +
+               (register_bytes_ + scratch_bytes_) * context.dispatch.waves_per_workgroup() +
                context.dispatch.lds_bytes()),
       waves_(context.dispatch.waves_per_workgroup()),
       l1_(1) {}
@@ -64,11 +65,13 @@ void Tracer::start(u64 number, std::vector<std::vector<u64>>* lines) {
   const auto cluster = std::make_shared<Cluster>();
   cluster->barrier.members = 1;
   barriers_.reset(low_word(waves_.size()), dispatch.cluster() ? cluster : nullptr);
-  std::byte* scratch = storage_.data() + register_bytes_ * waves_.size();
+  std::byte* registers = storage_.data() + isa::kMatrixWorkspaceBytes;
+  std::byte* scratch = registers + register_bytes_ * waves_.size();
   for (u32 index = 0; index < waves_.size(); ++index) {
     waves_[index] = {};
     isa::Wave& wave = waves_[index].wave;
-    wave.vgpr = reinterpret_cast<u32*>(storage_.data() + register_bytes_ * index);
+    wave.vgpr = reinterpret_cast<u32*>(registers + register_bytes_ * index);
+    wave.matrix_workspace = storage_.data();
     wave.lanes = dispatch.shape().lanes;
     wave.index = index;
     wave.workgroup_number = low_word(number);
