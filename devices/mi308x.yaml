@@ -19,13 +19,13 @@ quantities:
     loaded_clock_share: 1
     read_efficiency: 0.6
   - source: fitted
-    clock_mhz: 1275
-    launch_us: 0.9504
-    fill_us: 0.6619
+    clock_mhz: 1276
+    launch_us: 0.9489
+    fill_us: 0.6615
     memory_latency_ns: 581.3
-    llc_latency_ns: 278.7
-    llc_gbps: 3216
-    write_efficiency: 0.7903
-    in_flight_kib: 46.38
-    memory_issue_cycles: 11.31
-    atomic_bytes_per_cycle: 293.1
+    llc_latency_ns: 278.9
+    llc_gbps: 3212
+    write_efficiency: 0.7912
+    in_flight_kib: 46.27
+    memory_issue_cycles: 11.33
+    atomic_bytes_per_cycle: 293.4

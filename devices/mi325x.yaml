@@ -17,6 +17,6 @@ quantities:
     write_efficiency: 0.5
     launch_us: 1.4
   - source: fitted
-    loaded_clock_share: 0.5207
-    llc_latency_ns: 506.3
-    memory_latency_ns: 602.8
+    loaded_clock_share: 0.5225
+    llc_latency_ns: 511
+    memory_latency_ns: 600.6

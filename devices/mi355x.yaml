@@ -26,15 +26,15 @@ quantities:
     l2_bytes_per_cycle: 1280
     read_efficiency: 0.77
   - source: fitted
-    loaded_clock_share: 0.6126
+    loaded_clock_share: 0.6193
     traffic_power_share: 0.9
-    launch_us: 1.454
-    fill_us: 1.023
-    memory_latency_ns: 441.9
-    llc_latency_ns: 368.1
-    llc_gbps: 8272
-    write_efficiency: 0.4854
-    writing_together: 0.5122
-    in_flight_kib: 23.17
-    memory_issue_cycles: 52.63
-    atomic_bytes_per_cycle: 88.72
+    launch_us: 1.515
+    fill_us: 0.9698
+    memory_latency_ns: 446.3
+    llc_latency_ns: 370.6
+    llc_gbps: 8499
+    write_efficiency: 0.503
+    writing_together: 0.6658
+    in_flight_kib: 23.56
+    memory_issue_cycles: 52.45
+    atomic_bytes_per_cycle: 90.49
