@@ -184,6 +184,7 @@ Plan read(const Node& root, const Overrides& overrides) {
 
   Plan plan;
   plan.remarks.not_honoured.assign(not_honoured.begin(), not_honoured.end());
+  plan.remarks.notes.emplace_back("problems are named from row-major, so the file's rowMajorA: N shows as T");
   const auto compiler = std::make_shared<Compiler>();
   for (const TargetId& target : overrides.targets) {
     for (const Entry& entry : entries) {
