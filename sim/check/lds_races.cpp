@@ -49,16 +49,15 @@ Footprint& LdsRaces::access(const isa::Wave& wave, const Op& op, const isa::Memo
     latest_.emplace_back();
     details_.emplace_back();
   }
-  const bool is_atomic = access.direction == Direction::atomic;
-  if (footprint.flag && (op.decides || (is_atomic && !op.writes.empty())))
-    clocks_.acquire(wave.index, *footprint.flag);
-
   const auto* counts = reinterpret_cast<const u32*>(clock.data());
   if (access.direction != Direction::load || !knows_all_writes(wave.index)) {
     bool clashes = false;
     for (const u32 rival : footprint.rivals) clashes |= counts[latest_[rival].count] < latest_[rival].number;
     if (clashes) examine(wave, op, footprint, access, in_flight);
   }
+  const bool is_atomic = access.direction == Direction::atomic;
+  if (footprint.flag && (op.decides || (is_atomic && !op.writes.empty())))
+    clocks_.acquire(wave.index, *footprint.flag);
   latest_[footprint.id] = {clock[wave.index].issued(footprint.queue),
                            wave.index * Progress::kCounts + footprint.queue};
   details_[footprint.id] = {&op};

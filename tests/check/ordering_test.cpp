@@ -152,6 +152,13 @@ ds_read_b32 v3, v3)";
   expect_errors({"gfx942", format(fmt::runtime(code), 64), 2}, "missing-barrier");
 }
 
+TEST_CASE("a plain store that another wave branches on may be a flag, or a missing barrier") {
+  const std::string code =
+      "v_mov_b32 v2, 0\nv_cmp_gt_u32 vcc, 64, v0\ns_cbranch_vccz read\nds_write_b32 v2, v2\nread: "
+      "ds_read_b32 v3, v2\ns_waitcnt 0\nv_cmp_eq_u32 vcc, 0, v3\ns_cbranch_vccz read";
+  CHECK(rules(expect_errors({"gfx942", code, 2}, ""), "note") == "lds-flag");
+}
+
 TEST_CASE("workgroups may share global bytes only through atomics, or if they store the same") {
   expect_errors({"gfx942", "v_mov_b32 v2, s2\nglobal_store_dword v1, v2, s[4:5]", 1, 2},
                 "unordered-workgroups");
