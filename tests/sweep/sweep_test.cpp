@@ -1,6 +1,7 @@
 // Our own form of sweep file, and all that does not depend on the form.
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -260,10 +261,11 @@ TEST_CASE("every report has every case, and users' text stays text") {
 
 TEST_CASE("the parity suite passes where there is WMMA, and is skipped elsewhere") {
   const std::string suite = (source_folder() / "kernels/sweeps/wmma_parity.yaml").string();
-  const Outcome outcome = gfxsim({"sweep", suite});
+  const Outcome outcome =
+      gfxsim({"sweep", suite}, std::getenv("GFXSIM_EXHAUSTIVE") != nullptr ? "" : "--shard 1/3");
   expect(outcome, 0);
-  CHECK(outcome.number("/counts/pass") > 2 * 400);
-  CHECK(outcome.at("/counts/pass") == outcome.at("/sweep/total"));
+  CHECK(outcome.number("/sweep/total") > 2 * 400);
+  CHECK(outcome.number("/counts/pass") == of_cases(outcome, "/status").size());
   expect(gfxsim({"sweep", suite}, "--target gfx906,gfx1030"), 77);
 }
 

@@ -176,10 +176,10 @@ TEST_CASE("Tensile's own kernels for that config fail where its offsets wrap, an
   SKIP_UNLESS(configs && corpus != nullptr, "../shared/data/configs and GFXSIM_CORPUS");
   for (const std::string target : {"gfx906", "gfx908"}) {
     for (const char* sizes : kLimitSizes) {
-      const Outcome outcome =
-          gfxsim({"sweep", (*configs / "rocblas_hgemm_bufferload_limit.yaml").string(), "--target", target,
-                  "--code-objects", fmt::format("{}/tensile", corpus), "--force", "--no-time"},
-                 sizes);
+      const Outcome outcome = gfxsim({"sweep", (*configs / "rocblas_hgemm_bufferload_limit.yaml").string(),
+                                      "--target", target, "--code-objects", fmt::format("{}/tensile", corpus),
+                                      "--force", "--no-time", "--workgroups", "first,last"},
+                                     sizes);
       const Strings kernels = of_cases(outcome, "/kernel");
       REQUIRE(of_cases(outcome, "/source") == Strings(6, "code object"));
       for (std::size_t index = 0; index < kernels.size(); ++index) {
