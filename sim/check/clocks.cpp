@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace gfxsim::check {
 namespace {
 
@@ -41,6 +43,20 @@ i32 Clocks::signal(const isa::Wave& wave, const Op& op) {
   met.is_open = true;
   // Other workgroups may begin a cluster barrier's next phase unseen.
   if (barrier == isa::kClusterBarrier) met.completed = met.arriving;
+  // Hardware counts signals, not waves, so a second one stands in for a wave that has not arrived.
+  if (barrier == isa::kWorkgroupBarrier && state.signalled != state.passed &&
+      state.signalled->barrier == isa::kWorkgroupBarrier) {
+    log_.add(Rule("missing-barrier"), state.signalled->instruction->pc, [&] {
+      return Sighting{op.instruction,
+                      wave.index,
+                      std::nullopt,
+                      "the wave signals the barrier again without having waited for it, so the barrier can "
+                      "complete before every wave has arrived",
+                      "put `s_barrier_wait -1` between the two signals",
+                      state.signalled->instruction,
+                      "it last signalled at"};
+    });
+  }
   state.signalled = &op;
   if (barrier == isa::kWorkgroupBarrier) ++state.signals;
   return barrier;
@@ -83,7 +99,14 @@ void Clocks::end(const isa::Wave& wave, const Op& op) {
   ++ended_;
   Progress& progress = own(wave.index);
   for (u32 queue = 0; queue < kQueues.size(); ++queue) progress.retired(queue) = progress.issued(queue);
-  learn(meeting(wave, isa::kWorkgroupBarrier).arriving, of(wave.index));
+  Meeting& met = meeting(wave, isa::kWorkgroupBarrier);
+  learn(met.arriving, of(wave.index));
+  // The engine takes back an ended wave's signal. If that was the only one, the phase is not over for all
+  // that.
+  const auto has_signalled = [&](const WaveState& other) {
+    return other.ended == nullptr && other.signals >= waves_[wave.index].signals;
+  };
+  if (std::ranges::none_of(waves_, has_signalled)) met.is_open = false;
 }
 
 void Clocks::release(u32 wave, u64 address, u32 queue) {
