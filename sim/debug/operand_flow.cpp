@@ -44,6 +44,9 @@ void OperandFlow::read_matrix() {
   const hazards::Facts facts = hazards::facts_of(instruction_, shape_);
   for (const hazards::Use& use : facts.in(hazards::Role::factor)) add_once(factors_, use.range);
   for (const hazards::Use& use : facts.in(hazards::Role::addend)) addend_.push_back(use.range);
+  for (const RegisterRange& scales : sources_) {
+    if (std::ranges::find(addend_, scales) == addend_.end()) add_once(factors_, scales);
+  }
   const auto& matrix =
       *std::ranges::find(isa::all_matrix_shapes(), instruction_.mnemonic, &isa::MatrixShape::mnemonic);
   const isa::MatrixLayout layout(matrix, *shape_.target, shape_.lanes);

@@ -26,6 +26,7 @@ struct Prefix {
 
 constexpr auto kPrefixes = std::to_array<Prefix>({
     {"v_dot", kDot},
+    {"v_dual_", kDual},
     {"v_permlane", kPermlane},
     {"v_readlane", kReadLane},
     {"v_readfirstlane", kReadLane},
@@ -214,6 +215,10 @@ class Reader {
     const auto& matrix = *std::ranges::find(isa::all_matrix_shapes(), name_, &isa::MatrixShape::mnemonic);
     split_sources(matrix.sparse);
     if (matrix.wmma) {
+      // Neither the guide nor LLVM counts the scales.
+      for (std::size_t scale = 4; scale < operands_.size(); ++scale)
+        std::erase_if(facts_.in(Role::factor),
+                      [&](const Use& use) { return names(operands_[scale], use.range); });
       facts_.kinds |= matrix.a == Format::f32 ? kWmmaF32 : matrix.sparse ? kSparseWmma : kDenseWmma;
       read_wmma_cycles(matrix);
       return;

@@ -13,48 +13,49 @@ using Kinds = u64;
 constexpr Kinds kValu = Kinds{1} << 0;
 constexpr Kinds kTranscendental = Kinds{1} << 1;
 constexpr Kinds kDot = Kinds{1} << 2;
-constexpr Kinds kDpp = Kinds{1} << 3;
-constexpr Kinds kPermlane = Kinds{1} << 4;
-constexpr Kinds kReadLane = Kinds{1} << 5;
-constexpr Kinds kWriteLane = Kinds{1} << 6;
-constexpr Kinds kDivFmas = Kinds{1} << 7;
-constexpr Kinds kFma64 = Kinds{1} << 8;
-constexpr Kinds kShiftsResult = Kinds{1} << 9;  // SDWA or OP_SEL moves it within the register
-constexpr Kinds kPackedF32 = Kinds{1} << 10;
-constexpr Kinds kAccumulatorRead = Kinds{1} << 11;
-constexpr Kinds kAccumulatorWrite = Kinds{1} << 12;
+constexpr Kinds kDual = Kinds{1} << 3;
+constexpr Kinds kDpp = Kinds{1} << 4;
+constexpr Kinds kPermlane = Kinds{1} << 5;
+constexpr Kinds kReadLane = Kinds{1} << 6;
+constexpr Kinds kWriteLane = Kinds{1} << 7;
+constexpr Kinds kDivFmas = Kinds{1} << 8;
+constexpr Kinds kFma64 = Kinds{1} << 9;
+constexpr Kinds kShiftsResult = Kinds{1} << 10;  // SDWA or OP_SEL moves it within the register
+constexpr Kinds kPackedF32 = Kinds{1} << 11;
+constexpr Kinds kAccumulatorRead = Kinds{1} << 12;
+constexpr Kinds kAccumulatorWrite = Kinds{1} << 13;
 
-constexpr Kinds kXdl = Kinds{1} << 13;    // an MFMA on the matrix core
-constexpr Kinds kSgemm = Kinds{1} << 14;  // from CDNA 3, an MFMA of f32, which runs elsewhere
-constexpr Kinds kDgemm4 = Kinds{1} << 15;
-constexpr Kinds kDgemm16 = Kinds{1} << 16;
-constexpr Kinds kDenseWmma = Kinds{1} << 17;  // of 16 bits or fewer
-constexpr Kinds kSparseWmma = Kinds{1} << 18;
-constexpr Kinds kWmmaF32 = Kinds{1} << 19;
+constexpr Kinds kXdl = Kinds{1} << 14;    // an MFMA on the matrix core
+constexpr Kinds kSgemm = Kinds{1} << 15;  // from CDNA 3, an MFMA of f32, which runs elsewhere
+constexpr Kinds kDgemm4 = Kinds{1} << 16;
+constexpr Kinds kDgemm16 = Kinds{1} << 17;
+constexpr Kinds kDenseWmma = Kinds{1} << 18;  // of 16 bits or fewer
+constexpr Kinds kSparseWmma = Kinds{1} << 19;
+constexpr Kinds kWmmaF32 = Kinds{1} << 20;
 
-constexpr Kinds kSalu = Kinds{1} << 20;
-constexpr Kinds kSaluWritesExec = Kinds{1} << 21;
-constexpr Kinds kSetRegister = Kinds{1} << 22;
-constexpr Kinds kGetRegister = Kinds{1} << 23;
-constexpr Kinds kSetPriority = Kinds{1} << 24;
-constexpr Kinds kSetBanks = Kinds{1} << 25;
-constexpr Kinds kDenormalMode = Kinds{1} << 26;
-constexpr Kinds kReadsM0Early = Kinds{1} << 27;
+constexpr Kinds kSalu = Kinds{1} << 21;
+constexpr Kinds kSaluWritesExec = Kinds{1} << 22;
+constexpr Kinds kSetRegister = Kinds{1} << 23;
+constexpr Kinds kGetRegister = Kinds{1} << 24;
+constexpr Kinds kSetPriority = Kinds{1} << 25;
+constexpr Kinds kSetBanks = Kinds{1} << 26;
+constexpr Kinds kDenormalMode = Kinds{1} << 27;
+constexpr Kinds kReadsM0Early = Kinds{1} << 28;
 
-constexpr Kinds kScalarMemory = Kinds{1} << 28;
-constexpr Kinds kVectorMemory = Kinds{1} << 29;
-constexpr Kinds kLds = Kinds{1} << 30;
-constexpr Kinds kBuffer = Kinds{1} << 31;
-constexpr Kinds kWideStore = Kinds{1} << 32;  // of more than 64 bits
-constexpr Kinds kScalarOffset = Kinds{1} << 33;
-constexpr Kinds kFloatAtomic = Kinds{1} << 34;
+constexpr Kinds kScalarMemory = Kinds{1} << 29;
+constexpr Kinds kVectorMemory = Kinds{1} << 30;
+constexpr Kinds kLds = Kinds{1} << 31;
+constexpr Kinds kBuffer = Kinds{1} << 32;
+constexpr Kinds kWideStore = Kinds{1} << 33;  // of more than 64 bits
+constexpr Kinds kScalarOffset = Kinds{1} << 34;
+constexpr Kinds kFloatAtomic = Kinds{1} << 35;
 
-constexpr Kinds kWait = Kinds{1} << 35;
+constexpr Kinds kWait = Kinds{1} << 36;
 // Waits for a dependency counter to reach 0.
-constexpr Kinds kWaitsVaVdst = Kinds{1} << 36;
-constexpr Kinds kWaitsVaSdst = Kinds{1} << 37;
-constexpr Kinds kWaitsVaVcc = Kinds{1} << 38;
-constexpr Kinds kWaitsSaSdst = Kinds{1} << 39;
+constexpr Kinds kWaitsVaVdst = Kinds{1} << 37;
+constexpr Kinds kWaitsVaSdst = Kinds{1} << 38;
+constexpr Kinds kWaitsVaVcc = Kinds{1} << 39;
+constexpr Kinds kWaitsSaSdst = Kinds{1} << 40;
 
 constexpr Kinds kDgemm = kDgemm4 | kDgemm16;
 constexpr Kinds kMfma = kXdl | kSgemm | kDgemm;
@@ -66,7 +67,7 @@ enum class Role : u8 {
   none,
   result,  // vector registers, as the next four are
   source,
-  factor,  // A, B, sparse indexes and scales; or a dot product's factors
+  factor,  // A, B and sparse indexes; or a dot product's factors
   addend,  // C
   stored,
   scalar_result,

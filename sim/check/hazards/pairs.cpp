@@ -151,8 +151,12 @@ std::optional<PairChecker::Breach> PairChecker::breach_of(const Rule& rule, std:
   const bool queues = second.is(kMfma) && first.facts->is(kValu) && (first.since & kMfma) != 0;
   // Of a WMMA, only the reading of A and B is known to be over when the next has started.
   const bool stalls_count = rule.unit == Unit::wait_state || rule.first.role == Role::factor;
-  return Breach{&rule, &first, registers, missing,
-                stalls_count && first.stalls + (queues ? matrix_busy : 0) >= missing};
+  return Breach{&rule,
+                &first,
+                registers,
+                missing,
+                stalls_count && first.stalls + (queues ? matrix_busy : 0) >= missing,
+                second.is(rule.second.excused)};
 }
 
 Hazard PairChecker::describe(const Breach& breach, const Facts& second) const {
@@ -174,6 +178,8 @@ Hazard PairChecker::describe(const Breach& breach, const Facts& second) const {
                   any_counts ? "" : ", and only vector instructions count", rule.source);
   if (rule.excuse != nullptr) {
     message += fmt::format("; {}", rule.excuse);
+  } else if (breach.overlooked) {
+    message += "; LLVM 22 overlooks this case in its own code, but it may be a true fault";
   } else if (breach.covered_by_stalls) {
     message +=
         "; the instructions between them wait that long for the matrix unit, which AMD's own kernels count "

@@ -40,8 +40,9 @@ class PairChecker {
     std::optional<isa::RegisterRange> registers;
     u32 missing;
     bool covered_by_stalls;
+    bool overlooked;
 
-    bool is_error() const { return rule->excuse == nullptr && !covered_by_stalls; }
+    bool is_error() const { return rule->excuse == nullptr && !covered_by_stalls && !overlooked; }
   };
 
   std::optional<Breach> breach_of(const Rule& rule, std::span<const Earlier> from, const Facts& second,

@@ -31,7 +31,7 @@ constexpr const char* kNotInLlvm22 = "LLVM 22 does not keep to this";
 constexpr Party kValuResult{kValu, result};
 constexpr Party kValuScalar{kValu, scalar_result};
 constexpr Party kReader{kValu | kMemory, source};
-constexpr Party kPlainResult{kValu, result, kTranscendental};
+constexpr Party kPlainResult{kValu, result, kTranscendental, kDual};
 constexpr Party kPlainReader{kValu, source, kTranscendental};
 constexpr Party kLoad{kMemory, result};
 constexpr Party kFactors{kMfma, factor};
@@ -41,6 +41,8 @@ constexpr Party kDgemm4Result{kDgemm4, result};
 constexpr Party kDgemm16Result{kDgemm16, result};
 constexpr Party kDenseResult{kDenseWmma, result};
 constexpr Party kSparseResult{kSparseWmma, result};
+constexpr Party kBesideReader{kValu, source, 0, kTranscendental};
+constexpr Party kBesideWriter{kValu, result, 0, kTranscendental | kDual};
 constexpr Party kWmmaFactors{kDenseWmma | kSparseWmma, factor};
 
 constexpr Unit kStates = Unit::wait_state;
@@ -170,17 +172,17 @@ constexpr Rule kRules[] = {
     {kCdna5, {kTranscendental, source}, kPlainResult, 1, kDependencies5, always, kVectors, kAnyInstruction},
     {kCdna5, {kSetRegister}, {kSetBanks}, 1, kDependencies5, mode_register, kStates, kNotInLlvm22},
     {kCdna5, kDenseResult, kWmmaFactors, kDenseToWmma, kCoexecution, always, kVectors},
-    {kCdna5, kDenseResult, {kValu, source}, kDenseToValu, kCoexecution, always, kVectors},
-    {kCdna5, kDenseResult, kValuResult, kDenseToValu, kCoexecution, always, kVectors},
-    {kCdna5, {kDenseWmma, factor}, kValuResult, kDenseToValu, kCoexecution, always, kVectors},
+    {kCdna5, kDenseResult, kBesideReader, kDenseToValu, kCoexecution, always, kVectors},
+    {kCdna5, kDenseResult, kBesideWriter, kDenseToValu, kCoexecution, always, kVectors},
+    {kCdna5, {kDenseWmma, factor}, kBesideWriter, kDenseToValu, kCoexecution, always, kVectors},
     {kCdna5, kDenseResult, kWmmaFactors, kDenseToWmma, kCoexecution, cautious_passes, kVectors, kLlvm22},
-    {kCdna5, kDenseResult, {kValu, source}, kDenseToValu, kCoexecution, cautious_passes, kVectors, kLlvm22},
-    {kCdna5, kDenseResult, kValuResult, kDenseToValu, kCoexecution, cautious_passes, kVectors, kLlvm22},
-    {kCdna5, {kDenseWmma, factor}, kValuResult, kDenseToValu, kCoexecution, cautious_passes, kVectors, kLlvm22},
+    {kCdna5, kDenseResult, kBesideReader, kDenseToValu, kCoexecution, cautious_passes, kVectors, kLlvm22},
+    {kCdna5, kDenseResult, kBesideWriter, kDenseToValu, kCoexecution, cautious_passes, kVectors, kLlvm22},
+    {kCdna5, {kDenseWmma, factor}, kBesideWriter, kDenseToValu, kCoexecution, cautious_passes, kVectors, kLlvm22},
     {kCdna5, kSparseResult, kWmmaFactors, {0, 0, 3, 5}, kCoexecution, always, kVectors},
-    {kCdna5, kSparseResult, {kValu, source}, kSparseToValu, kCoexecution, always, kVectors},
-    {kCdna5, kSparseResult, kValuResult, kSparseToValu, kCoexecution, always, kVectors},
-    {kCdna5, {kSparseWmma, factor}, kValuResult, kSparseToValu, kCoexecution, always, kVectors},
+    {kCdna5, kSparseResult, kBesideReader, kSparseToValu, kCoexecution, always, kVectors},
+    {kCdna5, kSparseResult, kBesideWriter, kSparseToValu, kCoexecution, always, kVectors},
+    {kCdna5, {kSparseWmma, factor}, kBesideWriter, kSparseToValu, kCoexecution, always, kVectors},
 };
 // clang-format on
 

@@ -25,6 +25,7 @@ struct Party {
   Kinds any;
   Role role = Role::none;
   Kinds except = 0;
+  Kinds excused = 0;  // of the second: those that LLVM 22 overlooks, for which the hazard is a note
 
   bool fits(const Facts& facts) const { return facts.is(any) && !facts.is(except); }
 };
