@@ -48,7 +48,7 @@ void add_options(po::options_description& options) {
   add("code-objects", texts("PATH"), "Tensile's own kernels, in a file or folder, in place of our template");
   add("global-parameters", texts("NAME=VALUE ...")->multitoken(),
       "adds to a Tensile config's GlobalParameters");
-  add("force", "runs Tensile solutions on problems that their conditions reject");
+  add("force", "runs Tensile solutions in spite of their conditions, and tune_gemm candidates that spill");
   add("baseline", text("OLD.json"), "exits 1 if a case no longer passes, or is slower");
   add("threshold", text("PERCENT"), "how much slower a case may be (5)");
   add("shard", text("I/N"), "runs the Ith of N parts, from 1");

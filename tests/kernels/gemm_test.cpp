@@ -64,8 +64,8 @@ class Sampler {
       const std::string words = fmt::format(
           "{} --target {} --type {} --trans {} --order {} -m {} -n {} -k {} --seed {} {}", launch, target,
           type, trans, order, shape.m, shape.n, shape.k, below(1000), options(launch, type, shape));
-      INFO("gfxsim run " << words);
-      expect(gfxsim({"run"}, words), 0);
+      INFO("gfxsim check " << words);
+      expect(gfxsim({"check"}, words), 0);
     }
   }
 
