@@ -66,21 +66,37 @@ Code largest_code(const Element& type) {
                                     : all;
 }
 
+/// For reals of fewer than 32 bits. The loop has no branches, so that it vectorises.
+void encode_narrow(const Element& type, std::span<const double> values, Code* codes) {
+  const Code sign_bit = Code{1} << (type.bits - 1);
+  const Code largest = largest_code(type);
+  const Code nan = type.has_nan() ? type.nan(0) : 0;
+  const Code overflow = type.specials == ieee ? largest + 1 : type.has_nan() ? nan : largest;
+  const Code overflow_sign = type.specials == ieee || !type.has_nan() ? sign_bit : 0;
+  const Code zero_sign = type.specials == nan_for_negative_zero ? 0 : sign_bit;
+  const double least_normal = two_to(1 - type.bias);
+  const double to_shifter = two_to(52 - type.fraction_bits);
+  const int dropped_bits = 52 - type.fraction_bits;
+  for (const double value : values) {
+    const double size = std::fabs(value) < 0x1p200 ? std::fabs(value) : 0x1p200;
+    const Code binade = std::bit_cast<Code>(size > least_normal ? size : least_normal) & ~ones(52);
+    // Adding this rounds to the type's last place, and leaves the count of those in the low bits.
+    const double shifter = std::bit_cast<double>(binade) * to_shifter;
+    const Code magnitude = ((binade - std::bit_cast<Code>(least_normal)) >> dropped_bits) +
+                           (std::bit_cast<Code>(size + shifter) - std::bit_cast<Code>(shifter));
+    const Code sign = std::signbit(value) ? sign_bit : 0;
+    const Code finite = magnitude | (magnitude == 0 ? sign & zero_sign : sign);
+    const Code number = magnitude > largest ? overflow | (sign & overflow_sign) : finite;
+    *codes++ = std::isnan(value) ? nan : number;
+  }
+}
+
 Code encode_real(const Element& type, double value) {
   if (type.bits == 64) return std::bit_cast<Code>(value);
   if (type.bits == 32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-  const Code sign = std::signbit(value) ? Code{1} << (type.bits - 1) : 0;
-  const Code largest = largest_code(type);
-  if (std::isnan(value)) return type.has_nan() ? type.nan(0) : 0;
-  Code magnitude = largest + 1;
-  if (const int exponent = std::max(exponent_of(value), 1 - type.bias); exponent < 200) {
-    const double steps = std::nearbyint(std::fabs(value) * two_to(type.fraction_bits - exponent));
-    magnitude = (static_cast<Code>(exponent + type.bias - 1) << type.fraction_bits) +
-                static_cast<Code>(static_cast<Index>(steps));
-  }
-  if (magnitude > largest)
-    return type.specials == ieee ? sign | (largest + 1) : type.has_nan() ? type.nan(0) : sign | largest;
-  return magnitude == 0 && type.specials == nan_for_negative_zero ? 0 : sign | magnitude;
+  Code code = 0;
+  encode_narrow(type, {&value, 1}, &code);
+  return code;
 }
 
 double decode_real(const Element& type, Code code) {
@@ -106,6 +122,11 @@ Code Element::encode(double value) const {
   if (!(std::fabs(value) < 0x1p64)) return 0;
   const auto magnitude = static_cast<Code>(std::nearbyint(std::fabs(value)));
   return (value < 0 ? 0 - magnitude : magnitude) & ones(bits);
+}
+
+void Element::encode(std::span<const double> values, Code* codes) const {
+  if (kind == real && bits < 32) return encode_narrow(*this, values, codes);
+  for (const double value : values) *codes++ = kind == real ? encode_real(*this, value) : encode(value);
 }
 
 double Element::decode(Code code) const {

@@ -34,6 +34,7 @@ struct Element {
   /// Reals round to nearest even, and overflow to infinity, NaN or the largest value, whichever comes first
   /// that the type has. Integers round and wrap.
   Code encode(double value) const;
+  void encode(std::span<const double> values, Code* codes) const;
   double decode(Code code) const;
   double round(double value) const { return decode(encode(value)); }
   double largest() const;

@@ -57,6 +57,10 @@ void encode_piece(const Tensor& tensor, Index first, Code* codes) {
         continue;
       }
       tensor.values(run.line, part, values.data());
+      if (parts == 1) {
+        tensor.type->encode(std::span(values).first(length), to);
+        continue;
+      }
       const double sign = part == 1 && tensor.conjugated ? -1 : 1;
       for (Index index = 0; index < length; ++index)
         to[index * parts] = tensor.type->encode(sign * values[index]);

@@ -30,6 +30,7 @@ class Judge {
       tensor_.read(stored_, row, part, codes_.data());
       expect(part, expected_.data());
       for (Index index = 0; index < row.length; ++index) {
+        if (scales == nullptr && is_plainly_right(expected_[index], type_.decode(codes_[index]))) continue;
         Mismatch found =
             measure(expected_[index], type_.decode(codes_[index]), scales == nullptr ? 1 : scales[index]);
         verdict_.max_error = std::max(verdict_.max_error, found.share);
@@ -45,6 +46,15 @@ class Judge {
   Verdict& verdict() { return verdict_; }
 
  private:
+  /// Nearly every element is right, and no further off than an earlier one.
+  bool is_plainly_right(Bounded expected, double stored) const {
+    if (stored == expected.value) return true;
+    if (!(expected.error > 0)) return false;
+    const double bound =
+        expected.error + type_.spacing(std::fabs(expected.value) + expected.error) * kJustUnderOne;
+    return std::fabs(stored - expected.value) < bound * std::min(verdict_.max_error, 1.0);
+  }
+
   Mismatch measure(Bounded expected, double stored, double scale) const {
     const double value = expected.value / scale;
     const double error = expected.error / scale;

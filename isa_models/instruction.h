@@ -68,6 +68,8 @@ struct Instruction {
   bool ends_block = false;
   std::vector<Step> steps;
   std::vector<std::shared_ptr<const void>> details;
+  /// The offset and size of what it leaves in `Wave::matrix_workspace` for the rest of the block.
+  std::vector<std::array<u32, 2>> fills;
 };
 
 /// What is fixed for a whole kernel.
@@ -78,6 +80,7 @@ struct KernelShape {
   u32 first_accumulator = 0;  // the register that a0 is
   bool d16_clears_other_half = false;
   bool exact_numerics = false;  // matrix instructions round as the hardware does
+  bool plain_steps = false;     // no quick step stands for plain ones, so that tests can compare the two
 };
 
 /// The wave state that changes what an instruction does. Code is decoded once for each context in which

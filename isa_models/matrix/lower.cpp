@@ -8,6 +8,7 @@
 #include "isa_models/errors.h"
 #include "isa_models/matrix/exact.h"
 #include "isa_models/matrix/plans.h"
+#include "isa_models/matrix/quick_widen.h"
 #include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
 
@@ -119,9 +120,17 @@ class MatrixLowering {
     if (kernel.exact_numerics && !kHostHasFma && shape_.d != Format::i32)
       lowering_.unsupported("exact numerics, in a build for a CPU without FMA,");
     extras.product = std::bit_cast<const Product*>(
-        lowering_.keep(Product(plans_.runs, shape_.stored_k(), shape_.scale_block)));
-    step.run = multiply(summation(), std::min(shape_.n, kPanelWidth), shape_.sparse);
+        lowering_.keep(Product(plans_.runs, shape_.stored_k(), shape_.scale_block, layout_.copies())));
+    const bool by_squares = is_quick() && !extras.product->squares.empty() && !shape_.sparse &&
+                            shape_.scale_block == 0 && shape_.k % 4 == 0;
+    step.run = by_squares ? multiply_squares(summation())
+                          : multiply(summation(), std::min(shape_.n, kPanelWidth), shape_.sparse);
     step.imm = lowering_.keep(extras);
+  }
+
+  /// The exact routine reads every copy of an operand, and quick widening leaves equal ones out.
+  bool is_quick() const {
+    return !lowering_.shape().plain_steps && !(layout_.copies() > 1 && lowering_.shape().exact_numerics);
   }
 
   bool is_rdna4() const {
@@ -166,9 +175,12 @@ class MatrixLowering {
     const std::string recipe =
         fmt::format("{} {} {} {} {} {} {}", fmt::ptr(run), fmt::join(widening.rows, ","), widening.flip,
                     widening.first_bit, widening.stored_k, variant, sources.empty() ? operand.text : "");
-    const auto place =
-        lowering_.matrix_operands().find_or_place(recipe, sources, rows * kPanelWidth * value_bytes);
-    if (!place.filled) lowering_.emit({run, place.offset, fetch_rows(), 0, 0, lowering_.keep(widening)});
+    const u32 bytes = (rows + (widening.copies > 1 ? 1 : 0)) * kPanelWidth * value_bytes;
+    const auto place = lowering_.matrix_operands().find_or_place(recipe, sources, bytes);
+    if (!place.filled) {
+      lowering_.emit({run, place.offset, fetch_rows(), 0, 0, lowering_.keep(widening)});
+      lowering_.instruction().fills.push_back({place.offset, bytes});
+    }
     return place.offset;
   }
 
@@ -216,8 +228,11 @@ class MatrixLowering {
                                      !bit(float_mode(lowering_, mode::kDenormal, Type::f32), 0));
     const std::optional<LaneMap> map = broadcast_map(side);
     const u32 registers = widening.items * bits_of(format) / 32;
-    return widen(widen_values(format, flush), widening, format == Format::f64 ? 8 : 4, operand,
-                 source_port(index), map ? std::string(map->begin(), map->end()) : "", [&] {
+    widening.copies = layout_.copies();
+    widening.plain = widen_values(format, flush);
+    return widen(is_quick() ? widen_operand(format, flush, widening) : widening.plain, widening,
+                 format == Format::f64 ? 8 : 4, operand, source_port(index),
+                 map ? std::string(map->begin(), map->end()) : "", [&] {
                    const Row rows = lowering_.read_vector(operand, source_port(index), registers);
                    if (!map) return rows;
                    const Row permuted = lowering_.stage_rows(registers);

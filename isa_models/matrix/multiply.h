@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "isa_models/instruction.h"
+#include "isa_models/matrix/widen.h"
 
 namespace gfxsim::isa {
 
@@ -17,7 +17,7 @@ struct OutputRun {
 
 enum class Summation : u8 {
   floats,
-  flushing_floats,  // C and D lose their denormals
+  flushing_floats,  // D loses its denormals
   scaled_floats,
   doubles,
   wrapping_integers,
@@ -47,10 +47,20 @@ struct Product {
     u32 scale_b;
   };
 
-  /// `k` counts A's stored elements.
-  Product(const std::vector<OutputRun>& runs, u32 k, u32 scale_block);
+  /// A whole panel of A times a whole panel of B.
+  struct Square {
+    std::array<u32, kPanelWidth> output;  // by row
+    u32 a;
+    u32 b;
+  };
+
+  /// `k` counts A's stored elements. `copies` is of A and B, each of which is then one panel.
+  Product(const std::vector<OutputRun>& runs, u32 k, u32 scale_block, u32 copies);
 
   std::vector<Tile> tiles;
+  /// The same product if the copies are equal, or nothing if it is not made of squares.
+  std::vector<Square> squares;
+  u32 copies;
   u32 k;
   u32 scale_block;
 };
@@ -66,5 +76,12 @@ struct ProductExtras {
 /// The step reads C at row `c` and the workspace at bytes `a` and `b`, and writes D at row `d`, which is
 /// C or does not overlap it. Its detail is a `ProductExtras`.
 Step::Run multiply(Summation summation, u32 columns, bool sparse);
+/// Gives the same bits more quickly, for a dense product of squares without scales, with k a multiple of 4.
+/// Copies of an operand must have been widened by `widen_operand`, in quick_widen.h.
+Step::Run multiply_squares(Summation summation);
+
+/// What runs several steps of `run` with their sums in the host's registers, or null if nothing does. They
+/// have one shape and the same C and D, and the detail is a `std::vector<Step>` of them.
+Step::Run chained(Step::Run run);
 
 }  // namespace gfxsim::isa

@@ -1,5 +1,7 @@
 #include "isa_models/matrix/operand_cache.h"
 
+#include "isa_models/workspace.h"
+
 namespace gfxsim::isa {
 
 OperandCache::Place OperandCache::find_or_place(const std::string& recipe, std::vector<RegisterRange> sources,
@@ -18,7 +20,7 @@ OperandCache::Place OperandCache::find_or_place(const std::string& recipe, std::
     });
     if (in_the_way == entries_.end()) break;
     offset = in_the_way->offset + in_the_way->bytes;
-    if (offset + bytes > kMatrixWorkspaceBytes) {
+    if (offset + bytes > workspace::kOperandBytes) {
       entries_.erase(entries_.begin());
       offset = 0;
     }

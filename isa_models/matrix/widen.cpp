@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "isa_models/numbers/half.h"
-#include "isa_models/numbers/half_pairs.h"
 #include "isa_models/simd.h"
 
 namespace gfxsim::isa {
@@ -55,23 +54,6 @@ void widen(Wave& wave, const Step& step) {
   }
 }
 
-/// Both halves of a register at once. A group of lanes is used for all of its items or for none.
-void widen_f16(Wave& wave, const Step& step) {
-  const auto& widening = step.detail<Widening>();
-  const std::size_t groups = wave.lanes / kPanelWidth;
-  const u32 flip = widening.flip;
-  const u32* from = wave.vgpr + step.a;
-  auto* panels = reinterpret_cast<f32*>(wave.matrix_workspace + step.d);
-  const u16* end = widening.rows.data() + widening.rows.size();
-  for (const u16* rows = widening.rows.data(); rows != end; rows += 2 * groups) {
-    for (std::size_t group = 0; group < groups; ++group, from += kPanelWidth) {
-      if (rows[group] == Widening::kUnused) continue;
-      widen_half_pairs<kPanelWidth>(from, panels + std::size_t{rows[group]} * kPanelWidth,
-                                    panels + std::size_t{rows[groups + group]} * kPanelWidth, flip);
-    }
-  }
-}
-
 }  // namespace
 
 Step::Run widen_values(Format format, bool flush_denormals) {
@@ -103,7 +85,7 @@ Step::Run widen_values(Format format, bool flush_denormals) {
     case Format::u4:
       return widen<Format::u4>;
     case Format::f16:
-      return flush_denormals ? widen<Format::f16, true> : widen_f16;
+      return flush_denormals ? widen<Format::f16, true> : widen<Format::f16>;
     case Format::bf16:
       return flush_denormals ? widen<Format::bf16, true> : widen<Format::bf16>;
     case Format::f32:

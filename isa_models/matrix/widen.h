@@ -18,9 +18,11 @@ struct Widening {
   u32 items = 0;
   /// By item and group of 16 lanes: the row of 16 values that it fills, counted through all panels.
   std::vector<u16> rows;
-  u32 flip = 0;       // sign bits, in each register that has one
-  u32 first_bit = 0;  // of the first item
-  u32 stored_k = 0;   // for sparse indexes
+  u32 flip = 0;               // sign bits, in each register that has one
+  u32 first_bit = 0;          // of the first item
+  u32 stored_k = 0;           // the rows of a panel
+  u32 copies = 1;             // of the operand, in successive groups of 16 lanes
+  Step::Run plain = nullptr;  // what a quick step falls back to
 
   u32 used_rows() const { return static_cast<u32>(rows.size() - std::ranges::count(rows, kUnused)); }
 };

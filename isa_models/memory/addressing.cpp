@@ -19,7 +19,6 @@ template <class Address>
   }
 }
 
-/// The usual buffer: no index and no swizzle, and in range while the offset is below the size.
 bool locate_raw(Wave& wave, const Addressing& how, const Buffer& buffer, u32 offset, Transfer transfer,
                 LaneAddresses& addresses, LanePointers& pointers) {
   const u32* vector = wave.vgpr + how.vector;
@@ -105,11 +104,7 @@ bool locate_in_buffer(Wave& wave, const Addressing& how, u32 offset, Transfer tr
     map_scratch(wave, addresses, transfer, pointers);
     return true;
   }
-  const u32 raw_check = how.descriptor_kind == DescriptorKind::selects_check ? 3 : 0;
-  if (buffer.bound && !how.index && !buffer.adds_lane && buffer.swizzle_bytes == 0 &&
-      buffer.check == raw_check) {
-    return locate_raw(wave, how, buffer, offset, transfer, addresses, pointers);
-  }
+  if (buffer.is_raw(how)) return locate_raw(wave, how, buffer, offset, transfer, addresses, pointers);
   if (transfer.bytes > 4 && transfer.direction != Direction::atomic) return false;
   locate_structured(wave, how, buffer, offset, transfer, addresses, pointers);
   return true;

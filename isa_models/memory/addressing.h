@@ -39,6 +39,12 @@ struct Buffer {
   u32 check = 0;      // OOB_SELECT
 
   Buffer(const Wave& wave, u32 first_slot, DescriptorKind kind);
+
+  /// The usual buffer: no index and no swizzle, and in range while the offset is below the size.
+  bool is_raw(const Addressing& how) const {
+    return bound && !how.index && !adds_lane && swizzle_bytes == 0 &&
+           check == (how.descriptor_kind == DescriptorKind::selects_check ? 3 : 0);
+  }
 };
 
 DescriptorKind descriptor_kind(const Lowering& lowering);

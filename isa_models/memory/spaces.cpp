@@ -181,6 +181,14 @@ void map_flat(Wave& wave, const LaneAddresses& addresses, Transfer transfer, boo
   }
 }
 
+std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction) {
+  const Region* region = region_before(wave, address);
+  if (region == nullptr || region->pager != nullptr) return nullptr;
+  const u64 size = usable_size(*region, direction);
+  return bytes > size || address - region->base > size - bytes ? nullptr
+                                                               : region->host + (address - region->base);
+}
+
 std::byte* map_global_range(Wave& wave, u64 address, u32 bytes, Direction direction) {
   if (wave.listener != nullptr)
     wave.listener->on_access(wave, {Space::global, direction, bytes, 1, 0, {&address, 1}});

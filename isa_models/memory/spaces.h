@@ -32,6 +32,9 @@ void map_scratch(Wave& wave, const LaneAddresses& addresses, Transfer transfer, 
 void map_flat(Wave& wave, const LaneAddresses& addresses, Transfer transfer, bool wide,
               LanePointers& pointers);
 
+/// Null unless the range lies in one allocation, may be accessed so, and is ready. No listener is told.
+std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction);
+
 /// For an access by the whole wave.
 std::byte* map_global_range(Wave& wave, u64 address, u32 bytes, Direction direction);
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "isa_models/host_vectors.h"
 #include "isa_models/memory/transfer.h"
 #include "isa_models/vector/lane_bits.h"
 
@@ -24,6 +25,52 @@ void shuffle_bytes(Wave& wave, const Step& step) {
   const u32 count = shuffle.elements * wave.lanes;
   for (u32 index = 0; index < count; ++index)
     std::memcpy(to + index * sizeof(Element), from + shuffle.source[index], sizeof(Element));
+}
+
+/// The same for a transposition that stays within 16 lanes, as shuffles that the compiler works out.
+template <const Transposition& How, class Element>
+class GroupShuffle {
+ public:
+  static void run(Wave& wave, const Step& step) {
+    const u32* from = wave.vgpr + step.a;
+    u32* to = wave.vgpr + step.d;
+    const std::size_t lanes = wave.lanes;
+    for (std::size_t first = 0; first < lanes; first += kLanes) {
+      std::array<Vector<u32, kLanes>, kWords> rows;
+      for (u32 word = 0; word < kWords; ++word)
+        rows[word] = load<Vector<u32, kLanes>>(from + word * lanes + first);
+      rows = std::bit_cast<decltype(rows)>(
+          shuffle(std::bit_cast<Group>(rows), std::make_index_sequence<kCount>{}));
+      for (u32 word = 0; word < kWords; ++word) store(to + word * lanes + first, rows[word]);
+    }
+  }
+
+ private:
+  static constexpr u32 kLanes = How.bytes == 16 ? 8 : 16;
+  static constexpr u32 kWords = How.bytes / 4;
+  static constexpr u32 kInWord = 4 / sizeof(Element);
+  static constexpr u32 kCount = kLanes * kWords * kInWord;
+  using Group = Vector<Element, kCount>;
+
+  static constexpr int source_of(u32 index) {
+    const u32 lane = index / kInWord % kLanes;
+    const u32 element = lane % (kWords * kInWord);
+    const u32 source = How.source_lane(lane, index / kInWord / kLanes * kInWord + index % kInWord);
+    return static_cast<int>((element / kInWord * kLanes + source) * kInWord + element % kInWord);
+  }
+
+  template <std::size_t... Index>
+  [[gnu::always_inline]] static Group shuffle(Group group, std::index_sequence<Index...> /*unused*/) {
+    return __builtin_shufflevector(group, group, source_of(Index)...);
+  }
+};
+
+/// For elements of whole bytes.
+Step::Run group_shuffle(const Transposition& how) {
+  if (&how == &kCdnaTranspose16) return GroupShuffle<kCdnaTranspose16, u16>::run;
+  if (&how == &kWmmaTranspose16) return GroupShuffle<kWmmaTranspose16, u16>::run;
+  if (&how == &kCdnaTranspose8) return GroupShuffle<kCdnaTranspose8, u8>::run;
+  return GroupShuffle<kWmmaTranspose8, u8>::run;
 }
 
 void shuffle_bits(Wave& wave, const Step& step) {
@@ -80,9 +127,8 @@ void lower_transposing_load(Lowering& lowering, Addressing addressing, const Tra
   const Row loaded = lowering.stage_rows(read.words());
   emit_load(lowering, addressing, read, loaded);
   const Destination destination(lowering, lowering.operand(0), shuffle.elements * width / 32, placement);
-  lowering.emit({width == 16  ? shuffle_bytes<u16>
-                 : width == 8 ? shuffle_bytes<u8>
-                              : shuffle_bits,
+  const Step::Run plain = width == 16 ? shuffle_bytes<u16> : width == 8 ? shuffle_bytes<u8> : shuffle_bits;
+  lowering.emit({halved || width < 8 || lowering.shape().plain_steps ? plain : group_shuffle(transposition),
                  destination.row(), loaded, 0, 0, lowering.keep(shuffle)});
   destination.commit();
 }

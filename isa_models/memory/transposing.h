@@ -15,21 +15,21 @@ struct Transposition {
 
 // CDNA 4 transposes within each 16 lanes, which share a row between them where it is longer than a lane's
 // read.
-constexpr Transposition kCdnaTranspose16{
+inline constexpr Transposition kCdnaTranspose16{
     8, 16, [](u32 lane, u32 n) { return (lane & ~15U) + lane % 16 / 4 + 4 * n; }};
-constexpr Transposition kCdnaTranspose8{
+inline constexpr Transposition kCdnaTranspose8{
     8, 8, [](u32 lane, u32 n) { return (lane & ~15U) + lane % 16 / 8 + 2 * n; }};
-constexpr Transposition kCdnaTranspose6{12, 6, [](u32 lane, u32 n) { return (lane & ~15U) + n; }};
-constexpr Transposition kCdnaTranspose4{8, 4, kCdnaTranspose6.source_lane};
+inline constexpr Transposition kCdnaTranspose6{12, 6, [](u32 lane, u32 n) { return (lane & ~15U) + n; }};
+inline constexpr Transposition kCdnaTranspose4{8, 4, kCdnaTranspose6.source_lane};
 
 // The WMMA forms, from the figure in section 10.9.2 of the CDNA 5 ISA guide.
-constexpr Transposition kWmmaTranspose16{16, 16, [](u32 lane, u32 n) { return (lane & ~7U) + n; }};
-constexpr Transposition kWmmaTranspose8{
+inline constexpr Transposition kWmmaTranspose16{16, 16, [](u32 lane, u32 n) { return (lane & ~7U) + n; }};
+inline constexpr Transposition kWmmaTranspose8{
     8, 8, [](u32 lane, u32 n) { return (lane & 16) + (lane & 8) / 2 + n % 4 + n / 4 * 8; }};
-constexpr Transposition kWmmaTranspose6{12, 6,
-                                        [](u32 lane, u32 n) { return (lane & 16) / 4 + n % 4 + n / 4 * 8; }};
-constexpr Transposition kWmmaTranspose4{8, 4,
-                                        [](u32 lane, u32 n) { return (lane & 16) / 2 + n % 8 + n / 8 * 16; }};
+inline constexpr Transposition kWmmaTranspose6{
+    12, 6, [](u32 lane, u32 n) { return (lane & 16) / 4 + n % 4 + n / 4 * 8; }};
+inline constexpr Transposition kWmmaTranspose4{
+    8, 4, [](u32 lane, u32 n) { return (lane & 16) / 2 + n % 8 + n / 8 * 16; }};
 
 /// Loads into the first operand. EXEC is ignored, unless it is zero.
 void lower_transposing_load(Lowering& lowering, Addressing addressing, const Transposition& transposition);

@@ -5,6 +5,7 @@
 #include "isa_models/memory/atomics.h"
 #include "isa_models/memory/transfer.h"
 #include "isa_models/memory/transposing.h"
+#include "isa_models/memory/whole_wave.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -54,16 +55,19 @@ void runs_as(Lowering& lowering, Segment segment, bool returns) {
 void lower_load_to_lds(Lowering& lowering, Segment segment, Width width) {
   runs_as(lowering, segment, true);
   const Addressing source = read_addressing(lowering, segment, 0, 0, width.bytes);
+  const std::size_t first_step = lowering.instruction().steps.size();
   const Row data = lowering.stage_rows(width.words());
   emit_load(lowering, source, width, data);
   const u32 start = lowering.stage_slots();
-  lowering.emit({[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.sgpr[step.a] & 0x3fffc; }, start,
-                 lowering.read_slot(slot::kM0)});
+  lowering.emit(
+      {[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.sgpr[step.a] & kLdsAddressInM0; }, start,
+       lowering.read_slot(slot::kM0)});
   const Addressing lds{.segment = Segment::lds,
                        .vector = lane_offsets(lowering, width.bytes > 4 ? 16 : 4),
                        .scalar = start,
                        .offset = source.offset};
   emit_store(lowering, lds, {width.words() * 4}, data);
+  hasten_load_to_lds(lowering, first_step, source, width);
 }
 
 Rule load(Segment segment, Width width) {

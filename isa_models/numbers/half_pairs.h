@@ -6,15 +6,14 @@
 
 namespace gfxsim::isa {
 
-/// `flip` is applied to each word first.
 template <std::size_t Count>
-[[gnu::always_inline]] inline void widen_half_pairs(const u32* words, f32* lows, f32* highs, u32 flip = 0) {
+[[gnu::always_inline]] inline void widen_half_pairs(const u32* words, f32* lows, f32* highs) {
   using Halves = Vector<_Float16, 8>;
   using Floats = Vector<f32, 8>;
 #pragma GCC unroll 8
   for (std::size_t first = 0; first < Count; first += 8) {
     const auto sorted = [&](std::size_t at) {
-      const auto halves = std::bit_cast<Halves>(load<Vector<u32, 4>>(words + at) ^ flip);
+      const auto halves = load<Halves>(words + at);
       return __builtin_shufflevector(halves, halves, 0, 2, 4, 6, 1, 3, 5, 7);
     };
     const Halves one = sorted(first);

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "isa_models/numbers/arithmetic.h"
+#include "isa_models/vector/dot2.h"
 #include "isa_models/vector/dpp.h"
 #include "isa_models/vector/operation.h"
 
@@ -128,9 +129,8 @@ Rule mixed_fma(const Operation& fma, std::optional<Placement> placement) {
       if (index == 0) row = apply_dpp(lowering, row, 1, overrides.enabled);
       if (type != Type::f32) {
         const Row wide = lowering.stage_rows();
-        lowering.emit({bit(lowering.list("op_sel"), index)
-                           ? for_lanes([](Pair<Narrow> pair) { return f32{pair.high}; })
-                           : for_lanes(kConvert<f32, Narrow>),
+        lowering.emit({bit(lowering.list("op_sel"), index) ? for_lanes(kWidenedHalf<Narrow, 1>)
+                                                           : for_lanes(kWidenedHalf<Narrow, 0>),
                        wide, row});
         row = wide;
       } else if (!bit(float_mode(lowering, mode::kDenormal, type), 0)) {

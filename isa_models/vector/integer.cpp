@@ -71,6 +71,66 @@ constexpr u32 permute_byte(u32 high, u32 low, u32 selectors, u32 first) {
   return ((selector < 8 ? byte : other) & 0xff) << first;
 }
 
+constexpr u32 permute(u32 high, u32 low, u32 selectors) {
+  return permute_byte(high, low, selectors, 0) | permute_byte(high, low, selectors, 8) |
+         permute_byte(high, low, selectors, 16) | permute_byte(high, low, selectors, 24);
+}
+
+/// With selectors in the slot `c`. They nearly always pick two whole halves, which takes only shifts.
+void permute_uniformly(Wave& wave, const Step& step) {
+  const u32 selectors = wave.sgpr[step.c];
+  const u32 firsts = selectors & 0x00060006;
+  if (selectors != firsts * 0x101 + 0x01000100) {
+    for_lanes([](u32 high, u32 low, Immediate all) { return permute(high, low, all.value); })(
+        wave, {nullptr, step.d, step.a, step.b, 0, lane_immediate(selectors)});
+    return;
+  }
+  const u32* lower = wave.vgpr + (bit(firsts, 2) ? step.a : step.b);
+  const u32* upper = wave.vgpr + (bit(firsts, 18) ? step.a : step.b);
+  const u32 down = (firsts & 2) * 8;
+  const u32 up = 16 - (firsts >> 16 & 2) * 8;
+  u32* to = wave.vgpr + step.d;
+  for (u32 left = wave.lanes; left != 0; left -= 32, to += 32, lower += 32, upper += 32) {
+    GFXSIM_LANE_LOOP
+    for (u32 lane = 0; lane < 32; ++lane)
+      to[lane] = (lower[lane] >> down & 0xffff) | (upper[lane] << up & 0xffff0000);
+  }
+}
+
+/// Whether the operand is the same in every lane, and nothing modifies the instruction.
+bool is_plain_scalar(const Lowering& lowering, u32 index) {
+  const Syntax& syntax = lowering.syntax();
+  return !lowering.shape().plain_steps && syntax.modifiers.empty() && !syntax.sdwa && !syntax.dpp &&
+         !lowering.operand(index).is_vector() &&
+         std::ranges::none_of(syntax.operands, &Operand::has_modifiers);
+}
+
+void lower_permute(Lowering& lowering) {
+  if (!is_plain_scalar(lowering, 3)) {
+    lower_operation(
+        lowering, operation([](u32 high, u32 low, u32 selectors) { return permute(high, low, selectors); }));
+    return;
+  }
+  lowering.runs_on(Pipe::vector);
+  const Row high = fetch(lowering, lowering.operand(1), Type::b32, Port::source0);
+  const Row low = fetch(lowering, lowering.operand(2), Type::b32, Port::source1);
+  const u32 selectors = lowering.read_scalar(lowering.operand(3), Type::b32);
+  const Destination destination(lowering, lowering.operand(0), 1);
+  lowering.emit({permute_uniformly, destination.row(), high, low, selectors});
+  destination.commit();
+}
+
+void lower_move(Lowering& lowering) {
+  if (!is_plain_scalar(lowering, 1)) {
+    lower_operation(lowering, operation([](u32 a) { return a; }));
+    return;
+  }
+  lowering.runs_on(Pipe::vector);
+  const Destination destination(lowering, lowering.operand(0), 1);
+  emit_broadcast(lowering, destination.row(), lowering.operand(1), Type::b32);
+  destination.commit();
+}
+
 template <class T>
 constexpr auto kTruthTable = [](T a, T b, T c, Immediate table) {
   u32 result = 0;
@@ -219,7 +279,7 @@ void add_bits(Table& table) {
   table.add("v_bitop2_b32", truth_table_rule(operation([](u32 a, u32 b, Immediate rows) {
               return kTruthTable<u32>(a, b, 0, rows);
             })));
-  add_lanewise(table, "v_mov_b32 v_accvgpr_{read,write,mov}_b32", [](u32 a) { return a; });
+  table.add("v_mov_b32 v_accvgpr_{read,write,mov}_b32", lower_move);
   add_lanewise(table, "v_mov_b16", [](u16 a) { return a; });
   add_lanewise(table, "v_mov_b64", [](u64 a) { return a; });
   add_lanewise(table, "v_xnor_b32", [](u32 a, u32 b) { return ~(a ^ b); });
@@ -248,10 +308,7 @@ void add_bits(Table& table) {
   add_lanewise(table, "v_alignbyte_b32", [](u32 high, u32 low, u16 count) {
     return low_word(join_words(low, high) >> (count & 3) * 8);
   });
-  add_lanewise(table, "v_perm_b32", [](u32 high, u32 low, u32 selectors) {
-    return permute_byte(high, low, selectors, 0) | permute_byte(high, low, selectors, 8) |
-           permute_byte(high, low, selectors, 16) | permute_byte(high, low, selectors, 24);
-  });
+  table.add("v_perm_b32", lower_permute);
   add_lanewise(table, "v_bcnt_u32_b32", [](u32 a, u32 sum) { return std::popcount(a) + sum; });
   add_lanewise(table, "v_ffbh_u32 v_clz_i32_u32", kLeadingZeros<u32>);
   add_lanewise(table, "v_ffbl_b32 v_ctz_i32_b32", kTrailingZeros<u32>);

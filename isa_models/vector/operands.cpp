@@ -1,8 +1,8 @@
 #include "isa_models/vector/operands.h"
-#include "isa_models/simd.h"
 
 #include <cfenv>
 
+#include "isa_models/simd.h"
 #include "isa_models/vector/lanes.h"
 
 namespace gfxsim::isa {
@@ -67,6 +67,11 @@ constexpr auto kDeposit = [](u32 fresh, u32 old, LaneBit enabled, Immediate shif
   return (kPosition<u32>(fresh, shifts) & mask) | (old & ~mask);
 };
 
+template <u32 First>
+constexpr auto kDepositHalf = [](u32 fresh, u32 old) {
+  return First == 0 ? (fresh & 0xffff) | (old & 0xffff0000) : fresh << 16 | (old & 0xffff);
+};
+
 template <class T>
 constexpr auto kFlush = [](T value) { return flush_denormal(value); };
 
@@ -97,6 +102,12 @@ Row fetch(Lowering& lowering, const Operand& operand, Type type, Port port) {
   const u32 words = words_of(type);
   if (operand.is_vector()) return lowering.read_vector(operand, port, words);
   const Row rows = lowering.stage_rows(words);
+  emit_broadcast(lowering, rows, operand, type);
+  return rows;
+}
+
+void emit_broadcast(Lowering& lowering, Row rows, const Operand& operand, Type type) {
+  const u32 words = words_of(type);
   const auto constant = lowering.constant(operand, type);
   const u32 first_slot = constant ? 0 : lowering.read_scalar(operand, type);
   for (u32 word = 0; word < words; ++word) {
@@ -107,7 +118,6 @@ Row fetch(Lowering& lowering, const Operand& operand, Type type, Port port) {
       lowering.emit({broadcast_scalar, row, first_slot + word});
     }
   }
-  return rows;
 }
 
 Row fetch_plain(Lowering& lowering, const Operand& operand, Type type, Port port) {
@@ -204,7 +214,10 @@ void Destination::commit() const {
     lowering_.emit(
         {part.sign_extend ? for_lanes(kPosition<i32>) : for_lanes(kPosition<u32>), row_, row_, 0, 0, extras});
   }
-  const Step::Run merge = !part.is_whole() && placement_.keeps_rest ? for_lanes(kDeposit) : for_lanes(kMerge);
+  Step::Run merge = !part.is_whole() && placement_.keeps_rest ? for_lanes(kDeposit) : for_lanes(kMerge);
+  const bool all_enabled = placement_.enabled == slot::kExec && lowering_.context().all_lanes != 0;
+  if (all_enabled && placement_.keeps_rest && part.width == 16 && !lowering_.shape().plain_steps)
+    merge = part.first == 0 ? for_lanes(kDepositHalf<0>) : for_lanes(kDepositHalf<16>);
   for (u32 word = 0; word < words_; ++word) {
     const Row to = lowering_.row_after(register_, word);
     lowering_.emit_write({merge, to, lowering_.row_after(row_, word), to, 0, extras});

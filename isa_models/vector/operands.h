@@ -20,6 +20,8 @@ Row fetch(Lowering& lowering, const Operand& operand, Type type, Port port);
 Row fetch_plain(Lowering& lowering, const Operand& operand, Type type, Port port);
 Row broadcast(Lowering& lowering, u32 value);
 void emit_broadcast(Lowering& lowering, Row to, u32 value);
+/// Of a scalar or a constant.
+void emit_broadcast(Lowering& lowering, Row rows, const Operand& operand, Type type);
 Row extract(Lowering& lowering, Row row, Field field);
 /// Copies a row, clearing the bits of `clear` and then flipping those of `flip`.
 Step sign_step(Row to, Row from, u32 clear, u32 flip);

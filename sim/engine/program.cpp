@@ -21,23 +21,29 @@ void rethrow(isa::Wave& /*wave*/, const isa::Step& step) {
   std::rethrow_exception(step.detail<std::exception_ptr>());
 }
 
-void join_steps(Block& block, u32 lanes) {
-  std::vector<isa::Step> steps;
-  std::vector<u32> owners;
-  for (u32 index = 0; index < block.instructions.size(); ++index) {
-    const std::vector<isa::Step>& own = block.instructions[index].steps;
-    steps.insert(steps.end(), own.begin(), own.end());
-    owners.resize(steps.size(), index);
-  }
-  for (std::size_t next = 0; next < steps.size();) {
-    isa::FusedRun run = isa::fuse(std::span(steps).subspan(next), lanes);
-    block.first_steps.resize(owners[next] + 1, low_word(block.steps.size()));
-    block.steps.push_back(run.length == 0 ? steps[next] : run.step);
-    block.owners.push_back(owners[next]);
-    if (run.detail) block.fused_details.push_back(std::move(run.detail));
+isa::StepList fuse_runs(isa::StepList list, u32 lanes) {
+  isa::StepList fused{.details = std::move(list.details)};
+  for (std::size_t next = 0; next < list.steps.size();) {
+    isa::FusedRun run = isa::fuse(std::span(list.steps).subspan(next), lanes);
+    fused.steps.push_back(run.length == 0 ? list.steps[next] : run.step);
+    fused.owners.push_back(list.owners[next]);
+    if (run.detail) fused.details.push_back(std::move(run.detail));
     next += std::max<std::size_t>(run.length, 1);
   }
+  return fused;
+}
+
+void join_steps(Block& block, u32 lanes) {
+  isa::StepList all;
+  for (u32 index = 0; index < block.instructions.size(); ++index) all.append(block.instructions, index);
+  isa::StepList fused = fuse_runs(std::move(all), lanes);
+  block.steps = std::move(fused.steps);
+  block.owners = std::move(fused.owners);
+  block.fused_details = std::move(fused.details);
+  for (u32 step = 0; step < block.owners.size(); ++step)
+    block.first_steps.resize(block.owners[step] + 1, step);
   block.first_steps.resize(block.instructions.size() + 1, low_word(block.steps.size()));
+  block.unobserved = fuse_runs(isa::defer_products(block.instructions, lanes), lanes);
 }
 
 }  // namespace

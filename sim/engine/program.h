@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "isa_models/decode/decoder.h"
+#include "isa_models/deferred_products.h"
 #include "sim/code/loader.h"
 
 namespace gfxsim {
@@ -16,6 +17,7 @@ struct Block {
   u64 context = 0;
   u64 end_pc = 0;
   u64 length = 0;                // of `instructions`
+  isa::StepList unobserved;      // does the same as `steps`, but registers may lag until the end
   std::vector<isa::Step> steps;  // those of all the instructions, with runs of like ones fused
   /// The blocks that last followed: by whether it jumped, and whether all lanes were then active.
   mutable std::array<std::atomic<const Block*>, 4> successors{};

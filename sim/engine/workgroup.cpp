@@ -78,13 +78,15 @@ void Workgroup::run(Resident& resident) {
     do {
       block = block == nullptr ? &program.block_for(wave) : &program.block_after(*block, wave);
       wave.pc = block->end_pc;
-      step = block->steps.data();
-      for (const isa::Step* last = step + block->steps.size(); step != last; ++step) step->run(wave, *step);
+      step = block->unobserved.steps.data();
+      for (const isa::Step* last = step + block->unobserved.steps.size(); step != last; ++step)
+        step->run(wave, *step);
       wave.instructions += block->length;
     } while (wave.status == WaveStatus::running && wave.instructions < end);
   } catch (const std::runtime_error&) {
     if (block == nullptr) throw;
-    rethrow_at(resident, block->owner_of(step));
+    rethrow_at(resident,
+               block->instructions[block->unobserved.owners[step - block->unobserved.steps.data()]]);
   }
   resident.block = block;
 }

@@ -1,0 +1,26 @@
+// The usual access, done quickly: every lane is active and in range. One check serves
+// the wave, and lanes whose addresses are alike or consecutive move together. Any other access falls back
+// to the plain steps.
+#pragma once
+
+#include "isa_models/deferred_products.h"
+#include "isa_models/memory/transfer.h"
+
+namespace gfxsim::isa {
+
+constexpr u32 kLdsAddressInM0 = 0x3fffc;
+
+/// Emits `plain`, a load or store whose detail is an `Addressing`, or a quick step that stands for it.
+void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, const Step& plain);
+
+/// Puts a quick step in the place of the instruction's steps from `first` on, which load from `source` to
+/// consecutive places in the LDS from M0.
+void hasten_load_to_lds(Lowering& lowering, std::size_t first, const Addressing& source, Width width);
+
+/// Likewise for its last two steps, which load from `source` and merge that into half of a register.
+void hasten_half_load(Lowering& lowering, const Addressing& source, Width width);
+
+/// Leaves one examination of a register of LDS addresses for all the accesses until it is written.
+void drop_repeated_patterns(StepList& list, std::span<const Instruction> instructions, u32 lanes);
+
+}  // namespace gfxsim::isa
