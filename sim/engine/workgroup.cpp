@@ -109,7 +109,8 @@ void Workgroup::run_observed(Resident& resident, u64 end) {
           for (fused = block.steps.data() + block.first_steps[next]; fused != last; ++fused)
             fused->run(wave, *fused);
           fused = nullptr;
-          if ((next += count) == block.length) break;
+          next += count;
+          if (next == block.length) break;
         }
         const isa::Instruction& instruction = block.instructions[next];
         observer_->before(wave, instruction);

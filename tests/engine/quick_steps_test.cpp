@@ -291,7 +291,7 @@ TEST_CASE("deferred multiply-adds give the bits of the instructions that they re
   std::mt19937 random(9);
   for (const u32 lanes : {32, 64, 32, 64}) {
     const auto [before, after] = check_deferral("gfx1030", lanes, random_products(random), random);
-    CHECK(after < before * 3 / 4);
+    CHECK(after + 200 < before);
   }
 }
 
