@@ -9,5 +9,7 @@ namespace gfxsim {
 
 /// "file:line" for an address of the code object, or nothing if it has no line table for it.
 std::string source_line(const CodeObject& object, u64 address);
+/// Likewise for many, at far less cost for each.
+std::vector<std::string> source_lines(const CodeObject& object, std::span<const u64> addresses);
 
 }  // namespace gfxsim

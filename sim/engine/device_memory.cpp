@@ -56,8 +56,9 @@ Reservation::~Reservation() {
   }
 }
 
+// What a program's host code reaches is mapped by itself, so that a stale pointer cannot damage our heap.
 Allocation::Allocation(std::string name, std::optional<u64> address, u64 size)
-    : memory_(round_up(size, kPageBytes)),
+    : memory_(round_up(address ? size : std::max(size, kSmallBytes + 1), kPageBytes)),
       region_{std::move(name), address.value_or(std::bit_cast<u64>(memory_->data())), size,
               round_up(size, kPageBytes), memory_->data()} {}
 

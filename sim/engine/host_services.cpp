@@ -19,6 +19,10 @@ constexpr u64 kSlabBytes = 1 << 21;  // the device library finds a slab by round
 constexpr u64 kMostUnfinishedWords = 1 << 24;
 constexpr int kMostWidth = 1 << 16;
 
+constexpr const char* kMailbox = "the host's mailbox";
+constexpr const char* kDoorbell = "the host's doorbell";
+constexpr const char* kHeap = "the device heap";
+
 enum class Service : u32 { print = 2, heap = 3 };
 
 /// A stack's top and a header's `next` hold a packet's index under `index_mask`, and a tag above it.
@@ -127,13 +131,32 @@ std::string format_printf(std::span<const u64> words) {
   return text;
 }
 
+HostServices::HostServices(Allocation& mailbox, Allocation& doorbell, Allocation& heap)
+    : mailbox_(mailbox), doorbell_(doorbell), heap_(heap) {
+  doorbell_.watch(*this);
+  heap_blocks_[heap.address()] = heap.address() + kSlabBytes;
+}
+
+std::unique_ptr<HostServices> HostServices::for_copies(std::list<Allocation>& copies) {
+  std::map<std::string, Allocation*> named;
+  for (Allocation& copy : copies) {
+    if (const std::string& name = copy.region().name; name == kMailbox || name == kDoorbell || name == kHeap)
+      named[name] = &copy;
+  }
+  if (named.empty()) return nullptr;
+  std::unique_ptr<HostServices> services(
+      new HostServices(*named[kMailbox], *named[kDoorbell], *named[kHeap]));
+  // Blocks that were given out before the copy was made are most likely in the first half.
+  services->heap_blocks_.begin()->second += kHeapBytes / 2;
+  return services;
+}
+
 HostServices::HostServices(DeviceMemory& memory)
-    : mailbox_(memory.allocate("the host's mailbox", kPayloadsOffset + kPackets * kPacketBytes)),
-      doorbell_(memory.allocate("the host's doorbell", 64)),
-      heap_(memory.allocate("the device heap", kHeapBytes)) {
+    : HostServices{memory.allocate(kMailbox, kPayloadsOffset + kPackets * kPacketBytes),
+                   memory.allocate(kDoorbell, 64), memory.allocate(kHeap, kHeapBytes)} {
+  output_ = stderr;
   mailbox_.fill_on_demand(link_packets);
   heap_.fill_on_demand([](u64 /*offset*/, std::span<std::byte> /*zeros*/) {});
-  doorbell_.watch(*this);
   // A top of 0 means an empty stack, so the first packet starts with a tag.
   *part_of<Mailbox>(mailbox_, 0) = {mailbox() + kHeadersOffset,
                                     mailbox() + kPayloadsOffset,
@@ -141,7 +164,6 @@ HostServices::HostServices(DeviceMemory& memory)
                                     kPackets,
                                     0,
                                     kPackets - 1};
-  heap_blocks_[heap()] = heap() + kSlabBytes;
 }
 
 void HostServices::touch(u64 /*offset*/, u64 /*bytes*/) {
@@ -169,7 +191,8 @@ void HostServices::continue_message(Slots slots) {
   const u64 description = slots[0];
   const u64 number = bit(description, 0) ? next_message_++ : description >> 8;
   const u64 count = field(description, 5, 3);
-  if ((unfinished_words_ += count + (messages_.contains(number) ? 0 : 1)) > kMostUnfinishedWords)
+  unfinished_words_ += count + (messages_.contains(number) ? 0 : 1);
+  if (unfinished_words_ > kMostUnfinishedWords)
     throw isa::Fault("the kernel's unfinished printf calls take more than the limit of 128 MiB");
   std::vector<u64>& words = messages_[number];
   words.insert(words.end(), slots.begin() + 1, slots.begin() + 1 + static_cast<i64>(count));
@@ -178,7 +201,8 @@ void HostServices::continue_message(Slots slots) {
   if (!words.empty()) {
     const bool is_assertion = bit(words[0], 0);
     const std::string text = format_printf(std::span(words).subspan(1));
-    slots[0] = std::fwrite(text.data(), 1, text.size(), is_assertion ? stderr : output_);
+    slots[0] = text.size();
+    if (output_ != nullptr) std::fwrite(text.data(), 1, text.size(), is_assertion ? stderr : output_);
     failed_assertions_ += is_assertion ? 1 : 0;
   }
   unfinished_words_ -= words.size() + 1;

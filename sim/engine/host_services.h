@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <list>
 #include <map>
 
 #include "sim/engine/device_memory.h"
@@ -13,6 +14,9 @@ namespace gfxsim {
 class HostServices final : private isa::Pager {
  public:
   explicit HostServices(DeviceMemory& memory);
+  /// Serves kernels that run on private copies of all the allocations, and prints nothing. Null if no copy
+  /// is of a mailbox.
+  static std::unique_ptr<HostServices> for_copies(std::list<Allocation>& copies);
 
   u64 mailbox() const { return mailbox_.address(); }
   /// The state of the device library's `malloc`.
@@ -25,6 +29,8 @@ class HostServices final : private isa::Pager {
  private:
   using Slots = std::span<u64, 8>;  // one lane's part of a packet
 
+  HostServices(Allocation& mailbox, Allocation& doorbell, Allocation& heap);
+
   void touch(u64 offset, u64 bytes) override;
   void continue_message(Slots slots);
   void manage_heap(Slots slots);
@@ -32,7 +38,7 @@ class HostServices final : private isa::Pager {
   Allocation& mailbox_;
   Allocation& doorbell_;
   Allocation& heap_;
-  std::FILE* output_ = stderr;
+  std::FILE* output_ = nullptr;
   u64 failed_assertions_ = 0;
 
   std::mutex serving_;

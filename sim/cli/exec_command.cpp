@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <boost/program_options/value_semantic.hpp>
+#include <iostream>
+
+#include "sim/cli/check_options.h"
+#include "sim/errors.h"
+#include "sim/hip/summary.h"
+#include "sim/timing/device.h"
+
+namespace gfxsim::cli {
+namespace {
+
+void add_options(po::options_description& options) {
+  const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
+  auto add = options.add_options();
+  add("target", text("T"), "the GPU that the program finds, such as gfx942");
+  add("device", text("NAME|FILE"), "the product whose properties and times it gets, such as mi300x");
+  add("check", "runs every check on each launch");
+  add("time", "predicts each launch's time, which events then report");
+  add("capture", text("DIR"), "saves launches there as launch files, with their buffers");
+  add("captures", po::value<int>()->value_name("N"), "at most this many for each process (32)");
+  add("kernel", text("TEXT"), "checks and captures only the kernels with this in their names");
+  add("lockstep", "the waves of a workgroup take turns at every wait, as in a launch file");
+  add("numerics", text("fast|exact"), "how matrix instructions sum");
+  add("max-instructions", text("N"), "more wave instructions in one workgroup is a hang (2^29)");
+  add_check_options(options);
+  add_threads_option(options);
+}
+
+hip::Settings read_settings(const po::variables_map& options) {
+  const auto text = [&](const char* name) {
+    return options.contains(name) ? options[name].as<std::string>() : "";
+  };
+  const Request request = read_request(options);
+  hip::Settings settings{.device = text("device"),
+                         .check = options.contains("check"),
+                         .time = options.contains("time"),
+                         .exact_numerics = request.exact_numerics,
+                         .lockstep = options.contains("lockstep"),
+                         .only = request.kernel};
+  if (!request.target && settings.device.empty())
+    throw InputError("--target is missing; it is one of " + list_targets());
+  const TargetId target =
+      request.target ? *request.target : TargetId{timing::load_device(settings.device).target->name};
+  timing::choose_device(settings.device, *target.model());
+  settings.target = target.text();
+  for (const FindingKind kind : read_check_options(options).kinds)
+    settings.checks += fmt::format("{}\n", name_of(kind));
+  if (options.contains("suppress"))
+    settings.suppressions =
+        fmt::to_string(fmt::join(options["suppress"].as<std::vector<std::string>>(), "\n"));
+  if (!settings.check && !(settings.checks + settings.suppressions).empty())
+    throw InputError("--kinds and --suppress need --check");
+  // The program may change its folder.
+  if (fs::is_regular_file(settings.device)) settings.device = fs::absolute(settings.device);
+  if (options.contains("capture")) {
+    std::error_code error;
+    fs::create_directories(text("capture"), error);
+    if (error) throw InputError(fmt::format("--capture {}: {}", text("capture"), error.message()));
+    settings.capture = fs::absolute(text("capture"));
+  }
+  if (options.contains("captures")) {
+    if (options["captures"].as<int>() < 1) throw InputError("--captures: it must be at least 1");
+    settings.most_captures = options["captures"].as<int>();
+  }
+  with_threads(options,
+               [&] { settings.threads = options.contains("threads") ? options["threads"].as<int>() : 0; });
+  settings.most_instructions = request.max_instructions.value_or(settings.most_instructions);
+  return settings;
+}
+
+void exec_command(const po::variables_map& options, Report& report) {
+  if (!options.contains("words"))
+    throw InputError("a program is missing, as in: gfxsim exec --target gfx942 -- ./program");
+  hip::Settings settings = read_settings(options);
+  if (!fs::exists(hip::runtime_folder() / "libamdhip64.so"))
+    throw InputError(hip::runtime_folder().string() +
+                     ": the stand-in HIP runtime is not there; build gfxsim again");
+  const Descriptor journal(memfd_create("gfxsim-journal", MFD_CLOEXEC));
+  settings.journal = fmt::format("/proc/{}/fd/{}", getpid(), journal.number());
+
+  // Standard output is the program's alone, or with --json ours alone.
+  const bool json = options.contains("json");
+  Process::Options start{settings.environment()};
+  if (json) start.descriptors[STDOUT_FILENO] = STDERR_FILENO;
+  const auto& words = options["words"].as<std::vector<std::string>>();
+  std::vector<Finding> findings;
+  report = hip::summarize(settings, Process(words, start).wait(), findings);
+  write_sarif(options, findings, words[0]);
+  if (json) return;
+  std::cerr << std::exchange(report.text, "") << "gfxsim: " << std::exchange(report.message, "") << '\n';
+}
+
+const Registration kExec({"exec", "-- PROGRAM", "run an unmodified HIP program on the simulator",
+                          "gfxsim exec --target gfx942 --check -- ./gemm_test 256", add_options, exec_command,
+                          true});
+
+}  // namespace
+}  // namespace gfxsim::cli

@@ -1,0 +1,61 @@
+# The stand-in libamdhip64, once for each soname, in the folder `hip_folder`.
+
+# Calls that are another call under a second name, as NAME=CALL. Any further arguments are flags that change nothing here.
+set(blocks hipOccupancyMaxActiveBlocksPerMultiprocessor)
+set(aliases
+  ${blocks}WithFlags=${blocks}
+  hipModuleOccupancyMaxActiveBlocksPerMultiprocessor=${blocks}
+  hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags=${blocks}
+  hipModuleOccupancyMaxPotentialBlockSize=hipOccupancyMaxPotentialBlockSize
+  hipModuleOccupancyMaxPotentialBlockSizeWithFlags=hipOccupancyMaxPotentialBlockSize
+  hipHccModuleLaunchKernel=hipExtModuleLaunchKernel
+  _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j=hipExtModuleLaunchKernel
+  _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_=hipExtModuleLaunchKernel)
+
+# symbols.txt becomes the linker's version script, and the list for calls/missing.cpp.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS symbols.txt)
+file(STRINGS symbols.txt lines REGEX "^[^#]")
+string(REGEX MATCHALL "[^ ;]+" words "${lines}")
+list(POP_FRONT words version)
+set(script "${version} {\n global:\n")
+set(missing "")
+foreach(word IN LISTS words)
+  if(word MATCHES "^hip_")
+    string(APPEND script "};\n${word} {\n global:\n")
+    continue()
+  endif()
+  string(APPEND script "  ${word};\n")
+  if(word MATCHES "^(.+)_spt$")
+    list(APPEND aliases "${word}=${CMAKE_MATCH_1}")
+  elseif(NOT ";${aliases}" MATCHES ";${word}=")
+    string(APPEND missing "GFXSIM_MISSING(${word})\n")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT symbols.map CONTENT "${script} local:\n  *;\n};\n")
+file(CONFIGURE OUTPUT missing_calls.inc CONTENT "${missing}")
+list(TRANSFORM aliases PREPEND "LINKER:--defsym=")
+
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp calls/*.cpp)
+add_library(gfxsim_hip_calls OBJECT ${sources})
+target_link_libraries(gfxsim_hip_calls PUBLIC gfxsim_sim)
+target_include_directories(gfxsim_hip_calls PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+set_source_files_properties(calls/device.cpp calls/memory.cpp calls/streams.cpp calls/missing.cpp runtime/failure.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
+
+add_library(gfxsim_redirect MODULE redirect.c)
+target_compile_definitions(gfxsim_redirect PRIVATE GFXSIM_HIP_DIR="${hip_folder}")
+set_target_properties(gfxsim_redirect PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${hip_folder}")
+
+add_custom_target(gfxsim_hip COMMAND "${CMAKE_COMMAND}" -E create_symlink libamdhip64.so.7 "${hip_folder}/libamdhip64.so")
+add_dependencies(gfxsim_hip gfxsim_redirect)
+foreach(release 5 6 7)
+  add_library(gfxsim_hip${release} SHARED release.c)
+  target_compile_definitions(gfxsim_hip${release} PRIVATE GFXSIM_HIP_RELEASE=${release})
+  target_link_libraries(gfxsim_hip${release} PRIVATE gfxsim_hip_calls)
+  # It is never unloaded, since its threads outlive any call.
+  target_link_options(gfxsim_hip${release} PRIVATE ${aliases}
+    "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/symbols.map,-z,defs,-z,nodelete,-Bsymbolic")
+  set_target_properties(gfxsim_hip${release} PROPERTIES OUTPUT_NAME amdhip64 SUFFIX .so.${release}
+    LIBRARY_OUTPUT_DIRECTORY "${hip_folder}" LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/symbols.map")
+  add_dependencies(gfxsim_hip gfxsim_hip${release})
+endforeach()

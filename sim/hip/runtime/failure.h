@@ -1,0 +1,33 @@
+// How a call of the HIP runtime fails.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "sim/hip/abi.h"
+
+namespace gfxsim::hip {
+
+/// Its text is printed, unless it is empty: some calls fail as a way to answer a question.
+struct Failure : std::runtime_error {
+  Failure(Error error, const std::string& why) : std::runtime_error(why), error(error) {}
+
+  Error error;
+};
+
+inline void require(bool condition, const char* otherwise, Error error = Error::invalid_value) {
+  if (!condition) throw Failure(error, otherwise);
+}
+
+/// Where a call is to put its result.
+template <class T>
+T& out(T* pointer) {
+  require(pointer != nullptr, "the pointer for its result is null");
+  return *pointer;
+}
+
+/// Null if the number is none of HIP's.
+const char* name_of(Error error);
+const char* description_of(Error error);
+
+}  // namespace gfxsim::hip

@@ -1,0 +1,175 @@
+#include "sim/hip/session.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/xxhash.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+namespace gfxsim::hip {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+/// Calls `visit` with each setting, and the variable that carries it.
+template <class Values, class Visit>
+void for_each_setting(Values& settings, Visit visit) {
+  visit(settings.target, "GFXSIM_TARGET");
+  visit(settings.device, "GFXSIM_EXEC_DEVICE");
+  visit(settings.check, "GFXSIM_EXEC_CHECK");
+  visit(settings.time, "GFXSIM_EXEC_TIME");
+  visit(settings.exact_numerics, "GFXSIM_EXEC_EXACT");
+  visit(settings.lockstep, "GFXSIM_EXEC_LOCKSTEP");
+  visit(settings.checks, "GFXSIM_EXEC_CHECKS");
+  visit(settings.suppressions, "GFXSIM_EXEC_SUPPRESS");
+  visit(settings.capture, "GFXSIM_EXEC_CAPTURE");
+  visit(settings.only, "GFXSIM_EXEC_ONLY");
+  visit(settings.most_captures, "GFXSIM_EXEC_CAPTURES");
+  visit(settings.threads, "GFXSIM_EXEC_THREADS");
+  visit(settings.most_instructions, "GFXSIM_EXEC_INSTRUCTIONS");
+  visit(settings.journal, "GFXSIM_EXEC_JOURNAL");
+}
+
+/// Calls `visit` with each of a finding's fields, in the order in which the journal lists them.
+template <class Visit>
+void for_each_field(Finding& finding, Visit visit) {
+  const auto if_present = [&](auto& optional, auto visit_value) {
+    bool is_present = optional.has_value();
+    visit(is_present);
+    if (is_present) visit_value(optional ? *optional : optional.emplace());
+  };
+  const auto visit_all = [&](auto&... fields) { (visit(fields), ...); };
+  visit_all(finding.kind, finding.severity, finding.rule, finding.kernel, finding.message, finding.mend,
+            finding.other_role, finding.count, finding.suppressed);
+  for (auto* place : {&finding.place, &finding.other})
+    if_present(*place, [&](CodePlace& at) { visit_all(at.pc, at.instruction, at.source); });
+  if_present(finding.workgroup, visit);
+  if_present(finding.wave, visit);
+  if_present(finding.lane, visit);
+}
+
+}  // namespace
+
+fs::path runtime_folder() { return GFXSIM_HIP_DIR; }
+
+Settings Settings::from_environment() {
+  Settings settings;
+  for_each_setting(settings, []<class T>(T& value, const char* name) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      value = variable(name);
+    } else {
+      std::istringstream(variable(name)) >> value;
+    }
+  });
+  return settings;
+}
+
+std::map<std::string, std::string> Settings::environment() const {
+  std::map<std::string, std::string> variables;
+  for_each_setting(*this, [&](const auto& value, const char* name) {
+    variables[name] = (std::ostringstream() << value).str();
+  });
+  const auto prepend = [&](const char* name, const fs::path& entry) {
+    variables[name] = entry.string() + (variable(name).empty() ? "" : ":" + variable(name));
+  };
+  // The first is for programs that look for the file themselves, the second for those that name its folder.
+  prepend("LD_LIBRARY_PATH", runtime_folder());
+  prepend("LD_AUDIT", runtime_folder() / "libgfxsim_redirect.so");
+  return variables;
+}
+
+Journal::Journal(const std::string& path) {
+  // A process that outlives `gfxsim exec` has nobody to tell.
+  if (const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC); file >= 0) file_.emplace(file);
+}
+
+void Journal::append(const std::string& line) {
+  if (file_ && write(file_->number(), line.data(), line.size()) < 0) file_.reset();
+}
+
+u64 Journal::add_kernel(const std::string& name) {
+  const u64 key = llvm::xxh3_64bits(name);
+  add_note("names", {key, name});
+  return key;
+}
+
+void Journal::add_launch(u64 kernel, const Usage& usage) {
+  append(fmt::format("launch {} {} {} {} {}\n", kernel, usage.workgroups, usage.wave_instructions,
+                     usage.sim_nanoseconds, usage.predicted_nanoseconds));
+}
+
+void Journal::add_finding(Finding finding) {
+  Json fields;
+  for_each_field(finding, [&](const auto& field) { fields.push_back(field); });
+  add_note("findings", fields);
+}
+
+void Journal::add_note(const std::string& kind, const Json& note) {
+  append(kind + " " + note.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+std::vector<KernelUsage> read_journal(const fs::path& path, Json& notes) {
+  std::vector<KernelUsage> kernels;
+  std::map<u64, std::size_t> places;
+  const auto kernel_of = [&](u64 key) -> KernelUsage& {
+    const auto [place, is_new] = places.try_emplace(key, kernels.size());
+    return is_new ? kernels.emplace_back() : kernels[place->second];
+  };
+  std::ifstream file(path);
+  for (std::string kind, rest; file >> kind;) {
+    u64 key = 0;
+    if (Usage one; kind == "launch" && file >> key >> one.workgroups >> one.wave_instructions >>
+                                           one.sim_nanoseconds >> one.predicted_nanoseconds) {
+      KernelUsage& kernel = kernel_of(key);
+      ++kernel.launches;
+      kernel.workgroups += one.workgroups;
+      kernel.wave_instructions += one.wave_instructions;
+      kernel.sim_nanoseconds += one.sim_nanoseconds;
+      kernel.predicted_nanoseconds += one.predicted_nanoseconds;
+    } else if (std::getline(file, rest) && Json::accept(rest)) {
+      const Json note = Json::parse(rest);
+      if (kind == "names") {
+        kernel_of(note.at(0)).name = note.at(1);
+      } else {
+        notes[kind].push_back(note);
+      }
+    }
+  }
+  return kernels;
+}
+
+std::vector<Finding> findings_in(const Json& notes) {
+  std::vector<Finding> findings;
+  std::map<std::tuple<std::string, std::string, u64>, std::size_t> places;
+  for (const Json& fields : notes.value("findings", Json::array())) {
+    Finding finding;
+    std::size_t next = 0;
+    for_each_field(finding, [&](auto& field) { fields.at(next++).get_to(field); });
+    const auto [place, is_new] = places.try_emplace(
+        {finding.kernel, finding.rule, finding.place.value_or(CodePlace{}).pc}, findings.size());
+    if (is_new) findings.push_back(finding);
+    if (finding.is_error()) findings[place->second] = finding;
+  }
+  return findings;
+}
+
+std::string readable_name(const std::string& kernel) {
+  constexpr std::size_t kMostCharacters = 100;
+  std::string name = kernel;
+  if (llvm::ItaniumPartialDemangler parts; !parts.partialDemangle(kernel.c_str()) && parts.isFunction()) {
+    const std::unique_ptr<char, void (*)(void*)> text(parts.getFunctionName(nullptr, nullptr), std::free);
+    name = text.get();
+  }
+  return name.size() > kMostCharacters ? name.substr(0, kMostCharacters - 3) + "..." : name;
+}
+
+}  // namespace gfxsim::hip

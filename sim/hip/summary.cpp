@@ -1,0 +1,120 @@
+#include "sim/hip/summary.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "sim/code/target_id.h"
+#include "sim/report/findings.h"
+#include "sim/timing/device.h"
+
+namespace gfxsim::hip {
+namespace {
+
+std::string count_of(u64 count, const char* one, const char* several) {
+  return fmt::format("{} {}", count, count == 1 ? one : several);
+}
+
+void add_kernels(const Settings& settings, const std::vector<KernelUsage>& kernels, Report& report) {
+  Usage total;
+  std::string table;
+  Json& list = report.details["kernels"] = Json::array();
+  for (const KernelUsage& kernel : kernels) {
+    Json entry = {{"name", kernel.name},
+                  {"launches", kernel.launches},
+                  {"workgroups", kernel.workgroups},
+                  {"wave_instructions", kernel.wave_instructions}};
+    const f64 us = static_cast<f64>(kernel.predicted_nanoseconds) / 1000;
+    table +=
+        fmt::format("  {:>8} {:>10} {:>17}", kernel.launches, kernel.workgroups, kernel.wave_instructions);
+    if (settings.time) {
+      entry["us"] = us;
+      table +=
+          fmt::format(" {:>12.2f} {:>10.2f}", us, us / static_cast<f64>(std::max<u64>(kernel.launches, 1)));
+    }
+    table += fmt::format("  {}\n", readable_name(kernel.name));
+    list.push_back(entry);
+    total.launches += kernel.launches;
+    total.wave_instructions += kernel.wave_instructions;
+    total.sim_nanoseconds += kernel.sim_nanoseconds;
+    total.predicted_nanoseconds += kernel.predicted_nanoseconds;
+  }
+  report.details["stats"] = {{"launches", total.launches},
+                             {"wave_instructions", total.wave_instructions},
+                             {"sim_seconds", static_cast<f64>(total.sim_nanoseconds) / 1e9}};
+  report.text += fmt::format("gfxsim: {} of {} on {}\n", count_of(total.launches, "launch", "launches"),
+                             count_of(kernels.size(), "kernel", "kernels"), settings.target);
+  if (!kernels.empty()) {
+    report.text += fmt::format("  launches workgroups wave instructions{}  kernel\n{}",
+                               settings.time ? " predicted us    us each" : "", table);
+  }
+  if (!settings.time) return;
+  const timing::Device device =
+      timing::choose_device(settings.device, *parse_modelled_target(settings.target).model());
+  const f64 us = static_cast<f64>(total.predicted_nanoseconds) / 1000;
+  report.details["timing"] = {{"device", device.name}, {"us", us}, {"calibrated", device.is_calibrated()}};
+  report.text += fmt::format("gfxsim: the kernels would take {:.2f} us on {}{}\n", us, device.name,
+                             device.is_calibrated() ? "" : ", by a model that is not calibrated");
+}
+
+void add_failed_calls(const Json& failures, Report& report) {
+  std::set<std::string> names;
+  for (const Json& failure : report.details["failed_calls"] = failures)
+    names.insert(failure["call"].get<std::string>());
+  if (!names.empty()) report.text += fmt::format("gfxsim: calls that failed: {}\n", fmt::join(names, ", "));
+}
+
+}  // namespace
+
+Report summarize(const Settings& settings, const Ending& ending, std::vector<Finding>& findings) {
+  Json notes = Json::object();
+  const std::vector<KernelUsage> kernels = read_journal(settings.journal, notes);
+  const auto list = [&](const char* kind) { return notes.value(kind, Json::array()); };
+  const auto first_line = [&](const char* kind) {
+    const std::string text = list(kind)[0];
+    return text.substr(0, text.find('\n'));
+  };
+  findings = findings_in(notes);
+  Report report;
+  report.details = {{"target", settings.target},
+                    {"program_exit_code", ending.exit_code},
+                    {"findings", findings_json(findings)}};
+  if (settings.check) report.text = findings_text(findings);
+  add_kernels(settings, kernels, report);
+  add_failed_calls(list("failed_calls"), report);
+  if (!settings.capture.empty()) {
+    report.details["captures"] = list("captures");
+    for (const Json& file : list("captures"))
+      report.text += fmt::format("gfxsim: saved {}\n", file.get<std::string>());
+  }
+
+  for (const Json& warning : report.details["warnings"] = list("warnings"))
+    report.text += fmt::format("gfxsim: {}\n", warning.get<std::string>());
+
+  report.message = "the program " + ending.words;
+  if (!list("unsupported").empty()) {
+    report.status = Status::unsupported;
+    report.message += ", after " + first_line("unsupported");
+  } else if (settings.check && std::ranges::any_of(findings, &Finding::is_error)) {
+    report.status = Status::fail;
+    report.message += ", and the checks found " + findings_summary(findings);
+  } else if (!list("faults").empty()) {
+    // On a real device the fault would have killed the program, so it cannot pass or skip.
+    report.status = Status::fail;
+    report.message += ", after " + first_line("faults");
+    if (ending.exit_code != 0 && ending.exit_code != static_cast<int>(Status::skip))
+      report.exit_code = ending.exit_code;
+  } else if (!list("errors").empty() && ending.exit_code == 0) {
+    report.status = Status::error;
+  } else {
+    report.status = ending.exit_code == 0                                ? Status::pass
+                    : ending.exit_code == static_cast<int>(Status::skip) ? Status::skip
+                                                                         : Status::fail;
+    report.exit_code = ending.exit_code;
+    if (settings.check) report.message += ", and the checks found " + findings_summary(findings);
+  }
+  if (!list("errors").empty()) report.message += "; " + first_line("errors");
+  return report;
+}
+
+}  // namespace gfxsim::hip

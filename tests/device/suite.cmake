@@ -1,0 +1,1 @@
+add_dependencies(test_device gfxsim_hip gfxsim-device)
