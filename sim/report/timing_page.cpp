@@ -192,8 +192,7 @@ std::string listing(const TimingSummary& summary) {
   std::vector<u64> addresses;
   addresses.reserve(summary.instructions.size());
   for (const InstructionTime& each : summary.instructions) addresses.push_back(each.pc);
-  std::vector<std::string> sources(addresses.size());
-  std::ranges::transform(addresses, sources.begin(), [&](u64 pc) { return source_line(summary.object, pc); });
+  const std::vector<std::string> sources = source_lines(summary.object, addresses);
   for (std::size_t index = 0; index < sources.size(); ++index) {
     if (!sources[index].empty() && (index == 0 || sources[index] != sources[index - 1]))
       body += fmt::format(R"(<tr class="source"><td colspan="6"><td><code>{}</code>)",

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <list>
 
+#include "sim/engine/host_services.h"
 #include "sim/timing/loops.h"
 #include "sim/timing/tracer.h"
 
@@ -36,14 +37,16 @@ class PrivateMemory {
         });
       }
       if (!original.writable) copy.make_read_only();
-      regions_.push_back(copy.region());
     }
+    services_ = HostServices::for_copies(copies_);
+    for (const Allocation& copy : copies_) regions_.push_back(copy.region());
   }
 
   std::span<const isa::Region> regions() const { return regions_; }
 
  private:
   std::list<Allocation> copies_;
+  std::unique_ptr<HostServices> services_;
   std::vector<isa::Region> regions_;
 };
 
