@@ -46,6 +46,14 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(gfxsim_options INTERFACE -mprefer-vector-width=512)
 endif()
 
+# Parsing these would be half of the build, and most of clang-tidy's time. Further arguments are further headers.
+function(gfxsim_precompile target)
+  set(headers algorithm array atomic chrono cmath complex deque filesystem functional map memory mutex optional
+    set span string unordered_map vector fmt/format.h ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
+
 add_subdirectory(isa_models)
 add_subdirectory(host_ref)
 add_subdirectory(sim)

@@ -15,3 +15,4 @@ target_link_libraries(gfxsim_isa PUBLIC gfxsim_options fmt::fmt PRIVATE gfxsim_l
 # An instruction rounds where the hardware does, so the compiler must not fuse on its own.
 target_compile_options(gfxsim_isa PRIVATE -ffp-contract=off)
 set_source_files_properties(matrix/multiply.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+gfxsim_precompile(gfxsim_isa)

@@ -46,8 +46,9 @@ constexpr auto kFeatureNames = std::to_array<std::string_view>({"wave32",
                                                                 "replicated_packed_scalars",
                                                                 "store_counter",
                                                                 "split_counters",
-                                                                "several_l2s"});
-static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::several_l2s) + 1);
+                                                                "several_l2s",
+                                                                "ordered_lds_stores"});
+static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::ordered_lds_stores) + 1);
 
 constexpr auto kTargetFiles = std::to_array<const char*>({
 #include "target_files.inc"
@@ -71,6 +72,7 @@ Target parse_target(const char* text) {
   target.vgpr_granule = file["vgpr_granule"].as<u32>();
   target.compute_units = file["compute_units"].as<u32>();
   target.waves_per_compute_unit = file["waves_per_compute_unit"].as<u32>();
+  target.vgpr_kib_per_compute_unit = file["vgpr_kib_per_compute_unit"].as<u32>();
   return target;
 }
 

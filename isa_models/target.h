@@ -54,6 +54,7 @@ enum class Feature : u8 {
   store_counter,              // stores have a wait counter of their own, and flat instructions count in order
   split_counters,             // s_wait_loadcnt and its kin
   several_l2s,                // a store stays in its chiplet's L2 until it is written back
+  ordered_lds_stores,         // compilers count on a barrier to order LDS stores that were not waited for
 };
 
 std::string_view name_of(Feature feature);
@@ -73,6 +74,7 @@ struct Target {
   u32 vgpr_granule = 0;  // the descriptor's unit in wave64; wave32 doubles it
   u32 compute_units = 0;
   u32 waves_per_compute_unit = 0;
+  u32 vgpr_kib_per_compute_unit = 0;
 
   bool has(Feature feature) const { return features.contains(feature); }
   u32 default_lanes() const { return has(Feature::wave32) ? 32 : 64; }

@@ -1,4 +1,6 @@
 find_package(doctest REQUIRED)
+# The suites share one precompiled header, so they need the same flags as the support library.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(gfxsim_test_support STATIC ${support_sources})
@@ -7,6 +9,7 @@ target_compile_definitions(gfxsim_test_support PRIVATE GFXSIM_SOURCE_DIR="${PROJ
 target_compile_definitions(gfxsim_test_support PUBLIC GFXSIM_CLANG="${GFXSIM_CLANG}")
 # Tests spend their time in the simulator, so optimising them would only slow the build.
 target_compile_options(gfxsim_test_support PUBLIC -O0)
+gfxsim_precompile(gfxsim_test_support nlohmann/json.hpp)
 
 # Each folder with *_test.cpp files is one program and one CTest test.
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
@@ -16,6 +19,7 @@ foreach(suite IN LISTS suites)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(test_${suite} ${sources})
   target_link_libraries(test_${suite} PRIVATE gfxsim_test_support gfxsim_cli gfxsim_llvm)
+  target_precompile_headers(test_${suite} REUSE_FROM gfxsim_test_support)
   set_target_properties(test_${suite} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   add_test(NAME ${suite} COMMAND test_${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "GFXSIM_CACHE=${PROJECT_BINARY_DIR}/kernel_cache")

@@ -3,9 +3,10 @@ architecture: RDNA 2
 products: Radeon RX 6800, RX 6900 XT, Pro W6800
 elf_machine: 0x36
 generic: {gfx10-3-generic: 0x53}
-features: [wave32, wave64, dot, store_counter]
+features: [wave32, wave64, dot, store_counter, ordered_lds_stores]
 lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 80
 waves_per_compute_unit: 32
+vgpr_kib_per_compute_unit: 256
 checked_against: the RDNA 2 ISA guide; code from clang, Triton and Tensile

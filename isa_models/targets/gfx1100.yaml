@@ -9,4 +9,5 @@ lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 96
 waves_per_compute_unit: 32
+vgpr_kib_per_compute_unit: 384
 checked_against: AMD's matrix layout tables; code from clang, Triton and Tensile

@@ -10,4 +10,5 @@ lds_bytes: 327680
 vgpr_granule: 8
 compute_units: 256
 waves_per_compute_unit: 64
+vgpr_kib_per_compute_unit: 512
 checked_against: the CDNA 5 ISA guide; code from clang, Triton and AITER

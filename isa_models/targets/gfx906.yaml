@@ -8,4 +8,5 @@ lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 60
 waves_per_compute_unit: 40
+vgpr_kib_per_compute_unit: 256
 checked_against: the Vega 7 nm ISA guide; code from clang and Tensile

@@ -8,4 +8,5 @@ lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 120
 waves_per_compute_unit: 40
+vgpr_kib_per_compute_unit: 512
 checked_against: AMD's matrix layout tables; code from clang, Triton and Tensile

@@ -9,4 +9,5 @@ lds_bytes: 65536
 vgpr_granule: 8
 compute_units: 110
 waves_per_compute_unit: 32
+vgpr_kib_per_compute_unit: 512
 checked_against: AMD's matrix layout tables; code from clang, Triton and Tensile

@@ -9,11 +9,6 @@ namespace {
 
 using isa::Direction;
 
-/// LLVM's memory model has all waves' LDS instructions in one order, and its code for RDNA 2 counts on that.
-bool barrier_orders_stores(const isa::Target& target) {
-  return target.has(isa::Feature::wave32) && !target.has(isa::Feature::wmma);
-}
-
 u32 first_byte(const std::vector<Line>& lines) {
   return lines[0].index * 64 + std::countr_zero(lines[0].bytes);
 }
@@ -193,7 +188,7 @@ void LdsRaces::report(const Op& op, const Footprint& footprint, const Clash& cla
   const Rule rule = is_flag         ? Rule("lds-flag")
                     : !has_barrier  ? Rule("missing-barrier")
                     : rival.is_copy ? Rule("lds-in-flight")
-                    : rival.direction == Direction::store && barrier_orders_stores(target_)
+                    : rival.direction == Direction::store && target_.has(isa::Feature::ordered_lds_stores)
                         ? Rule("store-pending-at-barrier")
                         : Rule("pending-at-barrier");
   const auto sighting = [&] {

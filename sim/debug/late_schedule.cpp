@@ -95,11 +95,6 @@ bool arrives_at_lds_barrier(const Wave& wave, const Instruction& instruction) {
          bit(wave.sgpr[second_group->first], 18);
 }
 
-/// Triton's code for RDNA 2 counts on an LDS store before a barrier coming before every access after it.
-bool orders_lds_stores(const isa::Target& target) {
-  return target.has(isa::Feature::wave32) && !target.has(isa::Feature::wmma);
-}
-
 struct Flight {
   const Instruction* instruction = nullptr;
   const Plan* plan = nullptr;
@@ -233,7 +228,7 @@ class LateWorkgroup final : public WorkgroupObserver {
       const u8 allowed = plan_->counting.waits[static_cast<u32>(counter)];
       if (allowed != isa::Counting::kNoWait) flights.wait(counter, allowed);
     }
-    if (wave.status == isa::WaveStatus::waiting && orders_lds_stores(*shape_.target))
+    if (wave.status == isa::WaveStatus::waiting && shape_.target->has(isa::Feature::ordered_lds_stores))
       flights.land_lds([](const Instruction& earlier) { return earlier.writes.empty(); });
     if (wave.status == isa::WaveStatus::ended) flights.wait_for_all();
   }

@@ -168,7 +168,8 @@ u32 Dispatch::scratch_bytes() const {
 
 u64 Dispatch::capacity() const {
   const isa::Target& target = *shape().target;
-  const u32 by_waves = target.waves_per_compute_unit / waves_per_workgroup();
+  const u32 by_registers = target.vgpr_kib_per_compute_unit * 256 / (shape().vgprs * shape().lanes);
+  const u32 by_waves = std::min(target.waves_per_compute_unit, by_registers) / waves_per_workgroup();
   const u32 each = lds_bytes() == 0 ? by_waves : std::min(by_waves, target.lds_bytes / lds_bytes());
   return round_up(u64{target.compute_units} * std::max(each, 1U), cluster_size());
 }

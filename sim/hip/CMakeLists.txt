@@ -39,8 +39,8 @@ file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp calls/*.cpp)
 add_library(gfxsim_hip_calls OBJECT ${sources})
 target_link_libraries(gfxsim_hip_calls PUBLIC gfxsim_sim)
 target_include_directories(gfxsim_hip_calls PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-set_source_files_properties(calls/device.cpp calls/memory.cpp calls/streams.cpp calls/missing.cpp runtime/failure.cpp
-  PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(gfxsim_hip_calls PRIVATE -O1)
+gfxsim_precompile(gfxsim_hip_calls)
 
 add_library(gfxsim_redirect MODULE redirect.c)
 target_compile_definitions(gfxsim_redirect PRIVATE GFXSIM_HIP_DIR="${hip_folder}")

@@ -18,6 +18,7 @@ struct CheckedKernel {
   int workgroups = 1;
   std::string options;
   std::string out = "{type: i32, shape: [1001], fill: zero}";
+  int vgprs = 32;
 
   Outcome run(const std::string& command = "check") const { return run_in(Folder(), command); }
 
@@ -39,12 +40,12 @@ s_endpgm
 .amdhsa_user_sgpr_kernarg_segment_ptr 1
 .amdhsa_group_segment_fixed_size 1000
 .amdhsa_private_segment_fixed_size 16
-.amdhsa_next_free_vgpr 32
+.amdhsa_next_free_vgpr {}
 .amdhsa_next_free_sgpr 24
 {}
 .end_amdhsa_kernel
 )",
-                                    is_gfx12 ? "s_wait_kmcnt 0" : "s_waitcnt lgkmcnt(0)", code,
+                                    is_gfx12 ? "s_wait_kmcnt 0" : "s_waitcnt lgkmcnt(0)", code, vgprs,
                                     target == "gfx1250" || target == "gfx906" ? ""
                                     : is_wave32                               ? ".amdhsa_wavefront_size32 1"
                                                                               : ".amdhsa_accum_offset 32"));

@@ -117,6 +117,7 @@ TEST_CASE("a split barrier orders what precedes its signal before what follows i
   expect_errors({"gfx1201", store + signal + wait + load, 2}, "");
   expect_errors({"gfx1201", signal + store + wait + load, 2}, "missing-barrier");
   expect_errors({"gfx1201", store + signal + load + wait, 2}, "missing-barrier");
+  expect_errors({"gfx1201", store + signal + load, 2}, "missing-barrier");
 }
 
 TEST_CASE("stores that race are a fault only if they differ and the value is used") {
@@ -212,6 +213,28 @@ global_load_dword v4, v1, s[4:5] {})",
   expect_errors(cached(hand_over("gfx90a", "", wait, "", "")), "read-without-scope", {"glc"});
   CHECK(rules(expect_errors(hand_over("gfx90a", "", wait, "", ""), ""), "note") ==
         "first-read-without-scope");
+}
+
+TEST_CASE(
+    "workgroups that wait for each other hang if their registers keep them from being resident together") {
+  // 8 waves of 256 registers fill one of the 80 compute units.
+  const auto meet = [](int workgroups, int vgprs) {
+    CheckedKernel kernel{"gfx1030",
+                         format(R"(v_mov_b32 v2, 0
+v_mov_b32 v3, 1
+global_atomic_add v2, v3, s[6:7]
+spin: global_load_dword v3, v2, s[6:7] glc dlc
+s_waitcnt vmcnt(0)
+v_cmp_gt_u32 vcc_lo, {}, v3
+s_cbranch_vccnz spin)",
+                                workgroups * 8 * 32),
+                         8, workgroups};
+    kernel.vgprs = vgprs;
+    return kernel;
+  };
+  expect_errors(meet(81, 32), "");
+  expect_errors(meet(80, 256), "");
+  expect_errors(meet(81, 256), "no-progress", {"only 80 at once"});
 }
 
 TEST_CASE("a wave may end before a barrier, but not work on without it") {
