@@ -50,12 +50,15 @@ Process::Process(const std::vector<std::string>& arguments, const Options& optio
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC));
   const Descriptor failures(ends[0]);
-  if (const Descriptor childs_end(ends[1]); (id_ = checked(fork())) == 0) {
+  std::optional<Descriptor> childs_end(std::in_place, ends[1]);
+  id_ = checked(fork());
+  if (id_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (const auto& [there, here] : options.descriptors) dup2(here, there);
     execvpe(words[0], words.data(), entries.data());
     _exit(static_cast<int>(write(ends[1], &errno, sizeof errno)));
   }
+  childs_end.reset();
   int failure = 0;
   if (read(failures.number(), &failure, sizeof failure) > 0) {
     wait();
