@@ -186,7 +186,8 @@ class LaunchModel {
     f64 straggling = first.cycles - first.mean_cycles;
     // With several workgroups on a processor, one's end overlaps another's work.
     const bool overlaps = recording_.occupancy.workgroups > 1;
-    if (later_rounds != 0) cycles += static_cast<f64>(later_rounds) * run_round(mhz, slots_, &first, overlaps).mean_cycles;
+    if (later_rounds != 0)
+      cycles += static_cast<f64>(later_rounds) * run_round(mhz, slots_, &first, overlaps).mean_cycles;
     if (left_over != 0) {
       const Round last = run_round(mhz, left_over, &first);
       cycles += last.mean_cycles;

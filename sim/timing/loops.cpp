@@ -9,7 +9,8 @@ namespace {
 constexpr std::size_t kLongestPeriod = 1024;
 /// A loop with fewer iterations is not worth folding.
 constexpr std::size_t kFewestRepeats = 8;
-/// The short replay gives a loop this many instructions to settle in, and the long one several times as many more.
+/// The short replay gives a loop this many instructions to settle in, and the long one several times as many
+/// more.
 constexpr u64 kSettlingInstructions = 768;
 constexpr u64 kFewestSettlingRepeats = 3;
 constexpr u64 kMeasuredSpans = 4;
@@ -119,13 +120,14 @@ void plan_short_replays(const Recording& recording, WorkgroupTrace& workgroup) {
   const auto settling = [&](const Group& group) {
     return patience * std::max(kFewestSettlingRepeats, kSettlingInstructions / group.instructions);
   };
-  std::erase_if(groups, [&](const Group& group) { return group.repeats <= (kMeasuredSpans + 2) * settling(group); });
+  std::erase_if(groups,
+                [&](const Group& group) { return group.repeats <= (kMeasuredSpans + 2) * settling(group); });
   if (groups.empty()) return;
   // The long replay adds the same share of every loop, so that one factor extrapolates them all.
   const Group& largest = *std::ranges::max_element(
       groups, {}, [](const Group& each) { return each.repeats * each.instructions; });
-  const f64 share =
-      static_cast<f64>(kMeasuredSpans * settling(largest)) / static_cast<f64>(largest.repeats - settling(largest));
+  const f64 share = static_cast<f64>(kMeasuredSpans * settling(largest)) /
+                    static_cast<f64>(largest.repeats - settling(largest));
   for (const Group& group : groups) {
     const u64 spare = group.repeats - settling(group);
     const auto added = static_cast<u64>(std::llround(static_cast<f64>(spare) * share));

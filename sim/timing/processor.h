@@ -48,8 +48,8 @@ struct Surroundings {
   bool cold = true;       // no instruction is in the cache yet
   u32 resident = 1;       // workgroups at once
   /// Measures a round in the middle of a long grid: a workgroup that ends makes room for another, and the
-/// cycles are those that `resident` of them take at the rate that this sustains.
-bool refills = false;
+  /// cycles are those that `resident` of them take at the rate that this sustains.
+  bool refills = false;
 };
 
 struct Event {
