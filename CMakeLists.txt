@@ -42,6 +42,8 @@ target_compile_options(gfxsim_options INTERFACE
   -Wall -Wextra $<$<BOOL:${GFXSIM_WERROR}>:-Werror>
   # Short initialisers rely on members' defaults; wide vectors never cross a call; not every lane loop vectorises.
   -Wno-missing-field-initializers -Wno-psabi $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+# The tests are some twenty programs, which GNU ld takes minutes to link.
+target_link_options(gfxsim_options INTERFACE $<$<LINK_LANG_AND_ID:CXX,Clang>:-fuse-ld=lld>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(gfxsim_options INTERFACE -mprefer-vector-width=512)
 endif()

@@ -247,7 +247,7 @@ void add_products(Table& table) {
 }
 
 template <class T>
-void add_extremes(Table& table, const std::string& type) {
+void add_integer_extremes(Table& table, const std::string& type) {
   add_lanewise(table, "v_min_" + type, kMin<T>, kCannotOverflow);
   add_lanewise(table, "v_max_" + type, kMax<T>, kCannotOverflow);
   if constexpr (sizeof(T) <= 4) {
@@ -346,12 +346,12 @@ void add_narrowing(Table& table) {
 void add_vector_integer(Table& table) {
   add_sums(table);
   add_products(table);
-  add_extremes<i16>(table, "i16");
-  add_extremes<u16>(table, "u16");
-  add_extremes<i32>(table, "i32");
-  add_extremes<u32>(table, "u32");
-  add_extremes<i64>(table, "i64");
-  add_extremes<u64>(table, "u64");
+  add_integer_extremes<i16>(table, "i16");
+  add_integer_extremes<u16>(table, "u16");
+  add_integer_extremes<i32>(table, "i32");
+  add_integer_extremes<u32>(table, "u32");
+  add_integer_extremes<i64>(table, "i64");
+  add_integer_extremes<u64>(table, "u64");
   add_bits(table);
   add_narrowing(table);
 }

@@ -11,15 +11,11 @@
 namespace gfxsim::cli {
 
 void add_check_options(po::options_description& options) {
-  const auto list = [](const char* name) {
-    return po::value<std::vector<std::string>>()->value_name(name)->composing();
-  };
-  options.add_options()("kinds", list("LIST"),
+  options.add_options()("kinds", texts("LIST"),
                         "only these of wait, race, hazard, bounds, undefined, overflow, hang and launch")(
-      "suppress", list("WHAT"),
+      "suppress", texts("WHAT"),
       "accepts findings: a kind or rule, a PC or FILE:LINE, or both, as in race@gemm.hip:42")(
-      "sarif", po::value<std::string>()->value_name("FILE"),
-      "writes the findings there, for CI to annotate the lines");
+      "sarif", text("FILE"), "writes the findings there, for CI to annotate the lines");
 }
 
 CheckOptions read_check_options(const po::variables_map& options) {

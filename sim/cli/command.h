@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/program_options/options_description.hpp>
+#include <boost/program_options/value_semantic.hpp>
 #include <boost/program_options/variables_map.hpp>
 
 #include "sim/launch/request.h"
@@ -27,6 +28,13 @@ struct Command {
 struct Registration {
   explicit Registration(const Command& command) noexcept;
 };
+
+/// An option's value, which help calls `name`.
+inline auto* text(const char* name) { return po::value<std::string>()->value_name(name); }
+/// Likewise for an option whose repeats accumulate.
+inline auto* texts(const char* name) {
+  return po::value<std::vector<std::string>>()->value_name(name)->composing();
+}
 
 /// The options that choose a kernel.
 void add_kernel_options(po::options_description& options);

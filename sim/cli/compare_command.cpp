@@ -15,7 +15,7 @@ namespace {
 using Words = std::vector<std::string>;
 using device::Record;
 
-void add_options(po::options_description& options) {
+void add_compare_options(po::options_description& options) {
   add_kernel_options(options);
   add_problem_options(options);
   add_threads_option(options);
@@ -202,7 +202,7 @@ void compare_command(const po::variables_map& options, Report& report) {
 
 const Registration kCompare(
     {"compare", "[LAUNCH]", "hold the simulator against a HIP device, or against its recorded runs",
-     "gfxsim compare --target gfx942 --type f16 -m 512 -n 512 -k 512 --record run.json", add_options,
+     "gfxsim compare --target gfx942 --type f16 -m 512 -n 512 -k 512 --record run.json", add_compare_options,
      compare_command, true});
 
 }  // namespace

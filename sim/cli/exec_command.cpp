@@ -13,7 +13,7 @@
 namespace gfxsim::cli {
 namespace {
 
-void add_options(po::options_description& options) {
+void add_exec_options(po::options_description& options) {
   const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
   auto add = options.add_options();
   add("target", text("T"), "the GPU that the program finds, such as gfx942");
@@ -95,8 +95,8 @@ void exec_command(const po::variables_map& options, Report& report) {
 }
 
 const Registration kExec({"exec", "-- PROGRAM", "run an unmodified HIP program on the simulator",
-                          "gfxsim exec --target gfx942 --check -- ./gemm_test 256", add_options, exec_command,
-                          true});
+                          "gfxsim exec --target gfx942 --check -- ./gemm_test 256", add_exec_options,
+                          exec_command, true});
 
 }  // namespace
 }  // namespace gfxsim::cli

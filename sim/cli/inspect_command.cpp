@@ -172,7 +172,7 @@ std::vector<GateOutcome> apply_gates(const po::variables_map& options, const Loa
   return outcomes;
 }
 
-void add_options(po::options_description& options) {
+void add_inspect_options(po::options_description& options) {
   add_kernel_options(options);
   const auto patterns = [] {
     return po::value<std::vector<std::string>>()->value_name("PATTERN")->composing();
@@ -215,7 +215,7 @@ void inspect_command(const po::variables_map& options, Report& report) {
 const Registration kInspect({"inspect", "FILE",
                              "show a kernel's resources and instruction mix, and assert on them",
                              "gfxsim inspect matmul.hsaco --expect 'v_mfma_*' --forbid 'scratch_*'",
-                             add_options, inspect_command});
+                             add_inspect_options, inspect_command});
 
 }  // namespace
 }  // namespace gfxsim::cli

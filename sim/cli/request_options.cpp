@@ -11,9 +11,6 @@ namespace {
 
 constexpr i64 kLargestSize = i64{1} << 40;
 
-auto* text(const char* name) { return po::value<std::string>()->value_name(name); }
-auto* texts(const char* name) { return po::value<std::vector<std::string>>()->value_name(name)->composing(); }
-
 template <class Number>
 Number parse_number(std::string_view word) {
   Number value{};

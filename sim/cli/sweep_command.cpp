@@ -23,11 +23,9 @@ using Words = std::vector<std::string>;
 constexpr auto kOutputs =
     std::to_array<const char*>({"output", "csv", "junit", "html", "winners", "journal"});
 
-auto* text(const char* name) { return po::value<std::string>()->value_name(name); }
-auto* texts(const char* name) { return po::value<Words>()->value_name(name)->composing(); }
 std::string option_for(std::string_view key) { return fmt::format("{}{}", key.size() == 1 ? "-" : "", key); }
 
-void add_options(po::options_description& options) {
+void add_sweep_options(po::options_description& options) {
   auto add = options.add_options();
   add("target", texts("T,..."), "replaces the file's targets");
   for (const std::string_view key : problem_keys())
@@ -296,7 +294,7 @@ void sweep_command(const po::variables_map& options, Report& report) { report = 
 
 const Registration kSweep({"sweep", "FILE", "validate and rank many kernels, parameters, sizes and targets",
                            "gfxsim sweep mfma --target gfx942 --set BM=128,256 -m 512,1024 --html sweep.html",
-                           add_options, sweep_command, true});
+                           add_sweep_options, sweep_command, true});
 
 }  // namespace
 }  // namespace gfxsim::cli

@@ -11,7 +11,7 @@
 namespace gfxsim::cli {
 namespace {
 
-void add_options(po::options_description& options) {
+void add_time_options(po::options_description& options) {
   const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
   add_kernel_options(options);
   add_problem_options(options);
@@ -70,7 +70,7 @@ void time_command(const po::variables_map& options, Report& report) {
 
 const Registration kTime({"time", "[LAUNCH]", "predict a kernel's time on a device, and show where it goes",
                           "gfxsim time --device mi355x --type f16 -m 4096 -n 4096 -k 4096 --html time.html",
-                          add_options, time_command});
+                          add_time_options, time_command});
 
 }  // namespace
 }  // namespace gfxsim::cli

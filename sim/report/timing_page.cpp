@@ -19,7 +19,7 @@ constexpr std::array<const char*, timing::kCauses> kColours = {
     "#59a14f", "#2f6db5", "#76b7b2", "#b07aa1", "#e15759", "#ff9da7", "#f28e2b",
     "#edc948", "#9c755f", "#8d99a6", "#5b4b9a", "#c9c2bd", "#7a1f3d"};
 
-constexpr std::string_view kStyle = R"css(
+constexpr std::string_view kTimingStyle = R"css(
 .columns { display: flex; flex-wrap: wrap; gap: 0 48px; }
 .facts td { overflow-wrap: anywhere; }
 .bar { display: flex; height: 12px; margin-top: 4px; width: 160px; }
@@ -223,7 +223,7 @@ std::string timing_page(const timing::Prediction& prediction) {
   body += "</table></div></div>" + timelines(summary) + listing(summary);
   return html::page(
       fmt::format("{:.2f} us predicted on {}", prediction.estimate.us, prediction.device.product), body,
-      kStyle);
+      kTimingStyle);
 }
 
 std::string timing_trace(const timing::Prediction& prediction) {
