@@ -199,6 +199,9 @@ void LdsRaces::report(const Op& op, const Footprint& footprint, const Clash& cla
   // Where a wave's own wait and the others' are missing alike, the mend must come before the barrier.
   const u32 rank = has_barrier ? (issued - clash.number) + (own_wait.empty() ? 0 : 1 << 16) : 0;
   log_.add(rule, interval(footprint.wave), sighting, {.rank = rank});
+  // The store does come first there, so the wave's further loads need not look at it.
+  if (rule == "store-pending-at-barrier")
+    clocks_.of(footprint.wave)[rival.wave].retired(rival.queue) = clash.number;
 }
 
 /// Keeps the accesses that some wave does not know to be over.

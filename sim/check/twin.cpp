@@ -23,6 +23,13 @@ void for_each_register(const Op& op, const RegisterSet& named, const isa::Kernel
   for (u32 number = 0; number < shape.vgprs; ++number) visit(kFirstVector + number);
 }
 
+/// Whether it is a load that keeps nothing of what its registers held.
+bool replaces_registers(const isa::Wave& wave, const Op& op) {
+  const std::string& name = op.instruction->mnemonic;
+  return op.role == Op::Role::memory && wave.exec() == wave.all_lanes() &&
+         name.find("d16") == std::string::npos && !name.ends_with("_block");
+}
+
 }  // namespace
 
 Twin::Twin(const LaunchContext& launch, Footprints& footprints, TwinTools& tools, Log& log)
@@ -81,7 +88,11 @@ u64 Twin::differing_lanes(const isa::Wave& wave, u32 id) const {
 }
 
 void Twin::wake(const isa::Wave& wave, bool for_registers) {
-  const WaveState& state = waves_[wave.index];
+  WaveState& state = waves_[wave.index];
+  if (for_registers && replaces_registers(wave, *op_) && !op_->reads.meets(state.suspect)) {
+    op_->writes.remove_from(state.suspect);
+    return;
+  }
   is_awake_ = true;
   registers_differ_ = for_registers;
   real_ = &wave;
