@@ -122,7 +122,10 @@ void WorkgroupChecker::on_access(const isa::Wave& wave, const isa::MemoryAccess&
     }
     bounds_.check_lds(wave, op, access, footprint);
   } else if (access.space == isa::Space::global && !bounds_.check_global(wave, op, access)) {
-    if (access.direction != isa::Direction::load) clocks_.note_work(wave.index);
+    if (access.direction != isa::Direction::load) {
+      clocks_.note_work(wave.index);
+      if (!writing_) writing_.lock();
+    }
     if (checks_global_races_) global_accesses_.record(wave, op, access);
     has_recorded_ = checks_global_races_;
   }
@@ -133,9 +136,10 @@ void WorkgroupChecker::on_access(const isa::Wave& wave, const isa::MemoryAccess&
 void WorkgroupChecker::after(isa::Wave& wave, const isa::Instruction& /*instruction*/) {
   if (twin_) twin_->after(wave);
   if (lds_races_.has_stores_to_judge()) lds_races_.judge_stores(wave, *op_, twin_.get());
-  if (!std::exchange(has_recorded_, false)) return;
-  global_accesses_.read_stored_bytes();
-  if (communicates_) acquire(wave.index, shared_.global_races.take(global_accesses_.batch(), log_));
+  if (has_recorded_) global_accesses_.read_stored_bytes();
+  if (writing_) writing_.unlock();
+  if (std::exchange(has_recorded_, false) && communicates_)
+    acquire(wave.index, shared_.global_races.take(global_accesses_.batch(), log_));
 }
 
 void WorkgroupChecker::acquire(u32 wave, u32 flags) {
@@ -152,6 +156,7 @@ void WorkgroupChecker::on_release(const isa::Wave& wave, i32 barrier) {
 }
 
 void WorkgroupChecker::on_fault(const isa::Wave& wave, const isa::Instruction& instruction) {
+  if (writing_) writing_.unlock();
   if (op_ == nullptr || op_->instruction != &instruction) return;
   if (twin_) twin_->on_fault(wave);
   if (wraps_) wraps_->on_fault(wave, *op_);

@@ -44,6 +44,8 @@ class WorkgroupChecker final : public WorkgroupObserver {
     /// Where workgroups communicate, it is told of each access at once.
     GlobalRaces& global_races;
     std::function<void(WorkgroupOutcome)> hand_in;
+    /// Held while an instruction writes global memory, so that what is read back is its own even in a race.
+    mutable std::mutex writing;
   };
 
   WorkgroupChecker(const Shared& shared, u64 number, std::unique_ptr<Workbench> workbench);
@@ -86,6 +88,7 @@ class WorkgroupChecker final : public WorkgroupObserver {
   const Plan* plan_ = nullptr;
   const Op* op_ = nullptr;
   bool has_recorded_ = false;
+  std::unique_lock<std::mutex> writing_{shared_.writing, std::defer_lock};
 };
 
 }  // namespace gfxsim::check

@@ -31,7 +31,7 @@ TEST_CASE("users choose kinds, and suppress findings by kind, rule, PC or line")
 TEST_CASE("findings are the same for any number of threads") {
   const Folder folder;
   const std::string alone = two_faults("--threads 1").run_in(folder).at("/findings");
-  for (int repeat = 0; repeat < 5; ++repeat)
+  for (int repeat = 0; repeat < 20; ++repeat)
     CHECK(two_faults("--threads 7").run_in(folder).at("/findings") == alone);
 }
 
