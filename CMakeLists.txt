@@ -5,23 +5,35 @@ if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   find_program(CMAKE_CXX_COMPILER clang++-22)
 endif()
 
-project(gfxsim VERSION 0.1.0 LANGUAGES C CXX)
+project(gfxsim VERSION 0.1.0 DESCRIPTION "Run AMD GPU GEMM kernels on a CPU" LANGUAGES C CXX)
 
 option(GFXSIM_WERROR "Treat warnings as errors" OFF)
 option(GFXSIM_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
-set(GFXSIM_ARCH native CACHE STRING "The CPU to build for, as -march takes it")
+option(GFXSIM_INSTALL "Take part in cmake --install" ${PROJECT_IS_TOP_LEVEL})
+option(GFXSIM_PORTABLE "Build for x86-64-v2, v3 and v4, and let the loader pick; a package is built so" OFF)
+set(GFXSIM_ARCH native CACHE STRING "The CPU to build for, as -march takes it, unless GFXSIM_PORTABLE is on")
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  # A parent that is being debugged still wants a fast simulator. Like all that follows, this stays in our folders.
+  string(APPEND CMAKE_CXX_FLAGS " ${CMAKE_CXX_FLAGS_RELEASE}")
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# The libraries also go into the stand-in for the HIP runtime.
+set(CMAKE_UNITY_BUILD OFF)
+# The libraries also go into libgfxsim, and into the stand-in for the HIP runtime.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+include(cmake/Folders.cmake)
+include(cmake/CpuLevels.cmake)
+include(cmake/GfxsimTest.cmake)
 
 find_package(Boost REQUIRED COMPONENTS program_options)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
@@ -38,7 +50,7 @@ target_link_libraries(gfxsim_llvm INTERFACE LLVM)
 add_library(gfxsim_options INTERFACE)
 target_include_directories(gfxsim_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_options(gfxsim_options INTERFACE
-  -march=${GFXSIM_ARCH} -fopenmp-simd -fno-math-errno
+  -march=${cpu_of_target} -fopenmp-simd -fno-math-errno
   -Wall -Wextra $<$<BOOL:${GFXSIM_WERROR}>:-Werror>
   # Short initialisers rely on members' defaults; wide vectors never cross a call; not every lane loop vectorises.
   -Wno-missing-field-initializers -Wno-psabi $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
@@ -59,6 +71,9 @@ endfunction()
 add_subdirectory(isa_models)
 add_subdirectory(host_ref)
 add_subdirectory(sim)
+if(GFXSIM_INSTALL)
+  add_subdirectory(packaging)
+endif()
 if(GFXSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)

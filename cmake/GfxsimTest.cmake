@@ -2,7 +2,7 @@
 #
 # Adds the CTest test NAME.TARGET for each target. A target to which the launch does not apply is skipped.
 # LAUNCH is a file, relative to the current source folder, or the name of a bundled kernel. COMMAND may also be
-# check, time, inspect or sweep. The program is GFXSIM_PROGRAM, else the CMake target gfxsim, else found on PATH.
+# check, time, inspect or sweep. The program is GFXSIM_PROGRAM, else the target gfxsim::program, else found on PATH.
 include_guard(GLOBAL)
 
 function(gfxsim_add_test)
@@ -19,8 +19,8 @@ function(gfxsim_add_test)
     set(arg_COMMAND run)
   endif()
 
-  if(TARGET gfxsim AND NOT GFXSIM_PROGRAM)
-    set(GFXSIM_PROGRAM "$<TARGET_FILE:gfxsim>")
+  if(TARGET gfxsim::program AND NOT GFXSIM_PROGRAM)
+    set(GFXSIM_PROGRAM "$<TARGET_FILE:gfxsim::program>")
   else()
     find_program(GFXSIM_PROGRAM gfxsim HINTS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../build" REQUIRED)
   endif()

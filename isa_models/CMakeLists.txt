@@ -16,3 +16,4 @@ target_link_libraries(gfxsim_isa PUBLIC gfxsim_options fmt::fmt PRIVATE gfxsim_l
 target_compile_options(gfxsim_isa PRIVATE -ffp-contract=off)
 set_source_files_properties(matrix/multiply.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 gfxsim_precompile(gfxsim_isa)
+gfxsim_compile_for_levels(gfxsim_isa ${sources})

@@ -6,33 +6,49 @@
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/positional_options.hpp>
+#include <iostream>
 #include <sstream>
 
-#include "sim/cli/command.h"
+#include "sim/cli/execute.h"
+#include "sim/cli/registry.h"
+#include "sim/code/installation.h"
 #include "sim/errors.h"
 #include "sim/launch/node.h"
 
 namespace gfxsim::cli {
 namespace {
 
-std::map<std::string, Command>& commands() {
-  static std::map<std::string, Command> registered;
-  return registered;
+std::map<std::string, Command>& registered() {
+  static std::map<std::string, Command> by_name;
+  return by_name;
 }
 
 std::string usage() {
   std::string text = "gfxsim runs AMD GPU kernels on a CPU, and checks their results.\n\n";
   for (const auto& [name, command] : commands())
-    text += fmt::format("  gfxsim {:<7} {:<10} {}\n", name, command.operand, command.summary);
+    text += fmt::format("  gfxsim {:<18} {}\n", name + " " + command.operand, command.summary);
   return text +
-         "\n`gfxsim COMMAND --help` lists a command's options.\nExit codes: 0 pass, 1 the kernel is at "
-         "fault, 2 the input is, 3 not modelled, 77 does not apply.\n";
+         "\n`gfxsim COMMAND --help` lists a command's options, and `gfxsim --version` says which build this "
+         "is."
+         "\nExit codes: 0 pass, 1 the kernel is at fault, 2 the input is, 3 not modelled, 77 does not apply."
+         "\n\nExample:\n  " +
+         commands().at("run").example + "\n";
+}
+
+void report_version(Report& report) {
+  const Installation& here = installation();
+  report.text = fmt::format("gfxsim {}\ncode  {}, built for {}\ndata  {}\nclang {}\n", GFXSIM_VERSION,
+                            here.code_file.string(), here.cpu == "native" ? "the builder's CPU" : here.cpu,
+                            here.data_folder.string(), GFXSIM_CLANG);
+  report.details = {{"version", GFXSIM_VERSION},
+                    {"code", here.code_file.string()},
+                    {"cpu", here.cpu},
+                    {"data", here.data_folder.string()},
+                    {"clang", GFXSIM_CLANG}};
 }
 
 void run_command(const Command& command, const std::vector<std::string>& arguments, Report& report) {
-  po::options_description listed("Options", 110, 80);
-  command.add_options(listed);
-  listed.add_options()("json", "print one JSON object and nothing else")("help,h", "print this");
+  const po::options_description listed = options_of(command);
   po::options_description all;
   all.add(listed).add_options()("operand", po::value<std::string>());
   po::positional_options_description positional;
@@ -65,8 +81,11 @@ void run_command(const Command& command, const std::vector<std::string>& argumen
 void dispatch(const std::vector<std::string>& arguments, Report& report) {
   if (arguments.empty()) throw InputError("a command is missing\n\n" + usage());
   const std::string& name = arguments.front();
-  if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
-    report.text = name == "--version" ? "gfxsim " GFXSIM_VERSION "\n" : usage();
+  if (name == "--version") return report_version(report);
+  if (name == "--help" || name == "-h" || name == "help") {
+    if (arguments.size() > 1 && !arguments[1].starts_with('-'))
+      return dispatch({arguments[1], "--help"}, report);
+    report.text = usage();
     return;
   }
   std::vector<std::string> names;
@@ -79,12 +98,31 @@ void dispatch(const std::vector<std::string>& arguments, Report& report) {
 
 }  // namespace
 
-Registration::Registration(const Command& command) noexcept { commands().emplace(command.name, command); }
+Registration::Registration(const Command& command) noexcept { registered().emplace(command.name, command); }
 
-int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors) {
+const std::map<std::string, Command>& commands() { return registered(); }
+
+po::options_description options_of(const Command& command) {
+  po::options_description options("Options", 110, 80);
+  command.add_options(options);
+  options.add_options()("json", "print one JSON object and nothing else")("help,h", "print the options");
+  return options;
+}
+
+std::vector<OptionText> describe_options(const Command& command) {
+  const po::options_description options = options_of(command);
+  std::vector<OptionText> texts;
+  for (const auto& option : options.options()) {
+    texts.push_back({option->long_name().empty() ? option->key("") : "--" + option->long_name(),
+                     option->format_parameter(), option->description()});
+  }
+  return texts;
+}
+
+Report report_of(const std::function<void(Report&)>& work) {
   Report report;
   try {
-    dispatch(arguments, report);
+    work(report);
   } catch (const NotApplicable& reason) {
     report = {Status::skip, reason.what(), "", report.details};
   } catch (const isa::Unsupported& gap) {
@@ -94,6 +132,15 @@ int run_program(const std::vector<std::string>& arguments, std::ostream& out, st
   } catch (const std::exception& error) {
     report = {Status::error, error.what(), "", report.details};
   }
+  return report;
+}
+
+Report execute_command(const std::vector<std::string>& arguments) {
+  return report_of([&](Report& report) { dispatch(arguments, report); });
+}
+
+int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors) {
+  const Report report = execute_command(arguments);
   const auto own_end = std::ranges::find(arguments, "--");
   if (std::find(arguments.begin(), own_end, "--json") != own_end) {
     out << report.json() << '\n';
@@ -105,5 +152,7 @@ int run_program(const std::vector<std::string>& arguments, std::ostream& out, st
   }
   return report.exit_code.value_or(static_cast<int>(report.status));
 }
+
+int main(int argc, char** argv) { return run_program({argv + 1, argv + argc}, std::cout, std::cerr); }
 
 }  // namespace gfxsim::cli

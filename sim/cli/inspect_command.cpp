@@ -214,7 +214,7 @@ void inspect_command(const po::variables_map& options, Report& report) {
 
 const Registration kInspect({"inspect", "FILE",
                              "show a kernel's resources and instruction mix, and assert on them",
-                             "gfxsim inspect matmul.hsaco --expect 'v_mfma_*' --forbid 'scratch_*'",
+                             "gfxsim inspect mfma --target gfx942 --expect 'v_mfma_*' --forbid 'scratch_*'",
                              add_inspect_options, inspect_command});
 
 }  // namespace

@@ -1,7 +1,4 @@
-#include <iostream>
-
+// In a portable build, this is all that lies outside libgfxsim.
 #include "sim/cli/cli.h"
 
-int main(int argc, char** argv) {
-  return gfxsim::cli::run_program({argv + 1, argv + argc}, std::cout, std::cerr);
-}
+int main(int argc, char** argv) { return gfxsim::cli::main(argc, argv); }

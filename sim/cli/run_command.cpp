@@ -42,7 +42,7 @@ const Registration kRun({"run", "[LAUNCH]", "execute a kernel, and validate its 
                          }});
 
 const Registration kCheck({"check", "[LAUNCH]", "run a kernel, and find the faults that hardware hides",
-                           "gfxsim check gemm.yaml --target gfx942 --sarif findings.sarif",
+                           "gfxsim check mfma --target gfx942 --sarif findings.sarif",
                            [](po::options_description& options) {
                              add_run_options(options);
                              add_check_options(options);

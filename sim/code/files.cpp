@@ -40,8 +40,6 @@ void write_file(const fs::path& path, std::string_view contents) {
     throw InputError(fmt::format("{}: cannot write it: {}", path.string(), llvm::toString(std::move(error))));
 }
 
-fs::path bundled_folder() { return GFXSIM_KERNELS_DIR; }
-
 std::string lower_case(std::string_view text) { return llvm::StringRef(text).lower(); }
 
 }  // namespace gfxsim

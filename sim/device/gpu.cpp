@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "sim/code/installation.h"
 #include "sim/errors.h"
 #include "sim/hip/abi.h"
 #include "sim/hip/session.h"
@@ -15,7 +16,7 @@ namespace {
 constexpr f64 kLeastSecondsToPrepare = 30;
 
 std::vector<std::string> libraries_to_try(const std::string& chosen) {
-  if (chosen == "stand-in") return {hip::runtime_folder() / "libamdhip64.so"};
+  if (chosen == "stand-in") return {installation().stand_in};
   if (!chosen.empty()) return {fs::exists(chosen) ? fs::absolute(chosen).string() : chosen};
   const char* rocm = std::getenv("ROCM_PATH");
   return {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so",

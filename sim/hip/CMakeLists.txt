@@ -43,19 +43,24 @@ target_compile_options(gfxsim_hip_calls PRIVATE -O1)
 gfxsim_precompile(gfxsim_hip_calls)
 
 add_library(gfxsim_redirect MODULE redirect.c)
-target_compile_definitions(gfxsim_redirect PRIVATE GFXSIM_HIP_DIR="${hip_folder}")
-set_target_properties(gfxsim_redirect PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${hip_folder}")
+target_compile_definitions(gfxsim_redirect PRIVATE $<$<BOOL:${GFXSIM_PORTABLE}>:GFXSIM_PORTABLE>)
+target_link_libraries(gfxsim_redirect PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(gfxsim_redirect PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${hip_folder}>")
 
 add_custom_target(gfxsim_hip COMMAND "${CMAKE_COMMAND}" -E create_symlink libamdhip64.so.7 "${hip_folder}/libamdhip64.so")
 add_dependencies(gfxsim_hip gfxsim_redirect)
 foreach(release 5 6 7)
-  add_library(gfxsim_hip${release} SHARED release.c)
-  target_compile_definitions(gfxsim_hip${release} PRIVATE GFXSIM_HIP_RELEASE=${release})
-  target_link_libraries(gfxsim_hip${release} PRIVATE gfxsim_hip_calls)
-  # It is never unloaded, since its threads outlive any call.
-  target_link_options(gfxsim_hip${release} PRIVATE ${aliases}
-    "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/symbols.map,-z,defs,-z,nodelete,-Bsymbolic")
-  set_target_properties(gfxsim_hip${release} PROPERTIES OUTPUT_NAME amdhip64 SUFFIX .so.${release}
-    LIBRARY_OUTPUT_DIRECTORY "${hip_folder}" LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/symbols.map")
-  add_dependencies(gfxsim_hip gfxsim_hip${release})
+  foreach(level "" ${cpu_levels})
+    set(library gfxsim_hip${release}${level})
+    gfxsim_add_shared_library(${library} "${level}" "${hip_folder}" "${install_hip_folder}")
+    target_sources(${library} PRIVATE release.c)
+    target_compile_definitions(${library} PRIVATE GFXSIM_HIP_RELEASE=${release})
+    target_link_libraries(${library} PRIVATE gfxsim_hip_calls)
+    # It is never unloaded, since its threads outlive any call.
+    target_link_options(${library} PRIVATE ${aliases}
+      "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/symbols.map,-z,defs,-z,nodelete,-Bsymbolic")
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME amdhip64 SUFFIX .so.${release} DEBUG_POSTFIX ""
+      LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/symbols.map")
+    add_dependencies(gfxsim_hip ${library})
+  endforeach()
 endforeach()

@@ -10,6 +10,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "sim/code/installation.h"
+
 namespace gfxsim::hip {
 namespace {
 
@@ -59,7 +61,7 @@ void for_each_field(Finding& finding, Visit visit) {
 
 }  // namespace
 
-fs::path runtime_folder() { return GFXSIM_HIP_DIR; }
+fs::path runtime_folder() { return installation().hip_folder; }
 
 Settings Settings::from_environment() {
   Settings settings;

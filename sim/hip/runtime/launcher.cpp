@@ -2,33 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <cfenv>
 #include <chrono>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "sim/code/source_lines.h"
+#include "sim/engine/floating_point.h"
 #include "sim/engine/host_services.h"
 #include "sim/engine/scheduler.h"
 #include "sim/timing/predict.h"
 
 namespace gfxsim::hip {
 namespace {
-
-/// The program may have its own rounding, or flush denormals as -ffast-math does.
-class DefaultFloatingPoint {
- public:
-  DefaultFloatingPoint() {
-    std::fegetenv(&programs_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
-  DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
-  ~DefaultFloatingPoint() { std::fesetenv(&programs_); }
-
- private:
-  std::fenv_t programs_{};
-};
 
 CheckOptions check_options(const Settings& settings) {
   CheckOptions options;
