@@ -55,6 +55,13 @@ struct RegisterRange {
   bool operator==(const RegisterRange&) const = default;
 };
 
+/// What an access or a cache control asks of the caches. No cache is modelled, so only observers care.
+struct CacheUse {
+  bool device_scope = false;  // it names the memory that all workgroups share, or a wider scope
+  bool invalidates = false;
+  bool writes_back = false;
+};
+
 struct Instruction {
   u64 pc = 0;
   u32 size = 0;
@@ -62,6 +69,9 @@ struct Instruction {
   std::string text;
   Pipe pipe = Pipe::control;
   Completion completion = Completion::at_once;
+  CacheUse cache;
+  /// Of its last register, the bits that a load fills: half of them for the d16 forms.
+  u32 loaded_bits = ~0U;
   std::vector<RegisterRange> reads;
   std::vector<RegisterRange> writes;
   /// It may jump, stop the wave, or change what `Context` holds.

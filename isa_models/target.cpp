@@ -9,46 +9,23 @@
 namespace gfxsim::isa {
 namespace {
 
-constexpr auto kFeatureNames = std::to_array<std::string_view>({"wave32",
-                                                                "wave64",
-                                                                "dot",
-                                                                "mfma",
-                                                                "mfma_f64",
-                                                                "wmma",
-                                                                "wmma_f32",
-                                                                "xf32",
-                                                                "fp8",
-                                                                "fp8_fnuz",
-                                                                "fp8_ocp",
-                                                                "mx",
-                                                                "nvfp4",
-                                                                "sparse",
-                                                                "tdm",
-                                                                "clusters",
-                                                                "sramecc",
-                                                                "xnack",
-                                                                "legacy_16_bit",
-                                                                "legacy_buffers",
-                                                                "gpr_indexing",
-                                                                "cmpx_writes_mask",
-                                                                "separate_accumulators",
-                                                                "unified_accumulators",
-                                                                "packed_work_item_ids",
-                                                                "kernarg_preload",
-                                                                "preload_prologue",
-                                                                "flushes_16_bit_products",
-                                                                "architected_scratch",
-                                                                "ids_in_trap_registers",
-                                                                "wmma_replicated",
-                                                                "true16",
-                                                                "vgpr_banks",
-                                                                "wide_addresses",
-                                                                "replicated_packed_scalars",
-                                                                "store_counter",
-                                                                "split_counters",
-                                                                "several_l2s",
-                                                                "ordered_lds_stores"});
-static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::ordered_lds_stores) + 1);
+// clang-format off
+constexpr auto kFeatureNames = std::to_array<std::string_view>({
+    "wave32", "wave64", "dot", "mfma", "mfma_f64", "wmma", "wmma_f32", "xf32", "fp8", "fp8_fnuz", "fp8_ocp",
+    "mx", "nvfp4", "sparse", "tdm", "clusters", "sramecc", "xnack", "legacy_16_bit", "legacy_buffers",
+    "gpr_indexing", "cmpx_writes_mask", "separate_accumulators", "unified_accumulators",
+    "packed_work_item_ids", "kernarg_preload", "preload_prologue", "flushes_16_bit_products",
+    "architected_scratch", "ids_in_trap_registers", "wmma_replicated", "true16", "vgpr_banks",
+    "wide_addresses", "replicated_packed_scalars", "store_counter", "split_counters", "several_l2s",
+    "ordered_lds_stores", "allocated_sgprs", "dx10_clamp", "permutes_by_halves", "transcendental_hazard",
+    "triton",
+});
+// clang-format on
+static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::triton) + 1);
+
+constexpr auto kGenerationNames = std::to_array<std::string_view>(
+    {"gcn5", "cdna1", "cdna2", "cdna3", "cdna4", "cdna5", "rdna2", "rdna3", "rdna4"});
+static_assert(kGenerationNames.size() == static_cast<std::size_t>(Generation::rdna4) + 1);
 
 constexpr auto kTargetFiles = std::to_array<const char*>({
 #include "target_files.inc"
@@ -59,6 +36,9 @@ Target parse_target(const char* text) {
   Target target;
   target.name = file["name"].as<std::string>();
   target.architecture = file["architecture"].as<std::string>();
+  const auto* generation = std::ranges::find(kGenerationNames, file["generation"].as<std::string>(""));
+  if (generation == kGenerationNames.end()) throw std::logic_error(target.name + " has no known generation");
+  target.generation = static_cast<Generation>(generation - kGenerationNames.begin());
   target.products = file["products"].as<std::string>();
   target.checked_against = file["checked_against"].as<std::string>();
   target.elf_machine = file["elf_machine"].as<u32>();

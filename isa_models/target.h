@@ -55,7 +55,15 @@ enum class Feature : u8 {
   split_counters,             // s_wait_loadcnt and its kin
   several_l2s,                // a store stays in its chiplet's L2 until it is written back
   ordered_lds_stores,         // compilers count on a barrier to order LDS stores that were not waited for
+  allocated_sgprs,            // a wave has only the scalar registers that its descriptor asks for
+  dx10_clamp,                 // MODE chooses whether NaN clamps to 0
+  permutes_by_halves,         // ds_permute keeps within each 32 lanes of a wave64
+  transcendental_hazard,      // a VALU instruction does not wait for a transcendental one's result
+  triton,                     // Triton compiles for it
 };
+
+/// Whose hazards and whose rounding of matrix sums a target has. Both are tables, not single features.
+enum class Generation : u8 { gcn5, cdna1, cdna2, cdna3, cdna4, cdna5, rdna2, rdna3, rdna4 };
 
 std::string_view name_of(Feature feature);
 std::optional<Feature> find_feature(std::string_view name);
@@ -64,7 +72,8 @@ constexpr bool is_capability(Feature feature) { return feature <= Feature::clust
 
 struct Target {
   std::string name;
-  std::string architecture;
+  std::string architecture;  // as users know it
+  Generation generation{};
   std::string products;
   std::string checked_against;
   u32 elf_machine = 0;
@@ -78,6 +87,8 @@ struct Target {
 
   bool has(Feature feature) const { return features.contains(feature); }
   u32 default_lanes() const { return has(Feature::wave32) ? 32 : 64; }
+  /// For one wave, with the accumulation registers.
+  u32 most_vgprs() const { return has(Feature::vgpr_banks) ? 1024 : has(Feature::mfma) ? 512 : 256; }
 };
 
 std::span<const Target> all_targets();

@@ -105,14 +105,7 @@ class ThreadTile {
   Instruction::Sum sums_[ThreadTile1][ThreadTile0] = {};
 };
 
-// On gfx1250, four waves on a SIMD keep clang 22 below 256 registers, past which its code can be wrong.
-#ifdef __gfx1250__
-#define TEMPLATE_KERNEL extern "C" __global__ __launch_bounds__(kThreads, 4) void
-#else
-#define TEMPLATE_KERNEL extern "C" __global__ __launch_bounds__(kThreads) void
-#endif
-
-TEMPLATE_KERNEL gemm_tensile_template(Operands operands, Scalar alpha, Scalar beta) {
+GEMM_KERNEL_OF(kThreads) gemm_tensile_template(Operands operands, Scalar alpha, Scalar beta) {
   const Arguments arguments{operands, alpha, beta};
   constexpr bool kHasTail = LoopTail && AssertSummationElementMultiple % DepthU != 0;
   constexpr int kStride = DepthU * GlobalSplitU;
@@ -148,7 +141,7 @@ TEMPLATE_KERNEL gemm_tensile_template(Operands operands, Scalar alpha, Scalar be
 
 #if GlobalSplitU > 1
 /// On the same grid, so the workgroups of a tile share out its elements.
-TEMPLATE_KERNEL add_splits(Operands operands, Scalar alpha, Scalar beta) {
+GEMM_KERNEL_OF(kThreads) add_splits(Operands operands, Scalar alpha, Scalar beta) {
   const Arguments arguments{operands, alpha, beta};
   const Place place(arguments);
   const Output output{arguments, place};

@@ -29,9 +29,11 @@ struct NotApplicable : std::runtime_error {
 struct WavePosition {
   u64 pc = 0;  // as the code object's own addresses count, which is what a disassembly shows
   std::string instruction;
-  std::string wave;  // "workgroup (1, 0, 0), wave 2"
   std::array<u32, 3> workgroup{};
-  u32 wave_index = 0;
+  u32 wave = 0;
+
+  /// The lines of a message that name the instruction and the wave. `source` is "file:line", or empty.
+  std::string describe(const std::string& source) const;
 };
 
 /// A running kernel stopped the run.

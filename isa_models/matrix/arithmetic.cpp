@@ -64,34 +64,34 @@ constexpr Arithmetic rdna4(u32 products, u32 groups, u32 invalid_nan = Arithmeti
 }
 
 constexpr auto kPublished = std::to_array<PublishedArithmetic>({
-    {"gfx908", Factors::f16, cdna1(4)},
-    {"gfx908", Factors::older_bf16, cdna1(2)},
+    {Generation::cdna1, Factors::f16, cdna1(4)},
+    {Generation::cdna1, Factors::older_bf16, cdna1(2)},
 
-    {"gfx90a", Factors::f16, cdna2(4)},
-    {"gfx90a", Factors::older_bf16, cdna2(2)},
-    {"gfx90a", Factors::bf16, cdna2(4)},
+    {Generation::cdna2, Factors::f16, cdna2(4)},
+    {Generation::cdna2, Factors::older_bf16, cdna2(2)},
+    {Generation::cdna2, Factors::bf16, cdna2(4)},
 
-    {"gfx942", Factors::f16, cdna3(8)},
-    {"gfx942", Factors::bf16, cdna3(8)},
-    {"gfx942", Factors::xf32, cdna3(4)},
-    {"gfx942", Factors::eight_bits, kCdna3EightBits},
+    {Generation::cdna3, Factors::f16, cdna3(8)},
+    {Generation::cdna3, Factors::bf16, cdna3(8)},
+    {Generation::cdna3, Factors::xf32, cdna3(4)},
+    {Generation::cdna3, Factors::eight_bits, kCdna3EightBits},
 
-    {"gfx950", Factors::f16, cdna3(8)},
-    {"gfx950", Factors::bf16, cdna3(8)},
-    {"gfx950", Factors::eight_bits, cdna4_narrow(16)},
-    {"gfx950", Factors::fewer_bits, cdna4_narrow(32)},
-    {"gfx950", Factors::dot2_bf16, kCdna4Dot2},
+    {Generation::cdna4, Factors::f16, cdna3(8)},
+    {Generation::cdna4, Factors::bf16, cdna3(8)},
+    {Generation::cdna4, Factors::eight_bits, cdna4_narrow(16)},
+    {Generation::cdna4, Factors::fewer_bits, cdna4_narrow(32)},
+    {Generation::cdna4, Factors::dot2_bf16, kCdna4Dot2},
 
-    {"gfx1100", Factors::f16, rdna3(false)},
-    {"gfx1100", Factors::bf16, rdna3(true)},
-    {"gfx1100", Factors::dot2_f16, rdna3(false)},
-    {"gfx1100", Factors::dot2_bf16, rdna3(true)},
+    {Generation::rdna3, Factors::f16, rdna3(false)},
+    {Generation::rdna3, Factors::bf16, rdna3(true)},
+    {Generation::rdna3, Factors::dot2_f16, rdna3(false)},
+    {Generation::rdna3, Factors::dot2_bf16, rdna3(true)},
 
-    {"gfx1201", Factors::f16, rdna4(4, 2)},
-    {"gfx1201", Factors::bf16, rdna4(4, 2)},
-    {"gfx1201", Factors::eight_bits, rdna4(8, 2, kRdnaFactorNan)},
-    {"gfx1201", Factors::dot2_f16, rdna4(2, 1)},
-    {"gfx1201", Factors::dot2_bf16, rdna4(2, 1)},
+    {Generation::rdna4, Factors::f16, rdna4(4, 2)},
+    {Generation::rdna4, Factors::bf16, rdna4(4, 2)},
+    {Generation::rdna4, Factors::eight_bits, rdna4(8, 2, kRdnaFactorNan)},
+    {Generation::rdna4, Factors::dot2_f16, rdna4(2, 1)},
+    {Generation::rdna4, Factors::dot2_bf16, rdna4(2, 1)},
 });
 
 }  // namespace
@@ -100,7 +100,7 @@ std::span<const PublishedArithmetic> published_arithmetic() { return kPublished;
 
 const PublishedArithmetic* find_arithmetic(const Target& target, Factors factors) {
   const auto* found = std::ranges::find_if(kPublished, [&](const PublishedArithmetic& row) {
-    return row.target == target.name && row.factors == factors;
+    return row.generation == target.generation && row.factors == factors;
   });
   return found == kPublished.end() ? nullptr : found;
 }

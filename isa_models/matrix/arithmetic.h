@@ -1,8 +1,8 @@
-// How each target's matrix cores round, as data for the one accumulator. docs/numerics.md gives the evidence.
+// How each generation's matrix cores round, as data for the one accumulator. docs/numerics.md gives the
+// evidence.
 #pragma once
 
 #include <span>
-#include <string_view>
 
 #include "isa_models/numbers/format.h"
 #include "isa_models/target.h"
@@ -54,7 +54,7 @@ enum class Factors : u8 {
 };
 
 struct PublishedArithmetic {
-  std::string_view target;
+  Generation generation;
   Factors factors;
   Arithmetic arithmetic;
 };

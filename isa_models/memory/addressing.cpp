@@ -199,6 +199,10 @@ bool read_cache_policy(Lowering& lowering) {
   for (const char* hint : {"slc", "nt", "nv", "th"}) lowering.flag(hint);
   bool coherent = false;
   for (const char* scope : {"glc", "dlc", "scc", "sc0", "sc1", "scope"}) coherent |= lowering.flag(scope);
+  // From the memory model in LLVM's AMDGPU guide.
+  lowering.instruction().cache.device_scope |= lowering.flag("glc") || lowering.flag("sc1") ||
+                                               lowering.text("scope") == "SCOPE_DEV" ||
+                                               lowering.text("scope") == "SCOPE_SYS";
   return coherent;
 }
 

@@ -119,6 +119,7 @@ void place_loaded(Lowering& lowering, const Access& access, Row loaded) {
   part.count = 1;
   for (u32 word = 0; word < access.words(); ++word, ++part.index) {
     const bool is_half = (word + 1) * 32 > form.components * form.register_bits;
+    if (is_half) lowering.instruction().loaded_bits = form.high_half ? 0xffff0000 : 0xffff;
     const Destination destination(lowering, part, 1,
                                   {.field = is_half ? Field{form.high_half ? 16U : 0U, 16} : Field{},
                                    .keeps_rest = !lowering.shape().d16_clears_other_half});

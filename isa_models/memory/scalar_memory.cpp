@@ -122,8 +122,12 @@ void add_scalar_memory(Table& table) {
     }
   }
   // No cache is modelled, so these have nothing to fetch, write back or forget.
+  table.add("s_dcache_inv{,_vol}", [](Lowering& lowering) {
+    lowering.runs_on(Pipe::scalar_memory);
+    lowering.instruction().cache = {.device_scope = true, .invalidates = true};
+  });
   table.add(
-      "s_dcache_{inv,inv_vol,wb,wb_vol,discard,discard_x2} s_{icache,gl1}_inv s_atc_probe{,_buffer} "
+      "s_dcache_{wb,wb_vol,discard,discard_x2} s_{icache,gl1}_inv s_atc_probe{,_buffer} "
       "s_prefetch_{inst,data}{,_pc_rel} s_buffer_prefetch_data",
       [](Lowering& lowering) { lowering.runs_on(Pipe::scalar_memory); });
 }

@@ -16,12 +16,6 @@ std::byte* nowhere(Wave& wave, Direction direction) {
   return direction == Direction::load ? zeros.data() : wave.dropped_stores.data();
 }
 
-/// The region that starts at or before the address.
-const Region* region_before(const Wave& wave, u64 address) {
-  const auto after = std::ranges::upper_bound(wave.regions, address, {}, &Region::base);
-  return after == wave.regions.begin() ? nullptr : &*std::prev(after);
-}
-
 u64 usable_size(const Region& region, Direction direction) {
   if (direction == Direction::load) return region.readable_size;
   return region.writable ? region.size : 0;
@@ -44,17 +38,14 @@ std::string describe_place(const Wave& wave, u64 address, u32 bytes) {
   return "which is in no allocation";
 }
 
-const char* verb(Direction direction) {
-  return direction == Direction::load ? "loads" : direction == Direction::store ? "stores" : "updates";
-}
-
 std::byte* map_checked(Wave& wave, u64 address, Transfer transfer, std::optional<u32> lane) {
-  const Region* region = region_before(wave, address);
+  const Region* region = region_before(wave.regions, address);
   const u64 size = region == nullptr ? 0 : usable_size(*region, transfer.direction);
   if (region == nullptr || transfer.bytes > size || address - region->base > size - transfer.bytes) {
     throw BoundsFault(fmt::format("memory fault: {} {} {} bytes at address {:#x}, {}",
-                                  lane ? fmt::format("lane {}", *lane) : "the wave", verb(transfer.direction),
-                                  transfer.bytes, address, describe_place(wave, address, transfer.bytes)));
+                                  lane ? fmt::format("lane {}", *lane) : "the wave",
+                                  verb_of(transfer.direction), transfer.bytes, address,
+                                  describe_place(wave, address, transfer.bytes)));
   }
   if (region->pager != nullptr) region->pager->touch(address - region->base, transfer.bytes);
   return region->host + (address - region->base);
@@ -100,11 +91,21 @@ void notify(const Wave& wave, Space space, const LaneAddresses& addresses, Trans
 
 }  // namespace
 
+const Region* region_before(std::span<const Region> regions, u64 address) {
+  const auto after = std::ranges::upper_bound(regions, address, {}, &Region::base);
+  return after == regions.begin() ? nullptr : &*std::prev(after);
+}
+
+const char* verb_of(Direction direction) {
+  return direction == Direction::load ? "loads" : direction == Direction::store ? "stores" : "updates";
+}
+
 void map_global(Wave& wave, const LaneAddresses& addresses, Transfer transfer, LanePointers& pointers) {
   notify(wave, Space::global, addresses, transfer);
   std::byte* idle = nowhere(wave, transfer.direction);
-  const Region* region =
-      addresses.lanes == 0 ? nullptr : region_before(wave, addresses.at[std::countr_zero(addresses.lanes)]);
+  const Region* region = addresses.lanes == 0
+                             ? nullptr
+                             : region_before(wave.regions, addresses.at[std::countr_zero(addresses.lanes)]);
   if (region != nullptr && region->pager == nullptr) {
     const u64 limit = usable_size(*region, transfer.direction) - transfer.bytes;
     if (!bit(limit, 63) && map_within(wave, addresses, region->base, limit, region->host, idle, pointers))
@@ -144,7 +145,7 @@ void map_scratch(Wave& wave, const LaneAddresses& addresses, Transfer transfer, 
     if (offset > wave.scratch_bytes || transfer.bytes > wave.scratch_bytes - offset) {
       throw BoundsFault(fmt::format(
           "memory fault: lane {} {} {} bytes at byte {} of its scratch memory, which has {} bytes", lane,
-          verb(transfer.direction), transfer.bytes, static_cast<i64>(offset), wave.scratch_bytes));
+          verb_of(transfer.direction), transfer.bytes, static_cast<i64>(offset), wave.scratch_bytes));
     }
     pointers[lane] = wave.scratch + u64{lane} * wave.scratch_bytes + offset;
   });
@@ -182,7 +183,7 @@ void map_flat(Wave& wave, const LaneAddresses& addresses, Transfer transfer, boo
 }
 
 std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction) {
-  const Region* region = region_before(wave, address);
+  const Region* region = region_before(wave.regions, address);
   if (region == nullptr || region->pager != nullptr) return nullptr;
   const u64 size = usable_size(*region, direction);
   return bytes > size || address - region->base > size - bytes ? nullptr

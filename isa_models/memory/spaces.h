@@ -20,6 +20,12 @@ struct Transfer {
   u32 bytes;  // for each lane, at most 16
 };
 
+/// Of regions sorted by base, the last that starts at or before the address. Null if none does.
+const Region* region_before(std::span<const Region> regions, u64 address);
+
+/// As messages have it: "loads", "stores" or "updates".
+const char* verb_of(Direction direction);
+
 // Each of these gives every lane a pointer that is safe for the transfer. A lane that takes no part reads
 // zeros and writes to nowhere.
 

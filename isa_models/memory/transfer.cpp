@@ -70,6 +70,7 @@ void lower_load(Lowering& lowering, const Addressing& addressing, Width width, c
   Placement placement;
   if (width.part != Width::Part::whole) {
     placement.field = {width.part == Width::Part::high_half ? 16U : 0U, 16};
+    lowering.instruction().loaded_bits = width.part == Width::Part::high_half ? 0xffff0000 : 0xffff;
     placement.keeps_rest = !lowering.shape().d16_clears_other_half;
   }
   const Destination destination(lowering, data, width.words(), placement);

@@ -193,11 +193,14 @@ Rule transposing(const Transposition& transposition) {
 }
 
 /// No cache is modelled, so all that is left of a cache control is its ordering.
-void lower_fence(Lowering& lowering) {
-  lowering.runs_on(Pipe::vector_memory);
-  read_cache_policy(lowering);
-  lowering.emit(
-      {[](Wave& /*wave*/, const Step& /*step*/) { std::atomic_thread_fence(std::memory_order_seq_cst); }});
+Rule fence(CacheUse use) {
+  return [use](Lowering& lowering) {
+    lowering.runs_on(Pipe::vector_memory);
+    lowering.instruction().cache = use;
+    read_cache_policy(lowering);
+    lowering.emit(
+        {[](Wave& /*wave*/, const Step& /*step*/) { std::atomic_thread_fence(std::memory_order_seq_cst); }});
+  };
 }
 
 void add_segment(Table& table, const std::string& prefix, Segment segment) {
@@ -238,7 +241,11 @@ void add_vector_memory(Table& table) {
   table.add("global_load_tr{,8}_b64", transposing(kWmmaTranspose8));
   table.add("global_load_tr6_b96", transposing(kWmmaTranspose6));
   table.add("global_load_tr4_b64", transposing(kWmmaTranspose4));
-  table.add("buffer_{wbinvl1,wbinvl1_vol,invl2,wbl2,inv,gl0_inv,gl1_inv} global_{inv,wb,wbinv}", lower_fence);
+  table.add("buffer_{invl2,gl0_inv}", fence({}));
+  table.add("buffer_{wbinvl1,wbinvl1_vol,gl1_inv}", fence({.device_scope = true, .invalidates = true}));
+  table.add("buffer_inv global_inv", fence({.invalidates = true}));
+  table.add("buffer_wbl2 global_wb", fence({.writes_back = true}));
+  table.add("global_wbinv", fence({.invalidates = true, .writes_back = true}));
   table.add("{global,flat}_prefetch_b8", [](Lowering& lowering) {
     lowering.runs_on(Pipe::vector_memory);
     lowering.accept_all_modifiers();

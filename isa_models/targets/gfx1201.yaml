@@ -1,10 +1,11 @@
 name: gfx1201
 architecture: RDNA 4
+generation: rdna4
 products: Radeon RX 9070 XT, AI Pro R9700
 elf_machine: 0x4e
 generic: {gfx12-generic: 0x59}
 features: [wave32, wave64, dot, wmma, fp8, fp8_ocp, sparse, true16, packed_work_item_ids, architected_scratch,
-           ids_in_trap_registers, store_counter, split_counters]
+           ids_in_trap_registers, store_counter, split_counters, triton]
 lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 64

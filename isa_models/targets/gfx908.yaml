@@ -1,9 +1,10 @@
 name: gfx908
 architecture: CDNA 1
+generation: cdna1
 products: MI100
 elf_machine: 0x30
 features: [wave64, dot, mfma, sramecc, xnack, legacy_16_bit, legacy_buffers, gpr_indexing, cmpx_writes_mask,
-           separate_accumulators]
+           separate_accumulators, allocated_sgprs, dx10_clamp, triton]
 lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 120

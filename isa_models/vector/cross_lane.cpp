@@ -97,8 +97,7 @@ void lower_swizzle(Lowering& lowering) {
 
 /// RDNA 2 and 3 permute each half of a wave64 by itself.
 u32 permute_width(Lowering& lowering) {
-  return lowering.has(Feature::wave32) && !lowering.has(Feature::ids_in_trap_registers) ? 32
-                                                                                        : lowering.lanes();
+  return lowering.has(Feature::permutes_by_halves) ? 32 : lowering.lanes();
 }
 
 u32 addressed_lane(u32 lane, Selectors by) {

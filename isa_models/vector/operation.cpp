@@ -263,8 +263,7 @@ class OperationLowering {
 
 void emit_clamp(Lowering& lowering, Row row, Type type) {
   // MODE lost its DX10_CLAMP bit with RDNA 4, where NaN always clamps to 0.
-  const bool keeps_nan =
-      !lowering.has(Feature::ids_in_trap_registers) && !bit(lowering.context().mode, mode::kDx10Clamp);
+  const bool keeps_nan = lowering.has(Feature::dx10_clamp) && !bit(lowering.context().mode, mode::kDx10Clamp);
   Step step{.d = row, .a = row, .imm = lane_immediate(keeps_nan ? 1 : 0)};
   switch (type) {
     case Type::f16:

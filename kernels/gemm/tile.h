@@ -2,6 +2,7 @@
 #pragma once
 
 #include "panel.h"
+#include "target.h"
 
 namespace gemm {
 
@@ -116,10 +117,4 @@ __device__ __forceinline__ void multiply_lines(const Work& work, LinesOfA a, Lin
 
 }  // namespace gemm
 
-// Clang 22 sometimes misplaces the s_set_vgpr_msb that reaches registers past 256. Asking for four waves on a
-// SIMD keeps a kernel below that.
-#ifdef __gfx1250__
-#define GEMM_KERNEL extern "C" __global__ __launch_bounds__(gemm::kThreads, 4) void
-#else
-#define GEMM_KERNEL extern "C" __global__ __launch_bounds__(gemm::kThreads) void
-#endif
+#define GEMM_KERNEL GEMM_KERNEL_OF(gemm::kThreads)

@@ -1,6 +1,7 @@
 // What the parts of the template share: the types, the tile, and which part of it falls to a thread.
 #pragma once
 
+#include "../gemm/target.h"
 #include "../gemm/types.h"
 
 namespace gemm {
@@ -77,7 +78,7 @@ constexpr int alignment_of(int bytes) { return 1 << __builtin_ctz(bytes | kChunk
 class Buffer {
 #ifdef __GFX9__
   static constexpr int kFormat = 0x00020000;
-#elif defined(__gfx1250__)
+#elif GEMM_IS_CDNA5
   static constexpr int kFormat = 0;
 #else
   static constexpr int kFormat = 0x31004000;

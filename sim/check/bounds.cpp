@@ -3,8 +3,16 @@
 #include <fmt/format.h>
 
 namespace gfxsim::check {
+namespace {
 
 using isa::Direction;
+
+const Rule kLoadPastEnd("load-past-end", FindingKind::bounds);
+const Rule kOutsideLds("outside-lds", FindingKind::bounds, Severity::note);
+const Rule kDroppedByRangeCheck("dropped-by-range-check", FindingKind::bounds, Severity::note);
+const Rule kMissingArgumentUsed("missing-argument-used", FindingKind::launch);
+
+}  // namespace
 
 void Bounds::check_lds(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access,
                        const Footprint* footprint) {
@@ -18,10 +26,10 @@ void Bounds::check_lds(const isa::Wave& wave, const Op& op, const isa::MemoryAcc
                                 launch_.dispatch().declared_lds_bytes()),
                     mend};
   };
-  log_.add("outside-lds", static_cast<u64>(access.direction), [&] { return describe(outside, ""); },
+  log_.add(kOutsideLds, static_cast<u64>(access.direction), [&] { return describe(outside, ""); },
            {static_cast<u64>(std::popcount(outside))});
   if (twin_ == nullptr || access.direction == Direction::store || access.dropped_lanes == 0) return;
-  twin_->doubt(0, (access.bytes + 3) / 4, access.dropped_lanes, twin_->origin("outside-value-used", op, [&] {
+  twin_->doubt(0, (access.bytes + 3) / 4, access.dropped_lanes, twin_->origin(kOutsideValueUsed, op, [&] {
     return describe(access.dropped_lanes, "ask for more LDS, or keep the address inside it");
   }));
 }
@@ -34,7 +42,7 @@ bool Bounds::check_global(const isa::Wave& wave, const Op& op, const isa::Memory
           fmt::format("the buffer's range check drops some lanes' {}, which is legal",
                       access.direction == Direction::atomic ? "atomics" : verb_of(access.direction))};
     };
-    log_.add("dropped-by-range-check", static_cast<u64>(access.direction), describe,
+    log_.add(kDroppedByRangeCheck, static_cast<u64>(access.direction), describe,
              {static_cast<u64>(std::popcount(access.dropped_lanes))});
   }
   if (access.lanes == 0) return true;
@@ -76,22 +84,12 @@ void Bounds::report_past_end(const isa::Wave& wave, const Op& op, const isa::Mem
   };
   // Compilers widen scalar loads where that cannot fault, and then ignore the rest.
   if (!is_scalar || (!in_arguments && offset >= region.size)) {
-    log_.add("load-past-end", region.base, describe);
+    log_.add(kLoadPastEnd, region.base, describe);
   } else if (twin_ != nullptr) {
     const u32 inside = offset < region.size ? low_word(round_up(region.size - offset, 4) / 4) : 0;
-    const Rule rule = in_arguments ? Rule("missing-argument-used") : Rule("outside-value-used");
+    const Rule rule = in_arguments ? kMissingArgumentUsed : kOutsideValueUsed;
     twin_->doubt(inside, access.bytes / 4, 1, twin_->origin(rule, op, describe));
   }
-}
-
-void Bounds::report_scalar_register(const isa::Wave& wave, const Op& op, u32 allocated) {
-  log_.add("scalar-register", 0, [&] {
-    return Sighting{
-        op.instruction, wave.index, std::nullopt,
-        fmt::format("this is outside the {} scalar registers that the kernel descriptor allocates",
-                    allocated),
-        "raise .amdhsa_next_free_sgpr"};
-  });
 }
 
 }  // namespace gfxsim::check

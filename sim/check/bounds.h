@@ -15,7 +15,6 @@ class Bounds {
                  const Footprint* footprint);
   /// Returns whether every lane is within one allocation that nothing can write.
   bool check_global(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access);
-  void report_scalar_register(const isa::Wave& wave, const Op& op, u32 allocated);
 
  private:
   void report_past_end(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access, u32 lane,

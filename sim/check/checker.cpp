@@ -14,14 +14,14 @@ using namespace check;
 /// and whenever it finished, so that the findings are always the same.
 class LaunchChecks {
  public:
-  LaunchChecks(const Dispatch& dispatch, const CheckOptions& options, ProgramChecks& program)
-      : context_(dispatch, options),
+  LaunchChecks(const Dispatch& dispatch, const CheckOptions& options, ProgramFacts& facts)
+      : context_(dispatch, options, facts),
         global_races_(context_),
-        shared_{context_, options, program, global_races_,
+        shared_{context_, options, facts.get<Plans>(), global_races_,
                 [this](WorkgroupOutcome outcome) { take(std::move(outcome)); }} {}
 
   const Dispatch& dispatch() const { return context_.dispatch(); }
-  bool is_serial() const { return shared_.program.plans.workgroups_communicate(); }
+  bool is_serial() const { return shared_.plans.workgroups_communicate(); }
 
   std::unique_ptr<WorkgroupObserver> observe(const Dim3& workgroup) {
     std::unique_ptr<Workbench> workbench;
@@ -76,15 +76,27 @@ class LaunchChecks {
 
 std::optional<CodePlace> place_of(const isa::Instruction* instruction, const Program& program) {
   if (instruction == nullptr) return std::nullopt;
-  const u64 pc = instruction->pc - program.base();
-  return CodePlace{pc, instruction->text, source_line(*program.kernel().object, pc)};
+  return CodePlace{instruction->pc - program.base(), instruction->text};
+}
+
+void add_source_lines(std::span<Finding> findings, const CodeObject& object) {
+  std::vector<CodePlace*> places;
+  std::vector<u64> addresses;
+  for (Finding& finding : findings) {
+    for (std::optional<CodePlace>* place : {&finding.place, &finding.other}) {
+      if (place->has_value()) addresses.push_back(places.emplace_back(&place->value())->pc);
+    }
+  }
+  if (places.empty()) return;
+  std::vector<std::string> lines = source_lines(object, addresses);
+  for (std::size_t index = 0; index < places.size(); ++index) places[index]->source = std::move(lines[index]);
 }
 
 }  // namespace
 
 struct Checker::State {
   CheckOptions options;
-  std::map<u64, std::unique_ptr<ProgramChecks>> programs;  // by serial number
+  std::map<u64, std::unique_ptr<ProgramFacts>> programs;  // by serial number
   std::unique_ptr<LaunchChecks> launch;
   std::vector<Finding> findings;
   std::map<std::tuple<u64, Rule, u64>, std::size_t> indexes;  // by program, rule and PC
@@ -95,19 +107,18 @@ Checker::Checker(CheckOptions options) : state_(std::make_unique<State>(State{st
 Checker::~Checker() = default;
 
 void Checker::begin(const Dispatch& dispatch) {
-  std::unique_ptr<ProgramChecks>& program = state_->programs[dispatch.program().serial()];
+  std::unique_ptr<ProgramFacts>& program = state_->programs[dispatch.program().serial()];
   const u32 declared_lanes = dispatch.kernel().metadata.wave_size;
   if (!program && declared_lanes != 0 && declared_lanes != dispatch.shape().lanes) {
-    Finding finding =
-        Rule("wave-size")
-            .finding(fmt::format("the kernel descriptor runs waves of {} lanes, and the metadata says {}",
-                                 dispatch.shape().lanes, declared_lanes),
-                     "make .amdhsa_wavefront_size32 agree with .wavefront_size, and with what the code was "
-                     "written for");
+    Finding finding = kWaveSize.finding(
+        fmt::format("the kernel descriptor runs waves of {} lanes, and the metadata says {}",
+                    dispatch.shape().lanes, declared_lanes),
+        "make .amdhsa_wavefront_size32 agree with .wavefront_size, and with what the code was "
+        "written for");
     finding.kernel = dispatch.kernel().name;
     add(std::move(finding));
   }
-  if (!program) program = std::make_unique<ProgramChecks>(dispatch.program());
+  if (!program) program = std::make_unique<ProgramFacts>(dispatch.program());
   state_->launch = std::make_unique<LaunchChecks>(dispatch, state_->options, *program);
 }
 
@@ -120,9 +131,10 @@ bool Checker::needs_one_thread() const { return state_->launch->is_serial(); }
 void Checker::end() {
   const std::unique_ptr<LaunchChecks> launch = std::move(state_->launch);
   const Program& program = launch->dispatch().program();
+  const std::size_t known = state_->findings.size();
   for (const auto& [key, entry] : launch->finish().entries()) {
     const Rule rule = key.first;
-    if (!state_->options.wants(rule->kind)) continue;
+    if (!state_->options.wants(rule.kind())) continue;
     const Sighting& sighting = entry.sighting;
     const auto [index, is_new] =
         state_->indexes.try_emplace({program.serial(), rule, sighting.at->pc}, state_->findings.size());
@@ -141,18 +153,18 @@ void Checker::end() {
     finding.count = entry.count;
     add(std::move(finding));
   }
+  add_source_lines(std::span(state_->findings).subspan(known), *program.kernel().object);
 }
 
 void Checker::add(Finding finding) {
-  if (!state_->options.wants(finding.kind)) return;
-  finding.suppressed = std::ranges::any_of(state_->options.suppressions,
-                                           [&](const Suppression& each) { return each.matches(finding); });
-  state_->findings.push_back(std::move(finding));
+  if (state_->options.wants(finding.kind)) state_->findings.push_back(std::move(finding));
 }
 
 std::vector<Finding> Checker::findings(bool went_wrong) const {
   std::vector<Finding> findings = state_->findings;
   for (Finding& finding : findings) {
+    finding.suppressed = std::ranges::any_of(state_->options.suppressions,
+                                             [&](const Suppression& each) { return each.matches(finding); });
     if (finding.severity == Severity::suspicion)
       finding.severity = went_wrong ? Severity::error : Severity::note;
   }

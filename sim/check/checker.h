@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "sim/check/finding.h"
+#include "sim/check/suppression.h"
 #include "sim/engine/observer.h"
 
 namespace gfxsim {

@@ -7,6 +7,9 @@
 namespace gfxsim::check {
 namespace {
 
+const Rule kSkippedBarrier("skipped-barrier", FindingKind::hang);
+const Rule kEndedBeforeBarrier("ended-before-barrier", FindingKind::hang, Severity::note);
+
 void learn(Clock& clock, const Clock& from) {
   clock.resize(std::max(clock.size(), from.size()));
   for (std::size_t wave = 0; wave < from.size(); ++wave) {
@@ -46,7 +49,7 @@ i32 Clocks::signal(const isa::Wave& wave, const Op& op) {
   // Hardware counts signals, not waves, so a second one stands in for a wave that has not arrived.
   if (barrier == isa::kWorkgroupBarrier && state.signalled != state.passed &&
       state.signalled->barrier == isa::kWorkgroupBarrier) {
-    log_.add(Rule("missing-barrier"), state.signalled->instruction->pc, [&] {
+    log_.add(kMissingBarrier, state.signalled->instruction->pc, [&] {
       return Sighting{op.instruction,
                       wave.index,
                       std::nullopt,
@@ -79,7 +82,7 @@ void Clocks::report_absent(u32 wave) {
     const WaveState& absent = waves_[index];
     if (absent.ended == nullptr || absent.signals + 1 != waiter.signals) continue;
     const isa::Instruction* barrier = waiter.passed->instruction;
-    log_.add(absent.has_worked ? Rule("skipped-barrier") : Rule("ended-before-barrier"), barrier->pc, [&] {
+    log_.add(absent.has_worked ? kSkippedBarrier : kEndedBeforeBarrier, barrier->pc, [&] {
       return Sighting{
           barrier,
           wave,

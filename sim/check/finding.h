@@ -49,23 +49,6 @@ struct Finding {
   bool is_error() const { return severity == Severity::error && !suppressed; }
 };
 
-/// Findings that the user has accepted: `KIND`, `RULE`, `PLACE`, or one of the first two and `@PLACE`. A
-/// place is a PC such as 0x1a4, or `FILE:LINE`.
-class Suppression {
- public:
-  /// Throws `std::invalid_argument`.
-  explicit Suppression(std::string_view text);
-
-  bool matches(const Finding& finding) const;
-
- private:
-  bool matches(const std::optional<CodePlace>& place) const;
-
-  std::string name_;
-  std::optional<u64> pc_;
-  std::string source_;
-};
-
 /// Throws `std::invalid_argument`.
 FindingKind parse_finding_kind(std::string_view name);
 

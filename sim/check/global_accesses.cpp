@@ -52,7 +52,7 @@ u32 GlobalAccesses::index_for(u32 wave, const Op& op, const isa::MemoryAccess& a
 
 void GlobalAccesses::record(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access) {
   if (batch_.ranges.size() > kMostRanges) {
-    log_.add("too-many-accesses", 1, [&] {
+    log_.add(kTooManyAccesses, 1, [&] {
       return Sighting{
           op.instruction, wave.index, std::nullopt,
           "a workgroup makes too many accesses to global memory for its later ones to be compared"};

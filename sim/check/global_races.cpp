@@ -4,12 +4,20 @@
 
 #include <cstring>
 #include <unordered_set>
+#include "sim/text.h"
 
 namespace gfxsim::check {
 namespace {
 
 using isa::Direction;
 using isa::Feature;
+
+const Rule kUnorderedWorkgroups("unordered-workgroups", FindingKind::race);
+const Rule kPublishedEarly("published-early", FindingKind::race);
+const Rule kPublishedWithoutScope("published-without-scope", FindingKind::race);
+const Rule kReadWithoutScope("read-without-scope", FindingKind::race);
+const Rule kFirstReadWithoutScope("first-read-without-scope", FindingKind::race, Severity::note);
+const Rule kSameValueStores("same-value-stores", FindingKind::race, Severity::note);
 
 /// Bounds the memory of a kernel that polls or streams for long: about 0.5 GiB.
 constexpr std::size_t kMostAccesses = 1 << 23;
@@ -23,8 +31,7 @@ bool is_flag(const GlobalAccess& write, const GlobalAccess& read) {
 
 /// A compare-and-swap loop starts from a plain load, and tries again if that was stale.
 bool seeds_swap(const GlobalAccess& load, const GlobalAccess& atomic) {
-  return load.direction == Direction::load &&
-         atomic.op->instruction->mnemonic.find("cmpswap") != std::string::npos;
+  return load.direction == Direction::load && mentions(atomic.op->instruction->mnemonic, "cmpswap");
 }
 
 struct ScopeMends {
@@ -51,7 +58,7 @@ ScopeMends scope_mends(const isa::Target& target) {
 u32 GlobalRaces::take(AccessBatch& batch, Log& log) {
   const AccessBatch taken = std::exchange(batch, {});
   if (accesses_.size() > kMostAccesses && !taken.accesses.empty()) {
-    log.add("too-many-accesses", 2, [&] {
+    log.add(kTooManyAccesses, 2, [&] {
       return Sighting{
           taken.accesses[0].op->instruction, taken.accesses[0].wave, std::nullopt,
           "the launch makes too many accesses to global memory for its later ones to be compared"};
@@ -125,11 +132,11 @@ void GlobalRaces::meet(Visit& visit, AccessId earlier_id, u64 address, bool same
     visit.verdict = is_meant ? Verdict{} : judge(earlier, later);
   }
   if (!visit.verdict.rule) return;
-  Rule rule = same_value ? Rule("same-value-stores") : *visit.verdict.rule;
+  Rule rule = same_value ? kSameValueStores : *visit.verdict.rule;
   // A launch starts with empty caches, which Tensile's stream-K kernels count on.
-  if (rule == "read-without-scope" &&
+  if (rule == kReadWithoutScope &&
       !history_[address / HistoryPage::kBytes].may_be_stale(address % HistoryPage::kBytes))
-    rule = "first-read-without-scope";
+    rule = kFirstReadWithoutScope;
   visit.log.add(rule, launch_.region_at(address)->base,
                 [&] { return describe(rule, visit, earlier, address); });
 }
@@ -169,7 +176,7 @@ GlobalRaces::Heard GlobalRaces::hear(const GlobalAccess& access, u32 count) cons
 }
 
 GlobalRaces::Verdict GlobalRaces::judge(const GlobalAccess& earlier, const GlobalAccess& later) {
-  Verdict verdict{"unordered-workgroups"};
+  Verdict verdict{kUnorderedWorkgroups};
   if (!later.clock) return verdict;
   if (hearing_.clock != later.clock)
     hearing_ = {later.clock, hear(later, Progress::kAcquired), hear(later, Progress::kInvalidated)};
@@ -184,12 +191,11 @@ GlobalRaces::Verdict GlobalRaces::judge(const GlobalAccess& earlier, const Globa
       const bool wrote = earlier.direction != Direction::load;
       // A compute unit keeps its waves' stores in order, so the flag's wave can wait for them all.
       const std::array<std::pair<bool, Rule>, 3> demands = {{
-          {!wrote || !same_wave || flag.completed >= earlier.time || &flag == &earlier,
-           Rule("published-early")},
+          {!wrote || !same_wave || flag.completed >= earlier.time || &flag == &earlier, kPublishedEarly},
           {!wrote || earlier.op->has_device_scope || known.counts[Progress::kWrittenBack] >= earlier.time,
-           Rule("published-without-scope")},
+           kPublishedWithoutScope},
           {!wrote || later.direction != Direction::load || later.is_fresh || is_invalidated,
-           Rule("read-without-scope")},
+           kReadWithoutScope},
       }};
       const auto* unmet = std::ranges::find(demands, false, &std::pair<bool, Rule>::first);
       const int met = 1 + static_cast<int>(unmet - demands.begin());
@@ -218,25 +224,25 @@ Sighting GlobalRaces::describe(Rule rule, const Visit& visit, const GlobalAccess
                     "",
                     earlier.op->instruction,
                     fmt::format("{} {} it at", other, verb_of(earlier.direction))};
-  if (rule == "same-value-stores") {
+  if (rule == kSameValueStores) {
     sighting.message += " with the same value";
-  } else if (rule == "unordered-workgroups") {
+  } else if (rule == kUnorderedWorkgroups) {
     sighting.message += ", and nothing orders the two";
     sighting.mend =
         "give each workgroup bytes of its own, use atomics, or order them with a flag that is stored and "
         "loaded at device scope";
-  } else if (rule == "published-early") {
+  } else if (rule == kPublishedEarly) {
     const isa::Instruction& flag = *accesses_[visit.verdict.flag].op->instruction;
     sighting.message += fmt::format(" and then announces by `{}` without waiting for the store", flag.text);
     sighting.mend =
         fmt::format("put `{}` before the flag is written",
                     isa::wait_text(kQueues[earlier.op->queues.front()].counter, 0, *launch_.shape().target));
-  } else if (rule == "published-without-scope") {
+  } else if (rule == kPublishedWithoutScope) {
     sighting.message += " and announces while it may lie in its own chiplet's L2";
     sighting.mend = fmt::format("{}; in HIP, __threadfence() or a release at agent scope", mends.publish);
   } else {
     sighting.message +=
-        rule == "read-without-scope"
+        rule == kReadWithoutScope
             ? ", and may get a stale copy from its cache"
             : ", without device scope; that works only because nothing loaded the line before";
     sighting.mend = fmt::format("{}; in HIP, __threadfence() or an acquire at agent scope", mends.read);

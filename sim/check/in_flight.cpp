@@ -3,34 +3,37 @@
 #include <fmt/format.h>
 
 #include "isa_models/decode/syntax.h"
+#include "sim/text.h"
 
 namespace gfxsim::check {
 namespace {
 
 using Half = isa::Operand::Half;
 
+const Rule kRegisterInFlight("register-in-flight", FindingKind::wait);
+
 /// More than any counter holds. It bounds a queue that completes in no order and is never waited for.
 constexpr std::size_t kMostLoads = 256;
 
 bool is_ordered(u32 queue) { return kQueues[queue].stream != isa::Stream::unordered; }
 
-/// Which half of a vector register the instruction uses.
-Half half_of(const Op& op, u32 id) {
-  const std::string& name = op.instruction->mnemonic;
-  const bool is_d16 = name.find("d16") != std::string::npos && name.find("_xy") == std::string::npos;
-  if (is_d16 && op.writes.contains(id)) return name.find("_hi") != std::string::npos ? Half::high : Half::low;
-  std::optional<Half> half;
-  for (const isa::Syntax& syntax : isa::parse_instruction(op.instruction->text)) {
+/// Which bits of a vector register the instruction uses.
+u32 used_bits(const Op& op, u32 id) {
+  const isa::Instruction& instruction = *op.instruction;
+  if (instruction.loaded_bits != ~0U && id == kFirstVector + instruction.writes.back().first)
+    return instruction.loaded_bits;
+  u32 bits = 0;
+  for (const isa::Syntax& syntax : isa::parse_instruction(instruction.text)) {
     for (const isa::Operand& operand : syntax.operands) {
       if (operand.is_vector() && (id - kFirstVector) % 256 - operand.index < operand.count)
-        half = half.value_or(operand.half) == operand.half ? operand.half : Half::whole;
+        bits |= operand.half == Half::low ? 0xffff : operand.half == Half::high ? 0xffff0000 : ~0U;
     }
   }
-  return half.value_or(Half::whole);
+  return bits != 0 ? bits : ~0U;
 }
 
 bool uses_other_lanes(const isa::Instruction& instruction) {
-  return instruction.pipe == isa::Pipe::matrix || instruction.mnemonic.find("lane") != std::string::npos;
+  return instruction.pipe == isa::Pipe::matrix || mentions(instruction.mnemonic, "lane");
 }
 
 }  // namespace
@@ -93,9 +96,8 @@ std::optional<u32> InFlight::clash(const isa::Wave& wave, const Op& op, const Lo
     if (found || !op.touched.contains(id) || !contains(busy_, id)) return;
     if (id >= kFirstVector) {
       if (!shares_lanes || (lands_later && !op.reads.contains(id))) return;
-      const Half loaded = half_of(*load.op, id);
-      const Half used = half_of(op, id);
-      if (used != Half::whole && (lands_later || (loaded != Half::whole && loaded != used))) return;
+      const u32 used = used_bits(op, id);
+      if (used != ~0U && (lands_later || (used & used_bits(*load.op, id)) == 0)) return;
     }
     found = id;
   });
@@ -146,7 +148,7 @@ void InFlight::report(const isa::Wave& wave, const Op& op, const Load& load, u32
                     load.op->instruction,
                     "loaded by"};
   };
-  log_.add("register-in-flight", cause, describe, {.rank = is_ordered(queue) ? later : 0});
+  log_.add(kRegisterInFlight, cause, describe, {.rank = is_ordered(queue) ? later : 0});
 }
 
 }  // namespace gfxsim::check

@@ -9,6 +9,13 @@ namespace {
 
 using isa::Direction;
 
+const Rule kLdsInFlight("lds-in-flight", FindingKind::wait);
+const Rule kPendingAtBarrier("pending-at-barrier", FindingKind::race);
+const Rule kStorePendingAtBarrier("store-pending-at-barrier", FindingKind::race, Severity::note);
+const Rule kUnorderedLdsStores("unordered-lds-stores", FindingKind::race, Severity::note);
+const Rule kRacedValueUsed("raced-value-used", FindingKind::race);
+const Rule kLdsFlag("lds-flag", FindingKind::race, Severity::suspicion);
+
 u32 first_byte(const std::vector<Line>& lines) {
   return lines[0].index * 64 + std::countr_zero(lines[0].bytes);
 }
@@ -134,8 +141,8 @@ void LdsRaces::judge_stores(const isa::Wave& wave, const Op& op, Twin* twin) {
     } else if (rival.direction == Direction::store && rival.wave != wave.index) {
       // Idle lanes are often parked on bytes that nobody reads, so this is a fault only if the value is used.
       const auto sighting = [&] { return describe(op, footprint, store.clash); };
-      log_.add("unordered-lds-stores", interval(wave.index), sighting);
-      if (twin != nullptr) twin->suspect_lds(changed, twin->origin("raced-value-used", op, sighting));
+      log_.add(kUnorderedLdsStores, interval(wave.index), sighting);
+      if (twin != nullptr) twin->suspect_lds(changed, twin->origin(kRacedValueUsed, op, sighting));
     } else if ((!changed.empty() || rival.direction != Direction::store) && !std::exchange(reported, true)) {
       report(op, footprint, store.clash, store.wait);
     }
@@ -185,12 +192,12 @@ void LdsRaces::report(const Op& op, const Footprint& footprint, const Clash& cla
   const bool is_flag = footprint.flag && rival.flag && (op.decides || clash.op->decides);
   // An atomic that a loop polls is how barriers in LDS work.
   if (is_flag && (footprint.direction == Direction::atomic || rival.direction == Direction::atomic)) return;
-  const Rule rule = is_flag         ? Rule("lds-flag")
-                    : !has_barrier  ? Rule("missing-barrier")
-                    : rival.is_copy ? Rule("lds-in-flight")
+  const Rule rule = is_flag         ? kLdsFlag
+                    : !has_barrier  ? kMissingBarrier
+                    : rival.is_copy ? kLdsInFlight
                     : rival.direction == Direction::store && target_.has(isa::Feature::ordered_lds_stores)
-                        ? Rule("store-pending-at-barrier")
-                        : Rule("pending-at-barrier");
+                        ? kStorePendingAtBarrier
+                        : kPendingAtBarrier;
   const auto sighting = [&] {
     Sighting described = describe(op, footprint, clash);
     if (!own_wait.empty()) described.mend = own_wait;
@@ -200,7 +207,7 @@ void LdsRaces::report(const Op& op, const Footprint& footprint, const Clash& cla
   const u32 rank = has_barrier ? (issued - clash.number) + (own_wait.empty() ? 0 : 1 << 16) : 0;
   log_.add(rule, interval(footprint.wave), sighting, {.rank = rank});
   // The store does come first there, so the wave's further loads need not look at it.
-  if (rule == "store-pending-at-barrier")
+  if (rule == kStorePendingAtBarrier)
     clocks_.of(footprint.wave)[rival.wave].retired(rival.queue) = clash.number;
 }
 
@@ -215,7 +222,7 @@ void LdsRaces::make_room(u32 waves) {
     if (is_live) live.push_back(id);
   }
   if (live.size() > latest_.size() * 3 / 4) {
-    log_.add("too-many-accesses", 0, [&] {
+    log_.add(kTooManyAccesses, 0, [&] {
       return Sighting{details_[live.back()].op->instruction, footprints_[live.back()].wave, std::nullopt,
                       "there are too many different LDS accesses between two barriers to compare them all"};
     });

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "isa_models/instruction.h"
+#include "isa_models/memory/spaces.h"
 #include "sim/check/rules.h"
 
 namespace gfxsim::check {
@@ -63,12 +64,6 @@ class Log {
 
 inline std::optional<u32> first_lane(u64 lanes) {
   return lanes == 0 ? std::nullopt : std::optional<u32>(std::countr_zero(lanes));
-}
-
-inline const char* verb_of(isa::Direction direction) {
-  return direction == isa::Direction::load    ? "loads"
-         : direction == isa::Direction::store ? "stores"
-                                              : "updates";
 }
 
 }  // namespace gfxsim::check

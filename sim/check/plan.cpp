@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "isa_models/decode/syntax.h"
+#include "sim/code/disassembly.h"
+#include "sim/text.h"
 
 namespace gfxsim::check {
 namespace {
@@ -12,54 +14,27 @@ using isa::Pipe;
 using Role = Op::Role;
 namespace slot = isa::slot;
 
-bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-// Scopes and cache controls, from the memory model in LLVM's AMDGPU guide.
-
-bool names_device_scope(std::string_view text) {
-  return has(text, " glc") || has(text, " sc1") || has(text, "SCOPE_DEV") || has(text, "SCOPE_SYS");
-}
-
-bool invalidates(std::string_view text) {
-  if (text.starts_with("buffer_inv ") || text.starts_with("global_inv") || text.starts_with("global_wbinv"))
-    return names_device_scope(text);
-  return text.starts_with("buffer_wbinvl1") || text.starts_with("buffer_gl1_inv") ||
-         text.starts_with("s_dcache_inv");
-}
-
-bool writes_back(std::string_view text) {
-  return (text.starts_with("buffer_wbl2") || text.starts_with("global_wb")) && names_device_scope(text);
-}
-
 bool has_device_scope(const isa::Instruction& instruction, const isa::Target& target) {
-  if (has(instruction.mnemonic, "atomic") || names_device_scope(instruction.text)) return true;
+  if (instruction.cache.device_scope || mentions(instruction.mnemonic, "atomic")) return true;
   // With one L2, every store writes through to it.
-  return has(instruction.mnemonic, "store") && !target.has(Feature::several_l2s);
+  return mentions(instruction.mnemonic, "store") && !target.has(Feature::several_l2s);
 }
 
-bool can_listen(std::string_view text) {
-  if (has(text, "atomic")) return has(text, " glc") || has(text, " sc0") || has(text, "RETURN");
+bool can_listen(const isa::Instruction& instruction) {
+  const std::string& name = instruction.mnemonic;
+  if (mentions(name, "atomic")) return !instruction.writes.empty();
+  if (instruction.cache.device_scope) return instruction.cache.invalidates || mentions(name, "load");
   // A call may lead to any of these.
-  return (has(text, "load") && names_device_scope(text)) || invalidates(text) ||
-         text == "s_barrier_signal -3" || text.starts_with("s_swap");
+  return instruction.text == "s_barrier_signal -3" || name.starts_with("s_swap");
 }
 
 bool listens(const Program& program) {
-  const LoadedKernel& kernel = program.kernel();
-  const isa::Disassembler disassembler(*program.shape().target, program.shape().lanes);
-  for (u64 address = kernel.first_instruction(); address < kernel.kernel->end;) {
-    const auto disassembly = disassembler.disassemble(kernel.object->code_at(address));
-    if (disassembly && can_listen(disassembly->text)) return true;
-    address += disassembly ? disassembly->size : 4;
-  }
-  return false;
-}
-
-/// Only gfx9 allocates scalar registers, 16 at a time.
-u32 allocated_scalars(const Program& program) {
-  if (!program.shape().target->has(Feature::gpr_indexing)) return slot::kSgprCount;
-  const u32 granules = field(program.kernel().kernel->descriptor.resources1, 6, 4) + 1;
-  return std::min(low_word(round_up(granules * 8, 16)), slot::kSgprCount);
+  return std::ranges::any_of(disassemble(program.kernel()).lines, [&](const isa::Disassembly& line) {
+    // These are most of the code, and reach no global memory.
+    if (line.text.starts_with("v_") || line.text.starts_with("ds_")) return false;
+    isa::Instruction instruction;
+    return decode_line(line, program.shape(), instruction) && can_listen(instruction);
+  });
 }
 
 RegisterBits bits_of(const std::vector<isa::RegisterRange>& ranges, const isa::KernelShape& shape) {
@@ -78,8 +53,8 @@ Role role_of(const isa::Instruction& instruction) {
   if (name == "s_barrier_join") return Role::join;
   if (name.starts_with("s_barrier") || name == "s_get_barrier_state") return Role::other_barrier;
   if (name.starts_with("s_endpgm")) return Role::end;
-  if (writes_back(instruction.text)) return Role::write_back;
-  if (invalidates(instruction.text)) return Role::invalidate;
+  const isa::CacheUse& cache = instruction.cache;
+  if (cache.device_scope && (cache.writes_back || cache.invalidates)) return Role::cache_control;
   const bool reaches_memory = instruction.pipe == Pipe::scalar_memory ||
                               instruction.pipe == Pipe::vector_memory || instruction.pipe == Pipe::lds;
   return reaches_memory && !instruction.steps.empty() ? Role::memory : Role::plain;
@@ -103,7 +78,7 @@ Op describe(const isa::Instruction& instruction, const Block& block, const isa::
   op.writes.add_to(touched);
   op.touched = RegisterSet(touched);
   read_counting(op, *shape.target);
-  op.is_indirect = has(instruction.mnemonic, "movrel") || has(instruction.mnemonic, "swaprel");
+  op.is_indirect = mentions(instruction.mnemonic, "movrel") || mentions(instruction.mnemonic, "swaprel");
   if (op.role == Role::memory && !op.queues.empty()) {
     op.is_copy = kQueues[op.lds_queue()].counter != isa::Counter::lds;
     op.has_device_scope = has_device_scope(instruction, *shape.target);
@@ -153,10 +128,7 @@ Stretch make_stretch(const std::vector<Op>& ops, u32 first) {
 
 }  // namespace
 
-Plans::Plans(const Program& program)
-    : shape_(program.shape()),
-      scalar_registers_(allocated_scalars(program)),
-      communicate_(listens(program)) {}
+Plans::Plans(const Program& program) : shape_(program.shape()), communicate_(listens(program)) {}
 
 const Plan& Plans::of(const Block& block) {
   const std::scoped_lock lock(mutex_);
@@ -174,10 +146,9 @@ const Plan& Plans::of(const Block& block) {
     plan.ops[next].stretch = low_word(plan.stretches.size());
     next += plan.stretches.emplace_back(make_stretch(plan.ops, next)).length;
   }
-  const RegisterBits missing =
-      bits_of({{false, scalar_registers_, slot::kSgprCount - scalar_registers_}}, shape_);
-  const auto past = std::ranges::find_if(plan.ops, [&](const Op& op) { return op.touched.meets(missing); });
-  if (past != plan.ops.end()) plan.past_scalar_registers = &*past;
+  RegisterBits touched{};
+  for (const Op& op : plan.ops) op.touched.add_to(touched);
+  plan.touched = RegisterSet(touched);
   return plan;
 }
 

@@ -24,7 +24,7 @@ inline constexpr auto kQueues = std::to_array<isa::Counting::Raise>({
 constexpr u32 kLdsQueue = 0;
 
 struct Op {
-  enum class Role : u8 { plain, memory, signal, join, other_barrier, invalidate, write_back, end };
+  enum class Role : u8 { plain, memory, signal, join, other_barrier, cache_control, end };
 
   const isa::Instruction* instruction = nullptr;
   u64 block_pc = 0;
@@ -74,8 +74,7 @@ struct Stretch {
 struct Plan {
   std::vector<Op> ops;
   std::vector<Stretch> stretches;
-  /// The first instruction that names a scalar register which the descriptor does not allocate.
-  const Op* past_scalar_registers = nullptr;
+  RegisterSet touched;
 };
 
 /// For one program, and all threads.
@@ -86,11 +85,9 @@ class Plans {
   const Plan& of(const Block& block);
   /// Whether a workgroup can learn anything from another, so that their order matters.
   bool workgroups_communicate() const { return communicate_; }
-  u32 scalar_registers() const { return scalar_registers_; }
 
  private:
   isa::KernelShape shape_;
-  u32 scalar_registers_;
   bool communicate_;
   std::mutex mutex_;
   std::map<const Block*, Plan> plans_;

@@ -13,6 +13,8 @@ namespace {
 
 namespace slot = isa::slot;
 
+const Rule kStoredToWorkspace("stored-to-workspace", FindingKind::undefined, Severity::suspicion);
+
 constexpr u32 kUnwrittenWord = kUnwrittenByte * 0x01010101U;
 static_assert(kUnwrittenWord == ~0U, "the twin's zeros must differ from it in every bit");
 
@@ -25,9 +27,8 @@ void for_each_register(const Op& op, const RegisterSet& named, const isa::Kernel
 
 /// Whether it is a load that keeps nothing of what its registers held.
 bool replaces_registers(const isa::Wave& wave, const Op& op) {
-  const std::string& name = op.instruction->mnemonic;
   return op.role == Op::Role::memory && wave.exec() == wave.all_lanes() &&
-         name.find("d16") == std::string::npos && !name.ends_with("_block");
+         op.instruction->loaded_bits == ~0U && !op.instruction->mnemonic.ends_with("_block");
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ Twin::Twin(const LaunchContext& launch, Footprints& footprints, TwinTools& tools
       waves_(launch.dispatch().waves_per_workgroup()),
       lds_(launch.dispatch().lds_bytes()),
       lds_version_(footprints.new_version()),
-      origins_{{"unwritten-value-used", 0, {}}} {}
+      origins_{{kUnwrittenValueUsed, 0, {}}} {}
 
 std::span<u32> Twin::row(u32 wave, u32 id) const {
   const std::size_t lanes = launch_.shape().lanes;
@@ -132,7 +133,7 @@ void Twin::blame_registers(const isa::Wave& wave) {
 
 OriginId Twin::blamed(const isa::Wave& wave) {
   if (blamed_ != kNeverWritten || !blamed_register_) return blamed_.value_or(kNeverWritten);
-  return origin("unwritten-value-used", *op_, [&] {
+  return origin(kUnwrittenValueUsed, *op_, [&] {
     const bool is_vector = *blamed_register_ >= kFirstVector;
     const bool may_be_id = !is_vector && launch_.shape().target->has(isa::Feature::ids_in_trap_registers);
     return Sighting{op_->instruction, wave.index, is_vector ? first_lane(blamed_lanes_) : std::nullopt,
@@ -201,8 +202,7 @@ void Twin::apply_doubts(const isa::Wave& wave) {
       } else {
         const std::span<const u32> real = wave.reg(id - kFirstVector);
         if (!contains(state.suspect, id)) std::ranges::copy(real, row(wave.index, id).begin());
-        const std::string& name = op_->instruction->mnemonic;
-        const u32 loaded = name.ends_with("d16") ? 0xffff : name.ends_with("d16_hi") ? 0xffff0000 : ~0U;
+        const u32 loaded = op_->instruction->loaded_bits;
         for_each_bit(doubt.lanes, [&](u32 lane) { row(wave.index, id)[lane] = real[lane] ^ loaded; });
       }
       assign(state.suspect, id, true);
@@ -226,9 +226,6 @@ void Twin::catch_up(const isa::Wave& wave) {
 void Twin::on_fault(const isa::Wave& wave) {
   if (!is_awake_ || !registers_differ_ || op_->role != Op::Role::memory || !blamed_) return;
   // Only the addresses are compared: the twin stops at its first access.
-  twin_spans_.clear();
-  const std::vector<Span> faulted = std::exchange(real_spans_, {});
-  registers_differ_ = false;
   struct Addresses final : isa::AccessListener {
     std::vector<Span> spans;
     void on_access(const isa::Wave& /*wave*/, const isa::MemoryAccess& access) override {
@@ -240,7 +237,7 @@ void Twin::on_fault(const isa::Wave& wave) {
   try {
     for (const isa::Step& step : op_->instruction->steps) step.run(twin_, step);
   } catch (const Stop&) {
-    if (std::ranges::mismatch(listener.spans, faulted).in1 != listener.spans.end())
+    if (std::ranges::mismatch(listener.spans, real_spans_).in1 != listener.spans.end())
       reaches(wave, "an address", first_lane(blamed_lanes_));
   } catch (const isa::Fault&) {  // NOLINT(bugprone-empty-catch): the kernel's own fault is reported
   }
@@ -252,7 +249,7 @@ void Twin::reaches(const isa::Wave& wave, const std::string& what, std::optional
   if (role == BufferRole::unchecked || !blamed_) return;
   const Origin& from = origins_[blamed(wave)];
   if (from.sighting.at == nullptr) return;
-  log_.add(role == BufferRole::output ? from.rule : Rule("stored-to-workspace"), from.cause, [&] {
+  log_.add(role == BufferRole::output ? from.rule : kStoredToWorkspace, from.cause, [&] {
     Sighting sighting = from.sighting;
     sighting.message += ", and the value reaches " + what;
     if (sighting.other == nullptr && sighting.at != op_->instruction) {

@@ -88,7 +88,7 @@ OriginId Twin::origin_of_byte(const isa::Wave& wave, const Span& span, u64 addre
   const bool in_lds = span.space == Space::lds;
   const u32 lds_bytes = launch_.dispatch().declared_lds_bytes();
   if (in_lds && address >= lds_bytes) {
-    return origin("outside-value-used", *op_, [&] {
+    return origin(kOutsideValueUsed, *op_, [&] {
       return Sighting{
           op_->instruction, wave.index, span.lane,
           fmt::format("LDS byte {} is read, past the {} bytes that the launch asks for", address, lds_bytes),
@@ -96,7 +96,7 @@ OriginId Twin::origin_of_byte(const isa::Wave& wave, const Span& span, u64 addre
     });
   }
   if (recorded != kNeverWritten) return recorded;
-  return origin("unwritten-value-used", *op_, [&] {
+  return origin(kUnwrittenValueUsed, *op_, [&] {
     return Sighting{op_->instruction, wave.index, span.lane,
                     fmt::format("{} byte {} is read before it is written", in_lds ? "LDS" : "scratch",
                                 in_lds ? address : address % wave.scratch_bytes),

@@ -16,8 +16,7 @@ bool needs_twin(const CheckOptions& options) {
 WorkgroupChecker::WorkgroupChecker(const Shared& shared, u64 number, std::unique_ptr<Workbench> workbench)
     : shared_(shared),
       workbench_(std::move(workbench)),
-      communicates_(shared.program.plans.workgroups_communicate()),
-      checks_hazards_(shared.options.wants(FindingKind::hazard)),
+      communicates_(shared.plans.workgroups_communicate()),
       checks_global_races_(shared.options.wants(FindingKind::race) &&
                            volume(shared.launch.dispatch().grid()) > 1),
       log_(number),
@@ -27,9 +26,8 @@ WorkgroupChecker::WorkgroupChecker(const Shared& shared, u64 number, std::unique
                 : nullptr),
       lds_races_(*shared.launch.shape().target, workbench_->footprints, clocks_, log_),
       bounds_(shared.launch, twin_.get(), log_),
-      global_accesses_(shared.launch, communicates_, clocks_, log_) {
-  if (shared.options.wants(FindingKind::overflow) && Wraps::can_happen(shared.launch))
-    wraps_ = std::make_unique<Wraps>(shared.launch, log_);
+      global_accesses_(shared.launch, communicates_, clocks_, log_),
+      registered_(shared.launch, shared.options, log_) {
   const u32 waves = shared.launch.dispatch().waves_per_workgroup();
   waves_.reserve(waves);
   for (u32 wave = 0; wave < waves; ++wave)
@@ -44,25 +42,15 @@ void WorkgroupChecker::enter(isa::Wave& wave, const Block& block) {
   WaveState& state = waves_[wave.index];
   if (!std::exchange(state.has_started, true) && twin_) twin_->start(wave);
   const Plan*& plan = workbench_->plans[&block];
-  if (plan == nullptr) plan = &shared_.program.plans.of(block);
+  if (plan == nullptr) plan = &shared_.plans.of(block);
   plan_ = plan;
   op_ = nullptr;
-  if (plan->past_scalar_registers != nullptr)
-    bounds_.report_scalar_register(wave, *plan->past_scalar_registers,
-                                   shared_.program.plans.scalar_registers());
-  if (!checks_hazards_) return;
-  for (const Hazard& hazard : shared_.program.hazards.enter(state.hazards, block)) {
-    log_.add(hazard.is_error ? Rule("missing-wait-states") : Rule("cautionary-wait-states"),
-             hazard.is_error ? hazard.second->pc : std::hash<std::string_view>()(hazard.source), [&] {
-               return Sighting{hazard.second, wave.index,   std::nullopt, hazard.message,
-                               hazard.mend,   hazard.first, "after"};
-             });
-  }
+  for (Check* check : registered_.that_see(Sees::blocks)) check->on_block(wave, block, *plan);
 }
 
 u32 WorkgroupChecker::pass_over(isa::Wave& wave, u32 next) {
   const std::optional<u32> index = plan_->ops[next].stretch;
-  if (!index || wraps_) return 0;
+  if (!index || !registered_.that_see(Sees::instructions).empty()) return 0;
   const Stretch& stretch = plan_->stretches[*index];
   if (twin_ && twin_->is_involved(wave.index, stretch.touched)) return 0;
   InFlight& in_flight = waves_[wave.index].in_flight;
@@ -85,7 +73,7 @@ void WorkgroupChecker::before(isa::Wave& wave, const isa::Instruction& instructi
   in_flight.count(wave, op);
   if (op.role != Role::plain && op.role != Role::memory) synchronize(wave, op);
   if (twin_) twin_->before(wave, op);
-  if (wraps_) wraps_->before(wave, *plan_, index);
+  for (Check* check : registered_.that_see(Sees::instructions)) check->on_instruction(wave, *plan_, index);
 }
 
 void WorkgroupChecker::synchronize(const isa::Wave& wave, const Op& op) {
@@ -100,12 +88,9 @@ void WorkgroupChecker::synchronize(const isa::Wave& wave, const Op& op) {
     case Role::end:
       clocks_.end(wave, op);
       break;
-    case Role::write_back:
-      global_accesses_.write_back(wave.index);
-      if (op.instruction->mnemonic.ends_with("inv")) global_accesses_.invalidate(wave.index);
-      break;
-    case Role::invalidate:
-      global_accesses_.invalidate(wave.index);
+    case Role::cache_control:
+      if (op.instruction->cache.writes_back) global_accesses_.write_back(wave.index);
+      if (op.instruction->cache.invalidates) global_accesses_.invalidate(wave.index);
       break;
     default:
       break;
@@ -130,7 +115,7 @@ void WorkgroupChecker::on_access(const isa::Wave& wave, const isa::MemoryAccess&
     has_recorded_ = checks_global_races_;
   }
   if (twin_) twin_->access(wave, access, footprint);
-  if (wraps_) wraps_->access(wave, op, access);
+  for (Check* check : registered_.that_see(Sees::accesses)) check->on_access(wave, op, access);
 }
 
 void WorkgroupChecker::after(isa::Wave& wave, const isa::Instruction& /*instruction*/) {
@@ -159,7 +144,7 @@ void WorkgroupChecker::on_fault(const isa::Wave& wave, const isa::Instruction& i
   if (writing_) writing_.unlock();
   if (op_ == nullptr || op_->instruction != &instruction) return;
   if (twin_) twin_->on_fault(wave);
-  if (wraps_) wraps_->on_fault(wave, *op_);
+  for (Check* check : registered_.that_see(Sees::accesses)) check->on_fault(wave, *op_);
 }
 
 }  // namespace gfxsim::check

@@ -1,21 +1,13 @@
-// Passes one workgroup's instructions and accesses to the checks.
+// Passes one workgroup's instructions and accesses to the checks: by name to those that share the clocks, the
+// footprints and the twin, and then to those that registered.
 #pragma once
 
 #include "sim/check/bounds.h"
+#include "sim/check/check.h"
 #include "sim/check/global_races.h"
-#include "sim/check/hazards/hazards.h"
 #include "sim/check/lds_races.h"
-#include "sim/check/wraps.h"
 
 namespace gfxsim::check {
-
-/// What lasts as long as a program.
-struct ProgramChecks {
-  explicit ProgramChecks(const Program& program) : plans(program), hazards(program) {}
-
-  Plans plans;
-  HazardRules hazards;
-};
 
 /// What one workgroup works out and the next can use. It is lent to one at a time.
 struct Workbench {
@@ -40,7 +32,7 @@ class WorkgroupChecker final : public WorkgroupObserver {
   struct Shared {
     const LaunchContext& launch;
     const CheckOptions& options;
-    ProgramChecks& program;
+    Plans& plans;
     /// Where workgroups communicate, it is told of each access at once.
     GlobalRaces& global_races;
     std::function<void(WorkgroupOutcome)> hand_in;
@@ -63,7 +55,6 @@ class WorkgroupChecker final : public WorkgroupObserver {
  private:
   struct WaveState {
     InFlight in_flight;
-    HazardHistory hazards;
     bool has_started = false;
   };
 
@@ -73,16 +64,15 @@ class WorkgroupChecker final : public WorkgroupObserver {
   const Shared& shared_;
   std::unique_ptr<Workbench> workbench_;
   bool communicates_;
-  bool checks_hazards_;
   bool checks_global_races_;
   Log log_;
   Clocks clocks_;
   std::vector<WaveState> waves_;
   std::unique_ptr<Twin> twin_;
-  std::unique_ptr<Wraps> wraps_;
   LdsRaces lds_races_;
   Bounds bounds_;
   GlobalAccesses global_accesses_;
+  RegisteredChecks registered_;
   bool finished_ = false;
 
   const Plan* plan_ = nullptr;

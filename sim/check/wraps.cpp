@@ -1,13 +1,19 @@
-#include "sim/check/wraps.h"
-
+// Follows 32-bit integers whose exact value did not fit, to the accesses whose addresses they become.
 #include <fmt/format.h>
 
 #include <cmath>
+#include <unordered_map>
+
+#include "isa_models/decode/syntax.h"
+#include "sim/check/check.h"
+#include "sim/text.h"
 
 namespace gfxsim::check {
 namespace {
 
 using Exact = f64 (*)(f64, f64, f64);
+
+const Rule kOffsetWraps("offset-wraps", FindingKind::overflow, Severity::suspicion);
 
 f64 shifted(f64 value, f64 count) {
   return std::ldexp(value, static_cast<int>(static_cast<i64>(count) & 31));
@@ -48,9 +54,7 @@ Exact exact_result(std::string_view mnemonic) {
   return found == table.end() ? nullptr : found->second;
 }
 
-bool has(const Op& op, std::string_view part) {
-  return op.instruction->mnemonic.find(part) != std::string::npos;
-}
+bool has(const Op& op, std::string_view part) { return mentions(op.instruction->mnemonic, part); }
 
 /// Whether the instruction makes the low word of a 64-bit result, whose other word holds what did not fit.
 bool has_high_word(const Plan& plan, u32 index) {
@@ -92,7 +96,48 @@ u32 id_of(const isa::Operand& operand, const std::vector<isa::RegisterRange>& ra
   return kFirstVector + (found != ranges.end() ? found->first : operand.index);
 }
 
-}  // namespace
+class Wraps final : public Check {
+ public:
+  /// Only in an allocation of more than 2 GiB can an offset be right and not fit.
+  static bool can_happen(const LaunchContext& launch) { return launch.largest_region() > u64{1} << 31; }
+
+  Wraps(const LaunchContext& launch, Log& log);
+
+  void on_instruction(const isa::Wave& wave, const Plan& plan, u32 index) override;
+  void on_access(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access) override;
+  void on_fault(const isa::Wave& wave, const Op& op) override;
+
+ private:
+  /// The lanes of a register that hold, or were computed from, a value that did not fit.
+  struct Mark {
+    u64 past_signed = 0;    // at least 2^31, which is wrong only if it is taken as signed
+    u64 past_unsigned = 0;  // at least 2^32
+    const Op* origin = nullptr;
+    f64 exact = 0;
+  };
+
+  struct Source {
+    std::optional<u32> id;
+    u32 constant = 0;
+  };
+
+  struct Arithmetic {
+    Exact exact = nullptr;
+    std::array<Source, 3> sources;
+    u32 result = 0;
+  };
+
+  static Arithmetic read_arithmetic(const Plan& plan, u32 index);
+  void evaluate(const isa::Wave& wave, const Op& op, const Arithmetic& arithmetic, Mark& mark) const;
+  void report(const isa::Wave& wave, const Op& op, u64 lanes, const char* outcome);
+
+  const LaunchContext& launch_;
+  Log& log_;
+  std::vector<std::vector<Mark>> marks_;  // by wave and register
+  std::vector<RegisterBits> marked_;
+  std::unordered_map<const Op*, Arithmetic> arithmetic_;
+  Mark sources_;  // of the running instruction
+};
 
 Wraps::Wraps(const LaunchContext& launch, Log& log)
     : launch_(launch),
@@ -148,7 +193,7 @@ void Wraps::evaluate(const isa::Wave& wave, const Op& op, const Arithmetic& arit
   });
 }
 
-void Wraps::before(const isa::Wave& wave, const Plan& plan, u32 index) {
+void Wraps::on_instruction(const isa::Wave& wave, const Plan& plan, u32 index) {
   const Op& op = plan.ops[index];
   std::vector<Mark>& marks = marks_[wave.index];
   RegisterBits& marked = marked_[wave.index];
@@ -187,7 +232,7 @@ void Wraps::before(const isa::Wave& wave, const Plan& plan, u32 index) {
   });
 }
 
-void Wraps::access(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access) {
+void Wraps::on_access(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access) {
   if (access.space != isa::Space::global) return;
   report(wave, op, access.lanes & sources_.past_unsigned, "lands on another element");
   report(wave, op, access.dropped_lanes & sources_.past_signed, "is dropped by the buffer's range check");
@@ -209,8 +254,11 @@ void Wraps::report(const isa::Wave& wave, const Op& op, u64 lanes, const char* o
                     op.instruction,
                     "used by"};
   };
-  log_.add("offset-wraps", sources_.origin->block_pc * 2 + (op.writes.empty() ? 1 : 0), describe,
+  log_.add(kOffsetWraps, sources_.origin->block_pc * 2 + (op.writes.empty() ? 1 : 0), describe,
            {static_cast<u64>(std::popcount(lanes)), outcome[0] == 'f' ? 0U : 1U});
 }
 
+const Registration kWraps({FindingKind::overflow, Sees::instructions, make_check<Wraps>, Wraps::can_happen});
+
+}  // namespace
 }  // namespace gfxsim::check

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "sim/cli/command.h"
+#include "sim/cli/option_values.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/device/record_set.h"
 #include "sim/errors.h"
@@ -38,10 +39,6 @@ void add_compare_options(po::options_description& options) {
   add("root", text("DIR"), "for a table: where its code objects are");
   add("cross-validate", number("FOLDS"), "for a table: predicts each kernel from a fit to the others");
   add("html", text("FILE"), "for a table: writes a page with the plot");
-}
-
-std::string text_of(const po::variables_map& options, const char* name) {
-  return options.contains(name) ? options[name].as<std::string>() : "";
 }
 
 template <class T>
@@ -130,8 +127,8 @@ bool has_extension(const fs::path& file, const char* extension) {
 
 /// A folder stands for its .json files. A shell's pattern leaves all but the first record among the operands.
 std::vector<fs::path> find_records(const po::variables_map& options, std::string& launch) {
-  Words named = options.contains("recorded") ? options["recorded"].as<Words>() : Words{};
-  for (const std::string& word : options.contains("words") ? options["words"].as<Words>() : Words{}) {
+  Words named = texts_of(options, "recorded");
+  for (const std::string& word : texts_of(options, "words")) {
     if (!named.empty() && has_extension(word, ".json")) {
       named.push_back(word);
     } else if (!std::exchange(launch, word).empty()) {

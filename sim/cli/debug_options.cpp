@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <boost/program_options/value_semantic.hpp>
-
+#include "sim/cli/option_values.h"
 #include "sim/debug/dump.h"
 #include "sim/debug/explain.h"
 #include "sim/debug/late_schedule.h"
@@ -12,32 +11,22 @@
 namespace gfxsim::cli {
 namespace {
 
-using Texts = std::vector<std::string>;
-
-Texts all_of(const po::variables_map& options, const char* name) {
-  return options.contains(name) ? options[name].as<Texts>() : Texts();
-}
-
-std::string one_of(const po::variables_map& options, const char* name, const char* otherwise) {
-  return options.contains(name) ? options[name].as<std::string>() : otherwise;
-}
-
 std::vector<debug::DumpRequest> read_dumps(const po::variables_map& options) {
-  const Texts places = all_of(options, "dump-at");
+  const std::vector<std::string> places = texts_of(options, "dump-at");
   for (const char* name : {"dump-dir", "dump-workgroup", "dump-visit"}) {
     if (places.empty() && options.contains(name)) throw InputError(fmt::format("--{} needs --dump-at", name));
   }
-  const std::string visit = one_of(options, "dump-visit", "1");
+  const std::string visit = text_of(options, "dump-visit", "1");
   const std::vector<u64> number = debug::parse_numbers(visit);
   if (number.size() != 1 || number[0] == 0)
     throw InputError(fmt::format("--dump-visit {}: it is a number from 1 up", visit));
   std::vector<debug::DumpRequest> requests;
   for (const std::string& place : places) {
     debug::DumpRequest& request =
-        requests.emplace_back(debug::DumpRequest{place, one_of(options, "dump-dir", "gfxsim-dump")});
+        requests.emplace_back(debug::DumpRequest{place, text_of(options, "dump-dir", "gfxsim-dump")});
     if (places.size() > 1) request.folder /= std::to_string(requests.size());
     if (options.contains("dump-workgroup"))
-      request.workgroup.emplace("--dump-workgroup", one_of(options, "dump-workgroup", ""));
+      request.workgroup.emplace("--dump-workgroup", text_of(options, "dump-workgroup"));
     request.visit = number[0];
   }
   return requests;
@@ -53,30 +42,26 @@ void chain(std::function<void(Setup&)>& hook, std::function<void(Setup&)> next) 
 }  // namespace
 
 void add_debug_options(po::options_description& options) {
-  const auto add = [&](const char* name, auto* value, const char* operand, const char* help) {
-    options.add_options()(name, value->value_name(operand), help);
-  };
-  add("schedule", po::value<std::string>(), "early|late",
+  auto add = options.add_options();
+  add("schedule", text("early|late"),
       "late lands loads and LDS accesses as late as the waits allow, and runs waves in reverse order");
-  add("explain", po::value<Texts>(), "ROW,COL", "list the instructions that produced this element of d");
-  add("log-wave", po::value<Texts>(), "WG:WAVE",
-      "print each instruction of a wave, with the values that it writes");
-  add("dump-at", po::value<Texts>(), "PC|FILE:LINE",
-      "save a workgroup's registers and LDS there, as .npy files");
-  add("dump-dir", po::value<std::string>(), "DIR", "where to save them; by default gfxsim-dump");
-  add("dump-workgroup", po::value<std::string>(), "WG", "by default the first that gets there");
-  add("dump-visit", po::value<std::string>(), "N", "each wave's Nth time there; by default the first");
+  add("explain", texts("ROW,COL"), "list the instructions that produced this element of d");
+  add("log-wave", texts("WG:WAVE"), "print each instruction of a wave, with the values that it writes");
+  add("dump-at", texts("PC|FILE:LINE"), "save a workgroup's registers and LDS there, as .npy files");
+  add("dump-dir", text("DIR"), "where to save them; by default gfxsim-dump");
+  add("dump-workgroup", text("WG"), "by default the first that gets there");
+  add("dump-visit", text("N"), "each wave's Nth time there; by default the first");
 }
 
 Debugging::Debugging(const po::variables_map& options) {
-  const std::string schedule = lower_case(one_of(options, "schedule", "early"));
+  const std::string schedule = lower_case(text_of(options, "schedule", "early"));
   if (schedule != "early" && schedule != "late")
     throw InputError("--schedule " + schedule + ": it is early or late");
   std::unique_ptr<debug::Tool> late = schedule == "late" ? debug::make_late_schedule() : nullptr;
-  for (const std::string& wave : all_of(options, "log-wave")) tools_.push_back(debug::make_wave_log(wave));
+  for (const std::string& wave : texts_of(options, "log-wave")) tools_.push_back(debug::make_wave_log(wave));
   for (debug::DumpRequest& request : read_dumps(options))
     tools_.push_back(debug::make_dump(std::move(request)));
-  for (const std::string& element : all_of(options, "explain"))
+  for (const std::string& element : texts_of(options, "explain"))
     tools_.push_back(debug::make_explanation(element, late.get()));
   if (late) tools_.push_back(std::move(late));
 }

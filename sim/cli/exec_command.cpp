@@ -2,10 +2,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <boost/program_options/value_semantic.hpp>
 #include <iostream>
 
 #include "sim/cli/check_options.h"
+#include "sim/cli/option_values.h"
 #include "sim/errors.h"
 #include "sim/hip/summary.h"
 #include "sim/timing/device.h"
@@ -14,7 +14,6 @@ namespace gfxsim::cli {
 namespace {
 
 void add_exec_options(po::options_description& options) {
-  const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
   auto add = options.add_options();
   add("target", text("T"), "the GPU that the program finds, such as gfx942");
   add("device", text("NAME|FILE"), "the product whose properties and times it gets, such as mi300x");
@@ -31,11 +30,8 @@ void add_exec_options(po::options_description& options) {
 }
 
 hip::Settings read_settings(const po::variables_map& options) {
-  const auto text = [&](const char* name) {
-    return options.contains(name) ? options[name].as<std::string>() : "";
-  };
   const Request request = read_request(options);
-  hip::Settings settings{.device = text("device"),
+  hip::Settings settings{.device = text_of(options, "device"),
                          .check = options.contains("check"),
                          .time = options.contains("time"),
                          .exact_numerics = request.exact_numerics,
@@ -49,18 +45,17 @@ hip::Settings read_settings(const po::variables_map& options) {
   settings.target = target.text();
   for (const FindingKind kind : read_check_options(options).kinds)
     settings.checks += fmt::format("{}\n", name_of(kind));
-  if (options.contains("suppress"))
-    settings.suppressions =
-        fmt::to_string(fmt::join(options["suppress"].as<std::vector<std::string>>(), "\n"));
+  settings.suppressions = fmt::to_string(fmt::join(texts_of(options, "suppress"), "\n"));
   if (!settings.check && !(settings.checks + settings.suppressions).empty())
     throw InputError("--kinds and --suppress need --check");
   // The program may change its folder.
   if (fs::is_regular_file(settings.device)) settings.device = fs::absolute(settings.device);
   if (options.contains("capture")) {
+    const std::string folder = text_of(options, "capture");
     std::error_code error;
-    fs::create_directories(text("capture"), error);
-    if (error) throw InputError(fmt::format("--capture {}: {}", text("capture"), error.message()));
-    settings.capture = fs::absolute(text("capture"));
+    fs::create_directories(folder, error);
+    if (error) throw InputError(fmt::format("--capture {}: {}", folder, error.message()));
+    settings.capture = fs::absolute(folder);
   }
   if (options.contains("captures")) {
     if (options["captures"].as<int>() < 1) throw InputError("--captures: it must be at least 1");
@@ -86,7 +81,7 @@ void exec_command(const po::variables_map& options, Report& report) {
   const bool json = options.contains("json");
   Process::Options start{settings.environment()};
   if (json) start.descriptors[STDOUT_FILENO] = STDERR_FILENO;
-  const auto& words = options["words"].as<std::vector<std::string>>();
+  const std::vector<std::string> words = texts_of(options, "words");
   std::vector<Finding> findings;
   report = hip::summarize(settings, Process(words, start).wait(), findings);
   write_sarif(options, findings, words[0]);

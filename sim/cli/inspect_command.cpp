@@ -4,10 +4,12 @@
 #include <boost/program_options/value_semantic.hpp>
 
 #include "sim/cli/command.h"
+#include "sim/cli/option_values.h"
 #include "sim/code/inspection.h"
 #include "sim/errors.h"
 #include "sim/launch/gates.h"
 #include "sim/launch/selection.h"
+#include "sim/text.h"
 #include "sim/timing/occupancy.h"
 
 namespace gfxsim::cli {
@@ -111,9 +113,8 @@ void add_kernel(const LoadedKernel& loaded, Report& report) {
                                        {"undecodable_words", found.undecodable_words}});
   std::map<std::string, u64> products = found.mnemonics;
   std::erase_if(products, [](const auto& entry) {
-    return std::ranges::none_of(std::array{"mfma", "wmma", "_dot"}, [&](const char* part) {
-      return entry.first.find(part) != std::string::npos;
-    });
+    return std::ranges::none_of(std::array{"mfma", "wmma", "_dot"},
+                                [&](const char* part) { return mentions(entry.first, part); });
   });
   report.text += fmt::format(
       "{} ({}, wave{})\n  resources     {} VGPRs, {} SGPRs, {} spills, {} bytes of LDS, {} of scratch, up to "
@@ -155,10 +156,8 @@ void add_occupancy(const Subject& subject, const std::string& device_name, Repor
 
 std::vector<GateOutcome> apply_gates(const po::variables_map& options, const LoadedKernel& kernel,
                                      const Json& facts) {
-  const auto patterns = [&](const char* name) {
-    return options.contains(name) ? options[name].as<std::vector<std::string>>() : std::vector<std::string>{};
-  };
-  std::vector<GateOutcome> outcomes = InstructionGates{patterns("expect"), patterns("forbid")}.apply(kernel);
+  std::vector<GateOutcome> outcomes =
+      InstructionGates{texts_of(options, "expect"), texts_of(options, "forbid")}.apply(kernel);
   for (const Limit& limit : kLimits) {
     const auto bound = number(options, limit.option);
     if (!bound) continue;
@@ -195,7 +194,7 @@ void inspect_command(const po::variables_map& options, Report& report) {
     if (const auto block = number(options, "block")) subject.work_items = static_cast<u64>(*block);
     if (const auto lds = number(options, "lds")) subject.dynamic_lds_bytes = static_cast<u64>(*lds);
     add_kernel(subject.kernel, report);
-    add_occupancy(subject, options.contains("device") ? options["device"].as<std::string>() : "", report);
+    add_occupancy(subject, text_of(options, "device"), report);
     const std::string& name = subject.kernel.kernel->name;
     for (const GateOutcome& each : apply_gates(options, subject.kernel, report.details["kernels"].back())) {
       ++gates;

@@ -1,10 +1,6 @@
-#include <fmt/format.h>
-
-#include <boost/program_options/value_semantic.hpp>
-#include <charconv>
-
-#include "sim/cli/command.h"
+#include "sim/cli/option_values.h"
 #include "sim/errors.h"
+#include "sim/text.h"
 
 namespace gfxsim::cli {
 namespace {
@@ -13,13 +9,9 @@ constexpr i64 kLargestSize = i64{1} << 40;
 
 template <class Number>
 Number parse_number(std::string_view word) {
-  Number value{};
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  if (error != std::errc() || end != word.data() + word.size()) {
-    throw std::invalid_argument(std::is_integral_v<Number> ? "it is not a whole number in range"
-                                                           : "it is not a number");
-  }
-  return value;
+  if (const auto value = to_number<Number>(word)) return *value;
+  throw std::invalid_argument(std::is_integral_v<Number> ? "it is not a whole number in range"
+                                                         : "it is not a number");
 }
 
 i64 parse_size(const std::string& word) {
@@ -88,20 +80,7 @@ void add_problem_options(po::options_description& options) {
 
 Request read_request(const po::variables_map& options) {
   Request request;
-  const auto read = [&](const std::string& name, auto assign) {
-    if (!options.contains(name)) return;
-    const boost::any& given = options[name].value();
-    const auto* single = boost::any_cast<std::string>(&given);
-    for (const std::string& word :
-         single != nullptr ? std::vector{*single} : boost::any_cast<std::vector<std::string>>(given)) {
-      try {
-        assign(word);
-      } catch (const std::invalid_argument& error) {
-        throw InputError(
-            fmt::format("{}{} {}: {}", name.starts_with('-') ? "" : "--", name, word, error.what()));
-      }
-    }
-  };
+  const auto read = std::bind_front(read_option, std::cref(options));
   using Word = const std::string&;
   read("operand", [&](Word word) { request.launch = word; });
   read("target", [&](Word word) { request.target = parse_modelled_target(word); });

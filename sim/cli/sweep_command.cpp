@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 
-#include <boost/program_options/value_semantic.hpp>
 #include <sstream>
 #include <unordered_set>
 
-#include "sim/cli/command.h"
+#include "sim/cli/option_values.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/cli/sweep_stages.h"
 #include "sim/code/compiler.h"
@@ -124,16 +123,7 @@ class Sweep {
   bool given(const char* name) const { return options_.contains(name); }
 
   void read(const std::string& name, const std::function<void(Word)>& take) const {
-    if (!options_.contains(name)) return;
-    const auto* single = boost::any_cast<std::string>(&options_[name].value());
-    for (Word word : single != nullptr ? Words{*single} : options_[name].as<Words>()) {
-      try {
-        take(word);
-      } catch (const std::invalid_argument& error) {
-        throw InputError(
-            fmt::format("{}{} {}: {}", name.starts_with('-') ? "" : "--", name, word, error.what()));
-      }
-    }
+    read_option(options_, name, take);
   }
 
   void read_lists(const std::string& name, const std::function<void(Word)>& take) const {
@@ -233,7 +223,7 @@ class Sweep {
       if (given("restart")) Journal(path).remove();
       run_.journal = &journal_.emplace(path);
     };
-    if (given("journal")) return open(options_["journal"].as<std::string>());
+    if (given("journal")) return open(text_of(options_, "journal"));
     const fs::path name =
         fmt::format("sweep-{}-{}-of-{}.journal", results.digest, results.shard.index, results.shard.count);
     try {
@@ -268,7 +258,7 @@ class Sweep {
     std::unordered_set<std::string> ids;
     for (const Result& each : baseline_->cases) ids.insert(each.id());
     if (std::ranges::none_of(cases, [&](const auto& each) { return ids.contains(id(each)); }))
-      throw InputError(options_["baseline"].as<std::string>() + ": it has no case in common with this sweep");
+      throw InputError(text_of(options_, "baseline") + ": it has no case in common with this sweep");
   }
 
   static std::string winners(Results results) {

@@ -3,6 +3,7 @@
 #include <boost/program_options/value_semantic.hpp>
 
 #include "sim/cli/command.h"
+#include "sim/cli/option_values.h"
 #include "sim/code/source_lines.h"
 #include "sim/launch/setup.h"
 #include "sim/report/run_report.h"
@@ -51,7 +52,7 @@ void time_command(const po::variables_map& options, Report& report) {
   }
   Request request = read_request(options);
   const timing::Conditions conditions = read_conditions(options);
-  const std::string device = options.contains("device") ? options["device"].as<std::string>() : "";
+  const std::string device = text_of(options, "device");
   const std::unique_ptr<Setup> setup = timing::set_up(request, device);
   timing::Prediction prediction;
   try {
@@ -64,8 +65,8 @@ void time_command(const po::variables_map& options, Report& report) {
     return;
   }
   report = report_prediction(prediction);
-  if (options.contains("trace")) write_file(options["trace"].as<std::string>(), timing_trace(prediction));
-  if (options.contains("html")) write_file(options["html"].as<std::string>(), timing_page(prediction));
+  if (options.contains("trace")) write_file(text_of(options, "trace"), timing_trace(prediction));
+  if (options.contains("html")) write_file(text_of(options, "html"), timing_page(prediction));
 }
 
 const Registration kTime({"time", "[LAUNCH]", "predict a kernel's time on a device, and show where it goes",

@@ -12,6 +12,9 @@ namespace gfxsim {
 
 using Dim3 = std::array<u32, 3>;
 
+/// In one workgroup, on every target.
+constexpr u32 kMostWorkItems = 1024;
+
 constexpr u64 volume(const Dim3& size) { return u64{size[0]} * size[1] * size[2]; }
 
 /// The 64 bytes at a kernel's .kd symbol, as LLVM's AMDGPU guide lays them out.
@@ -38,6 +41,8 @@ struct KernelDescriptor {
   u32 preloaded_words() const { return field<u32>(preload, 0, 7); }
   u32 first_preloaded_word() const { return field<u32>(preload, 7, 9); }
   u32 vgpr_granules() const { return field(resources1, 0, 6) + 1; }
+  /// Only some targets heed it. The field counts eights, and they allocate 16 at a time.
+  u32 allocated_sgprs() const { return low_word(round_up((field(resources1, 6, 4) + 1) * 8, 16)); }
   u32 float_modes() const { return field(resources1, 12, 8); }
   bool dx10_clamp() const { return bit(resources1, 21); }
   bool ieee_mode() const { return bit(resources1, 23); }
@@ -63,7 +68,7 @@ struct KernelArgument {
 struct KernelMetadata {
   std::vector<KernelArgument> arguments;
   u32 kernarg_bytes = 0;
-  u32 max_workgroup_size = 1024;
+  u32 max_workgroup_size = kMostWorkItems;
   std::optional<Dim3> required_workgroup_size;
   std::optional<Dim3> cluster;
   u32 sgprs = 0;

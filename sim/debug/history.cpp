@@ -1,6 +1,7 @@
 #include "sim/debug/history.h"
 
 #include <algorithm>
+#include "sim/text.h"
 
 namespace gfxsim::debug {
 namespace {
@@ -18,10 +19,10 @@ u64 word_key(isa::Space space, u32 wave, u32 lane, u64 address) {
 bool keeps_part_of_result(const isa::Instruction& instruction) {
   const std::string_view text = instruction.text;
   const std::string_view destination = text.substr(0, text.find(','));
-  const auto has = [&](const char* part) { return text.find(part) != std::string_view::npos; };
-  return destination.ends_with(".l") || destination.ends_with(".h") || has("_d16") || has("PRESERVE") ||
-         has("v_writelane") || has("_mixlo") || has("_mixhi") ||
-         (has("v_cvt_") && (has("op_sel:") || has("byte_sel:")));
+  return destination.ends_with(".l") || destination.ends_with(".h") || instruction.loaded_bits != ~0U ||
+         mentions(text, "PRESERVE") || mentions(text, "v_writelane") || mentions(text, "_mixlo") ||
+         mentions(text, "_mixhi") ||
+         (mentions(text, "v_cvt_") && (mentions(text, "op_sel:") || mentions(text, "byte_sel:")));
 }
 
 History::History(const Dispatch& dispatch)

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "isa_models/counters.h"
+#include "sim/text.h"
 
 namespace gfxsim::debug {
 namespace {
@@ -77,13 +78,10 @@ struct Plan {
 };
 
 Plan plan_for(const Instruction& instruction, const isa::KernelShape& shape) {
-  const std::string& name = instruction.mnemonic;
-  const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
   Plan plan{isa::counting_of(instruction, *shape.target)};
-  plan.runs_again = instruction.completion == Completion::lds || has("_from_lds");
-  plan.writes_all_lanes = has("_tr");
-  if (has("d16") && !has("_xy") && !shape.d16_clears_other_half)
-    plan.bits = has("d16_hi") ? 0xffff0000 : 0xffff;
+  plan.runs_again = instruction.completion == Completion::lds || mentions(instruction.mnemonic, "_from_lds");
+  plan.writes_all_lanes = mentions(instruction.mnemonic, "_tr");
+  if (!shape.d16_clears_other_half && instruction.writes.size() == 1) plan.bits = instruction.loaded_bits;
   return plan;
 }
 

@@ -7,14 +7,13 @@
 #include "isa_models/register_names.h"
 #include "sim/check/hazards/facts.h"
 #include "sim/debug/history.h"
+#include "sim/text.h"
 
 namespace gfxsim::debug {
 namespace {
 
 using isa::Pipe;
 using isa::RegisterRange;
-
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string::npos; }
 
 void add_once(std::vector<RegisterRange>& ranges, const RegisterRange& range) {
   if (std::ranges::find(ranges, range) == ranges.end()) ranges.push_back(range);
@@ -27,13 +26,13 @@ u64 every_lane_like(u32 lane, u32 period) { return ~u64{0} / low_bits(period) <<
 OperandFlow::OperandFlow(const isa::Instruction& instruction, const isa::KernelShape& shape)
     : instruction_(instruction), shape_(shape) {
   for (const RegisterRange& range : instruction.reads) {
-    if (range.vector || range.first != isa::slot::kExec || contains(instruction.text, "exec"))
+    if (range.vector || range.first != isa::slot::kExec || mentions(instruction.text, "exec"))
       add_once(sources_, range);
   }
   constexpr std::array kCrossing = {"row_mask", "dpp8",     "permlane",     "permute",
                                     "swizzle",  "readlane", "readfirstlane"};
   crosses_lanes_ =
-      std::ranges::any_of(kCrossing, [&](const char* part) { return contains(instruction.text, part); });
+      std::ranges::any_of(kCrossing, [&](const char* part) { return mentions(instruction.text, part); });
   if (instruction.pipe == Pipe::matrix) read_matrix();
   if (instruction.pipe == Pipe::vector_memory || instruction.pipe == Pipe::lds ||
       instruction.pipe == Pipe::scalar_memory)
@@ -66,13 +65,13 @@ void OperandFlow::read_matrix() {
 
 void OperandFlow::read_stored_operands() {
   const std::string& name = instruction_.mnemonic;
-  const bool loads = contains(name, "_load") || name.starts_with("ds_read");
-  if (loads || contains(name, "_from_lds")) return;
+  const bool loads = mentions(name, "_load") || name.starts_with("ds_read");
+  if (loads || mentions(name, "_from_lds")) return;
   const std::vector<isa::Operand> operands = isa::parse_instruction(instruction_.text).front().operands;
-  const bool data_first = name.starts_with("s_") || contains(name, "buffer_") || contains(name, "addtid");
+  const bool data_first = name.starts_with("s_") || mentions(name, "buffer_") || mentions(name, "addtid");
   // The address stands between a result and the data.
   const std::size_t first =
-      data_first ? 0 : (instruction_.writes.empty() ? 0 : 1) + (contains(name, "swizzle") ? 0 : 1);
+      data_first ? 0 : (instruction_.writes.empty() ? 0 : 1) + (mentions(name, "swizzle") ? 0 : 1);
   const std::size_t end =
       instruction_.pipe == Pipe::lds ? operands.size() : std::min(first + 1, operands.size());
   for (std::size_t index = first; index < end; ++index) {
@@ -133,9 +132,9 @@ std::vector<Flow> OperandFlow::into_register(bool vector, u32 number, u64 lanes)
   } else {
     // A pair of f32 operations, of which only one counts, unless OP_SEL crosses them.
     const bool by_word = instruction_.mnemonic.starts_with("v_pk_") &&
-                         !contains(instruction_.text, "op_sel") &&
+                         !mentions(instruction_.text, "op_sel") &&
                          !instruction_.mnemonic.starts_with("v_pk_mov");
-    const bool selects = contains(instruction_.text, "cndmask");
+    const bool selects = mentions(instruction_.text, "cndmask");
     for (const RegisterRange& range : sources_) {
       Flow& source = flows.emplace_back(flow("", range, source_lanes, range.vector || !selects));
       if (by_word && range.vector && range.count == result->count)

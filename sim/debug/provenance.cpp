@@ -6,6 +6,7 @@
 
 #include "isa_models/register_names.h"
 #include "sim/debug/operand_flow.h"
+#include "sim/text.h"
 
 namespace gfxsim::debug {
 namespace {
@@ -99,8 +100,8 @@ class Tracer {
       if (at >= event.values.size()) break;
       const f32 real = std::bit_cast<f32>(event.values[at]);
       const std::string& name = event.instruction->mnemonic;
-      const bool is_real = name.find("_f32") != std::string::npos &&
-                           (!name.starts_with("v_cvt") || name.starts_with("v_cvt_f32"));
+      const bool is_real =
+          mentions(name, "_f32") && (!name.starts_with("v_cvt") || name.starts_with("v_cvt_f32"));
       return fmt::format("{} = {:#010x}{}", name_of(id), event.values[at],
                          is_real ? fmt::format(" ({:g})", real) : "");
     }
@@ -175,8 +176,7 @@ class Tracer {
     const Event& lost = history_.events()[earlier.event];
     const Instruction& maker = *lost.instruction;
     const bool is_computed = std::ranges::any_of(maker.reads, &RegisterRange::vector);
-    const bool is_by_product = maker.pipe == isa::Pipe::vector &&
-                               maker.mnemonic.find("64") != std::string::npos &&
+    const bool is_by_product = maker.pipe == isa::Pipe::vector && mentions(maker.mnemonic, "64") &&
                                !maker.mnemonic.ends_with("f64") && !maker.mnemonic.starts_with("v_mov");
     if (earlier.was_read || (lost.lanes & lanes) == 0 || !is_computed || is_by_product) return;
     suspect(
@@ -188,8 +188,8 @@ class Tracer {
   void follow_load(const Event& event, u32 number, u64 lanes, bool is_data) {
     const Instruction& instruction = *event.instruction;
     // The lanes of a transposing load, and the registers of a formatted one, do not match its bytes.
-    const bool shuffles = instruction.mnemonic.find("_tr") != std::string::npos;
-    const bool whole = shuffles || instruction.mnemonic.find("format") != std::string::npos;
+    const bool shuffles = mentions(instruction.mnemonic, "_tr");
+    const bool whole = shuffles || mentions(instruction.mnemonic, "format");
     u32 byte = (number - instruction.writes.front().first) * 4;
     for (const Access& access : event.accesses) {
       if (whole || byte < access.bytes) {

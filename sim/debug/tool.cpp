@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "sim/code/source_lines.h"
 #include "sim/errors.h"
 #include "sim/report/report.h"
+#include "sim/text.h"
 
 namespace gfxsim::debug {
 
@@ -17,10 +16,9 @@ std::vector<u64> parse_numbers(std::string_view text) {
     std::string_view digits = text.substr(0, comma);
     while (digits.starts_with(' ')) digits.remove_prefix(1);
     const bool hex = digits.starts_with("0x") || digits.starts_with("0X");
-    const char* last = digits.data() + digits.size();
-    const auto [end, error] =
-        std::from_chars(digits.data() + (hex ? 2 : 0), last, numbers.emplace_back(), hex ? 16 : 10);
-    if (error != std::errc() || end != last) return {};
+    const auto number = to_number<u64>(digits.substr(hex ? 2 : 0), hex ? 16 : 10);
+    if (!number) return {};
+    numbers.push_back(*number);
     if (comma == std::string_view::npos) return numbers;
     text.remove_prefix(comma + 1);
   }

@@ -10,6 +10,7 @@
 #include "sim/report/run_report.h"
 #include "sim/report/timing_report.h"
 #include "sim/report/wrong_result.h"
+#include "sim/text.h"
 
 namespace gfxsim::device {
 namespace {
@@ -23,7 +24,7 @@ timing::Device model_of(const Record& record, const isa::Target& target, const s
   std::string name = lower_case(record.device.at("name").get<std::string>());
   std::erase(name, ' ');
   const auto likeness = [&](const timing::Device& device) {
-    return (name.find(device.name) != std::string::npos ? 2 : 0) +
+    return (mentions(name, device.name) ? 2 : 0) +
            (record.device.at("multiprocessors") == device.processors() ? 1 : 0);
   };
   const timing::Device* best = &timing::default_device(target);

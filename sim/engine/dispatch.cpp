@@ -11,7 +11,6 @@
 namespace gfxsim {
 namespace {
 
-constexpr u64 kMostWorkItems = 1024;
 constexpr u64 kMostWorkgroups = u64{1} << 32;
 constexpr u64 kMostClusterSize = 16;
 constexpr u32 kMostScratchBytes = 256 * 1024;

@@ -190,9 +190,7 @@ bool Workgroup::has_been_here_before() {
 }
 
 WavePosition Workgroup::position_of(const Resident& resident, const isa::Instruction& instruction) const {
-  return {instruction.pc - dispatch_.program().base(), instruction.text,
-          fmt::format("workgroup ({}), wave {}", fmt::join(id_, ", "), resident.wave.index), id_,
-          resident.wave.index};
+  return {instruction.pc - dispatch_.program().base(), instruction.text, id_, resident.wave.index};
 }
 
 WavePosition Workgroup::position() const {

@@ -8,6 +8,9 @@
 namespace gfxsim {
 namespace {
 
+const check::Rule kRefusedLaunch("refused-launch", FindingKind::launch);
+const check::Rule kArgumentLayout("argument-layout", FindingKind::launch, Severity::suspicion);
+
 /// The buffers that nothing is expected of, where something is expected of others.
 std::set<u64> workspaces(Problem& problem) {
   std::set<u64> addresses;
@@ -28,13 +31,13 @@ void check_launch(const Launch& launch, Checker& checker) {
     checker.add(std::move(finding));
   };
   if (!launch.argument_mismatch.empty())
-    add("argument-layout", launch.argument_mismatch,
+    add(kArgumentLayout, launch.argument_mismatch,
         "pass the arguments that the metadata lists, in its sizes");
   const u32 lanes = kernel.shape().lanes;
   std::set<std::string> needs;
   for (const Node& need : launch.selected->file.all("needs")) needs.insert(need.word());
   if (needs.contains(lanes == 32 ? "wave64" : "wave32") && !needs.contains(fmt::format("wave{}", lanes))) {
-    add("wave-size",
+    add(check::kWaveSize,
         fmt::format("the launch needs waves of {} lanes, and the kernel was built for {}", 96 - lanes, lanes),
         "build the kernel for the wave size that it was written for");
   }
@@ -59,8 +62,7 @@ void run_checked(const Request& request, CheckOptions options, RunHooks hooks, R
   try {
     run(request, hooks, result);
   } catch (const LaunchMismatch& mismatch) {
-    Finding finding =
-        check::Rule("refused-launch").finding(mismatch.what(), "launch the kernel as its metadata asks");
+    Finding finding = kRefusedLaunch.finding(mismatch.what(), "launch the kernel as its metadata asks");
     finding.kernel = result.kernel;
     checker.add(std::move(finding));
     result.findings = checker.findings();

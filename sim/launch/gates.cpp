@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <set>
 
-#include "isa_models/decode/disassembler.h"
+#include "sim/code/disassembly.h"
 #include "sim/code/source_lines.h"
 #include "sim/errors.h"
 
@@ -25,23 +25,15 @@ struct Operation {
 
 /// Each half of a dual instruction is one.
 std::vector<Operation> operations_of(const LoadedKernel& kernel) {
-  const isa::Disassembler disassembler(kernel.target(), kernel.shape().lanes);
   std::vector<Operation> operations;
-  for (u64 address = kernel.first_instruction(); address < kernel.kernel->end;) {
-    const auto found = disassembler.disassemble(kernel.object->code_at(address));
-    const std::string text = found ? found->text : "";
-    for (const llvm::StringRef half : llvm::split(text, " :: ")) {
+  for (const KernelText::Line& line : disassemble(kernel).lines) {
+    for (const llvm::StringRef half : llvm::split(line.text, " :: ")) {
       const llvm::StringRef spelling = half.split(' ').first;
       llvm::StringRef mnemonic = spelling;
       for (const char* suffix : {"_dpp", "_sdwa", "_e32", "_e64"}) mnemonic.consume_back(suffix);
-      if (found) operations.push_back({address, half.str(), spelling.str(), mnemonic.str()});
+      operations.push_back({line.address, half.str(), spelling.str(), mnemonic.str()});
     }
-    address += found ? found->size : 4;
   }
-  // What follows the last instruction only fills the space up to the next kernel.
-  while (!operations.empty() &&
-         (operations.back().text == "s_nop 0" || operations.back().text == "s_code_end"))
-    operations.pop_back();
   return operations;
 }
 

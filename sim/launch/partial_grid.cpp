@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <sstream>
 
 #include "sim/errors.h"
+#include "sim/text.h"
 
 namespace gfxsim {
 namespace {
@@ -17,12 +17,9 @@ constexpr u64 kNeighbours = 1 << 12;
 
 std::set<u64> parse_choice(const std::string& choice, u64 total) {
   const auto number = [&](const std::string& word) {
-    u64 value = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    if (error != std::errc() || end != word.data() + word.size())
-      throw InputError(
-          fmt::format("--workgroups {}: give a count, or a list of numbers, first and last", choice));
-    return value;
+    if (const auto value = to_number<u64>(word)) return *value;
+    throw InputError(
+        fmt::format("--workgroups {}: give a count, or a list of numbers, first and last", choice));
   };
   std::set<u64> chosen;
   if (total == 0) return chosen;

@@ -14,26 +14,21 @@ namespace {
 void add_stop(const RunResult& result, const KernelStop& stop, Report& report) {
   report.status = stop.kind == KernelStop::Kind::unsupported ? Status::unsupported : Status::fail;
   report.message = stop.what();
-  if (!stop.position) return;
-  const WavePosition& at = *stop.position;
-  report.message +=
-      fmt::format("\n  at {}{:#x}: {}\n  in {}", result.stop_source.empty() ? "" : result.stop_source + ", ",
-                  at.pc, at.instruction, at.wave);
+  if (stop.position) report.message += stop.position->describe(result.stop_source);
 }
 
 std::optional<Finding> finding_of(const RunResult& result, const KernelStop& stop) {
   const bool hangs = stop.kind == KernelStop::Kind::hang;
   if (!stop.position || (!hangs && stop.kind != KernelStop::Kind::bounds)) return std::nullopt;
-  Finding finding = hangs ? check::Rule("no-progress")
-                                .finding(stop.what(),
+  Finding finding =
+      hangs ? check::kNoProgress.finding(stop.what(),
                                          "see that the loop ends, that what it waits for is set or reset, "
                                          "and that whoever sets it is resident")
-                          : check::Rule("memory-fault")
-                                .finding(stop.what(), "mask what lies past the edge, or allocate more");
+            : check::kMemoryFault.finding(stop.what(), "mask what lies past the edge, or allocate more");
   finding.kernel = result.kernel;
   finding.place = {stop.position->pc, stop.position->instruction, result.stop_source};
   finding.workgroup = stop.position->workgroup;
-  finding.wave = stop.position->wave_index;
+  finding.wave = stop.position->wave;
   return finding;
 }
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <utility>
+#include "sim/text.h"
 
 namespace gfxsim::sweep {
 namespace {
@@ -39,20 +39,17 @@ void drop_repeats(std::vector<Request>& problems) {
 }  // namespace
 
 i64 parse_integer(std::string_view text, i64 least, i64 most) {
-  i64 value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || value < least || value > most)
+  const auto value = to_number<i64>(text);
+  if (!value || *value < least || *value > most)
     throw std::invalid_argument(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
-  return value;
+  return *value;
 }
 
 f64 parse_real(const std::string& text) {
-  f64 value = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), last, value);
-  if (error != std::errc() || end != last || !std::isfinite(value))
+  const auto value = to_number<f64>(text.substr(text.starts_with('+') ? 1 : 0));
+  if (!value || !std::isfinite(*value))
     throw std::invalid_argument(fmt::format("'{}' is not a number", text));
-  return value;
+  return *value;
 }
 
 void check_case_count(f64 count, const fs::path& file) {

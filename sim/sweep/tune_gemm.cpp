@@ -147,9 +147,9 @@ Case make_case(const Request& problem, const Candidate& candidate) {
                {"rowMajorB", {flipped((*problem.trans)[1])}},
                {"types", fmt::format("{} -> {}", problem.type->name, problem.out_type->name)}};
   const auto [least, most] = std::minmax({problem.m, problem.n, problem.k});
-  if (problem.target->processor == "gfx906") {
+  if (!problem.target->model()->has(isa::Feature::triton)) {
     made.status = CaseStatus::skip;
-    made.reason = "Triton does not compile for gfx906";
+    made.reason = "Triton does not compile for " + problem.target->processor;
   } else if (most > kMostElements || least < 1 ||
              std::max({problem.m * problem.k, problem.k * problem.n, problem.m * problem.n}) >
                  kMostElements) {

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
+#include "sim/code/kernel.h"
+#include "sim/text.h"
 
 namespace gfxsim::sweep::tune_gemm {
 namespace {
@@ -64,10 +65,9 @@ bool suits(Axis axis, const Config& config, const Request& problem) {
 }
 
 i64 registers_for_each_lane(const Config& config, const isa::Target& target) {
-  if (target.has(isa::Feature::vgpr_banks)) return 1024;
-  if (!target.has(isa::Feature::mfma)) return 256;
+  if (!target.has(isa::Feature::mfma)) return target.most_vgprs();
   // With the accumulation registers, and shared among the waves on one of four SIMDs.
-  return 512 / std::max<i64>({config[kWarps] / 4, config[kWavesPerEu], 1});
+  return target.most_vgprs() / std::max<i64>({config[kWarps] / 4, config[kWavesPerEu], 1});
 }
 
 }  // namespace
@@ -86,10 +86,9 @@ void Space::choose(Axis axis, const std::vector<std::string>& values) {
   if (values.empty()) throw std::invalid_argument(fmt::format("{} has no value", facts.name));
   chosen_[axis].clear();
   for (const std::string& text : values) {
-    i64 value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() || value < facts.least ||
-        value > facts.most || (facts.power_of_two && std::popcount(static_cast<u64>(value)) > 1)) {
+    const i64 value = to_number<i64>(text).value_or(facts.least - 1);
+    if (value < facts.least || value > facts.most ||
+        (facts.power_of_two && std::popcount(static_cast<u64>(value)) > 1)) {
       throw std::invalid_argument(fmt::format("{} is '{}', and must be {} from {} to {}", facts.name, text,
                                               facts.power_of_two ? "a power of two" : "an integer",
                                               facts.least, facts.most));
@@ -150,17 +149,17 @@ std::optional<std::string> why_not(const Config& config, const Request& problem)
     return fmt::format("LDS: its blocks need {} bytes, and {} has {}", lds, target.name, target.lds_bytes);
 
   const bool has_mfma = target.has(isa::Feature::mfma);
-  if (config[kKpack] != 1 && target.name == "gfx950")
-    return "kpack: 2 is not used on gfx950, where Triton compiles it as kpack: 1";
+  if (config[kKpack] != 1 && has_mfma && target.has(isa::Feature::mx))
+    return fmt::format("kpack: 2 is not used on {}, where Triton compiles it as kpack: 1", target.name);
   if (config[kKpack] != 1 && !has_mfma)
     return fmt::format("kpack: 2 is for MFMA, which {} lacks", target.name);
   if (config[kInstructionSize] == 32 && !has_mfma)
     return fmt::format("matrix_instr_nonkdim: 32 is for MFMA, which {} lacks", target.name);
 
   const i64 work_items = config[kWarps] * target.default_lanes();
-  if (work_items > 1024)
-    return fmt::format("num_warps: {} makes {} work-items, and the limit is 1024", config[kWarps],
-                       work_items);
+  if (work_items > kMostWorkItems)
+    return fmt::format("num_warps: {} makes {} work-items, and the limit is {}", config[kWarps], work_items,
+                       kMostWorkItems);
   const i64 sums = config[kBlockM] * config[kBlockN] / work_items;
   if (const i64 registers = registers_for_each_lane(config, target); sums >= registers)
     return fmt::format("registers: the sums alone take {} VGPRs, and a wave can have {}", sums, registers);

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "sim/code/target_id.h"
 #include "sim/errors.h"
 #include "sim/launch/node.h"
+#include "sim/text.h"
 
 namespace gfxsim::timing {
 namespace {
@@ -83,10 +83,8 @@ void read_quantities(const Node& map, const std::string& source, Device& device)
     if (quantity == kQuantities.end()) continue;
     const std::string text = node.text();
     const bool whole = std::holds_alternative<u32 Device::*>(quantity->member);
-    f64 value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() ||
-        !(value >= quantity->least && value <= quantity->most) || (whole && value != std::floor(value))) {
+    const f64 value = to_number<f64>(text).value_or(NAN);
+    if (!(value >= quantity->least && value <= quantity->most) || (whole && value != std::floor(value))) {
       node.fail(fmt::format("{} is '{}', and must be a {}number from {} to {}", quantity->name, text,
                             whole ? "whole " : "", quantity->least, quantity->most));
     }
@@ -189,7 +187,13 @@ std::span<const Quantity> all_quantities() { return kQuantities; }
 
 const std::map<std::string, Device>& bundled_devices() { return catalogue().devices; }
 
-const Device& default_device(const isa::Target& target) { return *catalogue().defaults.at(&target); }
+const Device& default_device(const isa::Target& target) {
+  const auto found = catalogue().defaults.find(&target);
+  if (found == catalogue().defaults.end())
+    throw InputError(fmt::format("no file in {} is the default for {}; give --device",
+                                 devices_folder().string(), target.name));
+  return *found->second;
+}
 
 Device load_device(const std::string& name_or_file) {
   const auto& bundled = bundled_devices();

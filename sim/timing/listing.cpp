@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "isa_models/matrix/rates.h"
+#include "sim/text.h"
 
 namespace gfxsim::timing {
 namespace {
@@ -17,7 +18,7 @@ bool starts_with_any(std::string_view text, Names prefixes) {
 }
 
 bool has_any(std::string_view text, Names parts) {
-  return std::ranges::any_of(parts, [&](std::string_view each) { return text.find(each) != text.npos; });
+  return std::ranges::any_of(parts, [&](std::string_view each) { return mentions(text, each); });
 }
 
 i64 immediate_of(const Instruction& instruction) {

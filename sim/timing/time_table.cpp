@@ -4,9 +4,9 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "sim/errors.h"
+#include "sim/text.h"
 
 namespace gfxsim::timing {
 namespace {
@@ -100,13 +100,12 @@ class RowReader {
   template <class Number>
   Number number(std::string_view column, Number least, Number most) const {
     const std::string word = text(column);
-    Number value{};
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    if (error != std::errc() || end != word.data() + word.size() || !(value >= least && value <= most)) {
+    const auto value = to_number<Number>(word);
+    if (!value || !(*value >= least && *value <= most)) {
       fail(fmt::format("{} is '{}', and must be a {}number from {} to {}", column, word,
                        std::is_integral_v<Number> ? "whole " : "", least, most));
     }
-    return value;
+    return *value;
   }
 
   const fs::path& file_;

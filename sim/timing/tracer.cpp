@@ -7,7 +7,9 @@
 #include <cstring>
 
 #include "isa_models/errors.h"
+#include "isa_models/memory/spaces.h"
 #include "sim/engine/initial_state.h"
+#include "sim/text.h"
 
 namespace gfxsim::timing {
 namespace {
@@ -30,14 +32,13 @@ constexpr u32 kMostPolls = 4096;
 }  // namespace
 
 u32 TraceContext::buffer_at(u64 address) {
-  const auto after = std::ranges::upper_bound(regions, address, {}, &isa::Region::base);
-  if (after == regions.begin()) return kNoBuffer;
-  const isa::Region& region = *std::prev(after);
-  const auto [known, is_new] = buffers.try_emplace(&region, low_word(recording.buffers.size()));
+  const isa::Region* region = isa::region_before(regions, address);
+  if (region == nullptr) return kNoBuffer;
+  const auto [known, is_new] = buffers.try_emplace(region, low_word(recording.buffers.size()));
   if (is_new) {
     const bool is_arguments =
-        region.base == dispatch.arguments().address() || region.base == dispatch.packet().address();
-    recording.buffers.push_back({region.name, region.size, is_arguments});
+        region->base == dispatch.arguments().address() || region->base == dispatch.packet().address();
+    recording.buffers.push_back({region->name, region->size, is_arguments});
   }
   return known->second;
 }
@@ -189,7 +190,7 @@ void Tracer::run_instructions(Resident& resident, bool measured) {
       resident.stream.accesses[access].misses += missed_ || polled ? 1 : 0;
       const auto flag = polled && address_ ? context_.flags.find(*address_) : context_.flags.end();
       if (flag != context_.flags.end() && flag->second.workgroup != number_ && !awaited_ &&
-          instruction.mnemonic.find("_atomic") == std::string::npos) {
+          !mentions(instruction.mnemonic, "_atomic")) {
         awaited_ = {flag->second, access};
       }
     }
@@ -288,8 +289,7 @@ std::vector<Tracer::Stream> Tracer::take_streams() {
 
 WavePosition Tracer::position_of(const Resident& resident, const isa::Instruction& instruction) const {
   return {instruction.pc - context_.dispatch.program().base(), instruction.text,
-          fmt::format("workgroup ({}), wave {}", fmt::join(context_.dispatch.position_of(number_), ", "),
-                      resident.wave.index)};
+          context_.dispatch.position_of(number_), resident.wave.index};
 }
 
 WavePosition Tracer::position() const {

@@ -6,6 +6,7 @@
 #include "sim/code/files.h"
 #include "tests/support/run_clang.h"
 #include "tests/support/sample_kernels.h"
+#include "tests/support/targets.h"
 
 namespace gfxsim::test {
 namespace {
@@ -63,9 +64,8 @@ Outcome build_and_run(const std::string& built_for, const std::vector<std::strin
 }
 
 TEST_CASE("every target gives a kernel the state that it asks for") {
-  for (const char* target :
-       {"gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"}) {
-    INFO(std::string(target));
+  for (const std::string& target : every_target()) {
+    INFO(target);
     expect(build_and_run(target, {}), 0, {"1260 elements"});
   }
 }

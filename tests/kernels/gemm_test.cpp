@@ -6,18 +6,17 @@
 #include <cstdlib>
 #include <random>
 
-#include "isa_models/target.h"
 #include "tests/support/support.h"
+#include "tests/support/targets.h"
 
 namespace gfxsim::test {
 namespace {
 
+using enum isa::Feature;
 using Words = std::vector<std::string>;
 
 const bool kExhaustive = std::getenv("GFXSIM_EXHAUSTIVE") != nullptr;
 
-const Words kEveryTarget = {"gfx906",  "gfx908",  "gfx90a",  "gfx942", "gfx950",
-                            "gfx1030", "gfx1100", "gfx1201", "gfx1250"};
 const Words kUsualTypes = {"f64", "f32", "f16", "bf16", "i8"};
 const Words kRealTransposes = {"NN", "NT", "TN", "TT"};
 const Words kComplexTransposes = {"NN", "NT", "NC", "TN", "TT", "TC", "CN", "CT", "CC"};
@@ -102,27 +101,25 @@ class Sampler {
 
 }  // namespace
 
-TEST_CASE("the tests name every target") { CHECK(kEveryTarget.size() == isa::all_targets().size()); }
-
-TEST_CASE("the usual types pass on every target") { Sampler(1).each_pair({"", kEveryTarget, kUsualTypes}); }
+TEST_CASE("the usual types pass on every target") { Sampler(1).each_pair({"", every_target(), kUsualTypes}); }
 
 TEST_CASE("the narrow types pass where the hardware has them") {
   Sampler sampler(2);
-  sampler.each_pair({"", {"gfx942"}, {"xf32", "fp8_fnuz", "bf8_fnuz"}});
-  sampler.each_pair({"", {"gfx950", "gfx1201", "gfx1250"}, {"fp8", "bf8"}});
-  sampler.each_pair({"", {"gfx950", "gfx1250"}, {"mxfp8", "mxfp6", "mxfp4"}});
-  sampler.each_once({"", {"gfx950", "gfx1250"}, {"mxbf8", "mxbf6"}});
-  sampler.each_pair({"", {"gfx1250"}, {"nvfp4"}});
+  sampler.each_pair({"", targets_with({xf32, fp8_fnuz}), {"xf32", "fp8_fnuz", "bf8_fnuz"}});
+  sampler.each_pair({"", targets_with({fp8_ocp}), {"fp8", "bf8"}});
+  sampler.each_pair({"", targets_with({mx}), {"mxfp8", "mxfp6", "mxfp4"}});
+  sampler.each_once({"", targets_with({mx}), {"mxbf8", "mxbf6"}});
+  sampler.each_pair({"", targets_with({nvfp4}), {"nvfp4"}});
 }
 
 TEST_CASE("narrow inputs give f32 results on request") {
-  Sampler(3).each_once({"--out-type f32", {"gfx950", "gfx1250"}, {"f16", "bf16", "fp8", "mxfp4"}});
+  Sampler(3).each_once({"--out-type f32", targets_with({mx}), {"f16", "bf16", "fp8", "mxfp4"}});
 }
 
 TEST_CASE("complex types pass on every target") {
   Sampler sampler(4);
-  sampler.each_pair({"", kEveryTarget, {"c32", "c64"}});
-  sampler.each_pair({"--set TDM=1", {"gfx1250"}, {"c32"}});
+  sampler.each_pair({"", every_target(), {"c32", "c64"}});
+  sampler.each_pair({"--set TDM=1", targets_with({tdm}), {"c32"}});
 }
 
 TEST_CASE("complex types take all nine transposes") {
@@ -133,25 +130,26 @@ TEST_CASE("complex types take all nine transposes") {
 
 TEST_CASE("the WMMA kernel runs in wave64") {
   Sampler sampler(6);
-  sampler.each_once({"wmma --set WAVE=64", {"gfx1100", "gfx1201"}, {"f16", "bf16", "i8"}});
-  sampler.each_once({"wmma --set WAVE=64", {"gfx1201"}, {"fp8", "bf8"}});
+  sampler.each_once({"wmma --set WAVE=64", targets_with({wmma, wave64}), {"f16", "bf16", "i8"}});
+  sampler.each_once({"wmma --set WAVE=64", targets_with({wmma, wave64, fp8}), {"fp8", "bf8"}});
 }
 
 TEST_CASE("the VALU kernel runs on targets that have matrix instructions") {
-  Sampler(7).each_once(
-      {"valu", {"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"}, kUsualTypes});
+  Sampler sampler(7);
+  for (const isa::Feature matrices : {mfma, wmma})
+    sampler.each_once({"valu", targets_with({matrices}), kUsualTypes});
 }
 
 TEST_CASE("a sparse A passes") {
   Sampler sampler(8);
-  sampler.each_once({"sparse", {"gfx942", "gfx950", "gfx1201", "gfx1250"}, {"f16", "bf16", "i8"}});
-  sampler.each_once({"sparse", {"gfx942"}, {"fp8_fnuz", "bf8_fnuz"}});
-  sampler.each_once({"sparse", {"gfx950", "gfx1201", "gfx1250"}, {"fp8", "bf8"}});
+  sampler.each_once({"sparse", targets_with({sparse}), {"f16", "bf16", "i8"}});
+  sampler.each_once({"sparse", targets_with({sparse, fp8_fnuz}), {"fp8_fnuz", "bf8_fnuz"}});
+  sampler.each_once({"sparse", targets_with({sparse, fp8_ocp}), {"fp8", "bf8"}});
 }
 
 TEST_CASE("split-K, grouped, pre-shuffled and multi-D kernels pass") {
   Sampler sampler(9);
-  const Words targets = kExhaustive ? kEveryTarget : Words{"gfx906", "gfx942", "gfx1100", "gfx1250"};
+  const Words targets = kExhaustive ? every_target() : Words{"gfx906", "gfx942", "gfx1100", "gfx1250"};
   for (const char* launch : {"split_k", "grouped", "preshuffled"})
     sampler.each_once({launch, targets, kUsualTypes});
   sampler.each_once({"multi_d", targets, {"f32", "f16", "bf16"}});
@@ -159,7 +157,7 @@ TEST_CASE("split-K, grouped, pre-shuffled and multi-D kernels pass") {
 
 TEST_CASE("the assembly kernel passes") {
   Sampler sampler(10);
-  sampler.each_pair({"double_buffered", {"gfx908", "gfx90a", "gfx950"}, {"f32"}});
+  sampler.each_pair({"double_buffered", targets_with({mfma}), {"f32"}});
   for (const std::string& trans : kRealTransposes) {
     for (const char* order : {"row", "col"}) sampler.check("double_buffered", "gfx942", "f32", trans, order);
   }

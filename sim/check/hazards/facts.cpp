@@ -6,6 +6,7 @@
 #include "isa_models/errors.h"
 #include "isa_models/matrix/rates.h"
 #include "isa_models/matrix/shape.h"
+#include "sim/text.h"
 
 namespace gfxsim::hazards {
 namespace {
@@ -66,8 +67,6 @@ constexpr auto kDependencyCounters = std::to_array<DependencyCounter>({
     {"sa_sdst(0)", 0x0001, kWaitsSaSdst},
 });
 
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string::npos; }
-
 class Reader {
  public:
   Reader(Facts& facts, const isa::KernelShape& shape)
@@ -120,7 +119,7 @@ class Reader {
   }
 
   void read_registers() {
-    const bool names_exec = contains(instruction_.text, "exec");
+    const bool names_exec = mentions(instruction_.text, "exec");
     for (const RegisterRange& range : instruction_.writes) {
       if (range.vector || range.first < slot::kScc)
         facts_.in(range.vector ? Role::result : Role::scalar_result)
@@ -167,9 +166,9 @@ class Reader {
   bool shifts_result() const {
     const std::string_view select = modifier("op_sel");
     if (operations_.front().sdwa) return !modifier("dst_sel").empty() && modifier("dst_sel") != "DWORD";
-    if (name_.starts_with("v_cvt_scalef32_") && contains(name_, "pk_fp4_")) return true;
-    if (name_.starts_with("v_pk_") || contains(name_, "_mix") || facts_.is(kDot | kPermlane)) return false;
-    const bool selects_byte = contains(name_, "sr_fp8") || contains(name_, "sr_bf8");
+    if (name_.starts_with("v_cvt_scalef32_") && mentions(name_, "pk_fp4_")) return true;
+    if (name_.starts_with("v_pk_") || mentions(name_, "_mix") || facts_.is(kDot | kPermlane)) return false;
+    const bool selects_byte = mentions(name_, "sr_fp8") || mentions(name_, "sr_bf8");
     return select.ends_with("1]") || (selects_byte && select.ends_with("1,0]"));
   }
 
@@ -185,10 +184,10 @@ class Reader {
       add_scalar(Role::lane_select, operands_[2]);
 
     const bool takes_mask = name_.starts_with("v_cndmask") || name_.starts_with("v_addc") ||
-                            name_.starts_with("v_subb") || contains(name_, "_co_ci_");
+                            name_.starts_with("v_subb") || mentions(name_, "_co_ci_");
     if (takes_mask) add_scalar(Role::mask, operands_.back());
     if (facts_.is(kDivFmas)) facts_.in(Role::mask).push_back({{false, slot::kVcc, 2}});
-    const bool has_carry = contains(name_, "_co_") || name_.starts_with("v_div_scale") ||
+    const bool has_carry = mentions(name_, "_co_") || name_.starts_with("v_div_scale") ||
                            name_.starts_with("v_mad_u64") || name_.starts_with("v_mad_i64");
     for (u32 index = has_carry ? 2 : 1; index + (takes_mask ? 1 : 0) < operands_.size(); ++index)
       add_scalar(Role::scalar_constant, operands_[index]);
@@ -234,15 +233,15 @@ class Reader {
     facts_.kinds |= instruction_.pipe == Pipe::lds ? kLds : kVectorMemory;
     const auto is_m0 = [](const Use& use) { return use.range.first == slot::kM0; };
     const bool buffer = facts_.is(kBuffer);
-    const bool to_lds = contains(name_, "_lds_") || contains(instruction_.text, " lds");
+    const bool to_lds = mentions(name_, "_lds_") || mentions(instruction_.text, " lds");
     if ((to_lds || facts_.is(kLds)) && std::ranges::any_of(facts_.in(Role::scalar_source), is_m0))
       facts_.kinds |= kReadsM0Early;
     if (facts_.is(kLds) || operands_.size() < 2) return;
 
-    const bool atomic = contains(name_, "_atomic_");
-    if (atomic && (contains(name_, "_atomic_f") || contains(name_, "_f32") || contains(name_, "_f64")))
+    const bool atomic = mentions(name_, "_atomic_");
+    if (atomic && (mentions(name_, "_atomic_f") || mentions(name_, "_f32") || mentions(name_, "_f64")))
       facts_.kinds |= kFloatAtomic;
-    if (!atomic && !contains(name_, "_store_")) return;
+    if (!atomic && !mentions(name_, "_store_")) return;
     const Operand& data = operands_[buffer ? 0 : instruction_.writes.empty() ? 1 : 2];
     for (const Use& use : facts_.in(Role::source)) {
       if (data.count > 2 && names(data, use.range)) facts_.in(Role::stored).push_back(use);
@@ -261,8 +260,8 @@ class Reader {
       if (operand.text.starts_with("hwreg("))
         facts_.hardware_register = operand.text.substr(6, operand.text.find_first_of(",)") - 6);
     }
-    if (name_ == "s_setreg_imm32_b32" && contains(instruction_.text, "SCHED_MODE") &&
-        !contains(instruction_.text, "SCHED_MODE, 2"))
+    if (name_ == "s_setreg_imm32_b32" && mentions(instruction_.text, "SCHED_MODE") &&
+        !mentions(instruction_.text, "SCHED_MODE, 2"))
       facts_.expert_mode = (operands_.back().value & 3) == 2;
     if (name_ == "s_wait_alu" || name_ == "s_waitcnt_depctr") read_dependency_wait();
   }
@@ -274,7 +273,7 @@ class Reader {
       facts_.va_vdst = std::stoi(instruction_.text.substr(at + 8));
     for (const DependencyCounter& counter : kDependencyCounters) {
       if (is_number ? (operands_[0].value & counter.field) == 0
-                    : contains(instruction_.text, counter.is_zero))
+                    : mentions(instruction_.text, counter.is_zero))
         facts_.kinds |= counter.kind;
     }
   }

@@ -3,21 +3,11 @@
 
 #include <memory>
 #include <span>
-#include <string>
-#include <vector>
 
+#include "sim/check/hazards/hazard.h"
 #include "sim/engine/program.h"
 
 namespace gfxsim {
-
-struct Hazard {
-  const isa::Instruction* first = nullptr;
-  const isa::Instruction* second = nullptr;  // in the block that was entered
-  bool is_error = true;
-  std::string message;
-  std::string mend;
-  std::string_view source;  // of the rule; the message has it too
-};
 
 namespace hazards {
 struct Node;

@@ -100,7 +100,7 @@ std::string filler(const Rule& rule, u32 missing) {
 
 PairChecker::PairChecker(const isa::KernelShape& shape) : shape_(shape) {
   for (const Rule& rule : all_rules()) {
-    if ((rule.on & generation_of(*shape.target)) == 0) continue;
+    if ((rule.on & generations_of(*shape.target)) == 0) continue;
     if (rule.condition == Condition::partial_forwarding && shape.lanes != 64) continue;
     rules_.push_back(rule);
     asked_about_ |= rule.ended_by | rule.needs_between;

@@ -1,7 +1,7 @@
 // Applies the rules to a wave's instructions, one after another.
 #pragma once
 
-#include "sim/check/hazards/hazards.h"
+#include "sim/check/hazards/hazard.h"
 #include "sim/check/hazards/rules.h"
 
 namespace gfxsim::hazards {

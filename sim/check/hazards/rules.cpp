@@ -157,7 +157,7 @@ constexpr Rule kRules[] = {
     {kRdna3, {kWmma, result}, {kWmma, factor}, 1, "RDNA 3 ISA guide, section 7.9", always, kVectors},
     {kRdna4 | kCdna5, {kWmma, result}, {kWmma, factor}, 1, "ISA guide, section 7.12.1", always, kVectors},
     {kRdna3 | kRdna4 | kCdna5, kValuScalar, {kPermlane, exec}, 1, "ISA guide, on V_PERMLANE", always, kVectors},
-    {kRdna3, {kTranscendental, result}, {kVector, source}, 6, "LLVM's fixVALUTransUseHazard",
+    {kEarlyRdna3, {kTranscendental, result}, {kVector, source}, 6, "LLVM's fixVALUTransUseHazard",
      one_transcendental_between, Unit::dependency_wait, nullptr, kMemory | kWaitsVaVdst},
     {kRdna3, kValuResult, {kVector, source}, 8, "LLVM's fixVALUPartialForwardingHazard", partial_forwarding,
      Unit::dependency_wait, nullptr, kMemory | kWaitsVaVdst, kSaluWritesExec},
@@ -188,10 +188,8 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Generations generation_of(const isa::Target& target) {
-  constexpr std::array<std::string_view, 9> kNames = {"GCN 5.1", "CDNA 1", "CDNA 2", "CDNA 3", "CDNA 4",
-                                                      "CDNA 5",  "RDNA 2", "RDNA 3", "RDNA 4"};
-  return 1U << (std::ranges::find(kNames, target.architecture) - kNames.begin());
+Generations generations_of(const isa::Target& target) {
+  return only(target.generation) | (target.has(isa::Feature::transcendental_hazard) ? kEarlyRdna3 : 0);
 }
 
 u32 Rule::needed_after(const Facts& facts) const {

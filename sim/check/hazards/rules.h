@@ -7,18 +7,22 @@
 
 namespace gfxsim::hazards {
 
+/// A set of generations.
 using Generations = u32;
-constexpr Generations kVega = 1 << 0;
-constexpr Generations kCdna1 = 1 << 1;
-constexpr Generations kCdna2 = 1 << 2;
-constexpr Generations kCdna3 = 1 << 3;
-constexpr Generations kCdna4 = 1 << 4;
-constexpr Generations kCdna5 = 1 << 5;
-constexpr Generations kRdna2 = 1 << 6;
-constexpr Generations kRdna3 = 1 << 7;
-constexpr Generations kRdna4 = 1 << 8;
+constexpr Generations only(isa::Generation generation) { return 1U << static_cast<u32>(generation); }
+constexpr Generations kVega = only(isa::Generation::gcn5);
+constexpr Generations kCdna1 = only(isa::Generation::cdna1);
+constexpr Generations kCdna2 = only(isa::Generation::cdna2);
+constexpr Generations kCdna3 = only(isa::Generation::cdna3);
+constexpr Generations kCdna4 = only(isa::Generation::cdna4);
+constexpr Generations kCdna5 = only(isa::Generation::cdna5);
+constexpr Generations kRdna2 = only(isa::Generation::rdna2);
+constexpr Generations kRdna3 = only(isa::Generation::rdna3);
+constexpr Generations kRdna4 = only(isa::Generation::rdna4);
+/// The part of RDNA 3 that has `Feature::transcendental_hazard`.
+constexpr Generations kEarlyRdna3 = 1U << 31;
 
-Generations generation_of(const isa::Target& target);
+Generations generations_of(const isa::Target& target);
 
 /// One side of a rule: an instruction of one of these kinds, and the registers that matter.
 struct Party {

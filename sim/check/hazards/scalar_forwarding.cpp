@@ -84,7 +84,7 @@ std::optional<Hazard> check_reads(const Forwarding& rule, ScalarWrites& writes, 
 
 std::optional<Hazard> step_scalar_writes(ScalarWrites& writes, const Facts& next,
                                          const isa::KernelShape& shape) {
-  const Generations generation = generation_of(*shape.target);
+  const Generations generation = generations_of(*shape.target);
   const auto* rule = std::ranges::find_if(kForwardings, [&](const Forwarding& each) {
     return (each.on & generation) != 0 && (each.lanes == 0 || each.lanes == shape.lanes);
   });

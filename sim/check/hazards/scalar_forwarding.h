@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "sim/check/hazards/hazards.h"
+#include "sim/check/hazards/hazard.h"
 #include "sim/check/hazards/rules.h"
 
 namespace gfxsim::hazards {

@@ -14,7 +14,6 @@ GFXSIM_EXPORT Error hipEventRecord(Handle event, Handle stream);
 
 namespace {
 
-constexpr u32 kMostBlockThreads = 1024;
 constexpr size_t kMostArgumentBytes = 1 << 20;
 
 struct Launch {
@@ -91,7 +90,7 @@ void check_shape(const LoadedKernel& kernel, const DispatchRequest& request) {
     Dispatch::check(kernel, request);
   } catch (const InputError& error) {
     const bool fits_device =
-        std::ranges::max(request.block) <= kMostBlockThreads && volume(request.block) <= kMostBlockThreads;
+        std::ranges::max(request.block) <= kMostWorkItems && volume(request.block) <= kMostWorkItems;
     const bool breaks_bounds =
         fits_device && volume(request.block) > kernel.kernel->metadata.max_workgroup_size;
     const bool lacks_lds =

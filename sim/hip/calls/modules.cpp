@@ -45,7 +45,8 @@ FunctionAttributes attributes_of(Runtime& runtime, const void* key) {
 
 int resident_blocks(Runtime& runtime, const LoadedKernel& kernel, u32 threads, size_t lds) {
   const u64 most_lds = kernel.target().lds_bytes;
-  if (threads > 1024 || lds > most_lds || lds + kernel.kernel->descriptor.lds_bytes > most_lds) return 0;
+  if (threads > kMostWorkItems || lds > most_lds || lds + kernel.kernel->descriptor.lds_bytes > most_lds)
+    return 0;
   return static_cast<int>(timing::occupancy(runtime.device(), kernel, threads, lds).workgroups);
 }
 
@@ -221,7 +222,7 @@ GFXSIM_EXPORT Error hipOccupancyMaxPotentialBlockSize(int* grid, int* block, con
   return call([&](Runtime& runtime) {
     const LoadedKernel& kernel = runtime.function(function).kernel;
     const auto lanes = static_cast<int>(kernel.shape().lanes);
-    const int most = std::min(most_threads > 0 ? most_threads : 1024,
+    const int most = std::min(most_threads > 0 ? most_threads : int{kMostWorkItems},
                               static_cast<int>(kernel.kernel->metadata.max_workgroup_size));
     out(grid) = 0;
     out(block) = 0;

@@ -6,10 +6,12 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "sim/check/rules.h"
 #include "sim/code/source_lines.h"
 #include "sim/engine/floating_point.h"
 #include "sim/engine/host_services.h"
 #include "sim/engine/scheduler.h"
+#include "sim/text.h"
 #include "sim/timing/predict.h"
 
 namespace gfxsim::hip {
@@ -45,8 +47,7 @@ Launcher::Launcher(Runtime& runtime)
 
 bool Launcher::is_chosen(const Function& function) const {
   const std::string& name = function.kernel.kernel->name;
-  return name.find(settings_.only) != std::string::npos ||
-         readable_name(name).find(settings_.only) != std::string::npos;
+  return mentions(name, settings_.only) || mentions(readable_name(name), settings_.only);
 }
 
 void Launcher::run(Function& function, const DispatchRequest& request) {
@@ -135,17 +136,15 @@ void Launcher::report_stop(const Function& function, const KernelStop& stop) {
   const std::string& name = function.kernel.kernel->name;
   const WavePosition at = stop.position.value_or(WavePosition{});
   const std::string source = source_line(*function.kernel.object, at.pc);
-  const std::string message = fmt::format(
-      "{}: {} ({})\n  at {}{:#x}: {}\n  in {}", readable_name(name), stop.what(), name_of(runtime_.broken),
-      source.empty() ? "" : source + ", ", at.pc, at.instruction, at.wave);
+  const std::string message = fmt::format("{}: {} ({}){}", readable_name(name), stop.what(),
+                                          name_of(runtime_.broken), at.describe(source));
   fmt::print(stderr, "gfxsim: {}\n", message);
   runtime_.journal.add_note(stop.kind == Kind::unsupported ? "unsupported" : "faults", message);
   if (stop.kind != Kind::bounds && stop.kind != Kind::hang) return;
-  runtime_.journal.add_finding({.kind = stop.kind == Kind::hang ? FindingKind::hang : FindingKind::bounds,
-                                .rule = stop.kind == Kind::hang ? "no-progress" : "memory-fault",
-                                .kernel = name,
-                                .message = stop.what(),
-                                .place = CodePlace{at.pc, at.instruction, source}});
+  Finding finding = (stop.kind == Kind::hang ? check::kNoProgress : check::kMemoryFault).finding(stop.what());
+  finding.kernel = name;
+  finding.place = {at.pc, at.instruction, source};
+  runtime_.journal.add_finding(finding);
 }
 
 }  // namespace gfxsim::hip

@@ -10,7 +10,6 @@ namespace {
 
 using enum isa::Feature;
 
-constexpr i64 kMostThreads = 1024;
 constexpr i64 kMostSumRegisters = 256;
 constexpr i64 kLoadBytes = 16;
 constexpr i64 kDeepestChosen = 256;
@@ -106,8 +105,8 @@ Solution::Solution(Choice chosen, ProblemType problem_type, const isa::Target& t
   instruction.empty() ? lay_out_threads() : lay_out_waves(target);
   require(threads % lanes == 0,
           "the WorkGroup has {} threads, which is not a multiple of the WavefrontSize {}", threads, lanes);
-  require(threads <= kMostThreads, "the WorkGroup has {} threads, and the limit is {}", threads,
-          kMostThreads);
+  require(threads <= kMostWorkItems, "the WorkGroup has {} threads, and the limit is {}", threads,
+          kMostWorkItems);
   const i64 slenderness = std::ranges::max(macro_tile) / std::ranges::min(macro_tile);
   require(
       slenderness >= choice.number("MacroTileShapeMin") && slenderness <= choice.number("MacroTileShapeMax"),

@@ -1,0 +1,19 @@
+// Two instructions that are too close together.
+#pragma once
+
+#include <string>
+
+#include "isa_models/instruction.h"
+
+namespace gfxsim {
+
+struct Hazard {
+  const isa::Instruction* first = nullptr;
+  const isa::Instruction* second = nullptr;  // in the block that was entered
+  bool is_error = true;
+  std::string message;
+  std::string mend;
+  std::string_view source;  // of the rule; the message has it too
+};
+
+}  // namespace gfxsim

@@ -1,0 +1,31 @@
+#include "sim/cli/option_values.h"
+
+#include <fmt/format.h>
+
+#include "sim/errors.h"
+
+namespace gfxsim::cli {
+
+std::vector<std::string> texts_of(const po::variables_map& options, const std::string& name) {
+  if (!options.contains(name)) return {};
+  const auto* single = boost::any_cast<std::string>(&options[name].value());
+  return single != nullptr ? std::vector{*single} : options[name].as<std::vector<std::string>>();
+}
+
+std::string text_of(const po::variables_map& options, const std::string& name, const std::string& otherwise) {
+  return options.contains(name) ? options[name].as<std::string>() : otherwise;
+}
+
+void read_option(const po::variables_map& options, const std::string& name,
+                 const std::function<void(const std::string&)>& take) {
+  for (const std::string& word : texts_of(options, name)) {
+    try {
+      take(word);
+    } catch (const std::invalid_argument& error) {
+      throw InputError(
+          fmt::format("{}{} {}: {}", name.starts_with('-') ? "" : "--", name, word, error.what()));
+    }
+  }
+}
+
+}  // namespace gfxsim::cli

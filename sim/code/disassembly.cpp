@@ -1,0 +1,44 @@
+#include "sim/code/disassembly.h"
+
+#include "isa_models/decode/decoder.h"
+#include "isa_models/errors.h"
+
+namespace gfxsim {
+namespace {
+
+/// Assemblers and linkers fill the space after a kernel with these.
+bool is_filler(const isa::Disassembly& line) {
+  return line.text == "s_nop 0" || line.text == "s_code_end" || line.first_word == 0;
+}
+
+}  // namespace
+
+KernelText disassemble(const LoadedKernel& kernel) {
+  const isa::Disassembler disassembler(kernel.target(), kernel.shape().lanes);
+  KernelText text;
+  for (u64 address = kernel.first_instruction(); address < kernel.kernel->end;) {
+    if (auto found = disassembler.disassemble(kernel.object->code_at(address))) {
+      text.lines.push_back({std::move(*found), address});
+      address += text.lines.back().size;
+    } else {
+      ++text.undecodable_words;
+      address += 4;
+    }
+  }
+  while (!text.lines.empty() && is_filler(text.lines.back())) text.lines.pop_back();
+  return text;
+}
+
+bool decode_line(const isa::Disassembly& line, const isa::KernelShape& shape, isa::Instruction& instruction) {
+  isa::BlockState state;
+  try {
+    isa::decode(line, shape, state, instruction);
+    return true;
+  } catch (const isa::Fault&) {
+    return true;
+  } catch (const isa::Unsupported&) {
+    return false;
+  }
+}
+
+}  // namespace gfxsim
