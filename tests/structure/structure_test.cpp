@@ -1,0 +1,105 @@
+// Holds the source to what docs/architecture.md and docs/extending.md say of it.
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+#include <functional>
+#include <map>
+
+#include "sim/check/rules.h"
+#include "sim/code/files.h"
+#include "tests/support/support.h"
+
+namespace gfxsim::test {
+namespace {
+
+using llvm::StringRef;
+
+/// Visits each line of the product's C++, with its file's path in the checkout.
+void for_each_source_line(const std::function<void(const std::string&, StringRef)>& visit) {
+  for (const char* folder : {"isa_models", "host_ref", "sim"}) {
+    for (const fs::path& path : fs::recursive_directory_iterator(source_folder() / folder)) {
+      if (path.extension() != ".h" && path.extension() != ".cpp") continue;
+      const std::string file = path.lexically_relative(source_folder()).string();
+      const std::string text = read_file(path);
+      for (const StringRef line : llvm::split(text, '\n')) visit(file, line);
+    }
+  }
+}
+
+/// The table of folders in docs/architecture.md.
+class Layers {
+ public:
+  Layers() {
+    const std::string page = read_file(source_folder() / "docs/architecture.md");
+    int row = 0;
+    for (const StringRef line : llvm::split(StringRef(page).split("\n## ").first, '\n')) {
+      if (!line.starts_with("| `")) continue;
+      ++row;
+      for (const StringRef name : llvm::split(line.drop_front().split('|').first, ','))
+        rows_[name.trim(" `").str()] = row;
+    }
+  }
+
+  /// The entry that covers the file: its folder, or the file's name without an extension. Empty if none does.
+  std::string entry_of(const std::string& file) const {
+    for (const auto& [name, row] : rows_) {
+      if (file.starts_with(StringRef(name).rtrim('*'))) return name;
+    }
+    return "";
+  }
+
+  bool may_use(const std::string& user, const std::string& used) const {
+    return user == used || rows_.at(used) < rows_.at(user);
+  }
+
+ private:
+  std::map<std::string, int> rows_;
+};
+
+TEST_CASE("a folder includes only from the rows above it in the table of layers") {
+  const Layers layers;
+  int includes = 0;
+  for_each_source_line([&](const std::string& file, StringRef line) {
+    if (!line.consume_front("#include \"") || !line.contains('/')) return;
+    ++includes;
+    const std::string header = line.split('"').first.str();
+    INFO(file << " includes " << header);
+    const std::string user = layers.entry_of(file);
+    const std::string used = layers.entry_of(header.starts_with("gfxsim/") ? "include/" + header : header);
+    REQUIRE_MESSAGE((!user.empty() && !used.empty()), "the table in docs/architecture.md lacks a row");
+    CHECK(layers.may_use(user, used));
+  });
+  CHECK(includes > 500);
+}
+
+TEST_CASE("no string in the code is a target's name") {
+  const llvm::Regex name("\"gfx[0-9][0-9a-f]*\"");
+  REQUIRE(name.match("target == \"gfx90a\""));
+  for_each_source_line([&](const std::string& file, StringRef line) {
+    const StringRef code = line.split("//").first;
+    if (code.contains("gfx"))
+      CHECK_MESSAGE(!name.match(code), file << ": ask for a feature in " << line.str());
+  });
+}
+
+TEST_CASE("the rules that register themselves are those of docs/checks.md") {
+  const std::string page = read_file(source_folder() / "docs/checks.md");
+  std::map<std::string, std::string> documented;  // the kind, by rule
+  std::string kind;
+  for (const StringRef line :
+       llvm::split(StringRef(page).split("\n## Rules").second.split("\n## ").first, '\n')) {
+    llvm::SmallVector<StringRef> cells;
+    line.split(cells, '|');
+    if (cells.size() < 3 || !cells[2].contains('`')) continue;
+    if (cells[1].contains('`')) kind = cells[1].trim(" `");
+    documented[cells[2].trim(" `").str()] = kind;
+  }
+  for (const check::Rule& rule : check::all_rules()) {
+    INFO(rule.name());
+    CHECK(documented[std::string(rule.name())] == name_of(rule.kind()));
+  }
+  CHECK(documented.size() == check::all_rules().size());
+}
+
+}  // namespace
+}  // namespace gfxsim::test
