@@ -35,8 +35,9 @@ class HistoryPage {
     return cells.empty() ? nullptr : cells.data();
   }
   AccessId* make(isa::Direction direction) {
-    by_direction_[static_cast<std::size_t>(direction)].resize(kBytes / cell_bytes_);
-    return find(direction);
+    std::vector<AccessId>& cells = by_direction_[static_cast<std::size_t>(direction)];
+    if (cells.empty()) cells.resize(kBytes / cell_bytes_);
+    return cells.data();
   }
 
   /// Notes a load that caches keep, or a write that leaves their copies behind.
@@ -64,6 +65,21 @@ class HistoryPage {
   std::vector<std::byte> stored_;
 };
 
-using GlobalHistory = std::unordered_map<u64, HistoryPage>;
+class GlobalHistory {
+ public:
+  HistoryPage& page_at(u64 address) {
+    if (const u64 number = address / HistoryPage::kBytes; number != last_number_) {
+      last_number_ = number;
+      last_ = &pages_[number];
+    }
+    return *last_;
+  }
+
+ private:
+  std::unordered_map<u64, HistoryPage> pages_;
+  // An access's lanes are mostly in one page.
+  u64 last_number_ = ~u64{0};
+  HistoryPage* last_ = nullptr;
+};
 
 }  // namespace gfxsim::check

@@ -87,21 +87,25 @@ u32 GlobalRaces::take(AccessBatch& batch, Log& log) {
 
 void GlobalRaces::visit_page(Visit& visit, u64 address, u32 bytes, const std::byte* stored) {
   GlobalAccess& access = accesses_[visit.id];
-  HistoryPage& page = history_[address / HistoryPage::kBytes];
+  HistoryPage& page = history_.page_at(address);
   const u32 begin = address % HistoryPage::kBytes;
   const u32 size = page.align_to(begin, begin + bytes);
-  const u32 first = begin / size;
-  const u32 end = (begin + bytes) / size;
+  const u32 first = begin >> std::countr_zero(size);
+  const u32 end = (begin + bytes) >> std::countr_zero(size);
   const bool stores = access.direction == Direction::store;
   for (const Direction direction : {Direction::store, Direction::atomic, Direction::load}) {
     AccessId* cells = page.find(direction);
-    if (cells == nullptr || (direction == Direction::load && access.direction == Direction::load)) continue;
+    // Two loads never clash. Nor do two atomics, but where workgroups communicate they may be a flag's.
+    const bool cannot_matter =
+        direction == access.direction && !stores && (direction == Direction::load || !access.clock);
+    if (cells == nullptr || cannot_matter) continue;
     if (access.one_address && access.direction != Direction::load && direction != Direction::load)
       access.previous = std::max(access.previous, cells[first]);
     for (u32 cell = first; cell < end; ++cell) {
       const AccessId earlier = cells[cell];
       if (earlier == 0) continue;
       if (stores) cells[cell] = 0;
+      if (earlier == visit.judged && !visit.verdict.rule) continue;
       const u32 skip = (cell - first) * size;
       const bool same_value = stores && direction == Direction::store &&
                               std::memcmp(page.stored() + begin + skip, stored + skip, size) == 0;
@@ -134,8 +138,7 @@ void GlobalRaces::meet(Visit& visit, AccessId earlier_id, u64 address, bool same
   if (!visit.verdict.rule) return;
   Rule rule = same_value ? kSameValueStores : *visit.verdict.rule;
   // A launch starts with empty caches, which Tensile's stream-K kernels count on.
-  if (rule == kReadWithoutScope &&
-      !history_[address / HistoryPage::kBytes].may_be_stale(address % HistoryPage::kBytes))
+  if (rule == kReadWithoutScope && !history_.page_at(address).may_be_stale(address % HistoryPage::kBytes))
     rule = kFirstReadWithoutScope;
   visit.log.add(rule, launch_.region_at(address)->base,
                 [&] { return describe(rule, visit, earlier, address); });
