@@ -12,7 +12,7 @@ set(aliases
   _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j=hipExtModuleLaunchKernel
   _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_=hipExtModuleLaunchKernel)
 
-# symbols.txt becomes the linker's version script, and the list for calls/missing.cpp.
+# symbols.txt becomes the linker's version script, and the list for runtime/missing_calls.cpp.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS symbols.txt)
 file(STRINGS symbols.txt lines REGEX "^[^#]")
 string(REGEX MATCHALL "[^ ;]+" words "${lines}")

@@ -1,4 +1,4 @@
-// Every call of symbols.txt, as a weak function that fails. A definition in another file replaces it.
+// Every call of symbols.txt, as a weak function that fails. A definition in calls/ replaces it.
 #include "sim/hip/runtime/runtime.h"
 
 namespace gfxsim::hip {
