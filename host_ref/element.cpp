@@ -42,11 +42,32 @@ constexpr auto kElements = std::to_array<Element>({
     {"u2", unsigned_integer, 2},
 });
 
+/// As C, NumPy, PyTorch and Triton spell them. NumPy counts the bits of both parts of a complex number.
 constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"fp64", "f64"},      {"double", "f64"}, {"float64", "f64"}, {"fp32", "f32"},   {"float", "f32"},
-    {"float32", "f32"},   {"tf32", "xf32"},  {"fp16", "f16"},    {"half", "f16"},   {"float16", "f16"},
-    {"bfloat16", "bf16"}, {"e4m3", "fp8"},   {"e5m2", "bf8"},    {"int8", "i8"},    {"int32", "i32"},
-    {"int64", "i64"},     {"uint8", "u8"},   {"uint32", "u32"},  {"uint64", "u64"},
+    {"f64", " fp64 double float64 "},
+    {"f32", " fp32 float float32 single "},
+    {"xf32", " tf32 xfloat32 "},
+    {"f16", " fp16 half float16 _float16 __half "},
+    {"bf16", " bfloat16 bfloat __bf16 "},
+    {"c32", " complex64 "},
+    {"c64", " complex128 "},
+    {"fp8", " f8 e4m3 e4m3fn fp8_e4m3 float8_e4m3fn fp8e4nv float8e4nv "},
+    {"bf8", " e5m2 fp8_e5m2 float8_e5m2 fp8e5 float8e5 "},
+    {"fp8_fnuz", " f8_fnuz e4m3fnuz e4m3_fnuz float8_e4m3fnuz fp8e4b8 float8e4b8 "},
+    {"bf8_fnuz", " e5m2fnuz e5m2_fnuz float8_e5m2fnuz fp8e5b16 float8e5b16 "},
+    {"fp6", " e2m3 "},
+    {"bf6", " e3m2 "},
+    {"fp4", " e2m1 "},
+    {"i4", " int4 "},
+    {"i8", " int8 int8_t "},
+    {"i16", " int16 int16_t "},
+    {"i32", " int int32 int32_t "},
+    {"i64", " int64 int64_t "},
+    {"u4", " uint4 "},
+    {"u8", " uint8 uint8_t "},
+    {"u16", " uint16 uint16_t "},
+    {"u32", " uint uint32 uint32_t "},
+    {"u64", " uint64 uint64_t size_t "},
 });
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
@@ -165,11 +186,14 @@ Code Element::nan(Code payload) const {
 }
 
 const Element* find_element(std::string_view name) {
-  const auto* alias =
-      std::ranges::find(kAliases, name, &std::pair<std::string_view, std::string_view>::first);
-  const auto* found =
-      std::ranges::find(kElements, alias == kAliases.end() ? name : alias->second, &Element::name);
-  return found == kElements.end() ? nullptr : found;
+  const auto* found = std::ranges::find(kElements, name, &Element::name);
+  if (found != kElements.end()) return found;
+  for (const auto& [own, aliases] : kAliases) {
+    if (name.find(' ') == std::string_view::npos &&
+        aliases.find(" " + std::string(name) + " ") != std::string_view::npos)
+      return find_element(own);
+  }
+  return nullptr;
 }
 
 const Element& element(std::string_view name) {

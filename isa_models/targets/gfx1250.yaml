@@ -1,7 +1,7 @@
 name: gfx1250
 architecture: CDNA 5
 generation: cdna5
-products: MI400 series
+products: MI400 series, MI455X
 elf_machine: 0x49
 generic: {gfx12-5-generic: 0x5b}
 features: [wave32, dot, wmma, wmma_f32, fp8, fp8_ocp, mx, nvfp4, sparse, tdm, clusters, sramecc, xnack, true16,

@@ -115,6 +115,7 @@ def serve(request: dict[str, Any]) -> dict[str, Any]:
 
 def main() -> None:
     os.environ["TRITON_CACHE_DIR"] = str(Path(sys.argv[1]).absolute())
+    os.environ["TRITON_CACHE_MANAGER"] = "checked_cache:CheckedCache"
     os.environ["TRITON_STORE_BINARY_ONLY"] = "1"
     # Whatever the compiler prints must not get among the answers.
     answers = os.fdopen(os.dup(1), "w", buffering=1)

@@ -10,6 +10,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .arguments import SIGN_BIT, Argument, scalar_entry
+from .files import write_files
 from .memory import Buffer, View
 from .program import InputError, Report
 
@@ -70,6 +71,7 @@ class Launch:
             buffer, view = self._find(name)
             view.of(expected.setdefault(buffer.name, bytearray(buffer.before)))[...] = values
         entries = self._entries(path, self.grid, {})
+        data: dict[str, bytes] = {}
         for buffer in self.buffers:
             element, size = buffer.element()
             entry: dict[str, Any] = {
@@ -78,15 +80,14 @@ class Launch:
                 "fill": f"{path.stem}.{buffer.name}.bin",
             }
             entries.setdefault("buffers", {})[buffer.name] = entry
-            (path.parent / entry["fill"]).write_bytes(buffer.before)
+            data[entry["fill"]] = buffer.before
             if not buffer.writable:
                 entry["read_only"] = True
             if buffer.name in expected:
                 entry["expect"] = f"{path.stem}.{buffer.name}.expected.bin"
                 entry["tolerance"] = {"abs": atol, "rel": rtol}
-                (path.parent / entry["expect"]).write_bytes(expected[buffer.name])
-        path.write_text(yaml_text(entries), encoding="utf-8")
-        return path
+                data[entry["expect"]] = bytes(expected[buffer.name])
+        return self._save(path, entries, data)
 
     def write_gemm(
         self, path: str | os.PathLike[str], grid: Sequence[str | int], args: Mapping[str, str], **keys: Any
@@ -114,7 +115,11 @@ class Launch:
         gemm |= keys.pop("gemm", {})
         required = [*self._assumptions(args), *keys.pop("require", [])]
         entries = self._entries(path, grid, args) | {"gemm": gemm, "require": required} | keys
-        path.write_text(yaml_text(entries), encoding="utf-8")
+        return self._save(path, entries, {})
+
+    def _save(self, path: Path, entries: Mapping[str, Any], data: Mapping[str, bytes]) -> Path:
+        launch = yaml_text(entries).encode()
+        write_files(path.parent, {f"{path.stem}.hsaco": self.code, **data, path.name: launch})
         return path
 
     def _assumptions(self, args: Mapping[str, str]) -> list[dict[str, str]]:
@@ -155,9 +160,7 @@ class Launch:
         ]
 
     def _entries(self, path: Path, grid: Sequence[str | int], args: Mapping[str, str]) -> dict[str, Any]:
-        """Writes the code object, and returns what both forms of the file have."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (path.parent / f"{path.stem}.hsaco").write_bytes(self.code)
+        """What both forms of the file have."""
         passed = [each for each in self.arguments if each.kind != "constexpr"]
         entries: dict[str, Any] = {
             "schema": 1,

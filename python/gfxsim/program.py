@@ -106,3 +106,15 @@ def call(*arguments: str | Path) -> Report:
 @functools.cache
 def targets() -> dict[str, dict[str, Any]]:
     return {each["name"]: each for each in call("targets").json["targets"]}
+
+
+@functools.cache
+def find_target(name: str) -> tuple[str, str | None]:
+    """The target, and the device if `name` is a product such as MI300X."""
+    if name.lower() in targets():
+        return name.lower(), None
+    try:
+        found = call("targets", name).json
+    except InputError:
+        raise InputError(f"the target '{name}' is unknown; there are: {', '.join(targets())}") from None
+    return found["targets"][0]["name"], found.get("device")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
+from .program import find_target
 from .simulator import Simulator
 
 DEFAULT_TARGET = "gfx942"
@@ -41,7 +42,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def simulator(request: pytest.FixtureRequest, gfxsim_target: str) -> Iterator[Simulator]:
     """An active Simulator."""
     marker = request.node.get_closest_marker("gfxsim")
-    if marker and marker.args and gfxsim_target not in marker.args:
+    own = [find_target(each)[0] for each in marker.args] if marker else []
+    if marker and own and find_target(gfxsim_target)[0] not in own:
         pytest.skip(f"it is for {', '.join(marker.args)}")
     settings = dict(marker.kwargs) if marker else {}
     needs = settings.pop("needs", ())

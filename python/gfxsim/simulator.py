@@ -28,14 +28,12 @@ class Simulator:
         device: str | None = None,
         options: Sequence[str] = (),
     ) -> None:
-        self.target = target.lower()
-        if self.target not in program.targets():
-            raise InputError(f"the target '{target}' is unknown; there are: {', '.join(program.targets())}")
+        self.target, product = program.find_target(target)
         if self.target == "gfx906":
             raise InputError("Triton does not compile for gfx906")
         self.check = check
         self.time = time
-        self.device = device
+        self.device = device or product
         self.options = options
         self.reports: list[Report] = []
         self._last: Launch | None = None

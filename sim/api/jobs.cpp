@@ -112,7 +112,10 @@ Report report_of(const std::function<void(gfxsim::Report&)>& work) {
 }
 
 Report command(const std::vector<std::string>& words) {
-  return report_of([&](gfxsim::Report& report) { report = cli::execute_command(words); });
+  return report_of([&](gfxsim::Report& report) {
+    report = cli::execute_command(words);
+    if (report.once_delivered) report.once_delivered();
+  });
 }
 
 Report run(const Job& job) { return run_job("run", job); }

@@ -10,10 +10,12 @@
 #include <sstream>
 
 #include "sim/cli/execute.h"
+#include "sim/cli/implied_device.h"
 #include "sim/cli/registry.h"
 #include "sim/code/installation.h"
 #include "sim/errors.h"
 #include "sim/launch/node.h"
+#include "sim/report/delivery.h"
 
 namespace gfxsim::cli {
 namespace {
@@ -75,6 +77,7 @@ void run_command(const Command& command, const std::vector<std::string>& argumen
     report.text = help.str();
     return;
   }
+  imply_device(listed, options);
   command.run(options, report);
 }
 
@@ -142,17 +145,12 @@ Report execute_command(const std::vector<std::string>& arguments) {
 int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors) {
   const Report report = execute_command(arguments);
   const auto own_end = std::ranges::find(arguments, "--");
-  if (std::find(arguments.begin(), own_end, "--json") != own_end) {
-    out << report.json() << '\n';
-  } else {
-    out << report.text << std::flush;
-    if (!report.message.empty())
-      (report.status == Status::error ? errors : out)
-          << name_of(report.status) << ": " << report.message << '\n';
-  }
-  return report.exit_code.value_or(static_cast<int>(report.status));
+  return deliver(report, std::find(arguments.begin(), own_end, "--json") != own_end, out, errors);
 }
 
-int main(int argc, char** argv) { return run_program({argv + 1, argv + argc}, std::cout, std::cerr); }
+int main(int argc, char** argv) {
+  handle_signals();
+  return run_program({argv + 1, argv + argc}, std::cout, std::cerr);
+}
 
 }  // namespace gfxsim::cli

@@ -8,6 +8,7 @@
 #include "sim/cli/option_values.h"
 #include "sim/errors.h"
 #include "sim/hip/summary.h"
+#include "sim/report/printable.h"
 #include "sim/timing/device.h"
 
 namespace gfxsim::cli {
@@ -86,7 +87,8 @@ void exec_command(const po::variables_map& options, Report& report) {
   report = hip::summarize(settings, Process(words, start).wait(), findings);
   write_sarif(options, findings, words[0]);
   if (json) return;
-  std::cerr << std::exchange(report.text, "") << "gfxsim: " << std::exchange(report.message, "") << '\n';
+  std::cerr << printable(std::exchange(report.text, "") + "gfxsim: " + std::exchange(report.message, ""))
+            << '\n';
 }
 
 const Registration kExec({"exec", "-- PROGRAM", "run an unmodified HIP program on the simulator",

@@ -5,14 +5,19 @@
 
 #include "sim/cli/command.h"
 #include "sim/launch/selection.h"
+#include "sim/timing/device_names.h"
 
 namespace gfxsim::cli {
 namespace {
 
 void add_no_options(po::options_description& /*options*/) {}
 
-void list_targets_command(const po::variables_map& /*options*/, Report& report) {
+void list_targets_command(const po::variables_map& options, Report& report) {
+  const std::string name = options.contains("operand") ? options["operand"].as<std::string>() : "";
+  const isa::Target* chosen = !options.contains("operand") ? nullptr : parse_modelled_target(name).model();
+  if (const timing::Device* device = timing::find_product(name)) report.details["device"] = device->name;
   for (const isa::Target& target : isa::all_targets()) {
+    if (chosen != nullptr && chosen != &target) continue;
     std::vector<std::string_view> features;
     for (const isa::Feature feature : target.features) {
       if (isa::is_capability(feature)) features.push_back(isa::name_of(feature));
@@ -62,7 +67,7 @@ void list_kernels_command(const po::variables_map& /*options*/, Report& report) 
   }
 }
 
-const Registration kTargets({"targets", "", "list the GPUs that are modelled", "gfxsim targets --json",
+const Registration kTargets({"targets", "[NAME]", "list the GPUs that are modelled", "gfxsim targets --json",
                              add_no_options, list_targets_command});
 const Registration kKernels({"kernels", "", "list the bundled kernels", "gfxsim kernels", add_no_options,
                              list_kernels_command});

@@ -96,8 +96,8 @@ Request read_request(const po::variables_map& options) {
   read("-n", [&](Word word) { request.n = parse_size(word); });
   read("-k", [&](Word word) { request.k = parse_size(word); });
   read("batch", [&](Word word) { request.batch = parse_size(word); });
-  read("alpha", [&](Word word) { request.alpha = parse_scalar(word); });
-  read("beta", [&](Word word) { request.beta = parse_scalar(word); });
+  read("alpha", [&](Word word) { request.alpha = parse_scalar(lower_case(word)); });
+  read("beta", [&](Word word) { request.beta = parse_scalar(lower_case(word)); });
   for (const char matrix : {'a', 'b', 'c', 'd'})
     read(std::string("ld") + matrix, [&](Word word) { request.leading[matrix] = parse_size(word); });
   read("data", [&](Word word) { request.data = parse_data(word); });

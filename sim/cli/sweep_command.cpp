@@ -2,16 +2,19 @@
 
 #include <sstream>
 #include <unordered_set>
+#include <utility>
 
 #include "sim/cli/option_values.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/cli/sweep_stages.h"
 #include "sim/code/compiler.h"
+#include "sim/report/printable.h"
 #include "sim/report/sweep_report.h"
 #include "sim/sweep/formats.h"
 #include "sim/sweep/journal.h"
 #include "sim/sweep/results_json.h"
 #include "sim/sweep/runner.h"
+#include "sim/timing/device_names.h"
 
 namespace gfxsim::cli {
 namespace {
@@ -109,7 +112,12 @@ class Sweep {
     read("junit", [&](Word file) { write_file(file, sweep_junit(results)); });
     read("html", [&](Word file) { write_file(file, sweep_page(results, report)); });
     if (!results.dry_run) read("winners", [&](Word file) { write_file(file, winners(results)); });
-    if (journal_ && !given("journal")) journal_->remove();
+    if (journal_ && !given("journal")) report.once_delivered = [journal = journal_] { journal->remove(); };
+    if (const std::string failure = journal_ && given("journal") ? journal_->failure() : "";
+        !failure.empty()) {
+      report.status = Status::error;
+      report.message += ", but the journal lacks some; " + failure;
+    }
     if (resumed_ != 0) {
       report.text += fmt::format("note: resumed; {} cases were done before\n", resumed_);
       report.details["resumed"] = resumed_;
@@ -132,6 +140,7 @@ class Sweep {
 
   void read_overrides() {
     read_lists("target", [&](Word name) {
+      target_names_.push_back(name);
       if (lower_case(name) != "all") return overrides_.targets.push_back(parse_modelled_target(name));
       for (const isa::Target& target : isa::all_targets()) overrides_.targets.push_back({target.name});
     });
@@ -190,6 +199,7 @@ class Sweep {
     plan.check = plan.check || given("check") || given("kinds") || given("suppress");
     plan.time = (plan.time || given("device")) && !given("no-time");
     plan.strict = plan.strict || given("strict");
+    imply_devices(target_names_.empty() ? plan.target_names : target_names_);
     run_.stages = stages_for(plan, options_, devices_);
     note_devices(plan, devices_);
     Results results{.file = fs::path(files_.front()).filename().string(),
@@ -206,6 +216,7 @@ class Sweep {
 
     ProgressBar bar;
     run_.on_progress = [&](u64 done, u64 failed, u64 total) {
+      if (journal_ && !given("journal")) warn_of_journal(journal_->failure());
       bar.update(
           fmt::format("{} of {} cases{}", done, total, failed == 0 ? "" : fmt::format(", {} failed", failed)),
           done, total);
@@ -218,19 +229,48 @@ class Sweep {
     return results;
   }
 
-  void open_journal(Results& results) {
+  /// A product among the targets is their device, unless `--device` gives one.
+  void imply_devices(const Words& target_names) {
+    Devices implied;
+    for (const std::string& name : target_names) {
+      const timing::Device* device = timing::find_product(name);
+      if (device == nullptr || devices_.contains(device->target)) continue;
+      const timing::Device& first = implied.try_emplace(device->target, *device).first->second;
+      if (first.name != device->name)
+        throw InputError(
+            fmt::format("the targets {} and {} are both {}, and a sweep has one device for a target",
+                        first.name, device->name, device->target->name));
+    }
+    devices_.merge(implied);
+  }
+
+  void open_journal(const Results& results) {
     const auto open = [&](const fs::path& path) {
-      if (given("restart")) Journal(path).remove();
-      run_.journal = &journal_.emplace(path);
+      journal_ = std::make_shared<Journal>(path);
+      if (given("restart")) journal_->clear();
+      run_.journal = journal_.get();
     };
     if (given("journal")) return open(text_of(options_, "journal"));
-    const fs::path name =
-        fmt::format("sweep-{}-{}-of-{}.journal", results.digest, results.shard.index, results.shard.count);
-    try {
-      if (const auto folder = cache_folder()) open(*folder / name);
-    } catch (const InputError& error) {
-      fmt::print(stderr, "warning: this sweep cannot be resumed; give --journal FILE: {}\n", error.what());
+    const auto folder = cache_folder();
+    if (!folder) return;
+    const fs::path path = *folder / fmt::format("sweep-{}-{}-of-{}.journal", results.digest,
+                                                results.shard.index, results.shard.count);
+    // Like any damaged entry of the cache, it is made anew.
+    for (const bool is_last_try : {false, true}) {
+      try {
+        return open(path);
+      } catch (const InputError& error) {
+        std::error_code ignored;
+        fs::remove(path, ignored);
+        if (is_last_try) warn_of_journal(error.what());
+      }
     }
+  }
+
+  void warn_of_journal(const std::string& failure) {
+    if (!failure.empty() && !std::exchange(warned_, true))
+      fmt::print(stderr, "warning: this sweep cannot be resumed; give --journal FILE: {}\n",
+                 printable(failure));
   }
 
   Results merge_shards() const {
@@ -272,11 +312,13 @@ class Sweep {
   Words files_;
   Overrides overrides_;
   RunOptions run_;
+  Words target_names_;
   Devices devices_;
   std::optional<u64> top_;
   f64 percent_ = 5;
   std::optional<Results> baseline_;
-  std::optional<Journal> journal_;
+  std::shared_ptr<Journal> journal_;
+  bool warned_ = false;
   u64 resumed_ = 0;
 };
 

@@ -4,22 +4,28 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/BLAKE3.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/Program.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <future>
 #include <mutex>
 #include <vector>
 
+#include "sim/code/build_tool.h"
+#include "sim/code/spelling.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
 namespace {
 
 constexpr u64 kMostSourceBytes = u64{1} << 30;
-constexpr u32 kMostCompileSeconds = 600;
+constexpr u64 kMostLogBytes = 1 << 20;
+constexpr std::chrono::minutes kMostCompileTime(10);
+
+constexpr std::size_t kDigestLetters = 32;
+/// The number is the version of the entries' format.
+constexpr const char* kEntrySuffix = ".2.hsaco";
 
 using Arguments = std::vector<std::string>;
 
@@ -27,55 +33,46 @@ enum class Language : u8 { none, hip, opencl, assembly, ir };
 
 Language language_of(const fs::path& path) {
   const std::string extension = lower_case(path.extension().string());
-  if (extension == ".hip") return Language::hip;
+  const auto is_one_of = [&](std::initializer_list<std::string_view> extensions) {
+    return std::ranges::count(extensions, extension) != 0;
+  };
+  if (is_one_of({".hip", ".cpp", ".cc", ".cxx", ".cu"})) return Language::hip;
+  if (is_one_of({".s", ".asm", ".amdgcn"})) return Language::assembly;
   if (extension == ".cl") return Language::opencl;
-  if (extension == ".s" || extension == ".amdgcn") return Language::assembly;
   return extension == ".ll" ? Language::ir : Language::none;
 }
 
-class TemporaryFolder {
- public:
-  TemporaryFolder() {
-    llvm::SmallString<128> made;
-    if (const auto error = llvm::sys::fs::createUniqueDirectory("gfxsim", made))
-      throw InputError("cannot make a temporary folder: " + error.message());
-    path_ = made.str().str();
+/// Returns what it wrote.
+std::string run_clang(const fs::path& source, Arguments arguments, const ScratchFolder& folder) try {
+  const fs::path output = folder.path() / "output";
+  arguments.insert(arguments.begin(), GFXSIM_CLANG);
+  arguments.insert(arguments.end(), {"-o", output});
+  const BuildTool clang(arguments, folder, BuildTool::Errors::in_output);
+  const auto deadline = std::chrono::steady_clock::now() + kMostCompileTime;
+  std::string log;
+  for (std::optional<std::string> piece; (piece = clang.receive(deadline)) != "";) {
+    if (!piece)
+      throw InputError(fmt::format("{}: it did not compile within the limit of {} minutes", source.string(),
+                                   kMostCompileTime.count()));
+    if (log.size() < kMostLogBytes) log += *piece;
   }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  std::string operator/(const char* name) const { return (path_ / name).string(); }
-
- private:
-  fs::path path_;
-};
-
-/// Runs clang, and returns what it wrote.
-std::string run_clang(const fs::path& source, const Arguments& arguments) {
-  const TemporaryFolder folder;
-  const std::string output = folder / "output";
-  const std::string log = folder / "log";
-  std::vector<llvm::StringRef> words = {GFXSIM_CLANG};
-  words.insert(words.end(), arguments.begin(), arguments.end());
-  words.insert(words.end(), {"-o", output});
-  std::string failure;
-  const int status = llvm::sys::ExecuteAndWait(GFXSIM_CLANG, words, std::nullopt, {{"", log, log}},
-                                               kMostCompileSeconds, 0, &failure);
-  if (status < 0)
-    throw InputError(fmt::format("{}: {} did not finish: {}", source.string(), GFXSIM_CLANG, failure));
-  if (status != 0)
-    throw InputError(fmt::format("{}: it does not compile:\n{}", source.string(),
-                                 llvm::StringRef(read_file(log)).rtrim().str()));
-  return read_file(output);
+  const Ending ending = clang.wait();
+  if (ending.exit_code == 0) return read_file(output);
+  const bool wants_rocm = log.find("' file not found") != std::string::npos ||
+                          log.find("undeclared identifier 'hip") != std::string::npos;
+  if (wants_rocm && language_of(source) == Language::hip)
+    log +=
+        "gfxsim has only the common parts of HIP's headers. For more, build with hipcc, and give the program "
+        "as `code`.";
+  throw InputError(fmt::format("{}: it does not compile:\n{}", source.string(),
+                               log.empty() ? "clang " + ending.words : llvm::StringRef(log).rtrim().str()));
+} catch (const std::system_error& error) {
+  throw InputError(fmt::format("{}: cannot start {}: {}", source.string(), arguments.front(), error.what()));
 }
 
-std::string preprocess(const fs::path& source, Arguments arguments) {
+std::string preprocess(const fs::path& source, Arguments arguments, const ScratchFolder& folder) {
   arguments.emplace_back("-E");
-  return run_clang(source, arguments);
+  return run_clang(source, arguments, folder);
 }
 
 Arguments clang_arguments(Language language, const TargetId& target, const BuildOptions& options) {
@@ -109,46 +106,95 @@ Arguments clang_arguments(Language language, const TargetId& target, const Build
   return arguments;
 }
 
+/// A source that brings its own definitions may clash with ours, so only one that lacks them gets them.
+Arguments missing_headers(llvm::StringRef preprocessed) {
+  const auto has_any = [&](std::initializer_list<const char*> words) {
+    return std::ranges::any_of(words, [&](const char* word) { return preprocessed.contains(word); });
+  };
+  Arguments arguments;
+  const auto include = [&](const char* header) { arguments.insert(arguments.end(), {"-include", header}); };
+  if (has_any({"/cuda_wrappers/new", "/assert.h"})) include("hip/detail/standard.h");
+  if (has_any({"__global__"})) include("hip/hip_runtime.h");
+  const bool is_ours = has_any({"__global__", "/hip/detail/threads.h"});
+  if (is_ours && has_any({"<<<", "hipLaunchKernelGGL", "hipMalloc", "hipError_t", "hipStream_t"}) &&
+      !has_any({"struct dim3"}))
+    include("hip/detail/host.h");
+  return arguments;
+}
+
 std::string digest(const Arguments& arguments, const std::string& contents) {
   llvm::BLAKE3 hash;
   hash.update(fmt::format("{} {} {}\n", LLVM_VERSION_STRING, arguments.size(),
                           fmt::join(arguments, std::string(1, '\0'))));
   hash.update(contents);
-  return llvm::toHex(hash.final<16>(), true);
+  return llvm::toHex(hash.final<kDigestLetters / 2>(), true);
+}
+
+/// An entry is the code object, and then a digest of it and of its key.
+std::optional<std::string> read_cache_entry(const fs::path& entry) try {
+  const std::string bytes = read_file(entry);
+  const std::string object = bytes.substr(0, bytes.size() - std::min(bytes.size(), kDigestLetters));
+  if (bytes != object + digest({entry.filename()}, object)) return std::nullopt;
+  return object;
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
+void write_cache_entry(const fs::path& entry, const std::string& object) try {
+  write_file(entry, object + digest({entry.filename()}, object));
+} catch (const InputError&) {
+  return;  // a cache that cannot be written only costs time
+}
+
+/// The assembler and the reader of IR refuse a byte order mark, so they get a copy without it.
+std::string compile_unmarked_copy(const fs::path& source, std::string_view contents, Arguments arguments,
+                                  const ScratchFolder& folder) {
+  const fs::path whole = arguments.back();
+  const std::string copy = folder.path() / "source" / whole.filename();
+  write_file(copy, without_byte_order_mark(contents));
+  arguments.back() = copy;
+  arguments.push_back(fmt::format("-fdebug-prefix-map={}={}", (folder.path() / "source").string(),
+                                  whole.parent_path().string()));
+  try {
+    return run_clang(source, arguments, folder);
+  } catch (const InputError& error) {
+    llvm::SmallVector<llvm::StringRef> parts;
+    llvm::StringRef(error.what()).split(parts, copy);
+    throw InputError(llvm::join(parts, whole.string()));
+  }
 }
 
 std::string build(const fs::path& source, const TargetId& target, const BuildOptions& options) {
   const Language language = language_of(source);
   std::string contents = read_file(source, kMostSourceBytes);
+  const auto mentions = [&](const char* word) {
+    return llvm::StringRef(contents).contains_insensitive(word);
+  };
   Arguments arguments = clang_arguments(language, target, options);
   const fs::path whole = fs::absolute(source).lexically_normal();
   if (language == Language::assembly) {
     // Source lines come from the assembler, unless the source brings its own.
-    if (contents.find(".loc") == std::string::npos) arguments.emplace_back("-g");
+    if (!mentions(".loc")) arguments.emplace_back("-g");
     arguments.push_back("-I" + whole.parent_path().string());
   }
   arguments.push_back(whole.string());
+  const ScratchFolder scratch;
   // The key must cover included files. The preprocessor shows them, but nothing shows the assembler's.
-  const bool cacheable = language != Language::assembly || contents.find(".inc") == std::string::npos;
-  if (language == Language::hip || language == Language::opencl) {
-    contents = preprocess(source, arguments);
-  }
-  // A source that brings its own definitions may clash with ours, so only one that lacks them gets the
-  // header.
-  if (language == Language::hip && contents.find("__global__") != std::string::npos) {
-    arguments.insert(arguments.end(), {"-include", "hip/hip_runtime.h"});
-    contents = preprocess(source, arguments);
+  const bool cacheable = language != Language::assembly || !mentions(".inc");
+  if (language == Language::hip || language == Language::opencl)
+    contents = preprocess(source, arguments, scratch);
+  if (const Arguments more = language == Language::hip ? missing_headers(contents) : Arguments{};
+      !more.empty()) {
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    contents = preprocess(source, arguments, scratch);
   }
   const auto folder = cacheable ? cache_folder() : std::nullopt;
-  const fs::path entry = folder.value_or("") / (digest(arguments, contents) + ".hsaco");
-  std::error_code ignored;
-  if (folder && fs::exists(entry, ignored)) return read_file(entry);
-  std::string object = run_clang(source, arguments);
-  try {
-    if (folder) write_file(entry, object);
-  } catch (const InputError&) {
-    return object;  // a cache that cannot be written only costs time
-  }
+  const fs::path entry = folder.value_or("") / (digest(arguments, contents) + kEntrySuffix);
+  if (const auto cached = folder ? read_cache_entry(entry) : std::nullopt) return *cached;
+  std::string object = without_byte_order_mark(contents).size() == contents.size()
+                           ? run_clang(source, arguments, scratch)
+                           : compile_unmarked_copy(source, contents, arguments, scratch);
+  if (folder) write_cache_entry(entry, object);
   return object;
 }
 

@@ -15,7 +15,7 @@ struct BuildOptions {
   u32 optimization = 3;
 };
 
-/// Whether the extension is .hip, .cl, .s, .amdgcn or .ll.
+/// Whether the extension is that of HIP, OpenCL, assembly or LLVM IR.
 bool is_source(const fs::path& path);
 
 /// The target that an assembly source names in `.amdgcn_target`.

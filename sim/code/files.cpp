@@ -1,12 +1,12 @@
 #include "sim/code/files.h"
 
 #include <fmt/format.h>
-#include <llvm/Support/Error.h>
-#include <llvm/Support/raw_ostream.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <cerrno>
 #include <fstream>
 
+#include "sim/code/file_set.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
@@ -26,18 +26,9 @@ std::string read_file(const fs::path& path, u64 limit) {
 }
 
 void write_file(const fs::path& path, std::string_view contents) {
-  std::error_code ignored;  // the write reports it
-  fs::create_directories(path.parent_path(), ignored);
-  llvm::Error error = llvm::writeToOutput(path.string(), [&](llvm::raw_ostream& stream) {
-    stream << contents;
-    auto& file = static_cast<llvm::raw_fd_ostream&>(stream);
-    file.flush();
-    const std::error_code failure = file.error();
-    file.clear_error();
-    return llvm::errorCodeToError(failure);
-  });
-  if (error)
-    throw InputError(fmt::format("{}: cannot write it: {}", path.string(), llvm::toString(std::move(error))));
+  FileSet file;
+  file.add(path, contents);
+  file.publish();
 }
 
 std::string lower_case(std::string_view text) { return llvm::StringRef(text).lower(); }

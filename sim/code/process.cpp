@@ -11,15 +11,18 @@
 #include <cstring>
 #include <system_error>
 
+#include "sim/code/spawning.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
 namespace {
 
-int checked(int result) {
+int or_throw(int result) {
   if (result < 0) throw std::system_error(errno, std::generic_category());
   return result;
 }
+
+}  // namespace
 
 std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1);
@@ -37,9 +40,15 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return entries;
 }
 
-}  // namespace
+Ending wait_for(int child, int flags) {
+  siginfo_t end{};
+  or_throw(static_cast<int>(TEMP_FAILURE_RETRY(waitid(P_PID, child, &end, WEXITED | flags))));
+  const int number = end.si_status;
+  if (end.si_code == CLD_EXITED) return {number, fmt::format("exited with {}", number)};
+  return {128 + number, fmt::format("was killed by signal {} ({})", number, strsignal(number))};
+}
 
-Descriptor::Descriptor(int number) : number_(checked(number)) {}
+Descriptor::Descriptor(int number) : number_(or_throw(number)) {}
 Descriptor::~Descriptor() { close(number_); }
 
 // posix_spawn cannot tie the child's life to ours.
@@ -48,10 +57,10 @@ Process::Process(const std::vector<std::string>& arguments, const Options& optio
   const std::vector<char*> words = pointers_to(arguments);
   const std::vector<char*> entries = pointers_to(environment);
   std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC));
+  or_throw(pipe2(ends.data(), O_CLOEXEC));
   const Descriptor failures(ends[0]);
   std::optional<Descriptor> childs_end(std::in_place, ends[1]);
-  id_ = checked(fork());
+  id_ = or_throw(fork());
   if (id_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (const auto& [there, here] : options.descriptors) dup2(here, there);
@@ -77,13 +86,7 @@ Process::~Process() {
 }
 
 Ending Process::wait() {
-  if (ending_) return *ending_;
-  int status = 0;
-  checked(static_cast<int>(TEMP_FAILURE_RETRY(waitpid(id_, &status, 0))));
-  ending_ = WIFEXITED(status)
-                ? Ending{WEXITSTATUS(status), fmt::format("exited with {}", WEXITSTATUS(status))}
-                : Ending{128 + WTERMSIG(status), fmt::format("was killed by signal {} ({})", WTERMSIG(status),
-                                                             strsignal(WTERMSIG(status)))};
+  if (!ending_) ending_ = wait_for(id_);
   return *ending_;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/code/files.h"
+#include "sim/code/spelling.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
@@ -46,6 +47,7 @@ bool TargetId::runs_on(const TargetId& device) const {
 
 TargetId parse_modelled_target(std::string_view text) {
   TargetId id = TargetId::parse(text);
+  if (const isa::Target* named = find_target_by_product(id.processor)) id.processor = named->name;
   const isa::Target* target = id.model();
   if (target == nullptr) {
     const std::string compatible = list_targets(id);

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "sim/code/spelling.h"
 #include "sim/errors.h"
 #include "sim/launch/buffers.h"
 
@@ -32,9 +33,15 @@ struct Entry {
   bool is_padding = false;
   /// As many copies as fill the argument, such as an f16 alpha in both halves of a word.
   bool repeats = false;
+  /// The value's text, with a name in its own spelling.
+  std::string text;
 
-  explicit Entry(const Node& node) : value(node) {
-    if (!node.is_map()) return;
+  Entry(const Node& node, const Scope& scope) : value(node) {
+    if (node.is_map()) read_type(node);
+    text = scope.spelling(value.text());
+  }
+
+  void read_type(const Node& node) {
     const Node::Entries entries = node.entries();
     if (entries.size() != 1) node.fail("a typed argument has the form {u32: m}");
     const std::string name = lower_case(entries[0].first);
@@ -46,13 +53,26 @@ struct Entry {
       node.fail(fmt::format("'{}' is neither pad, repeat nor a type such as u32, u64 or f32", name));
   }
 
-  bool is_scalar() const { return value.text() == "alpha" || value.text() == "beta"; }
+  bool is_scalar() const { return text == "alpha" || text == "beta"; }
 };
 
 /// An argument may be a list, for the fields of a structure.
-std::vector<Entry> entries_of(const Node& node) {
+std::vector<Entry> entries_of(const Node& node, const Scope& scope) {
   std::vector<Entry> entries;
-  for (const Node& item : node.items()) entries.emplace_back(item);
+  for (const Node& item : node.items()) entries.emplace_back(item, scope);
+  return entries;
+}
+
+/// Under the names as the metadata spells them.
+Node::Entries named_arguments(const Node& args, const Kernel& kernel) {
+  std::set<std::string> names;
+  for (const KernelArgument& argument : kernel.metadata.arguments) names.insert(argument.name);
+  Node::Entries entries = args.entries();
+  const Node::Entries written = entries;
+  for (auto& [name, node] : entries) {
+    const std::string spelled = spelled_as(name, names);
+    if (std::ranges::count(written, spelled, &Node::Entries::value_type::first) == 0) name = spelled;
+  }
   return entries;
 }
 
@@ -71,12 +91,12 @@ class Packer {
     }
     const std::vector<Node> items = args_.items();
     const auto is_spelled_out = [](const Node& item) { return item.is_map(); };
-    const auto is_padding = [](const Node& item) { return item.is_map() && Entry(item).is_padding; };
+    const auto is_padding = [&](const Node& item) { return item.is_map() && Entry(item, scope_).is_padding; };
     if (items.size() == declared_.size() && std::ranges::none_of(items, is_padding)) {
       for (std::size_t index = 0; index < items.size(); ++index) place(items[index], declared_[index]);
     } else if (declared_.empty() || (std::ranges::any_of(items, is_spelled_out) &&
                                      std::ranges::all_of(items, [&](const Node& item) {
-                                       return own_size(Entry(item)) != 0 || is_padding(item);
+                                       return own_size(Entry(item, scope_)) != 0 || is_padding(item);
                                      }))) {
       pack_in_sequence(items);
     } else {
@@ -106,8 +126,7 @@ class Packer {
 
   /// Whether it is a buffer's name.
   bool is_address(const Entry& entry) const {
-    const std::string name = entry.value.text();
-    return scope_.knows(name) && scope_.knows("stride_" + name);
+    return scope_.knows(entry.text) && scope_.knows("stride_" + entry.text);
   }
 
   /// 0 if only the metadata can tell.
@@ -126,7 +145,7 @@ class Packer {
   void write_entry(const Entry& entry, u64 offset, u32 size) {
     if (entry.is_padding) return write(offset, 0, size);
     const ref::Element* type = type_of(entry);
-    const Expression expression = Scope::parse(entry.value);
+    const Expression expression = scope_.parse(entry.value);
     const std::optional<f64> real = real_constant(expression);
     if (real && type == nullptr && (size == 2 || size == 4 || size == 8))
       type = &ref::element(fmt::format("f{}", size * 8));
@@ -153,7 +172,7 @@ class Packer {
 
   /// Entries without a size of their own share what the others leave.
   void place(const Node& node, const KernelArgument& argument) {
-    std::vector<Entry> entries = entries_of(node);
+    std::vector<Entry> entries = entries_of(node, scope_);
     if (entries.size() == 1 && entries[0].repeats && own_size(entries[0]) != 0) {
       const u64 copies = std::clamp<u64>(argument.size / own_size(entries[0]), 1, kMostBytes);
       entries.resize(copies, Entry(entries[0]));
@@ -181,7 +200,7 @@ class Packer {
   }
 
   void pack_by_name() {
-    const Node::Entries named = args_.entries();
+    const Node::Entries named = named_arguments(args_, kernel_);
     for (const KernelArgument& argument : declared_) {
       const auto found = std::ranges::find(named, argument.name, &Node::Entries::value_type::first);
       if (found == named.end())
@@ -209,7 +228,7 @@ class Packer {
   /// Each at its natural alignment.
   void pack_in_sequence(const std::vector<Node>& items) {
     for (const Node& item : items) {
-      const Entry entry(item);
+      const Entry entry(item, scope_);
       const u32 size = own_size(entry);
       if (size == 0 && !entry.is_padding) {
         item.fail(
@@ -240,7 +259,7 @@ class Packer {
 std::vector<Node> passed_arguments(const Node& args, const Kernel& kernel) {
   if (!args.is_map()) return args.items();
   std::vector<Node> passed;
-  for (const auto& [name, node] : args.entries()) {
+  for (const auto& [name, node] : named_arguments(args, kernel)) {
     if (std::ranges::count(kernel.metadata.arguments, name, &KernelArgument::name) != 0)
       passed.push_back(node);
   }
@@ -256,9 +275,9 @@ ArgumentUse scan_arguments(const Selection& selection) {
     for (const Node& size : launch.file.at("grid").items()) note(size);
     const auto args = launch.file.find("args");
     for (const Node& argument : args ? passed_arguments(*args, *launch.kernel.kernel) : std::vector<Node>{}) {
-      for (const Entry& entry : entries_of(argument)) {
+      for (const Entry& entry : entries_of(argument, selection.scope)) {
         note(entry.value);
-        if (entry.is_scalar()) use.scalar_types[entry.value.text()] = entry.type;
+        if (entry.is_scalar()) use.scalar_types[entry.text] = entry.type;
       }
     }
   }
@@ -267,7 +286,7 @@ ArgumentUse scan_arguments(const Selection& selection) {
     if (fill && !fill->word().ends_with(".npy") && !fill->word().ends_with(".bin")) note(*fill);
   }
   for (const auto& [name, value] : selection.file.merged("params")) {
-    if (value.text() == "batch") note(value);
+    if (selection.scope.spelling(value.text()) == "batch") note(value);
   }
   return use;
 }

@@ -14,7 +14,7 @@ namespace {
 constexpr u64 kSmallBytes = u64{4} << 20;
 
 ref::Layout::Digit read_digit(const Node& node, const Scope& scope) {
-  const Expression whole = Scope::parse(node);
+  const Expression whole = scope.parse(node);
   const Expression* rest = &whole;
   const auto take = [&](std::string_view symbol, i64 otherwise) {
     if (rest->kind != Expression::Kind::operation || rest->text != symbol) return otherwise;
@@ -67,8 +67,9 @@ Buffer& Buffers::add(const Node& node, const std::string& name, const ref::Eleme
 }
 
 Buffer* Buffers::find(const std::string& name) {
+  const std::string spelled = scope_.spelling(name);
   const auto found =
-      std::ranges::find_if(buffers_, [&](const Buffer& buffer) { return buffer.tensor.name == name; });
+      std::ranges::find_if(buffers_, [&](const Buffer& buffer) { return buffer.tensor.name == spelled; });
   return found == buffers_.end() ? nullptr : &*found;
 }
 

@@ -96,7 +96,7 @@ ref::Epilogue read_epilogue(const Node& node, const Scope& scope, const ref::Gem
                             const std::function<const ref::Tensor*(const std::string&)>& find_tensor) {
   if (gemm.d->type->is_complex()) node.fail("a complex GEMM cannot have an epilogue");
   Compiler compiler{node, scope, gemm, find_tensor};
-  Term whole = compiler.compile(Scope::parse(node));
+  Term whole = compiler.compile(scope.parse(node));
   return {std::move(compiler.inputs), std::move(whole)};
 }
 

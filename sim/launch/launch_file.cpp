@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/code/spelling.h"
+
 namespace gfxsim {
 namespace {
 
@@ -35,12 +37,20 @@ void check_keys(const Node& layer, Level level) {
 
 }  // namespace
 
+void check_format_version(const Node& root, std::string_view key) {
+  if (const auto version = root.find(key))
+    at_node(*version, [&] { require_format_version(key, version->text()); });
+}
+
 LaunchFile LaunchFile::load(const fs::path& path) {
   const Node root = Node::load(path);
   if (!root.is_map())
     root.fail("this is not a launch file, which is a YAML map with keys such as code, grid, block and args");
-  if (const auto schema = root.find("schema"); schema && schema->text() != "1")
-    schema->fail("this gfxsim reads launch files of schema 1");
+  check_format_version(root);
+  for (const char* key : {"kernels", "problems", "targets", "BenchmarkProblems"}) {
+    if (root.find(key) && !root.find("code"))
+      root.fail("this is not a launch file, but one for gfxsim sweep");
+  }
   check_keys(root, Level::file);
   return LaunchFile().with(root);
 }
@@ -63,6 +73,19 @@ std::vector<LaunchFile> LaunchFile::launches() const {
   std::vector<LaunchFile> launches;
   for (const Node& layer : list->items()) launches.push_back(with(layer));
   return launches;
+}
+
+std::set<std::string> LaunchFile::keys_anywhere(std::string_view map) const {
+  std::vector<Node> layers = {root()};
+  for (const char* key : {"variants", "cases"}) {
+    if (const auto list = root().find(key)) std::ranges::move(list->items(), std::back_inserter(layers));
+  }
+  std::set<std::string> keys;
+  for (const Node& layer : layers) {
+    const auto found = layer.find(map);
+    for (const auto& entry : found ? found->entries() : Node::Entries{}) keys.insert(entry.first);
+  }
+  return keys;
 }
 
 std::optional<Node> LaunchFile::find(std::string_view key) const {

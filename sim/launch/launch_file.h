@@ -1,6 +1,8 @@
 // A launch file as a stack of layers: the file itself, the variant that was chosen, and the cases that apply.
 #pragma once
 
+#include <set>
+
 #include "sim/launch/node.h"
 
 namespace gfxsim {
@@ -28,10 +30,16 @@ class LaunchFile {
   Node gemm_at(std::string_view key) const;
   /// Each launch in the sequence, as a layer over the file.
   std::vector<LaunchFile> launches() const;
+  /// The keys of a map such as `params`, in the file and in all its variants and cases.
+  std::set<std::string> keys_anywhere(std::string_view map) const;
 
  private:
   std::vector<Node> layers_;
 };
+
+/// It goes before any other check, since a later version may have other keys. A file without `key` is of
+/// version 1.
+void check_format_version(const Node& root, std::string_view key = "schema");
 
 /// Turns `std::invalid_argument` into an error at the node.
 template <class Action>

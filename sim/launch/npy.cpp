@@ -102,8 +102,8 @@ ref::Values read_npy(const fs::path& path, const ref::Coordinates& shape, int pa
   throw InputError(path.string() + ": " + error.what());
 }
 
-void write_npy(const fs::path& path, const ref::Values& values, const ref::Coordinates& shape,
-               std::size_t axes, const ref::Element& type) {
+std::string npy_contents(const fs::path& path, const ref::Values& values, const ref::Coordinates& shape,
+                         std::size_t axes, const ref::Element& type) {
   const auto* known = std::ranges::find(kTypes, type.name, &NamePair::second);
   if (known == kTypes.end())
     known = std::ranges::find(kTypes, type.is_integer() ? "i1" : "f4", &NamePair::first);
@@ -127,7 +127,12 @@ void write_npy(const fs::path& path, const ref::Values& values, const ref::Coord
       file.append(reinterpret_cast<const char*>(&code), part_bytes);
     }
   }
-  write_file(path, file);
+  return file;
+}
+
+void write_npy(const fs::path& path, const ref::Values& values, const ref::Coordinates& shape,
+               std::size_t axes, const ref::Element& type) {
+  write_file(path, npy_contents(path, values, shape, axes, type));
 }
 
 }  // namespace gfxsim

@@ -12,5 +12,8 @@ ref::Values read_npy(const fs::path& path, const ref::Coordinates& shape, int pa
 /// Writes the last `axes` axes of `shape`. A type that NumPy lacks is widened to f32, or to a whole byte.
 void write_npy(const fs::path& path, const ref::Values& values, const ref::Coordinates& shape,
                std::size_t axes, const ref::Element& type);
+/// What `write_npy` would write.
+std::string npy_contents(const fs::path& path, const ref::Values& values, const ref::Coordinates& shape,
+                         std::size_t axes, const ref::Element& type);
 
 }  // namespace gfxsim

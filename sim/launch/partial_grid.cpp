@@ -46,8 +46,8 @@ class TileMap {
   TileMap(const Node& tile, const Scope& scope, const ref::Gemm& gemm) : scope_(scope), gemm_(gemm) {
     tile.allow_keys({"batch", "row", "col", "rows", "cols"});
     for (const char* key : {"row", "col", "rows", "cols"})
-      terms_.emplace_back(tile.at(key), Scope::parse(tile.at(key)));
-    if (const auto batch = tile.find("batch")) terms_.emplace_back(*batch, Scope::parse(*batch));
+      terms_.emplace_back(tile.at(key), scope.parse(tile.at(key)));
+    if (const auto batch = tile.find("batch")) terms_.emplace_back(*batch, scope.parse(*batch));
   }
 
   /// Cut to the matrix.

@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include "isa_models/matrix/arithmetic.h"
+#include "sim/code/file_set.h"
+#include "sim/code/spelling.h"
 #include "sim/errors.h"
 #include "sim/launch/epilogue.h"
 #include "sim/launch/gemm_buffers.h"
 #include "sim/launch/npy.h"
 #include "sim/launch/variant.h"
+
+#include <algorithm>
 
 namespace gfxsim {
 namespace {
@@ -15,7 +19,7 @@ namespace {
 using ref::Coordinates;
 
 f64 real_at(const Node& node) {
-  const Expression number = Scope::parse(node);
+  const Expression number = Scope().parse(node);
   if (number.kind != Expression::Kind::real && number.kind != Expression::Kind::integer)
     node.fail("a number that is not negative should stand here");
   return number.real;
@@ -46,7 +50,7 @@ ref::Values read_values(const Node& node, const ref::Tensor& tensor, const Scope
   if (names_image(node)) return image_values(read_image(node, tensor), tensor);
   if (node.word().ends_with(".npy")) return read_npy(node.path(), tensor.shape(), tensor.type->parts);
   if (node.word() == "zero") return ref::constant_values(0);
-  const Expression expression = Scope::parse(node);
+  const Expression expression = scope.parse(node);
   if (const auto real = real_constant(expression)) return ref::constant_values(*real);
   return ref::by_position([=, &scope, shape = tensor.shape()](const Coordinates& at, int part) {
     const Scope::Locals locals = {
@@ -123,15 +127,18 @@ void Problem::declare_buffer(const std::string& name, const Node& node) {
   buffer.axes = sizes.size();
   buffer.tensor.zero_padding = read_zero_padding(node);
   if (const auto flag = node.find("read_only")) {
-    if (flag->word() != "true" && flag->word() != "false") flag->fail("read_only is true or false");
-    buffer.read_only = flag->word() == "true";
+    const auto truth = parse_truth(flag->text());
+    if (!truth) flag->fail("read_only is true or false");
+    buffer.read_only = *truth;
   }
 }
 
 void Problem::give_values(Buffer& buffer, const Node& node) {
   ref::Tensor& tensor = buffer.tensor;
   const auto fill = node.find("fill");
-  if (fill && !request_.loads.contains(tensor.name) && fill->word() != "nan") {
+  const bool is_loaded = std::ranges::any_of(
+      request_.loads, [&](const auto& load) { return buffers_.find(load.first) == &buffer; });
+  if (fill && !is_loaded && fill->word() != "nan") {
     if (fill->word() == "random") {
       tensor.values = ref::generate_values(tensor, data_, request_.seed);
     } else if (fill->word() == "zero" || fill->word() == "0") {
@@ -154,8 +161,9 @@ void Problem::give_values(Buffer& buffer, const Node& node) {
 
 void Problem::load_inputs() {
   // In reverse order of name, scales come before the matrices that are divided by them.
-  for (auto load = request_.loads.rbegin(); load != request_.loads.rend(); ++load) {
-    const auto& [name, path] = *load;
+  std::map<std::string, fs::path, std::greater<>> loads;
+  for (const auto& [name, path] : request_.loads) loads[selection_.scope.spelling(name)] = path;
+  for (const auto& [name, path] : loads) {
     Buffer* buffer = buffers_.find(gemm_ && name == "c" ? gemm_->c->name : name);
     if (buffer == nullptr)
       throw InputError(
@@ -184,9 +192,11 @@ ref::GemmOutput Problem::output() {
 }
 
 void Problem::save(const fs::path& folder) {
+  FileSet files;
   const auto write = [&](const std::string& name, const ref::Values& values, const Coordinates& shape,
                          std::size_t axes, const ref::Element& type) {
-    write_npy(folder / (name + ".npy"), values, shape, axes, type);
+    const fs::path path = folder / (name + ".npy");
+    files.add(path, npy_contents(path, values, shape, axes, type));
   };
   std::set<std::string> saved;
   if (gemm_) {
@@ -212,13 +222,14 @@ void Problem::save(const fs::path& folder) {
     const ref::Stored stored = buffer.stored();
     if (buffer.image) {
       stored.prepare(0, buffer.image->size());
-      write_file(folder / (buffer.tensor.name + ".bin"),
-                 {reinterpret_cast<const char*>(stored.data), buffer.image->size()});
+      files.add(folder / (buffer.tensor.name + ".bin"),
+                {reinterpret_cast<const char*>(stored.data), buffer.image->size()});
       continue;
     }
     write(buffer.tensor.name, ref::values_in(buffer.tensor, stored), buffer.tensor.shape(), buffer.axes,
           *buffer.tensor.type);
   }
+  files.publish();
 }
 
 }  // namespace gfxsim

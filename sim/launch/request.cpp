@@ -24,7 +24,10 @@ constexpr auto kScaledTypes = std::to_array<ScaledType>({{"mxfp8", "fp8", "e8m0"
 }  // namespace
 
 DataType DataType::parse(std::string_view name) {
-  const std::string word = lower_case(name);
+  std::string word = lower_case(name);
+  for (const std::string_view module : {"torch.", "np.", "numpy.", "tl."}) {
+    if (word.starts_with(module)) word.erase(0, module.size());
+  }
   if (const ref::Element* plain = ref::find_element(word)) return {std::string(plain->name), plain};
   std::vector<std::string> names;
   for (const ref::Element& each : ref::all_elements()) names.emplace_back(each.name);
@@ -49,7 +52,8 @@ std::string parse_trans(std::string_view text) {
 }
 
 bool parse_row_major(std::string_view text) {
-  const std::string word = lower_case(text);
+  std::string word = lower_case(text);
+  if (word.ends_with("major")) word.resize(word.find_last_not_of(" -_", word.size() - 6) + 1);
   if (word != "row" && word != "col" && word != "column")
     throw std::invalid_argument(fmt::format("the order '{}' is neither row nor col", text));
   return word == "row";

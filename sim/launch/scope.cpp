@@ -4,11 +4,22 @@
 
 #include <algorithm>
 
+#include "sim/code/spelling.h"
+
 namespace gfxsim {
 namespace {
 
 constexpr int kMostDepth = 40;
 constexpr int kMostLookups = 100'000;
+
+bool is_built_in(std::string_view name) {
+  constexpr std::string_view kNames =
+      " m n k batch alpha beta a b c d lda ldb ldc ldd stride_a stride_b stride_c stride_d scale_a scale_b"
+      " scale_d stride_scale_a stride_scale_b stride_scale_d positions_a stride_positions_a trans_a trans_b"
+      " row_major beta_is_zero bits_a bits_b bits_d wave_size compute_units max_block product i row col x y "
+      "z ";
+  return kNames.find(fmt::format(" {} ", name)) != std::string_view::npos;
+}
 
 }  // namespace
 
@@ -21,11 +32,33 @@ void Scope::set_target(const isa::Target& target) {
   set("compute_units", target.compute_units);
 }
 
-Expression Scope::parse(const Node& node) {
+std::string Scope::spelling(const std::string& name) const {
+  if (declared_.contains(name) || knows(name)) return name;
+  return is_built_in(lower_case(name)) ? lower_case(name) : spelled_as(name, declared_);
+}
+
+void Scope::respell(Expression& expression) const {
+  if (expression.kind == Expression::Kind::name) expression.text = spelling(expression.text);
+  if (expression.kind == Expression::Kind::call) {
+    expression.text = lower_case(expression.text);
+    // Their operands are not our names.
+    if (expression.text == "has" || expression.text == "has_argument") return;
+  }
+  for (Expression& operand : expression.operands) respell(operand);
+}
+
+Expression Scope::parse(const Node& node) const {
   try {
-    return Expression::parse(node.text());
+    Expression parsed = Expression::parse(node.text());
+    respell(parsed);
+    return parsed;
   } catch (const std::invalid_argument& error) {
-    node.fail(fmt::format("in the expression '{}', {}", node.text(), error.what()));
+    const std::string text = node.text();
+    const bool is_cut =
+        std::ranges::count(text, '(') > std::ranges::count(text, ')') && text.find(',') == std::string::npos;
+    node.fail(
+        fmt::format("in the expression '{}', {}{}", text, error.what(),
+                    is_cut ? "; between YAML's brackets, an expression with a comma needs quotes" : ""));
   }
 }
 
@@ -39,7 +72,7 @@ i64 Scope::look_up(const Expression& expression, const Locals& locals, int depth
       return i64{std::ranges::count(kernel_->metadata.arguments, subject, &KernelArgument::name) != 0};
     if (name != "has" || target_ == nullptr)
       throw std::invalid_argument(fmt::format("there is no function '{}'", name));
-    const auto feature = isa::find_feature(subject);
+    const auto feature = isa::find_feature(lower_case(subject));
     if (!feature) throw std::invalid_argument(fmt::format("there is no feature '{}'", subject));
     return i64{target_->has(*feature)};
   }
@@ -48,6 +81,7 @@ i64 Scope::look_up(const Expression& expression, const Locals& locals, int depth
   if (const auto defined = definitions_.find(name); defined != definitions_.end()) {
     return evaluate_at(defined->second.expression, defined->second.node, locals, depth + 1, budget);
   }
+  if (const auto truth = parse_truth(name)) return i64{*truth};
   std::vector<std::string> names;
   names.reserve(values_.size() + definitions_.size());
   for (const auto& entry : values_) names.push_back(entry.first);
@@ -78,6 +112,7 @@ i64 Scope::value_within(const Node& node, i64 least, i64 most) const {
 
 Dim3 Scope::size(const Node& node) const {
   const std::vector<Node> items = node.items();
+  for (const Node& item : items) parse(item);  // a list that is too long may be a cut expression
   if (items.empty() || items.size() > 3) node.fail("one to three sizes should stand here");
   Dim3 sizes = {1, 1, 1};
   for (std::size_t axis = 0; axis < items.size(); ++axis)

@@ -18,12 +18,16 @@ class Scope {
   /// Makes a name stand for an expression, which is worked out when it is used.
   void define(const std::string& name, const Node& expression);
   bool knows(const std::string& name) const { return values_.contains(name) || definitions_.contains(name); }
+  /// A name that the file defines, now or later.
+  void declare(const std::string& name) { declared_.insert(name); }
+  /// The declared or built-in name that `name` stands for, in whatever letter case it is written.
+  std::string spelling(const std::string& name) const;
   /// For `has(feature)`, and `has_argument(name)`.
   void set_target(const isa::Target& target);
   void set_kernel(const Kernel& kernel) { kernel_ = &kernel; }
 
   // These throw `InputError` with the node's file and line.
-  static Expression parse(const Node& node);
+  Expression parse(const Node& node) const;
   i64 value(const Node& node, const Locals& locals = {}) const { return value(parse(node), node, locals); }
   i64 value(const Expression& expression, const Node& node, const Locals& locals) const;
   i64 value_within(const Node& node, i64 least, i64 most) const;
@@ -34,6 +38,7 @@ class Scope {
   std::set<std::string> names_in(const Node& node) const;
 
  private:
+  void respell(Expression& expression) const;
   i64 look_up(const Expression& expression, const Locals& locals, int depth, int& budget) const;
   i64 evaluate_at(const Expression& expression, const Node& node, const Locals& locals, int depth,
                   int& budget) const;
@@ -43,6 +48,7 @@ class Scope {
     Expression expression;
   };
 
+  std::set<std::string> declared_;
   std::map<std::string, i64> values_;
   std::map<std::string, Definition> definitions_;
   const isa::Target* target_ = nullptr;

@@ -55,11 +55,26 @@ std::vector<LaunchFile> default_kernels() {
   return files;
 }
 
+/// What a launch file can take from the code, with dots for the rest.
+std::string launch_outline(const LoadedKernel& loaded) {
+  std::vector<u32> sizes;
+  for (const KernelArgument& argument : loaded.kernel->metadata.arguments) {
+    if (!argument.is_hidden()) sizes.push_back(argument.size);
+  }
+  return fmt::format(
+      "  code: {}\n  kernel: {}\n  gemm: {{a: ..., d: ..., order: row, trans: NN}}\n"
+      "  grid: [...]   # workgroups, such as \"cdiv(n, 16)\"\n  block: [...]  # work-items\n"
+      "  args: [...]   # such as a, b, d, m, n, k{}",
+      fs::path(loaded.object->name()).filename().string(), loaded.kernel->name,
+      sizes.empty() ? ""
+                    : fmt::format("; it takes {}, of these sizes: {}", sizes.size(), fmt::join(sizes, " ")));
+}
+
 Selection first_that_fits(const std::vector<LaunchFile>& files, const Request& request,
                           const LoadedKernel* recognised, const std::string& subject, Loading loading) {
   Refusal furthest{
       Refusal::Stage::kernel_name,
-      "its calling convention is not known; write a launch file for it, as docs/launch-files.md shows"};
+      recognised == nullptr ? "none of its `match` patterns applies; a convention needs a code object" : ""};
   for (const LaunchFile& file : files) {
     for (const LaunchFile& variant : file.variants()) {
       auto outcome = fit_variant(variant, request, recognised, loading);
@@ -71,6 +86,11 @@ Selection first_that_fits(const std::vector<LaunchFile>& files, const Request& r
         furthest = refusal;
     }
   }
+  if (furthest.stage == Refusal::Stage::kernel_name && recognised != nullptr)
+    furthest.why =
+        "its calling convention is not known; write a launch file for it, as docs/own-kernel.md shows, "
+        "starting from:\n" +
+        launch_outline(*recognised);
   if (furthest.stage == Refusal::Stage::target) throw NotApplicable(subject + ": " + furthest.why);
   throw InputError(subject + ": " + furthest.why);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/code/spelling.h"
 #include "sim/errors.h"
 #include "sim/launch/name_pattern.h"
 #include "sim/launch/solution.h"
@@ -16,6 +17,16 @@ DataType type_at(const Node& node) {
 }
 
 bool is_any(const std::optional<Node>& node) { return node && node->word() == "any"; }
+
+/// Windows and macOS take a file's name in any letter case.
+std::string suggest_file(const fs::path& missing) {
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(fs::absolute(missing).parent_path(), ignored)) {
+    const std::string name = entry.path().filename();
+    if (lower_case(name) == lower_case(missing.filename().string())) return "; did you mean '" + name + "'?";
+  }
+  return "";
+}
 
 /// C is T for a real type.
 std::string effective(std::string trans, const DataType& type) {
@@ -66,13 +77,14 @@ std::optional<std::string> conflict(const GemmForm& form, const Request& request
 class Fitting {
  public:
   Fitting(const LaunchFile& variant, const Request& request, const LoadedKernel* recognised)
-      : request_(request), recognised_(recognised), selection_{variant}, settings_(request.settings) {}
+      : request_(request), recognised_(recognised), selection_{variant} {}
 
   std::variant<Selection, Refusal> fit(Loading loading) {
     const LaunchFile variant = file();
     const Node& variant_layer = variant.top();
     if (!name_matches(variant.root()) || !name_matches(variant_layer))
       return Refusal{Refusal::Stage::kernel_name, ""};
+    declare_names();
     if (recognised_ != nullptr) use_kernel(*recognised_);
     if (request_.target) scope().set_target(*request_.target->model());
     define_names();
@@ -131,13 +143,28 @@ class Fitting {
     scope().set("max_block", kernel.kernel->metadata.max_workgroup_size);
   }
 
+  void declare_names() {
+    for (const char* map : {"params", "let", "buffers"}) {
+      for (const std::string& name : file().keys_anywhere(map)) scope().declare(name);
+    }
+    for (const std::string& name : file().keys_anywhere("buffers")) scope().declare("stride_" + name);
+    const std::set<std::string> parameters = file().keys_anywhere("params");
+    for (const auto& [name, value] : request_.settings) {
+      if (!settings_.emplace(spelled_as(name, parameters), value).second)
+        throw InputError(fmt::format("--set {}: it is also set in another letter case", name));
+    }
+  }
+
   /// A setting goes before what the kernel's name says, and that before the file's own value.
   void define_names() {
     for (const auto& [name, value] : Scope::Locals{
              {"m", request_.m}, {"n", request_.n}, {"k", request_.k}, {"batch", request_.batch.value_or(1)}})
       scope().set(name, value);
     for (const Node& pattern : file().all("from_name")) capture(pattern);
-    for (const auto& [name, value] : captured_) scope().set(name, value);
+    for (const auto& [name, value] : captured_) {
+      scope().declare(name);
+      scope().set(name, value);
+    }
     for (const auto& [name, expression] : file().merged("let")) scope().define(name, expression);
     for (const auto& [name, node] : file().merged("params")) {
       const auto setting = settings_.find(name);
@@ -149,16 +176,22 @@ class Fitting {
         if (!is_let(setting->second))
           throw InputError(fmt::format("--set {}={}: the value must be a name such as {}", name,
                                        setting->second, node.text()));
-        scope().set(name, scope().value({Expression::Kind::name, setting->second}, node, {}));
+        scope().set(name,
+                    scope().value({Expression::Kind::name, scope().spelling(setting->second)}, node, {}));
       } else if (as_constant(node.text())) {
-        throw InputError(fmt::format("--set {}={}: the value must be an integer", name, setting->second));
+        const auto truth = parse_truth(setting->second);
+        if (!truth)
+          throw InputError(fmt::format("--set {}={}: the value must be an integer", name, setting->second));
+        setting->second = *truth ? "1" : "0";
+        scope().set(name, i64{*truth});
       }
     }
   }
 
   /// A parameter whose value is a name from `let` can be set to another.
   bool is_let(const std::string& name) const {
-    return std::ranges::count(file().merged("let"), name, &Node::Entries::value_type::first) != 0;
+    return std::ranges::count(file().merged("let"), selection_.scope.spelling(name),
+                              &Node::Entries::value_type::first) != 0;
   }
 
   void use_solution(const fs::path& path) {
@@ -217,7 +250,7 @@ class Fitting {
       }
     }
     for (const Node& name : file().all("assumed")) {
-      if (name.text() == "out_type") {
+      if (name.word() == "out_type") {
         if (!request_.out_type && selection_.gemm)
           selection_.assumed.push_back("--out-type " + selection_.gemm->d.name);
       } else if (!settings_.contains(name.text()) && !captured_.contains(name.text())) {
@@ -240,7 +273,7 @@ class Fitting {
       return number ? std::to_string(*number) : setting->second;
     }
     if (!is_expression(node.text())) return node.text();
-    const bool is_text = Scope::parse(node).kind == Expression::Kind::name && !scope().knows(node.text());
+    const bool is_text = scope().parse(node).kind == Expression::Kind::name && !scope().knows(node.text());
     return is_text ? node.text() : std::to_string(scope().value(node));
   }
 
@@ -281,7 +314,7 @@ class Fitting {
       }
       const Node code = launch.at("code");
       if (std::error_code error; !fs::exists(code.path(), error))
-        code.fail(fmt::format("there is no file {}", code.path().string()));
+        code.fail(fmt::format("there is no file {}{}", code.path().string(), suggest_file(code.path())));
       std::vector<LoadedKernel>& kernels = loaded[code.path()];
       if (kernels.empty())
         kernels = load_kernels(code.path(), device,
@@ -314,7 +347,7 @@ void check_requirement(const Node& requirement, const Scope& scope, bool only_if
   }
   if (scope.value(condition) != 0) return;
   std::set<std::string> names;
-  Scope::parse(condition).collect_names(names);
+  scope.parse(condition).collect_names(names);
   for (const std::string& name : names) {
     if (scope.knows(name))
       values.push_back(

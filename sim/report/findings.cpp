@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 const char* severity_of(const Finding& finding) { return finding.is_error() ? "error" : "note"; }
 
 std::string place_text(const CodePlace& place) {
-  return fmt::format("{}{:#x}: {}", place.source.empty() ? "" : place.source + ", ", place.pc,
+  return fmt::format("{}{:#x}: {}", place.source.empty() ? "" : short_source(place.source) + ", ", place.pc,
                      place.instruction);
 }
 
@@ -50,6 +50,16 @@ std::string uri_of(const std::string& file) {
   return uri;
 }
 
+/// In SARIF's plain text, braces are placeholders and `[text](target)` is a link.
+Json sarif_message(const std::string& text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '(' && escaped.ends_with(']')) escaped += ' ';
+    escaped.append(letter == '{' || letter == '}' ? 2 : 1, letter);
+  }
+  return {{"text", escaped}};
+}
+
 Json sarif_location(const std::optional<CodePlace>& place, const std::string& fallback_file) {
   const std::size_t colon = place ? place->source.rfind(':') : std::string::npos;
   const bool has_line = colon != std::string::npos;
@@ -61,6 +71,12 @@ Json sarif_location(const std::optional<CodePlace>& place, const std::string& fa
 }
 
 }  // namespace
+
+std::string short_source(const std::string& source) {
+  std::error_code ignored;
+  const std::string here = fs::current_path(ignored).string() + "/";
+  return here.size() > 1 && source.starts_with(here) ? source.substr(here.size()) : source;
+}
 
 std::string findings_text(std::span<const Finding> findings) {
   std::string text;
@@ -115,13 +131,13 @@ std::string findings_sarif(std::span<const Finding> findings, const std::string&
   for (const Finding& finding : findings) {
     Json result = {{"ruleId", name_of(finding.kind)},
                    {"level", finding.severity == Severity::error ? "error" : "note"},
-                   {"message", {{"text", body_of(finding)}}},
+                   {"message", sarif_message(body_of(finding))},
                    {"locations", Json::array({sarif_location(finding.place, fallback_file)})},
                    {"occurrenceCount", finding.count},
                    {"properties", {{"rule", finding.rule}, {"kernel", finding.kernel}}}};
     if (finding.other) {
       Json related = sarif_location(finding.other, fallback_file);
-      related["message"] = {{"text", finding.other_role + " " + finding.other->instruction}};
+      related["message"] = sarif_message(finding.other_role + " " + finding.other->instruction);
       result["relatedLocations"] = Json::array({related});
     }
     if (finding.suppressed) result["suppressions"] = Json::array({{{"kind", "external"}}});

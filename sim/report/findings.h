@@ -8,6 +8,9 @@
 
 namespace gfxsim {
 
+/// "FILE:LINE", without the working folder.
+std::string short_source(const std::string& source);
+
 /// In the manner of a compiler's diagnostics.
 std::string findings_text(std::span<const Finding> findings);
 Json findings_json(std::span<const Finding> findings);

@@ -1,7 +1,8 @@
 #include "sim/report/html.h"
 
 #include <fmt/format.h>
-#include <llvm/Support/JSON.h>
+
+#include "sim/report/printable.h"
 
 namespace gfxsim::html {
 namespace {
@@ -13,7 +14,8 @@ constexpr std::string_view kStyle = R"css(
   --line: #333b45; --accent: #6cb0f5; --good: #56d364; --bad: #ff8078; } }
 body { background: var(--page); color: var(--text); font: 15px/1.45 system-ui, sans-serif; margin: 0 auto;
   max-width: 1180px; padding: 16px 24px 48px; }
-h1 { font-size: 22px; overflow-wrap: anywhere; }
+h1, h3, p { overflow-wrap: anywhere; }
+h1 { font-size: 22px; }
 h2 { font-size: 17px; margin: 28px 0 8px; }
 table { border-collapse: collapse; font-size: 14px; }
 th, td { border-bottom: 1px solid var(--line); padding: 3px 10px; text-align: left; vertical-align: top; }
@@ -26,18 +28,17 @@ svg text { fill: var(--faint); font-size: 12px; }
 .warning { border-left: 4px solid #d69e2e; padding: 4px 12px; }
 .good { color: var(--good); }
 .bad { color: var(--bad); }
-.scroll { overflow-x: auto; }
+.scroll { max-width: 100%; overflow-x: auto; }
+@media (max-width: 640px) { body { padding: 8px 12px 32px; } th, td { padding: 3px 6px; } }
 )css";
 
 }  // namespace
 
 std::string escape(std::string_view text) {
   std::string escaped;
-  for (const char each : llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text)) {
+  for (const char each : printable(text)) {
     if (std::string_view("&<>\"'").find(each) != std::string_view::npos) {
       escaped += fmt::format("&#{};", static_cast<int>(each));
-    } else if (static_cast<unsigned char>(each) < ' ' && each != '\n' && each != '\t') {
-      escaped += ' ';
     } else {
       escaped += each;
     }
@@ -51,6 +52,7 @@ std::string page(std::string_view title, std::string_view body, std::string_view
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="generator" content="gfxsim {4}">
 <title>{0}</title>
 <style>{1}{2}</style>
 </head>
@@ -60,7 +62,7 @@ std::string page(std::string_view title, std::string_view body, std::string_view
 </body>
 </html>
 )html",
-                     escape(title), kStyle, style, body);
+                     escape(title), kStyle, style, body, GFXSIM_VERSION);
 }
 
 }  // namespace gfxsim::html

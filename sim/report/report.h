@@ -1,6 +1,7 @@
 // What a command has to say, in both of its forms.
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -21,6 +22,8 @@ struct Report {
   Json details = Json::object();  // the keys besides schema, status and message
 
   std::optional<int> exit_code;  // a program's own, in place of the status's
+  /// Removes what would be needed to make the report again.
+  std::function<void()> once_delivered;
 
   /// One object. Bytes that are not UTF-8 are replaced.
   std::string json() const;

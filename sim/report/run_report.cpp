@@ -6,6 +6,7 @@
 
 #include "sim/check/rules.h"
 #include "sim/report/findings.h"
+#include "sim/report/printable.h"
 #include "sim/report/wrong_result.h"
 
 namespace gfxsim {
@@ -14,7 +15,7 @@ namespace {
 void add_stop(const RunResult& result, const KernelStop& stop, Report& report) {
   report.status = stop.kind == KernelStop::Kind::unsupported ? Status::unsupported : Status::fail;
   report.message = stop.what();
-  if (stop.position) report.message += stop.position->describe(result.stop_source);
+  if (stop.position) report.message += stop.position->describe(short_source(result.stop_source));
 }
 
 std::optional<Finding> finding_of(const RunResult& result, const KernelStop& stop) {
@@ -111,7 +112,7 @@ Report report_run(const RunResult& result) {
                       {"flops", flops},
                       {"sim_seconds", result.sim_seconds},
                       {"workgroups", result.workgroups}}}};
-  report.text = fmt::format("kernel   {} on {}\n", result.kernel, result.target);
+  report.text = fmt::format("kernel   {} on {}\n", printable(result.kernel, ""), result.target);
   if (!result.problem.empty()) report.text += fmt::format("problem  {}\n", result.problem);
   if (result.stop) {
     add_stop(result, *result.stop, report);

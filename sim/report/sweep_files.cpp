@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/report/html.h"
+#include "sim/report/printable.h"
 #include "sim/report/sweep_report.h"
 
 namespace gfxsim {
@@ -30,16 +31,25 @@ h3:target { color: var(--accent); }
 .ranking pre { margin: 4px 0; white-space: pre-wrap; }
 .bar { background: var(--accent); height: 3px; margin-left: auto; }
 summary { cursor: pointer; color: var(--faint); }
+@media (max-width: 820px) {
+  .ranking, .ranking tbody { display: block; min-width: 0; }
+  .ranking tr { border-bottom: 1px solid var(--line); display: grid; grid-template-columns: 3fr 5fr 5fr 5fr 5fr; }
+  .ranking th, .ranking td { border: 0; width: auto !important; }
+  .ranking td:nth-child(n+6) { grid-column: 2 / -1; }
+  .ranking th:nth-child(n+6), .ranking td:nth-child(n+6):empty { display: none; }
+}
 )css";
 
 /// A spreadsheet would take text that starts like a formula for one.
 std::string csv_text(const std::string& text) {
+  const std::size_t start = text.find_first_not_of(" \t\n");
   const bool is_number =
-      text.find_first_not_of("0123456789", text.starts_with('-') ? 1 : 0) == std::string::npos;
-  std::string cell =
-      !is_number && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos ? "'" : "";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell.find_first_of(",\"\r\n") == std::string::npos ? cell : '"' + cell + '"';
+      text.find_first_not_of("0123456789.", text.starts_with('-') ? 1 : 0) == std::string::npos;
+  const bool is_formula = !is_number && start != std::string::npos &&
+                          std::string_view("=+-@").find(text[start]) != std::string_view::npos;
+  std::string cell = is_formula ? "'" : "";
+  for (const char letter : printable(text, "\n")) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell.find_first_of(",;\"\n") == std::string::npos ? cell : '"' + cell + '"';
 }
 
 template <class Key>
@@ -129,7 +139,7 @@ std::string ranking(const Results& results, std::vector<Contest> contests) {
         R"(<h3 id="case{}">{} on {}{}</h3><div class="scroll"><table class="ranking"><tr>)"
         R"(<th class="number" style="width:2.5em">rank</th><th style="width:4em">status</th>)"
         R"(<th class="number" style="width:5em">µs</th><th class="number" style="width:4.5em">TFLOPS</th>)"
-        R"(<th style="width:6em">bound</th><th>kernel</th><th>reason</th></tr>)",
+        R"(<th style="width:6em">bound</th><th>kernel</th><th style="width:36%">reason</th></tr>)",
         best.index, escape(best.problem), escape(best.target),
         best.timing ? " (" + escape(best.timing->device) + ")" : "");
     for (const Result* each : contest) text += ranking_row(*each, best, names[each - results.cases.data()]);

@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "sim/report/printable.h"
 #include "sim/sweep/results_json.h"
 
 namespace gfxsim {
@@ -86,7 +87,7 @@ std::string table(const Results& results, u64 top) {
                       each->problem, each->rank == 0 ? "" : std::to_string(each->rank),
                       timing ? fmt::format("{:.2f}", timing->us) : "",
                       timing ? fmt::format("{:.2f}", each->tflops()) : "", timing ? timing->bound : "",
-                      names[each - results.cases.data()], short_reason(*each)});
+                      printable(names[each - results.cases.data()], ""), short_reason(*each)});
     }
   }
   if (hidden != 0) rows.push_back({fmt::format("and {} more, which --top 0 shows", hidden)});
@@ -177,15 +178,7 @@ std::string short_reason(const Result& result) { return one_line(brief_reason(re
 
 std::string command_line(const Result& result) {
   std::string line = result.command.empty() ? "" : "gfxsim";
-  for (const std::string& word : result.command) {
-    const auto is_plain = [](u8 letter) {
-      return std::isalnum(letter) != 0 ||
-             std::string_view("_-+=.,/:").find(static_cast<char>(letter)) != std::string_view::npos;
-    };
-    std::string quoted;
-    for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    line += " " + (std::ranges::all_of(word, is_plain) ? word : "'" + quoted + "'");
-  }
+  for (const std::string& word : result.command) line += ' ' + shell_word(word);
   return line;
 }
 

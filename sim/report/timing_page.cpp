@@ -20,9 +20,11 @@ constexpr std::array<const char*, timing::kCauses> kColours = {
     "#edc948", "#9c755f", "#8d99a6", "#5b4b9a", "#c9c2bd", "#7a1f3d"};
 
 constexpr std::string_view kTimingStyle = R"css(
-.columns { display: flex; flex-wrap: wrap; gap: 0 48px; }
+.columns { display: flex; flex-wrap: wrap; gap: 0 24px; }
 .facts td { overflow-wrap: anywhere; }
 .bar { display: flex; height: 12px; margin-top: 4px; width: 160px; }
+.columns .bar { background: color-mix(in srgb, var(--line) 45%, transparent); width: 80px; }
+.scroll svg { min-width: 900px; }
 .key { display: inline-block; height: 11px; margin-right: 5px; width: 11px; }
 .legend span { margin-right: 14px; white-space: nowrap; }
 .listing td { border: 0; padding: 0 8px; }
@@ -75,7 +77,7 @@ std::string roofline(const timing::Device& device, const TimingSummary& summary)
                              std::max(intensity, ridge) * 3);
   const LogPlot plot(
       across, {"TFLOP/s", std::min(summary.tflops, across.least() * bandwidth), summary.peak_tflops * 1.5},
-      560, 320);
+      420, 320);
   return "<div><h2>Roofline</h2>" +
          plot.svg(fmt::format(
              R"svg(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}H{:.1f}" fill="none" stroke="var(--accent)" stroke-width="2"/>
@@ -127,7 +129,8 @@ std::string timeline(const timing::Replay& replay, f64 from, f64 to) {
                          pixel == kPixels ? " cycles" : "");
   }
   return fmt::format(
-      R"(<svg role="img" aria-label="timeline" shape-rendering="crispEdges" width="{0}" height="{1}" viewBox="0 0 {0} {1}">{2}</svg>)",
+      R"(<div class="scroll"><svg role="img" aria-label="timeline" shape-rendering="crispEdges" )"
+      R"(width="{0}" height="{1}" viewBox="0 0 {0} {1}">{2}</svg></div>)",
       kLeft + kPixels, top + 20, marks);
 }
 
@@ -145,9 +148,9 @@ std::string timelines(const TimingSummary& summary) {
   const timing::Replay& replay = summary.launch.replay;
   if (replay.timeline.empty()) return "";
   const f64 end = std::ranges::max(replay.timeline, {}, &Event::end).end;
-  std::string body =
-      fmt::format(R"(<h2>Timeline</h2><p class="note">{}. A darker pipe is busier.</p><p class="legend">)",
-                  describe_timeline(summary.launch));
+  std::string body = fmt::format(
+      R"(<h2>Timeline</h2><p class="note">{}. A fainter pipe is less busy.</p><p class="legend">)",
+      describe_timeline(summary.launch));
   for (const std::size_t cause : summary.causes())
     body += fmt::format(R"(<span><i class="key" style="background:{}"></i>{}</span> )", kColours[cause],
                         kCauseLabels[cause].words);
@@ -235,8 +238,9 @@ std::string timing_trace(const timing::Prediction& prediction) {
   const std::string title = fmt::format(
       "{} on {}{}. {}. 1 ns stands for 1 cycle", summary.recording.kernel, prediction.device.name,
       prediction.device.is_calibrated() ? "" : " (uncalibrated)", describe_timeline(summary.launch));
-  std::string text = R"({"displayTimeUnit":"ns","traceEvents":[)" +
-                     dump({{"ph", "M"}, {"pid", 1}, {"name", "process_name"}, {"args", {{"name", title}}}});
+  std::string text =
+      R"({"otherData":{"format":"gfxsim time","schema":1},"displayTimeUnit":"ns","traceEvents":[)" +
+      dump({{"ph", "M"}, {"pid", 1}, {"name", "process_name"}, {"args", {{"name", title}}}});
   std::set<Track> tracks;
   for (const Event& event : summary.launch.replay.timeline) {
     const Track track(event);

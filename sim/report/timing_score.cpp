@@ -94,7 +94,7 @@ std::string device_label(const timing::Score& score, const std::string& name) {
 
 std::string score_page(const timing::Score& score, const Rows& rows, const std::vector<Group>& groups,
                        const std::string& message) {
-  constexpr std::array kColours = {"#2f6db5", "#e15759", "#59a14f", "#f28e2b", "#b07aa1", "#76b7b2"};
+  constexpr std::array kColours = {"var(--accent)", "#e15759", "#59a14f", "#f28e2b", "#b07aa1", "#76b7b2"};
   constexpr f64 kBand = 1.25;
   const auto colour = [&](const std::string& device) {
     return kColours[std::distance(score.devices.begin(), score.devices.find(device)) % kColours.size()];
@@ -129,9 +129,10 @@ std::string score_page(const timing::Score& score, const Rows& rows, const std::
   return html::page(
       "Predicted against measured times",
       fmt::format(
-          R"(<p>{}</p><div class="columns">{}{}</table></div><p class="note">The dashed lines are a factor of {} from equality.</p>)",
+          R"(<p>{}</p><div class="columns">{}<div class="scroll">{}</table></div></div><p class="note">The dashed lines are a factor of {} from equality.</p>)",
           html::escape(message), plot.svg(marks), table, kBand),
-      ".columns { align-items: start; display: flex; flex-wrap: wrap; gap: 24px; }");
+      ".columns { align-items: start; display: flex; flex-wrap: wrap; gap: 24px; }\n"
+      "@media (max-width: 480px) { svg { overflow: visible; } svg text { font-size: 16px; } }");
 }
 
 Json rows_json(const timing::Score& score) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "sim/code/compiler.h"
 #include "sim/launch/selection.h"
 #include "sim/sweep/tune_gemm.h"
 
@@ -23,6 +24,11 @@ std::pair<const Format*, Plan> read_plan(const std::string& argument, const Over
   const auto bundled = bundled_kernels();
   std::error_code ignored;
   const bool is_bundled = !fs::is_regular_file(argument, ignored) && bundled.contains(lower_case(argument));
+  const std::string extension = lower_case(fs::path(argument).extension().string());
+  if (is_source(argument) || extension == ".co" || extension == ".hsaco")
+    throw InputError(
+        argument +
+        ": it is code; sweep takes its launch file, or a sweep file that has it among its `kernels`");
   const Node root = Node::load(is_bundled ? bundled.at(lower_case(argument)) : fs::path(argument));
   const Format* format =
       *std::ranges::find_if(kFormats, [&](const Format* each) { return each->recognises(root); });

@@ -1,8 +1,16 @@
 #include "sim/sweep/journal.h"
 
-#include <nlohmann/json.hpp>
-#include <sstream>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/xxhash.h>
+#include <sys/file.h>
+#include <unistd.h>
 
+#include <nlohmann/json.hpp>
+
+#include "sim/code/file_set.h"
+#include "sim/code/spelling.h"
 #include "sim/errors.h"
 #include "sim/sweep/results_json.h"
 
@@ -13,27 +21,52 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kFirstLine = R"({"journal":"gfxsim sweep","schema":1})";
 
+std::string line_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+std::string checksum_of(const Json& entry) {
+  return fmt::format("{:016x}", llvm::xxh3_64bits(line_of(entry.at("key")) + line_of(entry.at("case"))));
+}
+
+std::string cannot_write(const fs::path& path, const std::system_error& error) {
+  return fmt::format("{}: cannot write it: {}", path.string(), error.code().message());
+}
+
 }  // namespace
 
 Journal::Journal(fs::path path) : path_(std::move(path)) {
-  std::error_code ignored;  // opening reports it
-  const std::string text = fs::exists(path_, ignored) ? read_file(path_) : "";
-  if (!text.empty() && !text.starts_with(kFirstLine))
-    throw InputError(path_.string() + ": it is not the journal of a sweep, and is left as it is");
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
+  try {
+    const std::string text = fs::exists(path_) ? read_file(path_) : "";
+    // A kill may have cut even the first line short.
+    const bool is_new = kFirstLine.starts_with(text);
+    if (!is_new) read(without_byte_order_mark(text));
+    fs::create_directories(fs::absolute(path_).parent_path());
+    file_.emplace(open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+    flock(file_->number(), LOCK_SH | LOCK_NB);
+    if (!text.ends_with('\n')) append(std::string(is_new ? kFirstLine.substr(text.size()) : ""));
+  } catch (const std::system_error& error) {
+    failure_ = cannot_write(path_, error);
+  } catch (const std::invalid_argument& error) {
+    failure_ = fmt::format("{}: {}; it is left as it is", path_.string(), error.what());
+  }
+  if (!failure_.empty()) throw InputError(failure_);
+}
+
+void Journal::read(std::string_view text) {
+  const Json first =
+      Json::parse(text.substr(0, std::min(text.find('\n'), 4 * kFirstLine.size())), nullptr, false);
+  if (!first.is_object() || first.value("journal", Json()) != "gfxsim sweep")
+    throw std::invalid_argument("it is not the journal of a sweep");
+  require_format_version("schema", line_of(first.value("schema", Json(1))));
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
     try {
       const Json entry = Json::parse(line);
-      if (entry.contains("key")) earlier_[entry.at("key")] = read_result(entry.at("case"));
+      // The first release wrote no checksums.
+      if (entry.size() == 2 || entry.at("checksum") == checksum_of(entry))
+        earlier_[entry.at("key")] = read_result(entry.at("case"));
     } catch (const std::exception&) {
-      continue;  // a line that a kill cut short: its case runs again
+      continue;  // a line that is damaged, or that a kill cut short: its case runs again
     }
   }
-  fs::create_directories(path_.parent_path(), ignored);
-  file_.open(path_, std::ios::app);
-  if (!text.ends_with('\n')) append(text.empty() ? std::string(kFirstLine) : "");
-  if (!file_)
-    throw InputError(path_.string() + ": cannot write it: " + std::generic_category().message(errno));
 }
 
 const Result* Journal::find(const std::string& key) const {
@@ -42,17 +75,35 @@ const Result* Journal::find(const std::string& key) const {
 }
 
 void Journal::add(const std::string& key, const Result& result) {
-  append(Json{{"key", key}, {"case", as_json(result)}}.dump(-1, ' ', false, Json::error_handler_t::replace));
+  Json entry = {{"key", key}, {"case", as_json(result)}};
+  entry["checksum"] = checksum_of(entry);
+  append(line_of(entry));
+}
+
+std::string Journal::failure() const {
+  const std::scoped_lock lock(mutex_);
+  return failure_;
 }
 
 void Journal::append(const std::string& line) {
   const std::scoped_lock lock(mutex_);
-  file_ << line + '\n' << std::flush;
+  const off_t size = lseek(file_->number(), 0, SEEK_END);
+  try {
+    write_all(*file_, line + '\n');
+  } catch (const std::system_error& error) {
+    failure_ = cannot_write(path_, error);
+    [[maybe_unused]] const int cut = ftruncate(file_->number(), size);
+  }
+}
+
+void Journal::clear() {
+  earlier_.clear();
+  if (ftruncate(file_->number(), 0) == 0) append(std::string(kFirstLine));
 }
 
 void Journal::remove() {
-  std::error_code ignored;
-  fs::remove(path_, ignored);
+  const bool is_shared = flock(file_->number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!is_shared) unlink(path_.c_str());
 }
 
 }  // namespace gfxsim::sweep

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "sim/code/spelling.h"
 #include "sim/launch/selection.h"
 #include "sim/sweep/formats.h"
 #include "sim/sweep/product.h"
@@ -18,8 +19,9 @@ i64 integer_at(const Node& node, i64 least, i64 most) {
 
 bool flag_at(const std::optional<Node>& node, bool otherwise) {
   if (!node) return otherwise;
-  if (node->word() != "true" && node->word() != "false") node->fail("true or false should stand here");
-  return node->word() == "true";
+  const auto truth = parse_truth(node->text());
+  if (!truth) node->fail("true or false should stand here");
+  return *truth;
 }
 
 std::vector<Node> some_items(const Node& node) {
@@ -74,18 +76,8 @@ void put_problem_axes(Product& product, const Node& map) {
   }
 }
 
-/// The parameters of every layer of a launch file.
 std::set<std::string> parameters_of(const fs::path& path) {
-  const LaunchFile file = LaunchFile::load(path);
-  std::set<std::string> names;
-  const auto add = [&](const LaunchFile& layers) {
-    for (const auto& entry : layers.merged("params")) names.insert(entry.first);
-  };
-  for (const LaunchFile& variant : file.variants()) {
-    add(variant);
-    for (const Node& layer : variant.all("cases")) add(variant.with(layer));
-  }
-  return names;
+  return LaunchFile::load(path).keys_anywhere("params");
 }
 
 struct Subject {
@@ -97,7 +89,10 @@ struct Subject {
   std::optional<Node> own_params;
   std::vector<Product> params;
 
-  bool takes(const std::string& parameter) const { return !parameters || parameters->contains(parameter); }
+  std::string spelling(const std::string& name) const {
+    return parameters ? spelled_as(name, *parameters) : name;
+  }
+  bool takes(const std::string& name) const { return !parameters || parameters->contains(spelling(name)); }
 };
 
 class Reader {
@@ -106,6 +101,7 @@ class Reader {
 
   Plan read() {
     if (!root_.is_map()) root_.fail("a sweep file is a map with `kernels`, `problems` and `targets`");
+    check_format_version(root_);
     if (root_.find("code") || root_.find("launches") || root_.find("grid")) {
       const bool is_bundled = root_.file().parent_path() == bundled_folder();
       const std::string name = (is_bundled ? root_.file().stem() : root_.file().filename()).string();
@@ -137,8 +133,6 @@ class Reader {
   void read_file_keys() {
     root_.allow_keys(with_problem_keys(
         {"schema", "targets", "kernels", "params", "problems", "validate_at", "check", "time", "strict"}));
-    if (const auto schema = root_.find("schema"); schema && schema->text() != "1")
-      schema->fail("only schema 1 is known");
     plan_.check = flag_at(root_.find("check"), false);
     plan_.time = flag_at(root_.find("time"), true);
     plan_.strict = flag_at(root_.find("strict"), false);
@@ -164,11 +158,12 @@ class Reader {
   }
 
   void read_targets(const Node& list) {
-    if (list.is_scalar() && list.word() == "all") return;
+    if (some_items(list).size() == 1 && list.items().front().word() == "all") return;
     for (const Node& item : some_items(list)) {
       const std::string name = item.text();
       try {
         targets_.push_back(parse_modelled_target(name));
+        if (overrides_.targets.empty()) plan_.target_names.push_back(name);
       } catch (const InputError& error) {
         item.fail(error.what());
       }
@@ -232,7 +227,7 @@ class Reader {
         for (const auto& [name, node] : map.entries()) {
           if (const auto why = unknown_parameter(name)) node.fail(*why);
           if (is_own && !subject.takes(name)) node.fail(subject.name + " has no parameter '" + name + "'");
-          if (subject.takes(name)) product.put(read_axis(name, node));
+          if (subject.takes(name)) product.put(read_axis(subject.spelling(name), node));
         }
       }
     }
@@ -248,7 +243,8 @@ class Reader {
     if (subject.own_params) multiply_params(subject, *subject.own_params, true);
     for (Product& product : subject.params) {
       for (const auto& [name, values] : overrides_.params) {
-        if (subject.takes(name)) product.put({.name = name, .listed = values, .size = values.size()});
+        if (subject.takes(name))
+          product.put({.name = subject.spelling(name), .listed = values, .size = values.size()});
       }
     }
   }

@@ -69,7 +69,7 @@ void set_problem_key(Request& request, std::string_view key, const std::string& 
   } else if (key.starts_with("ld")) {
     request.leading[key.back()] = parse_integer(value, 0, kLargestSize);
   } else if (key == "alpha" || key == "beta") {
-    (key == "alpha" ? request.alpha : request.beta) = parse_scalar(value);
+    (key == "alpha" ? request.alpha : request.beta) = parse_scalar(lower_case(value));
   } else if (key == "type" || key == "out-type") {
     (key == "type" ? request.type : request.out_type) = DataType::parse(value);
   } else if (key == "trans") {

@@ -52,6 +52,8 @@ struct Plan {
   std::vector<Case> cases;
   Remarks remarks;
   // What the file asks for.
+  /// As it writes them, since the name of a product also chooses the device.
+  std::vector<std::string> target_names;
   bool check = false;
   bool time = true;
   bool strict = false;

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/code/spelling.h"
 #include "sim/sweep/plan.h"
 
 namespace gfxsim::sweep {
@@ -20,7 +21,6 @@ void read_if_there(const Json& json, const char* key, Value& value) {
 }
 
 Results read_whole(const Json& json) {
-  if (json.at("schema") != 1) throw std::invalid_argument("only schema 1 is known");
   const Json& sweep = json.at("sweep");
   Results results{.file = sweep.at("file"),
                   .format = sweep.at("format"),
@@ -141,7 +141,15 @@ Result read_result(const Json& json) {
 Results read_results(const fs::path& file) {
   const std::string text = read_file(file);
   try {
-    return read_whole(Json::parse(text));
+    const Json json = Json::parse(text);
+    try {
+      require_format_version("schema", std::to_string(json.value("schema", 1)));
+    } catch (const std::invalid_argument& error) {
+      throw InputError(file.string() + ": " + error.what());
+    }
+    return read_whole(json);
+  } catch (const InputError&) {
+    throw;
   } catch (const std::exception& error) {
     // The library's messages start with its own name for the error.
     const std::string_view why = error.what();

@@ -1,94 +1,47 @@
 #include "sim/sweep/tune_gemm_compiler.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <llvm/Support/FileSystem.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "sim/code/build_tool.h"
 #include "sim/code/compiler.h"
 #include "sim/errors.h"
 
 namespace gfxsim::sweep::tune_gemm {
 namespace {
 
-constexpr int kMostCompileSeconds = 300;
+constexpr std::chrono::seconds kMostCompileTime(300);
 
 std::string python_program() {
   const char* chosen = std::getenv("GFXSIM_PYTHON");
   return chosen != nullptr && *chosen != '\0' ? chosen : "python3";
 }
 
-fs::path make_temporary_folder() {
-  llvm::SmallString<128> made;
-  if (const auto error = llvm::sys::fs::createUniqueDirectory("gfxsim", made))
-    throw InputError("cannot make a temporary folder: " + error.message());
-  return made.str().str();
-}
-
 }  // namespace
 
-/// Speaks kernels/triton/worker.py's protocol. The worker ends when its input does, so it never outlives us
-/// by more than a compile.
+/// Speaks kernels/triton/worker.py's protocol.
 class Compiler::Worker {
  public:
-  explicit Worker(const fs::path& cache) {
-    // A socket, unlike a pipe, can be written without SIGPIPE when the worker has died.
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      throw InputError("cannot start Triton: " + std::generic_category().message(errno));
-    socket_ = ends[0];
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    // In a group of its own, so that Ctrl-C is not recorded as a compile that failed.
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    std::array<std::string, 4> words = {python_program(), "-B",
-                                        (bundled_folder() / "triton/worker.py").string(), cache.string()};
-    const std::array<char*, 5> pointers = {words[0].data(), words[1].data(), words[2].data(),
-                                           words[3].data()};
-    const int error = posix_spawnp(&process_, pointers[0], &actions, &attributes, pointers.data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    if (error != 0) {
-      close(socket_);
-      throw NotApplicable(std::generic_category().message(error));
-    }
-  }
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker() {
-    close(socket_);
-    kill(process_, SIGKILL);
-    waitpid(process_, nullptr, 0);
+  explicit Worker(const fs::path& cache) try
+      : python_({python_program(), "-B", bundled_folder() / "triton/worker.py", cache}, folder_,
+                BuildTool::Errors::dropped) {
+  } catch (const std::system_error& error) {
+    throw NotApplicable(error.what());
   }
 
-  /// If the worker has died, the next `receive` says so.
-  void send_line(const std::string& line) const { send(socket_, line.data(), line.size(), MSG_NOSIGNAL); }
+  void send_line(const std::string& line) const { python_.send(line); }
 
   nlohmann::json receive() const {
+    const auto deadline = std::chrono::steady_clock::now() + kMostCompileTime;
     std::string line;
     while (!line.ends_with('\n')) {
-      pollfd waiting{socket_, POLLIN, 0};
-      const int ready = poll(&waiting, 1, kMostCompileSeconds * 1000);
-      if (ready < 0 && errno == EINTR) continue;
-      if (ready == 0)
-        throw InputError(fmt::format("Triton did not finish compiling in {} seconds", kMostCompileSeconds));
-      std::array<char, 4096> piece{};
-      const ssize_t count = recv(socket_, piece.data(), piece.size(), 0);
-      if (count <= 0) throw InputError("Triton's compiler crashed");
-      line.append(piece.data(), count);
+      const std::optional<std::string> piece = python_.receive(deadline);
+      if (!piece)
+        throw InputError(
+            fmt::format("Triton did not finish compiling in {} seconds", kMostCompileTime.count()));
+      if (piece->empty()) throw InputError("Triton's compiler crashed");
+      line += *piece;
     }
     nlohmann::json answer = nlohmann::json::parse(line, nullptr, false);
     if (!answer.is_object()) throw InputError("Python answered " + line.substr(0, line.find('\n')));
@@ -96,17 +49,13 @@ class Compiler::Worker {
   }
 
  private:
-  int socket_ = -1;
-  pid_t process_ = 0;
+  ScratchFolder folder_;
+  BuildTool python_;
 };
 
 Compiler::Compiler() = default;
 
-Compiler::~Compiler() {
-  idle_.clear();
-  std::error_code ignored;
-  if (cache_is_temporary_) fs::remove_all(*cache_, ignored);
-}
+Compiler::~Compiler() = default;
 
 std::unique_ptr<Compiler::Worker> Compiler::take_worker() {
   std::unique_lock lock(mutex_);
@@ -118,8 +67,7 @@ std::unique_ptr<Compiler::Worker> Compiler::take_worker() {
   }
   if (!cache_) {
     const std::optional<fs::path> shared = cache_folder();
-    cache_ = shared ? *shared / "triton" : make_temporary_folder();
-    cache_is_temporary_ = !shared;
+    cache_ = shared ? *shared / "triton" : temporary_cache_.emplace().path();
   }
   lock.unlock();
   try {

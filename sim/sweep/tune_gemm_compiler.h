@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "sim/code/janitor.h"
 #include "sim/sweep/tune_gemm_space.h"
 
 namespace gfxsim::sweep::tune_gemm {
@@ -31,10 +32,10 @@ class Compiler {
   std::unique_ptr<Worker> take_worker();
 
   std::mutex mutex_;
+  std::optional<ScratchFolder> temporary_cache_;
   std::vector<std::unique_ptr<Worker>> idle_;
   std::optional<std::string> why_absent_;
   std::optional<fs::path> cache_;
-  bool cache_is_temporary_ = false;
 };
 
 }  // namespace gfxsim::sweep::tune_gemm

@@ -8,8 +8,9 @@
 
 #include "sim/code/target_id.h"
 #include "sim/errors.h"
-#include "sim/launch/node.h"
+#include "sim/launch/launch_file.h"
 #include "sim/text.h"
+#include "sim/timing/device_names.h"
 
 namespace gfxsim::timing {
 namespace {
@@ -102,10 +103,9 @@ fs::path base_file(const Node& like) {
 }
 
 Device read_layers(const Node& root, u32 depth) {
+  check_format_version(root, "version");
   root.allow_keys(with_quantities(
       {"version", "name", "product", "target", "default", "like", "calibration", "quantities"}));
-  if (const auto version = root.find("version"); version && version->text() != "1")
-    version->fail("this gfxsim reads version 1 of the device file");
   Device device;
   if (const auto like = root.find("like")) {
     if (depth == kDeepestBase) like->fail("the files are like each other in a circle");
@@ -123,6 +123,7 @@ Device read_layers(const Node& root, u32 depth) {
   device.calibration = text_or("calibration", "");
   if (const auto target = root.find("target")) {
     device.target = isa::find_target(target->word());
+    if (device.target == nullptr) device.target = find_target_by_product(target->text());
     if (device.target == nullptr)
       target->fail(fmt::format("'{}' is not one of {}", target->text(), list_targets()));
   }
@@ -200,6 +201,8 @@ Device load_device(const std::string& name_or_file) {
   if (const auto found = bundled.find(lower_case(name_or_file)); found != bundled.end()) return found->second;
   if (fs::exists(name_or_file) || fs::path(name_or_file).has_extension())
     return read_device(Node::load(name_or_file));
+  if (const Device* product = find_product(name_or_file)) return *product;
+  if (const isa::Target* target = isa::find_target(lower_case(name_or_file))) return default_device(*target);
   std::vector<std::string> names;
   names.reserve(bundled.size());
   for (const auto& [name, device] : bundled) names.push_back(name);

@@ -145,7 +145,7 @@ TEST_CASE("a malformed file names the line") {
            {"params:\n  MOD: [1]", "sweep.yaml:4: no kernel has the parameter 'MOD'; did you mean 'MODE'?"},
            {"params:\n  MODE: []", "sweep.yaml:4: at least one value"},
            {"type: f17", "sweep.yaml:3: the type 'f17'"},
-           {"schema: 2", "sweep.yaml:3: only schema 1"},
+           {"schema: 2", "sweep.yaml:3: it has schema 2"},
            {"a: b: c", "sweep.yaml:3: this is not valid YAML"}})
     expect(project.sweep(text), 2, {phrase});
   expect(

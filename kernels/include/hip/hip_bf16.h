@@ -6,5 +6,5 @@
 typedef __bf16 __hip_bfloat16, hip_bfloat16;
 typedef __bf16 __hip_bfloat162 __attribute__((ext_vector_type(2)));
 
-GFXSIM_INLINE float __bfloat162float(__hip_bfloat16 x) { return x; }
-GFXSIM_INLINE __hip_bfloat16 __float2bfloat16(float x) { return x; }
+__host__ GFXSIM_INLINE float __bfloat162float(__hip_bfloat16 x) { return x; }
+__host__ GFXSIM_INLINE __hip_bfloat16 __float2bfloat16(float x) { return x; }

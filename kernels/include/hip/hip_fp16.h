@@ -7,9 +7,9 @@ typedef _Float16 __half, half;
 typedef _Float16 __half2 __attribute__((ext_vector_type(2)));
 typedef __half2 half2;
 
-GFXSIM_INLINE float __half2float(__half x) { return x; }
-GFXSIM_INLINE __half __float2half(float x) { return x; }
-GFXSIM_INLINE __half __float2half_rn(float x) { return x; }
+__host__ GFXSIM_INLINE float __half2float(__half x) { return x; }
+__host__ GFXSIM_INLINE __half __float2half(float x) { return x; }
+__host__ GFXSIM_INLINE __half __float2half_rn(float x) { return x; }
 GFXSIM_INLINE __half __hadd(__half x, __half y) { return x + y; }
 GFXSIM_INLINE __half __hsub(__half x, __half y) { return x - y; }
 GFXSIM_INLINE __half __hmul(__half x, __half y) { return x * y; }

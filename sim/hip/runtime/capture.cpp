@@ -1,6 +1,7 @@
 #include "sim/hip/runtime/capture.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/ScopeExit.h>
 
 #include <cstring>
 
@@ -127,6 +128,10 @@ std::optional<fs::path> Capturer::save(const Function& function, const DispatchR
   const Kernel& kernel = *function.kernel.kernel;
   const fs::path folder = new_folder(settings_.capture, file_name_of(kernel), saved_.size());
   const std::string name = folder.filename().string();
+  llvm::scope_exit remove_unfinished([&] {
+    std::error_code ignored;
+    fs::remove_all(folder, ignored);
+  });
   write_file(folder / "code.hsaco",
              function.module->object().with_variables_of(function.module->loaded().bytes()));
 
@@ -151,6 +156,7 @@ std::optional<fs::path> Capturer::save(const Function& function, const DispatchR
   }
   fs::path file = folder.string() + ".yaml";
   write_file(file, buffers.empty() ? text : text + "buffers:\n" + buffers);
+  remove_unfinished.release();
   return file;
 }
 

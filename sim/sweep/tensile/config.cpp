@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/code/spelling.h"
 #include "sim/sweep/formats.h"
 #include "sim/sweep/tensile/code_objects.h"
 #include "sim/sweep/tensile/group.h"
@@ -66,18 +67,25 @@ class Reader {
   void read_global_parameters() {
     auto& globals = plan_.remarks.global_parameters;
     const auto section = setting(root_, "GlobalParameters");
+    const std::set<std::string> known = {"Architecture", "DataInitTypeAlpha", "DataInitTypeBeta"};
     for (const auto& [name, value] : section ? settings_in(*section) : Node::Entries{})
-      globals[name] = value.is_scalar() ? value.text() : "...";
-    for (const auto& [name, value] : overrides_.global_parameters) globals[name] = value;
+      globals[spelled_as(name, known)] = value.is_scalar() ? value.text() : "...";
+    for (const auto& [name, value] : overrides_.global_parameters) globals[spelled_as(name, known)] = value;
     const std::map<std::string, f64> scalars = {{"0", 0},    {"1", 1},   {"2", 2},   {"17", -1},
-                                                {"Zero", 0}, {"One", 1}, {"Two", 2}, {"NegOne", -1}};
+                                                {"zero", 0}, {"one", 1}, {"two", 2}, {"negone", -1}};
     for (const auto& [name, value] : globals) {
-      if ((name == "DataInitTypeAlpha" || name == "DataInitTypeBeta") && scalars.contains(value)) {
-        (name == "DataInitTypeAlpha" ? alpha_ : beta_) = scalars.at(value);
+      if (known.contains(name) && name != "Architecture" && scalars.contains(lower_case(value))) {
+        (name == "DataInitTypeAlpha" ? alpha_ : beta_) = scalars.at(lower_case(value));
       } else if (name != "Architecture") {
         not_honoured_.insert(name);
       }
     }
+  }
+
+  void add_target(const std::string& name) {
+    const TargetId target = parse_modelled_target(name);
+    if (std::ranges::count(targets_, target.processor, &TargetId::processor) == 0) targets_.push_back(target);
+    plan_.target_names.push_back(name);
   }
 
   void read_targets() {
@@ -99,14 +107,14 @@ class Reader {
     }
     targets_ = overrides_.targets;
     const auto& globals = plan_.remarks.global_parameters;
-    if (targets_.empty() && globals.contains("Architecture") && globals.at("Architecture") != "all")
-      targets_.push_back(parse_modelled_target(globals.at("Architecture")));
+    if (targets_.empty() && globals.contains("Architecture") &&
+        lower_case(globals.at("Architecture")) != "all")
+      add_target(globals.at("Architecture"));
     for (const Node& name : targets_.empty() ? named : std::vector<Node>{}) {
-      if (isa::find_target(name.word()) == nullptr)
+      if (isa::find_target(name.word()) == nullptr && find_target_by_product(name.text()) == nullptr)
         name.fail(
             fmt::format("{} is not modelled; choose with --target among {}", name.text(), list_targets()));
-      if (std::ranges::count(targets_, name.word(), &TargetId::processor) == 0)
-        targets_.push_back({name.word()});
+      add_target(name.text());
     }
     if (targets_.empty() && objects_) targets_ = objects_->targets();
     if (targets_.empty())

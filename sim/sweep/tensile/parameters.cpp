@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "sim/code/spelling.h"
+
 namespace gfxsim::sweep::tensile {
 namespace {
 
@@ -63,10 +65,9 @@ std::vector<i64> parse_numbers(std::string_view text, i64 least, i64 most) {
 }  // namespace
 
 bool parse_flag(const std::string& text) {
-  const std::string lower = lower_case(text);
-  if (lower != "true" && lower != "false" && lower != "1" && lower != "0")
-    throw std::invalid_argument(fmt::format("'{}' is neither True nor False", text));
-  return lower == "true" || lower == "1";
+  const auto truth = parse_truth(text);
+  if (!truth) throw std::invalid_argument(fmt::format("'{}' is neither True nor False", text));
+  return *truth;
 }
 
 std::string Parameter::spell(const std::string& text) const {
@@ -82,11 +83,11 @@ std::string Parameter::spell(const std::string& text) const {
       if (text == "0" && name == "DepthU") refuse("positive, or negative to have it chosen");
       return std::to_string(parse_integer(text, least, most));
     case tuple: {
-      const auto size = std::ssize(parse_numbers(text, 1, 1024));
-      if (size != least && size != most && text != usual)
+      const auto size = std::ssize(parse_numbers(lower, 1, 1024));
+      if (size != least && size != most && lower != usual)
         refuse(least == most ? fmt::format("a list of {} numbers", least)
                              : fmt::format("a list of {} or {} numbers", least, most));
-      return text;
+      return lower;
     }
     case word: {
       const std::size_t place = lower_case(words).find(" " + lower + " ");
@@ -149,7 +150,8 @@ Node::Entries settings_in(const Node& map) {
   Node::Entries settings;
   if (map.is_null()) return settings;
   for (const auto& entry : map.entries_with_repeats()) {
-    std::erase_if(settings, [&](const auto& old) { return old.first == entry.first; });
+    std::erase_if(settings,
+                  [&](const auto& old) { return lower_case(old.first) == lower_case(entry.first); });
     if (!entry.second.is_null()) settings.push_back(entry);
   }
   return settings;

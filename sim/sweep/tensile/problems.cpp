@@ -35,9 +35,10 @@ constexpr std::string_view kLeadingOrder = "dcab";
 
 const TypeName& type_at(const Node& node) {
   std::vector<std::string> names;
+  const ref::Element* ours = ref::find_element(node.word());
   for (const TypeName& type : kTypes) {
     if (node.word() == lower_case(type.letters) || node.word() == type.word ||
-        node.word() == std::to_string(&type - kTypes.data()))
+        node.word() == std::to_string(&type - kTypes.data()) || (ours != nullptr && ours->name == type.ours))
       return type;
     names.emplace_back(type.letters);
   }
@@ -161,12 +162,12 @@ void ProblemSizes::read_exact(const Node& node, std::set<std::string>& not_honou
   for (std::size_t index = 0; const Node& size : list->items()) set(index++, size);
   for (const auto& [key, value] : node.is_map() ? settings_in(node) : Node::Entries{}) {
     const std::size_t matrix = kLeadingOrder.find(lower_case(key).back());
-    if (key.starts_with("strides") && matrix != std::string::npos && value.items().size() >= 2) {
+    if (lower_case(key).starts_with("strides") && matrix != std::string::npos && value.items().size() >= 2) {
       const std::vector<Node> strides = value.items();
       set(indices_ + matrix, strides[1]);
       if (std::abs(size_at(strides[0], -1)) != 1) not_honoured.insert(key + "[0]");
       if (strides.size() > 2 && size_at(strides[2], -1) != -1) not_honoured.insert(key + "[2]");
-    } else if (key != "sizes") {
+    } else if (lower_case(key) != "sizes") {
       not_honoured.insert(key);
     }
   }

@@ -20,6 +20,19 @@ GFXSIM_AXES(gridDim, __builtin_amdgcn_grid_size_x() / blockDim.x, __builtin_amdg
 #undef GFXSIM_BUILTIN_AXES
 #undef GFXSIM_AXES
 
+#define hipThreadIdx_x threadIdx.x
+#define hipThreadIdx_y threadIdx.y
+#define hipThreadIdx_z threadIdx.z
+#define hipBlockIdx_x blockIdx.x
+#define hipBlockIdx_y blockIdx.y
+#define hipBlockIdx_z blockIdx.z
+#define hipBlockDim_x blockDim.x
+#define hipBlockDim_y blockDim.y
+#define hipBlockDim_z blockDim.z
+#define hipGridDim_x gridDim.x
+#define hipGridDim_y gridDim.y
+#define hipGridDim_z gridDim.z
+
 constexpr int warpSize = GFXSIM_WAVE_SIZE;
 
 GFXSIM_INLINE void __syncthreads() {

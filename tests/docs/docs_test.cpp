@@ -1,0 +1,228 @@
+// Runs the commands that README.md and docs/ show, and follows their links. README.md here has the rules.
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "sim/cli/cli.h"
+#include "sim/code/files.h"
+#include "sim/code/process.h"
+#include "tests/support/support.h"
+
+namespace gfxsim::test {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Block {
+  std::string place;
+  std::string language;
+  std::string line_above;
+  Words lines;
+};
+
+struct Page {
+  Words prose;
+  std::vector<Block> blocks;
+};
+
+struct Command {
+  std::string text;
+  Words shown;
+};
+
+std::set<fs::path> all_pages() {
+  std::set<fs::path> pages = {source_folder() / "README.md"};
+  for (const auto& entry : fs::directory_iterator(source_folder() / "docs")) {
+    if (entry.path().extension() == ".md") pages.insert(entry);
+  }
+  return pages;
+}
+
+/// What the pattern's first group matches, or nothing.
+std::string capture(const char* pattern, const std::string& text) {
+  llvm::SmallVector<llvm::StringRef> groups;
+  return llvm::Regex(pattern).match(text, &groups) ? groups[1].str() : "";
+}
+
+Page read_page(const fs::path& file) {
+  Page page{{""}};
+  bool is_inside = false;
+  int number = 0;
+  const std::string text = read_file(file);
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    ++number;
+    if (!line.ltrim().starts_with("```")) {
+      (is_inside ? page.blocks.back().lines : page.prose).push_back(line.str());
+    } else if (is_inside = !is_inside; is_inside) {
+      page.blocks.push_back({fmt::format("{}:{}", file.filename().string(), number),
+                             line.trim().substr(3).str(), page.prose.back()});
+    }
+  }
+  return page;
+}
+
+std::vector<Command> commands_in(const Block& block) {
+  std::vector<Command> commands;
+  for (const llvm::StringRef line : block.lines) {
+    if (!commands.empty() && commands.back().text.ends_with('\\')) {
+      commands.back().text.pop_back();
+      commands.back().text += line;
+    } else if (block.language == "console" ? line.starts_with("$ ")
+                                           : !line.empty() && !line.starts_with("#")) {
+      commands.push_back({line.substr(line.starts_with("$ ") ? 2 : 0).str()});
+    } else if (block.language == "console") {
+      REQUIRE(!commands.empty());
+      commands.back().shown.push_back(line.str());
+    }
+  }
+  return commands;
+}
+
+/// Splits at spaces, and handles quotes and globs. It runs nothing.
+Words split_words(const std::string& text) {
+  wordexp_t expanded{};
+  REQUIRE(wordexp(text.substr(0, text.find(" #")).c_str(), &expanded, WRDE_NOCMD) == 0);
+  Words words(expanded.we_wordv, expanded.we_wordv + expanded.we_wordc);
+  wordfree(&expanded);
+  return words;
+}
+
+/// Times, addresses and instruction counts change with the machine and with the compiler's release.
+std::string stable_part(std::string line) {
+  static const llvm::Regex unstable("[0-9]+\\.[0-9]+|0x[0-9a-f]+|[0-9]+ wave instructions");
+  while (unstable.match(line)) line = unstable.sub("N", line);
+  std::erase(line, ' ');
+  return line;
+}
+
+void expect_lines(const std::string& output, const Words& shown) {
+  Words lines;
+  for (const llvm::StringRef line : llvm::split(output, '\n')) lines.push_back(stable_part(line.str()));
+  auto next = lines.begin();
+  for (const std::string& line : shown) {
+    const std::string stable = stable_part(line);
+    if (stable.empty() || stable == "...") continue;
+    Words parts;
+    for (const llvm::StringRef part : llvm::split(stable, "...")) parts.push_back(llvm::Regex::escape(part));
+    const llvm::Regex pattern("^" + llvm::join(parts, ".*") + "$");
+    const auto found =
+        std::find_if(next, lines.end(), [&](const std::string& each) { return pattern.match(each); });
+    CHECK_MESSAGE(found != lines.end(), "the output lacks: " << line);
+    if (found != lines.end()) next = found + 1;
+  }
+}
+
+void run(const Command& command) {
+  Words words = split_words(command.text);
+  REQUIRE_MESSAGE(fs::path(words.at(0)).filename() == "gfxsim", "mark the block as not run");
+  words[0] = GFXSIM_PROGRAM;
+  const Descriptor log(open(".output", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  const Ending ending =
+      Process(words, {{}, {{STDOUT_FILENO, log.number()}, {STDERR_FILENO, log.number()}}}).wait();
+  const std::string output = read_file(".output");
+  INFO(output);
+  const bool shows_failure =
+      std::ranges::any_of(command.shown, [](const std::string& line) { return line.starts_with("fail: "); });
+  CHECK(ending.exit_code ==
+        (shows_failure ? 1 : std::stoi("0" + capture("# .*exit ([0-9]+)$", command.text))));
+  expect_lines(output, command.shown);
+}
+
+/// Says whether it is a command of gfxsim's.
+bool parse_options(const Command& command) {
+  const std::string own =
+      capture("^[^ #]*gfxsim ([^|&;<>()]*)", llvm::Regex("^([A-Z_]+=[^ ]* +)+").sub("", command.text));
+  if (own.empty()) return false;
+  Words words = split_words(own);
+  words.insert(std::ranges::find(words, "--"), "--help");
+  std::ostringstream output;
+  const int exit_code = cli::run_program(words, output, output);
+  CHECK_MESSAGE(exit_code == 0, output.str());
+  return true;
+}
+
+/// A working folder with links to all that the checkout holds.
+class Mirror {
+ public:
+  Mirror() {
+    fs::remove_all(GFXSIM_SCRATCH);
+    fs::create_directories(GFXSIM_SCRATCH);
+    fs::current_path(GFXSIM_SCRATCH);
+    for (const char* name : {"devices", "docs", "examples", "kernels", "tests", "traces"})
+      fs::create_directory_symlink(source_folder() / name, name);
+  }
+  Mirror(const Mirror&) = delete;
+  Mirror& operator=(const Mirror&) = delete;
+  ~Mirror() {
+    fs::current_path(before_);
+    fs::remove_all(GFXSIM_SCRATCH);
+  }
+
+ private:
+  fs::path before_ = fs::current_path();
+};
+
+TEST_CASE("the commands of the manual do what it shows") {
+  std::map<std::string, int> counts;
+  for (const fs::path& file : all_pages()) {
+    const Mirror mirror;
+    for (const Block& block : read_page(file).blocks) {
+      INFO(block.place);
+      CHECK_MESSAGE(!block.language.empty(), "the block needs a language");
+      if (const std::string name = capture("^<!-- file: (.+) -->$", block.line_above); !name.empty())
+        write_file(name, llvm::join(block.lines, "\n") + '\n');
+      if (const std::string name = capture("^<!-- same as: (.+) -->$", block.line_above); !name.empty())
+        CHECK(read_file(name) == llvm::join(block.lines, "\n") + '\n');
+      if (block.language != "sh" && block.language != "console") continue;
+      const std::string excuse =
+          capture("^ *<!-- not run: (gpu|corpus|install|long|tool) -->$", block.line_above);
+      for (const Command& command : commands_in(block)) {
+        INFO(command.text);
+        if (excuse.empty()) run(command);
+        ++counts[excuse.empty() ? "run" : "not run, " + excuse];
+        if (!excuse.empty() && parse_options(command)) ++counts["not run, but parsed"];
+      }
+    }
+  }
+  for (const auto& [kind, count] : counts) MESSAGE(fmt::format("{}: {}", kind, count));
+  CHECK(counts["run"] > 2 * counts["not run, but parsed"]);
+}
+
+std::set<std::string> anchors_in(const fs::path& file) {
+  std::set<std::string> anchors = {""};
+  for (const std::string& line : read_page(file).prose) {
+    std::string anchor = lower_case(capture("^#+ (.*)", line));
+    std::ranges::replace(anchor, ' ', '-');
+    std::erase_if(anchor,
+                  [](char letter) { return !llvm::isAlnum(letter) && letter != '-' && letter != '_'; });
+    anchors.insert(anchor);
+  }
+  return anchors;
+}
+
+TEST_CASE("links lead somewhere, and the README lists every page") {
+  std::set<fs::path> unlisted = all_pages();
+  unlisted.erase(source_folder() / "README.md");
+  for (const fs::path& file : all_pages()) {
+    const std::string prose = llvm::join(read_page(file).prose, "\n");
+    for (const llvm::StringRef rest : llvm::drop_begin(llvm::split(prose, "]("))) {
+      const auto [name, anchor] = rest.split(')').first.split('#');
+      if (name.contains("://")) continue;
+      INFO(file.filename().string() << ": " << name.str() << "#" << anchor.str());
+      const fs::path linked = name.empty() ? file : file.parent_path() / name.str();
+      CHECK((fs::exists(linked) && (anchor.empty() || anchors_in(linked).contains(anchor.str()))));
+      if (file.filename() == "README.md") unlisted.erase(linked);
+    }
+  }
+  for (const fs::path& page : unlisted) FAIL_CHECK("the README does not list " << page.string());
+}
+
+}  // namespace
+}  // namespace gfxsim::test
