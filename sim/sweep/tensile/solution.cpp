@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include "sim/code/kernel.h"
 
 namespace gfxsim::sweep::tensile {
 namespace {
