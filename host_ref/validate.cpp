@@ -194,7 +194,7 @@ Verdict compare(const Tensor& tensor, const Stored& stored, const Values& expect
 }
 
 Values values_in(const Tensor& tensor, const Stored& stored) {
-  return [&tensor, &stored](const Line& line, int part, double* out) {
+  return [&tensor, stored](const Line& line, int part, double* out) {
     std::vector<Code> codes(line.length);
     tensor.read(stored, line, part, codes.data());
     for (const Code code : codes)

@@ -188,12 +188,20 @@ Row Lowering::row_of(const RegisterRange& range, const Operand& operand, u32 lea
   return (kStagingRows + range.first) * lanes();
 }
 
+// Observers read the registers that an instruction lists, even if it faults, so a range is checked first.
+
 Row Lowering::read_vector(const Operand& operand, Port port, u32 least_count) {
-  return row_of(instruction_.reads.emplace_back(vector_range(operand, port)), operand, least_count);
+  const RegisterRange range = vector_range(operand, port);
+  const Row row = row_of(range, operand, least_count);
+  instruction_.reads.push_back(range);
+  return row;
 }
 
 Row Lowering::write_vector(const Operand& operand, Port port, u32 least_count) {
-  return row_of(instruction_.writes.emplace_back(vector_range(operand, port)), operand, least_count);
+  const RegisterRange range = vector_range(operand, port);
+  const Row row = row_of(range, operand, least_count);
+  instruction_.writes.push_back(range);
+  return row;
 }
 
 Row Lowering::stage_rows(u32 count) {

@@ -5,6 +5,7 @@
 
 #include "isa_models/decode/table.h"
 #include "isa_models/memory/atomics.h"
+#include "isa_models/memory/coherent_word.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -46,16 +47,25 @@ void load(Wave& wave, const Step& step) {
   u32* data = &wave.sgpr[step.d];
   std::fill_n(data, (access.bytes + 3) / 4, 0);
   if (range.bytes == 0) return;
-  std::memcpy(data, map_global_range(wave, range.address, range.bytes, Direction::load), range.bytes);
+  std::byte* memory = map_global_range(wave, range.address, range.bytes, Direction::load);
+  if (spells_out_order(access.coherent, range.bytes)) {
+    move_in_order(Direction::load, memory, *data);
+  } else {
+    std::memcpy(data, memory, range.bytes);
+  }
   if (access.is_signed) *data = static_cast<u32>(sign_extend(*data, access.bytes * 8));
   if (access.coherent) wave.note_poll(range.address);
 }
 
 void store(Wave& wave, const Step& step) {
   const Range range = range_of(wave, step);
-  if (range.bytes != 0)
-    std::memcpy(map_global_range(wave, range.address, range.bytes, Direction::store), &wave.sgpr[step.d],
-                range.bytes);
+  if (range.bytes == 0) return;
+  std::byte* memory = map_global_range(wave, range.address, range.bytes, Direction::store);
+  if (spells_out_order(step.detail<ScalarAccess>().coherent, range.bytes)) {
+    move_in_order(Direction::store, memory, wave.sgpr[step.d]);
+  } else {
+    std::memcpy(memory, &wave.sgpr[step.d], range.bytes);
+  }
 }
 
 /// `step.c` receives the old value.

@@ -1,5 +1,6 @@
 #include "isa_models/memory/transfer.h"
 
+#include "isa_models/memory/coherent_word.h"
 #include "isa_models/memory/lane_moves.h"
 #include "isa_models/memory/whole_wave.h"
 
@@ -35,6 +36,13 @@ void move(Wave& wave, const Step& step) {
 }
 
 template <Direction Way>
+void move_words_in_order(Wave& wave, const Step& step) {
+  LanePointers pointers;
+  locate(wave, step.detail<Addressing>(), 0, {Way, 4}, pointers);
+  for (u32 lane = 0; lane < wave.lanes; ++lane) move_in_order(Way, pointers[lane], wave.vgpr[step.d + lane]);
+}
+
+template <Direction Way>
 Step::Run mover(Width width) {
   switch (width.bytes) {
     case 1:
@@ -55,6 +63,9 @@ Step::Run mover(Width width) {
 }  // namespace
 
 void emit_load(Lowering& lowering, const Addressing& addressing, Width width, Row to) {
+  if (spells_out_order(addressing.sees_other_workgroups, width.bytes))
+    return lowering.emit(
+        {.run = move_words_in_order<Direction::load>, .d = to, .imm = lowering.keep(addressing)});
   emit_for_whole_wave(lowering, Direction::load, width,
                       {.run = mover<Direction::load>(width), .d = to, .imm = lowering.keep(addressing)});
 }
@@ -62,6 +73,9 @@ void emit_load(Lowering& lowering, const Addressing& addressing, Width width, Ro
 void emit_store(Lowering& lowering, const Addressing& addressing, Width width, Row from) {
   Addressing how = addressing;
   how.sees_other_workgroups = false;
+  if (spells_out_order(addressing.sees_other_workgroups, width.bytes))
+    return lowering.emit(
+        {.run = move_words_in_order<Direction::store>, .d = from, .imm = lowering.keep(how)});
   emit_for_whole_wave(lowering, Direction::store, width,
                       {.run = mover<Direction::store>(width), .d = from, .imm = lowering.keep(how)});
 }

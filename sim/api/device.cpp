@@ -6,6 +6,7 @@
 
 #include "isa_models/matrix/arithmetic.h"
 #include "sim/check/checker.h"
+#include "sim/code/host_limits.h"
 #include "sim/code/source_lines.h"
 #include "sim/engine/scheduler.h"
 #include "sim/report/run_report.h"
@@ -128,9 +129,8 @@ Report Device::State::with_dispatch(const Kernel& kernel, const Launch& launch, 
                             .arguments = pack(*program.kernel().kernel, launch.args)};
     if (launch.cluster) request.cluster = inner(*launch.cluster);
     const Dispatch dispatch(program, memory, std::move(request));
-    tbb::task_arena(options.threads == 0 ? tbb::task_arena::automatic : options.threads).execute([&] {
-      work(dispatch, result, report);
-    });
+    const int threads = options.threads == 0 ? tbb::this_task_arena::max_concurrency() : options.threads;
+    tbb::task_arena(usable_threads(threads)).execute([&] { work(dispatch, result, report); });
   });
 }
 

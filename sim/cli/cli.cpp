@@ -11,7 +11,9 @@
 
 #include "sim/cli/execute.h"
 #include "sim/cli/implied_device.h"
+#include "sim/cli/last_resort.h"
 #include "sim/cli/registry.h"
+#include "sim/code/host_limits.h"
 #include "sim/code/installation.h"
 #include "sim/errors.h"
 #include "sim/launch/node.h"
@@ -99,6 +101,11 @@ void dispatch(const std::vector<std::string>& arguments, Report& report) {
   throw InputError(fmt::format("the command '{}' is unknown{}", name, suggest(name, names)));
 }
 
+bool wants_json(const std::vector<std::string>& arguments) {
+  const auto own_end = std::ranges::find(arguments, "--");
+  return std::find(arguments.begin(), own_end, "--json") != own_end;
+}
+
 }  // namespace
 
 Registration::Registration(const Command& command) noexcept { registered().emplace(command.name, command); }
@@ -131,7 +138,7 @@ Report report_of(const std::function<void(Report&)>& work) {
   } catch (const isa::Unsupported& gap) {
     report = {Status::unsupported, gap.what(), "", report.details};
   } catch (const std::bad_alloc&) {
-    report = {Status::error, "the host has not enough memory for this problem", "", report.details};
+    report = {Status::error, lack_of_memory(), "", report.details};
   } catch (const std::exception& error) {
     report = {Status::error, error.what(), "", report.details};
   }
@@ -143,14 +150,14 @@ Report execute_command(const std::vector<std::string>& arguments) {
 }
 
 int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors) {
-  const Report report = execute_command(arguments);
-  const auto own_end = std::ranges::find(arguments, "--");
-  return deliver(report, std::find(arguments.begin(), own_end, "--json") != own_end, out, errors);
+  return deliver(execute_command(arguments), wants_json(arguments), out, errors);
 }
 
 int main(int argc, char** argv) {
   handle_signals();
-  return run_program({argv + 1, argv + argc}, std::cout, std::cerr);
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  install_last_resort(wants_json(arguments));
+  return run_program(arguments, std::cout, std::cerr);
 }
 
 }  // namespace gfxsim::cli

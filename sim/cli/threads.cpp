@@ -4,6 +4,7 @@
 #include <boost/program_options/value_semantic.hpp>
 
 #include "sim/cli/command.h"
+#include "sim/code/host_limits.h"
 #include "sim/errors.h"
 
 namespace gfxsim::cli {
@@ -14,9 +15,10 @@ void add_threads_option(po::options_description& options) {
 
 void with_threads(const po::variables_map& options, const std::function<void()>& work) {
   constexpr int kMostThreads = 1024;
-  const int threads =
+  const int wanted =
       options.contains("threads") ? options["threads"].as<int>() : tbb::this_task_arena::max_concurrency();
-  if (threads < 1 || threads > kMostThreads) throw InputError("--threads: it must be from 1 to 1024");
+  if (wanted < 1 || wanted > kMostThreads) throw InputError("--threads: it must be from 1 to 1024");
+  const int threads = usable_threads(wanted);
   const tbb::global_control parallelism(tbb::global_control::max_allowed_parallelism, threads);
   tbb::task_arena(threads).execute(work);
 }

@@ -5,8 +5,10 @@
 #include <llvm/Support/Compression.h>
 
 #include <cstring>
+#include <memory>
 
 #include "sim/code/elf.h"
+#include "sim/code/host_limits.h"
 
 namespace gfxsim {
 namespace {
@@ -14,6 +16,9 @@ namespace {
 constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
 constexpr std::string_view kCompressedMagic = "CCOB";
 constexpr u64 kMostUncompressedBytes = u64{1} << 32;
+/// A file's bundles together may unpack to this, and so many times their own size besides.
+constexpr u64 kFreeUncompressedBytes = 256 << 20;
+constexpr u64 kMostCompression = 1000;
 
 using Visit = std::function<void(const TargetId&, std::string_view)>;
 
@@ -48,18 +53,36 @@ class Cursor {
 u64 read_plain(std::string_view bundle, const Visit& visit) {
   Cursor cursor(bundle, kBundleMagic.size());
   u64 end = 0;
+  u64 total = 0;
   for (u64 entries = cursor.number(8); entries != 0; --entries) {
     const u64 offset = cursor.number(8);
     const std::string_view object = slice(bundle, offset, cursor.number(8));
     const std::string_view id = cursor.take(cursor.number(8));
     end = std::max(end, offset + object.size());
+    total += object.size();
+    if (total > bundle.size()) throw InputError("the entries of its offload bundle overlap");
     if (const auto processor = id.find("gfx"); processor != std::string_view::npos && !object.empty())
       visit(TargetId::parse(id.substr(processor)), object);
   }
   return std::max(end, cursor.position());
 }
 
-u64 read_compressed(std::string_view bundle, const Visit& visit) {
+/// Into memory of our own, since LLVM ends the process when it has none.
+void unpack(bool is_zlib, std::string_view packed, std::size_t size, const Visit& visit) {
+  namespace compression = llvm::compression;
+  if (size > memory_limit())
+    throw InputError("its offload bundle unpacks to more than " + describe_memory_limit());
+  const auto plain = std::make_unique_for_overwrite<u8[]>(size);
+  const auto decompress = [&](auto&&... arguments) {
+    return is_zlib ? compression::zlib::decompress(arguments...)
+                   : compression::zstd::decompress(arguments...);
+  };
+  if (llvm::Error error = decompress(llvm::arrayRefFromStringRef(packed), plain.get(), size))
+    throw InputError("its offload bundle does not unpack: " + llvm::toString(std::move(error)));
+  read_plain({reinterpret_cast<const char*>(plain.get()), size}, visit);
+}
+
+u64 read_compressed(std::string_view bundle, u64& allowance, const Visit& visit) {
   Cursor cursor(bundle, kCompressedMagic.size());
   const u64 version = cursor.number(2);
   const u64 method = cursor.number(2);
@@ -71,22 +94,19 @@ u64 read_compressed(std::string_view bundle, const Visit& visit) {
   cursor.take(8);  // a hash
   if (uncompressed > kMostUncompressedBytes)
     throw InputError("its offload bundle unpacks to more than the limit of 4 GiB");
-  const std::string_view packed = cursor.take(total - cursor.position());
-  llvm::SmallVector<u8, 0> plain;
-  const auto format = method == 0 ? llvm::compression::Format::Zlib : llvm::compression::Format::Zstd;
-  if (auto error =
-          llvm::compression::decompress(format, llvm::arrayRefFromStringRef(packed), plain, uncompressed)) {
-    throw InputError("its offload bundle does not unpack: " + llvm::toString(std::move(error)));
-  }
-  read_plain(llvm::toStringRef(plain), visit);
+  if (uncompressed > allowance)
+    throw InputError("it unpacks to more than the limit of 256 MiB and 1000 times its size");
+  allowance -= uncompressed;
+  unpack(method == 0, cursor.take(total - cursor.position()), uncompressed, visit);
   return total;
 }
 
 /// A library has one bundle for each source file, with zeros between them.
 void read_bundles(std::string_view bytes, const Visit& visit) {
+  u64 allowance = kFreeUncompressedBytes + kMostCompression * bytes.size();
   while (bytes.starts_with(kBundleMagic) || bytes.starts_with(kCompressedMagic)) {
     bytes.remove_prefix(bytes.starts_with(kBundleMagic) ? read_plain(bytes, visit)
-                                                        : read_compressed(bytes, visit));
+                                                        : read_compressed(bytes, allowance, visit));
     bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
   }
 }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/code/elf.h"
+#include "sim/code/host_limits.h"
 #include "sim/code/metadata.h"
 
 namespace gfxsim {
@@ -22,6 +23,7 @@ class ElfReader {
     read_segments();
     Metadata metadata;
     for (const auto& section : checked(elf_.sections())) {
+      if (section.sh_type != SHT_NOBITS) charge(checked(elf_.getSectionContents(section)).size());
       if (section.sh_type == SHT_NOTE) read_notes(section, metadata);
       if (section.sh_type == SHT_RELA && (section.sh_flags & SHF_ALLOC) != 0) read_relocations(section);
     }
@@ -31,6 +33,18 @@ class ElfReader {
 
  private:
   static constexpr u64 kMostImageBytes = u64{1} << 31;
+  static constexpr u64 kMostRereading = 16;
+  static constexpr std::size_t kMostSegments = 64;
+
+  /// Parts that overlap, or symbols that share a name, could make a small file cost any time and memory.
+  void charge(u64 bytes) {
+    charged_ += bytes;
+    if (charged_ / kMostRereading > object_.bytes_.size()) {
+      throw InputError(
+          fmt::format("its segments, sections and names add up to more than the limit of {} times its size",
+                      kMostRereading));
+    }
+  }
 
   void check_header() const {
     const auto& header = elf_.getHeader();
@@ -48,14 +62,20 @@ class ElfReader {
   }
 
   void read_segments() {
-    for (const auto& segment : checked(elf_.program_headers())) {
+    const auto segments = checked(elf_.program_headers());
+    if (segments.size() > kMostSegments)
+      throw InputError(fmt::format("it has more than the limit of {} segments", kMostSegments));
+    for (const auto& segment : segments) {
       if (segment.p_type != PT_LOAD) continue;
       const u64 address = segment.p_vaddr;
       if (address > kMostImageBytes || segment.p_memsz > kMostImageBytes - address ||
           segment.p_filesz > segment.p_memsz) {
         throw InputError("a segment is damaged, or lies past the limit of 2 GiB");
       }
+      if (address + segment.p_memsz > memory_limit())
+        throw InputError("a segment lies past " + describe_memory_limit());
       const auto contents = checked(elf_.getSegmentContents(segment));
+      charge(contents.size());
       object_.image_.resize(std::max<u64>(object_.image_.size(), address + segment.p_memsz));
       std::ranges::copy(std::as_bytes(std::span(contents.data(), contents.size())),
                         object_.image_.data() + address);
@@ -135,6 +155,7 @@ class ElfReader {
       const llvm::StringRef names = checked(elf_.getStringTableForSymtab(section));
       for (const auto& symbol : checked(elf_.symbols(&section))) {
         const llvm::StringRef name = checked(symbol.getName(names));
+        charge(name.size());
         if (name.ends_with(".kd") && symbol.isDefined()) descriptors[name.str()] = symbol.st_value;
         if (symbol.getType() == STT_OBJECT && symbol.isDefined() && !name.ends_with(".kd") &&
             is_in_image(symbol.st_value, symbol.st_size))
@@ -168,6 +189,7 @@ class ElfReader {
 
   CodeObject& object_;
   ElfFile elf_;
+  u64 charged_ = 0;
 };
 
 CodeObject::CodeObject(std::string name, std::string bytes)
@@ -176,6 +198,8 @@ CodeObject::CodeObject(std::string name, std::string bytes)
     ElfReader(*this).read();
   } catch (const InputError& error) {
     throw InputError(name_ + ": " + error.what());
+  } catch (const std::bad_alloc&) {
+    throw InputError(name_ + ": " + lack_of_memory("its segments"));
   }
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "sim/code/bundle.h"
+#include "sim/code/host_limits.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
@@ -47,16 +48,22 @@ std::vector<LoadedKernel> load_container(const fs::path& file, const std::string
                                          const std::optional<TargetId>& wanted) {
   std::vector<std::pair<TargetId, std::string>> objects;
   std::set<std::string> present;
+  u64 held = 0;
   try {
     for_each_bundled_object(bytes, [&](const TargetId& target, std::string_view object) {
       present.insert(target.text());
       // A source file with only device functions or variables leaves an object without kernels.
       const bool has_kernels = object.find(std::string_view(".kd\0", 4)) != std::string_view::npos;
-      if (has_kernels && (wanted ? target.runs_on(*wanted) : target.model() != nullptr))
-        objects.emplace_back(target, object);
+      if (!has_kernels || (wanted ? !target.runs_on(*wanted) : target.model() == nullptr)) return;
+      held += object.size();
+      if (held > memory_limit())
+        throw InputError("its code objects take more than " + describe_memory_limit());
+      objects.emplace_back(target, object);
     });
   } catch (const InputError& error) {
     throw InputError(file.string() + ": " + error.what());
+  } catch (const std::bad_alloc&) {
+    throw InputError(file.string() + ": " + lack_of_memory("its code objects"));
   }
   if (objects.empty()) {
     throw WrongTarget(fmt::format("{}: it has no kernel for {}; it has code for: {}", file.string(),
@@ -66,14 +73,18 @@ std::vector<LoadedKernel> load_container(const fs::path& file, const std::string
   const auto is_generic = [](const auto& entry) { return entry.first.model() == nullptr; };
   if (!std::ranges::all_of(objects, is_generic)) std::erase_if(objects, is_generic);
   std::vector<LoadedKernel> kernels;
-  for (auto& entry : objects) add_kernels(kernels, file, std::move(entry.second), wanted);
+  for (auto& entry : objects) {
+    add_kernels(kernels, file, std::move(entry.second), wanted);
+    held += kernels.back().object->image_size();
+    if (held > memory_limit())
+      throw InputError(file.string() + ": its code objects take more than " + describe_memory_limit());
+  }
   return kernels;
 }
 
 /// Matches the whole demangled name, or the part before the parameters, with or without namespaces and
 /// templates.
-bool answers_to(const Kernel& kernel, const std::string& name) {
-  std::string plain = llvm::demangle(kernel.name);
+bool answers_to(std::string plain, const std::string& name) {
   if (plain == name) return true;
   if (plain.starts_with("void ")) plain.erase(0, 5);
   if (plain.substr(0, plain.rfind('(')) == name) return true;
@@ -152,9 +163,14 @@ LoadedKernel choose_kernel(const std::vector<LoadedKernel>& kernels, const std::
   if (exact != kernels.end()) return *exact;
   std::vector<LoadedKernel> matches;
   std::set<std::string> seen;  // a bundle may hold a kernel once for each XNACK setting
-  for (const LoadedKernel& each : kernels) {
-    if ((name.empty() || answers_to(*each.kernel, name)) && seen.insert(each.kernel->name).second)
-      matches.push_back(each);
+  for (const bool in_any_case : {false, true}) {
+    const auto fold = [&](const std::string& text) { return in_any_case ? lower_case(text) : text; };
+    for (const LoadedKernel& each : kernels) {
+      const std::string& own = each.kernel->name;
+      if ((name.empty() || answers_to(fold(llvm::demangle(own)), fold(name))) && seen.insert(own).second)
+        matches.push_back(each);
+    }
+    if (!matches.empty()) break;
   }
   if (matches.empty())
     throw InputError(fmt::format("{}: it has no kernel '{}'; it has:{}", file, name, list_names(kernels)));

@@ -11,6 +11,8 @@ using llvm::msgpack::DocNode;
 using llvm::msgpack::Type;
 
 constexpr u32 kMostKernargBytes = 1 << 20;
+constexpr std::size_t kMostNesting = 64;
+constexpr std::size_t kMostNoteBytes = 256 << 20;
 
 [[noreturn]] void malformed(const std::string& what) {
   throw InputError("its metadata is malformed: " + what);
@@ -91,6 +93,7 @@ void check_structure(std::string_view note) {
     --open.back().remaining;
     if (object.Kind == Type::Array) open.push_back({object.Length, false});
     if (object.Kind == Type::Map) open.push_back({u64{object.Length} * 2, true});
+    if (open.size() > kMostNesting) malformed("it is nested deeper than the limit of 64 levels");
     while (!open.empty() && open.back().remaining == 0) open.pop_back();
   }
 }
@@ -98,6 +101,7 @@ void check_structure(std::string_view note) {
 }  // namespace
 
 void read_metadata(std::string_view note, Metadata& metadata) {
+  if (note.size() > kMostNoteBytes) throw InputError("its metadata is larger than the limit of 256 MiB");
   check_structure(note);
   llvm::msgpack::Document document;
   if (!document.readFromBlob(note, false)) malformed("it is not MessagePack");

@@ -1,23 +1,63 @@
 #include "sim/code/source_lines.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
-#include <llvm/Object/ObjectFile.h>
+#include <llvm/Object/Decompressor.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "sim/code/elf.h"
 
 namespace gfxsim {
+namespace {
 
+using Sections = llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>>;
+
+/// LLVM's reader of whole object files trusts sizes, so it is given only what a line table needs.
+Sections line_sections(const CodeObject& object) try {
+  constexpr u64 kMostCompression = 1000;
+  Sections sections;
+  const ElfFile elf = checked(ElfFile::create(object.bytes()));
+  for (const auto& section : checked(elf.sections())) {
+    const llvm::StringRef name = checked(elf.getSectionName(section));
+    if (!llvm::is_contained({".debug_info", ".debug_abbrev", ".debug_line", ".debug_line_str", ".debug_str",
+                             ".debug_str_offsets"},
+                            name))
+      continue;
+    std::string contents = llvm::toStringRef(checked(elf.getSectionContents(section))).str();
+    if ((section.sh_flags & llvm::ELF::SHF_COMPRESSED) != 0) {
+      const std::string packed = std::move(contents);
+      auto decompressor = checked(llvm::object::Decompressor::create(name, packed, true, true));
+      if (decompressor.getDecompressedSize() > kMostCompression * packed.size() ||
+          llvm::errorToBool(decompressor.resizeAndDecompress(contents = {})))
+        return {};
+    }
+    sections[name.drop_front()] = llvm::MemoryBuffer::getMemBufferCopy(contents);
+  }
+  return sections;
+} catch (const InputError&) {
+  return {};
+}
+
+}  // namespace
+
+// Damaged debug information costs the line, and nothing more. LLVM crashes on a damaged tree of functions, so
+// each unit's line table is asked directly.
 std::vector<std::string> source_lines(const CodeObject& object, std::span<const u64> addresses) {
   std::vector<std::string> lines(addresses.size());
-  auto file = llvm::expectedToOptional(
-      llvm::object::ObjectFile::createObjectFile(llvm::MemoryBufferRef(object.bytes(), object.name())));
-  if (!file) return lines;
-  // Damaged debug information costs the line, and nothing more.
-  const auto dwarf = llvm::DWARFContext::create(**file, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
-                                                nullptr, "", llvm::consumeError, llvm::consumeError);
-  for (std::size_t index = 0; index < addresses.size(); ++index) {
-    const auto line =
-        dwarf->getLineInfoForAddress({addresses[index], llvm::object::SectionedAddress::UndefSection},
-                                     {llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath});
-    if (line && line->Line != 0) lines[index] = line->FileName + ":" + std::to_string(line->Line);
+  const Sections sections = line_sections(object);
+  const auto dwarf = llvm::DWARFContext::create(sections, 8, true, llvm::consumeError, llvm::consumeError);
+  for (const auto& unit : dwarf->compile_units()) {
+    const llvm::DWARFDebugLine::LineTable* table = dwarf->getLineTableForUnit(unit.get());
+    for (std::size_t index = 0; table != nullptr && index < addresses.size(); ++index) {
+      llvm::DILineInfo line;
+      if (lines[index].empty() &&
+          table->getFileLineInfoForAddress({addresses[index]}, false, unit->getCompilationDir(),
+                                           llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,
+                                           line) &&
+          line.Line != 0)
+        lines[index] = line.FileName + ":" + std::to_string(line.Line);
+    }
   }
   return lines;
 }

@@ -67,7 +67,8 @@ void History::on_access(const isa::Wave& wave, const isa::MemoryAccess& access) 
   if (access.direction == isa::Direction::load) return;
   for_each_bit(access.lanes, [&](u32 lane) {
     const u64 start = access.addresses[lane];
-    for (u64 address = start & ~u64{3}; address < start + access.bytes; address += 4) {
+    for (u64 offset = 0; offset < start % 4 + access.bytes; offset += 4) {
+      const u64 address = start - start % 4 + offset;
       std::vector<MemoryWrite>& writes = words_[word_key(access.space, wave.index, lane, address)];
       bytes_ += writes.empty() ? 80 : sizeof(MemoryWrite) * 2;
       writes.push_back({low_word(events_.size() - 1), index, lane});

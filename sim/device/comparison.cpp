@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "sim/code/host_limits.h"
 #include "sim/device/difference.h"
 #include "sim/launch/run.h"
 #include "sim/launch/setup.h"

@@ -9,6 +9,7 @@
 
 #include <cstring>
 
+#include "sim/code/json_limits.h"
 #include "sim/errors.h"
 #include "sim/launch/setup.h"
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr std::string_view kFormat = "gfxsim device run";
 constexpr int kSchema = 1;
+constexpr u64 kMostFileBytes = u64{1} << 32;
 
 llvm::ArrayRef<u8> as_array(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const u8*>(bytes.data()), bytes.size()};
@@ -158,14 +160,9 @@ void write_record(const fs::path& file, const Record& record) {
 }
 
 Record read_record(const fs::path& file) {
-  const std::string text = read_file(file);
-  // Copying deeply nested values would overflow the stack.
-  const auto shallow = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-    if (depth > 8) throw InputError("it is nested too deeply to be a record");
-    return true;
-  };
+  const std::string text = read_json_text(file, kMostFileBytes);
   try {
-    return parse(Json::parse(text, shallow));
+    return parse(Json::parse(text));
   } catch (const Json::exception& error) {
     const std::string_view why = error.what();
     throw InputError(fmt::format("{}: {}", file.string(), why.substr(why.find("] ") + 2, 200)));

@@ -1,13 +1,14 @@
 #include "sim/engine/device_memory.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/Compiler.h>
 #include <sys/mman.h>
 #include <tbb/parallel_for.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "sim/code/host_limits.h"
 #include "sim/engine/host_services.h"
 #include "sim/errors.h"
 
@@ -23,8 +24,8 @@ constexpr u64 kBriefAddresses = u64{1} << 38;
 /// Linux places a program's own memory above this.
 constexpr u64 kHostAddresses = u64{1} << 46;
 constexpr u64 kAddressSpaceEnd = u64{1} << 47;
-/// Up to this size, clearing memory costs less than mapping it.
-constexpr u64 kSmallBytes = u64{1} << 17;
+/// Up to this size, clearing memory costs less than mapping it. AddressSanitizer guards only the heap.
+constexpr u64 kSmallBytes = u64{1} << (LLVM_ADDRESS_SANITIZER_BUILD != 0 ? 21 : 17);
 
 std::byte* reserve(u64 bytes) {
   if (bytes <= kSmallBytes) {
@@ -34,8 +35,7 @@ std::byte* reserve(u64 bytes) {
   }
   void* data =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (data == MAP_FAILED)
-    throw InputError(fmt::format("the host cannot reserve {} bytes of address space", bytes));
+  if (data == MAP_FAILED) throw InputError(lack_of_memory(fmt::format("{} bytes of address space", bytes)));
   return static_cast<std::byte*>(data);
 }
 
@@ -92,8 +92,8 @@ void Allocation::touch(u64 offset, u64 bytes) {
     const std::scoped_lock lock(filling_);
     if (filled.load(std::memory_order_relaxed) != std::byte{0}) continue;
     if (filled_pages_.size() * kPageBytes > memory_limit() / 4) {
-      throw InputError(fmt::format("the run touches more than the limit of {} MiB of {}",
-                                   memory_limit() >> 22, region_.name));
+      throw InputError(fmt::format("the run touches more of {} than a quarter of {}", region_.name,
+                                   describe_memory_limit()));
     }
     filler_(page * kPageBytes, {region_.host + page * kPageBytes, kPageBytes});
     filled_pages_.push_back(page);
@@ -180,12 +180,6 @@ std::vector<isa::Region> DeviceMemory::regions() const {
 HostServices& DeviceMemory::host_services() {
   if (!host_services_) host_services_ = std::make_shared<HostServices>(*this);
   return *host_services_;
-}
-
-u64 memory_limit() {
-  static const u64 limit =
-      static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * static_cast<u64>(sysconf(_SC_PAGESIZE)) / 2;
-  return limit;
 }
 
 }  // namespace gfxsim

@@ -109,7 +109,4 @@ class DeviceMemory {
   std::shared_ptr<HostServices> host_services_;
 };
 
-/// The most that may be filled: half of the host's memory.
-u64 memory_limit();
-
 }  // namespace gfxsim

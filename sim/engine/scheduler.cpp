@@ -8,6 +8,7 @@
 #include <list>
 #include <set>
 
+#include "sim/code/host_limits.h"
 #include "sim/engine/workgroup.h"
 
 namespace gfxsim {
@@ -113,9 +114,15 @@ class Scheduler {
     --workers_;
   }
 
-  void start_if_new(Resident& resident) const {
+  void start_if_new(Resident& resident) {
     if (resident.started) return;
-    if (!resident.workgroup) resident.workgroup = std::make_unique<Workgroup>(dispatch_);
+    if (!resident.workgroup) {
+      scratch_bytes_ +=
+          u64{dispatch_.scratch_bytes()} * dispatch_.shape().lanes * dispatch_.waves_per_workgroup();
+      if (scratch_bytes_ > memory_limit())
+        throw InputError("the resident workgroups need more scratch memory than " + describe_memory_limit());
+      resident.workgroup = std::make_unique<Workgroup>(dispatch_);
+    }
     resident.workgroup->start(resident.number, resident.cluster, options_.observer);
     resident.started = true;
   }
@@ -210,6 +217,7 @@ class Scheduler {
   const ExecutionOptions& options_;
   tbb::task_group tasks_;
   std::atomic<u64> instructions_ = 0;
+  std::atomic<u64> scratch_bytes_ = 0;
   std::atomic<u64> first_failed_ = kNone;
 
   std::mutex mutex_;  // for all below

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/code/host_limits.h"
 #include "sim/errors.h"
 #include "sim/launch/launch_file.h"
 #include "sim/launch/request.h"
@@ -87,9 +88,8 @@ void Buffers::fill(bool on_demand) {
   for (const Buffer& buffer : buffers_) total += waits(buffer.tensor) ? 0 : buffer.tensor.bytes();
   if (total > memory_limit()) {
     throw InputError(
-        fmt::format("the tensors take {} MiB, and the limit is {} MiB, half of the host's memory; "
-                    "--workgroups runs part of a huge problem",
-                    total >> 20, memory_limit() >> 20));
+        fmt::format("the tensors take {} MiB, which is past {}; --workgroups runs part of a huge problem",
+                    total >> 20, describe_memory_limit()));
   }
   for (Buffer& buffer : buffers_) {
     Filler filler = std::bind_front(write_contents, std::cref(buffer));

@@ -137,7 +137,7 @@ class Parser {
     auto read = std::from_chars(rest_.data(), end, whole, hexadecimal ? 16 : 10);
     parsed.integer = static_cast<i64>(whole);
     parsed.real = static_cast<f64>(whole);
-    if (!hexadecimal && read.ptr != end && (*read.ptr == '.' || *read.ptr == 'e')) {
+    if (!hexadecimal && read.ptr != end && (*read.ptr == '.' || *read.ptr == 'e' || *read.ptr == 'E')) {
       parsed.kind = Kind::real;
       read = std::from_chars(rest_.data(), end, parsed.real);
     }
@@ -191,7 +191,10 @@ i64 call(const Expression& expression, const Lookup& lookup) {
     return evaluate(expression.operands[index], lookup);
   };
   if (name == "cdiv") return arithmetic(name, argument(0, 2), argument(1, 2));
-  if (name == "abs") return std::max(argument(0, 1), arithmetic("-", 0, argument(0, 1)));
+  if (name == "abs") {
+    const i64 value = argument(0, 1);
+    return std::max(value, arithmetic("-", 0, value));
+  }
   if (name == "log2")
     return static_cast<i64>(std::bit_width(static_cast<u64>(std::max<i64>(argument(0, 1), 1)))) - 1;
   if (name != "min" && name != "max") return lookup(expression);

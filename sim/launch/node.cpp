@@ -2,62 +2,60 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
 
 #include "sim/errors.h"
+#include "sim/launch/yaml_tree.h"
 
 namespace gfxsim {
-namespace {
 
-constexpr u64 kMostFileBytes = 1 << 20;
+using Kind = YamlValue::Kind;
 
-}  // namespace
+Node::Node(std::shared_ptr<const YamlTree> tree, const YamlValue& value, u32 line)
+    : tree_(std::move(tree)), value_(&value), line_(line) {}
 
-Node::Node(const YAML::Node& yaml, std::shared_ptr<const fs::path> file, int line)
-    : yaml_(std::make_shared<const YAML::Node>(yaml)), file_(std::move(file)), line_(line) {}
-
-Node Node::load(const fs::path& file) {
-  try {
-    const YAML::Node root = YAML::Load(read_file(file, kMostFileBytes));
-    return {root, std::make_shared<const fs::path>(file), std::max(root.Mark().line, 0)};
-  } catch (const YAML::Exception& error) {
-    throw InputError(
-        fmt::format("{}:{}: this is not valid YAML: {}", file.string(), error.mark.line + 1, error.msg));
-  }
+Node Node::load(const fs::path& file, u64 most_bytes) {
+  const auto tree = std::make_shared<const YamlTree>(file, most_bytes);
+  return {tree, tree->root(), tree->root().line};
 }
 
-bool Node::is_null() const { return yaml_->IsNull(); }
-bool Node::is_scalar() const { return yaml_->IsScalar(); }
-bool Node::is_list() const { return yaml_->IsSequence(); }
-bool Node::is_map() const { return yaml_->IsMap(); }
+bool Node::is_null() const { return value_->kind == Kind::null; }
+bool Node::is_scalar() const { return value_->kind == Kind::scalar; }
+bool Node::is_list() const { return value_->kind == Kind::list; }
+bool Node::is_map() const { return value_->kind == Kind::map; }
+
+const fs::path& Node::file() const { return tree_->file(); }
 
 void Node::fail(const std::string& why) const {
-  throw InputError(fmt::format("{}:{}: {}", file_->string(), line_ + 1, why));
+  throw InputError(fmt::format("{}:{}: {}", file().string(), line_ + 1, why));
 }
 
 std::string Node::text() const {
   if (!is_scalar())
-    fail(yaml_->IsNull() ? "a value is missing" : "a single value should stand here, not a list or a map");
-  return yaml_->Scalar();
+    fail(is_null() ? "a value is missing" : "a single value should stand here, not a list or a map");
+  return std::string(tree_->text(*value_));
 }
 
 std::vector<Node> Node::items() const {
   if (!is_list()) return {*this};
   std::vector<Node> items;
-  for (const YAML::Node& item : *yaml_)
-    items.push_back({item, file_, item.IsNull() ? line_ : item.Mark().line});
+  for (const u32 index : tree_->children(*value_)) {
+    const YamlValue& item = (*tree_)[index];
+    items.push_back({tree_, item, item.kind == Kind::null ? line_ : item.line});
+  }
   return items;
 }
 
 Node::Entries Node::entries_with_repeats() const {
   if (!is_map()) fail("a map of the form `key: value` should stand here");
   Entries entries;
-  for (const auto& entry : *yaml_) {
-    const int line = entry.first.Mark().line;
-    entries.emplace_back(Node(entry.first, file_, line).text(), Node(entry.second, file_, line));
+  const std::span<const u32> children = tree_->children(*value_);
+  for (std::size_t place = 0; place < children.size(); place += 2) {
+    const YamlValue& key = (*tree_)[children[place]];
+    entries.emplace_back(Node(tree_, key, key.line).text(),
+                         Node(tree_, (*tree_)[children[place + 1]], key.line));
   }
   return entries;
 }
@@ -72,9 +70,13 @@ Node::Entries Node::entries() const {
 }
 
 std::optional<Node> Node::find(std::string_view key) const {
+  if (!is_map() || value_->has_bad_key) entries();  // which says what is wrong
   std::optional<Node> found;
-  for (const auto& [name, value] : entries()) {
-    if (lower_case(name) != lower_case(key)) continue;
+  const std::span<const u32> children = tree_->children(*value_);
+  for (std::size_t place = 0; place < children.size(); place += 2) {
+    const YamlValue& name = (*tree_)[children[place]];
+    if (!llvm::StringRef(tree_->text(name)).equals_insensitive(key)) continue;
+    const Node value(tree_, (*tree_)[children[place + 1]], name.line);
     if (found) value.fail(fmt::format("the key '{}' is repeated", key));
     found = value;
   }
@@ -97,7 +99,8 @@ void Node::allow_keys(std::span<const std::string_view> keys) const {
 std::string suggest(std::string_view wrong, const std::vector<std::string>& names) {
   if (names.empty()) return "; there are none";
   const auto distance = [&](const std::string& name) {
-    return llvm::StringRef(wrong).edit_distance_insensitive(name);
+    // The distance takes quadratic time, and only a small one matters.
+    return llvm::StringRef(wrong).take_front(256).edit_distance_insensitive(name.substr(0, 256), true, 3);
   };
   const std::string& nearest = *std::ranges::min_element(names, {}, distance);
   if (distance(nearest) <= std::min<std::size_t>(2, wrong.size() - 1))

@@ -9,17 +9,17 @@
 
 #include "sim/code/files.h"
 
-namespace YAML {  // NOLINT(readability-identifier-naming)
-class Node;
-}
-
 namespace gfxsim {
+
+class YamlTree;
+struct YamlValue;
 
 class Node {
  public:
   using Entries = std::vector<std::pair<std::string, Node>>;
 
-  static Node load(const fs::path& file);
+  /// Throws `InputError` if it is not YAML, or passes a limit on size, nesting or aliases.
+  static Node load(const fs::path& file, u64 most_bytes = 1 << 20);
 
   bool is_null() const;
   bool is_scalar() const;
@@ -42,16 +42,16 @@ class Node {
   void allow_keys(std::initializer_list<std::string_view> keys) const { allow_keys(std::span(keys)); }
 
   /// A path, which is relative to the file's folder.
-  fs::path path() const { return file_->parent_path() / text(); }
-  const fs::path& file() const { return *file_; }
+  fs::path path() const { return file().parent_path() / text(); }
+  const fs::path& file() const;
   [[noreturn]] void fail(const std::string& why) const;
 
  private:
-  Node(const YAML::Node& yaml, std::shared_ptr<const fs::path> file, int line);
+  Node(std::shared_ptr<const YamlTree> tree, const YamlValue& value, u32 line);
 
-  std::shared_ptr<const YAML::Node> yaml_;  // assigning a YAML::Node would change the document
-  std::shared_ptr<const fs::path> file_;
-  int line_;
+  std::shared_ptr<const YamlTree> tree_;
+  const YamlValue* value_;
+  u32 line_;
 };
 
 /// "; did you mean 'x'?" if one of `names` is close, and else a list of them.

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/engine/device_memory.h"
+#include "sim/code/host_limits.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
@@ -77,7 +77,7 @@ std::vector<Index> without_leading_ones(std::vector<Index> shape) {
 }  // namespace
 
 ref::Values read_npy(const fs::path& path, const ref::Coordinates& shape, int parts) try {
-  const auto file = std::make_shared<const std::string>(read_file(path, memory_limit() / 8));
+  const auto file = std::make_shared<const std::string>(read_file(path, memory_limit() / 2));
   const Header header = read_header(*file);
   const std::vector<Index> wanted = without_leading_ones({shape.begin(), shape.end()});
   if (without_leading_ones(header.shape) != wanted) {
@@ -87,7 +87,7 @@ ref::Values read_npy(const fs::path& path, const ref::Coordinates& shape, int pa
   }
   if (header.type->parts > parts) throw std::invalid_argument("it is complex, and the tensor is real");
   const Index part_bytes = header.type->bits / 8;
-  if (std::cmp_less(header.data.size(), shape[0] * shape[1] * shape[2] * header.type->parts * part_bytes))
+  if (std::cmp_less(header.data.size() / part_bytes / header.type->parts, shape[0] * shape[1] * shape[2]))
     throw std::invalid_argument("it is truncated");
   return ref::by_position([file, header, shape, part_bytes](const ref::Coordinates& at, int part) {
     if (part >= header.type->parts) return 0.0;
@@ -110,7 +110,8 @@ std::string npy_contents(const fs::path& path, const ref::Values& values, const 
   const ref::Element& stored = ref::element(known->second);
   const std::size_t part_bytes = stored.bits / 8;
   if (static_cast<u64>(shape[0] * shape[1] * shape[2]) > memory_limit() / 2 / part_bytes / stored.parts)
-    throw InputError(path.string() + ": the tensor is too large to save");
+    throw InputError(path.string() + ": the tensor is too large to save: it takes over half of " +
+                     describe_memory_limit());
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    part_bytes == 1 ? '|' : '<', known->first,
                                    fmt::join(shape.end() - axes, shape.end(), ", "), axes == 1 ? "," : "");

@@ -4,6 +4,7 @@
 
 #include "isa_models/matrix/arithmetic.h"
 #include "sim/code/file_set.h"
+#include "sim/code/host_limits.h"
 #include "sim/code/spelling.h"
 #include "sim/errors.h"
 #include "sim/launch/epilogue.h"

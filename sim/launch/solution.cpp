@@ -10,6 +10,8 @@
 namespace gfxsim {
 namespace {
 
+constexpr u64 kMostFileBytes = 256 << 20;
+
 /// A solution file lists them at its top, and a library logic file one level down.
 std::vector<Node> solutions_in(const Node& root) {
   std::vector<Node> solutions;
@@ -31,7 +33,7 @@ std::optional<std::string> value_in(const Node& solution, const std::string& nam
 std::map<std::string, std::string> read_solution(const fs::path& file, const std::string& kernel,
                                                  const std::map<std::string, i64>& known,
                                                  const std::set<std::string>& wanted) {
-  std::vector<Node> solutions = solutions_in(Node::load(file));
+  std::vector<Node> solutions = solutions_in(Node::load(file, kMostFileBytes));
   const auto is_named = [&](const Node& solution) {
     return value_in(solution, "KernelNameMin") == kernel || value_in(solution, "SolutionNameMin") == kernel;
   };

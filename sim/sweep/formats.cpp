@@ -10,6 +10,8 @@
 namespace gfxsim::sweep {
 namespace {
 
+constexpr u64 kMostFileBytes = 16 << 20;
+
 /// The first that recognises a file reads it. Our own takes any.
 constexpr std::array kFormats = {&kTensile, &kTuneGemm, &kOwnForm};
 
@@ -29,7 +31,8 @@ std::pair<const Format*, Plan> read_plan(const std::string& argument, const Over
     throw InputError(
         argument +
         ": it is code; sweep takes its launch file, or a sweep file that has it among its `kernels`");
-  const Node root = Node::load(is_bundled ? bundled.at(lower_case(argument)) : fs::path(argument));
+  const Node root =
+      Node::load(is_bundled ? bundled.at(lower_case(argument)) : fs::path(argument), kMostFileBytes);
   const Format* format =
       *std::ranges::find_if(kFormats, [&](const Format* each) { return each->recognises(root); });
   if (format != &kTensile && ((overrides.force && format != &kTuneGemm) || !overrides.code_objects.empty() ||

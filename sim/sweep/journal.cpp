@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/code/file_set.h"
+#include "sim/code/json_limits.h"
 #include "sim/code/spelling.h"
 #include "sim/errors.h"
 #include "sim/sweep/results_json.h"
@@ -35,7 +36,7 @@ std::string cannot_write(const fs::path& path, const std::system_error& error) {
 
 Journal::Journal(fs::path path) : path_(std::move(path)) {
   try {
-    const std::string text = fs::exists(path_) ? read_file(path_) : "";
+    const std::string text = fs::exists(path_) ? read_file(path_, kMostResultBytes) : "";
     // A kill may have cut even the first line short.
     const bool is_new = kFirstLine.starts_with(text);
     if (!is_new) read(without_byte_order_mark(text));
@@ -59,6 +60,7 @@ void Journal::read(std::string_view text) {
   require_format_version("schema", line_of(first.value("schema", Json(1))));
   for (const llvm::StringRef line : llvm::split(text, '\n')) {
     try {
+      check_json_limits(line);
       const Json entry = Json::parse(line);
       // The first release wrote no checksums.
       if (entry.size() == 2 || entry.at("checksum") == checksum_of(entry))

@@ -115,9 +115,12 @@ class Reader {
       for (const isa::Target& target : isa::all_targets()) targets_.push_back({target.name});
     }
     f64 candidates = 0;
+    u64 products = 0;
     for (Subject& subject : subjects_) {
       combine_params(subject);
       for (const Product& product : subject.params) candidates += product.size();
+      products += subject.params.size();
+      if (products > kMostCases) refuse_early();
     }
     for (const auto& entry : overrides_.params) {
       if (const auto why = unknown_parameter(entry.first))
@@ -149,7 +152,7 @@ class Reader {
     const auto problems = root_.find("problems");
     if (!problems) problems_.push_back(common);
     for (const Node& item : problems ? some_items(*problems) : std::vector<Node>{})
-      read_problem(item, problems_.emplace_back(common));
+      read_problem(item, problems_.emplace_back(copy_of(common)));
     if (const auto small = root_.find("validate_at")) {
       small->allow_keys({"m", "n", "k", "batch"});
       for (const auto& [key, node] : small->entries())
@@ -219,11 +222,23 @@ class Reader {
                        suggest(name, {known.begin(), known.end()}));
   }
 
+  /// For a sweep so far past the limit that even counting its cases would take long.
+  [[noreturn]] void refuse_early() const {
+    throw InputError(fmt::format("{}: the sweep has far too many cases, and the limit is {}",
+                                 root_.file().string(), kMostCases));
+  }
+
+  Product copy_of(const Product& product) {
+    for (const Axis& axis : product.axes) copied_values_ += axis.listed.size();
+    if (copied_values_ > 50 * kMostCases) refuse_early();
+    return product;
+  }
+
   /// `params` is a map, or a list of maps that are tried one after the other.
-  void multiply_params(Subject& subject, const Node& params, bool is_own) const {
+  void multiply_params(Subject& subject, const Node& params, bool is_own) {
     for (const Product& before : std::exchange(subject.params, {})) {
       for (const Node& map : some_items(params)) {
-        Product& product = subject.params.emplace_back(before);
+        Product& product = subject.params.emplace_back(copy_of(before));
         for (const auto& [name, node] : map.entries()) {
           if (const auto why = unknown_parameter(name)) node.fail(*why);
           if (is_own && !subject.takes(name)) node.fail(subject.name + " has no parameter '" + name + "'");
@@ -233,7 +248,7 @@ class Reader {
     }
   }
 
-  void combine_params(Subject& subject) const {
+  void combine_params(Subject& subject) {
     const auto count = [](const std::optional<Node>& list) {
       return list ? static_cast<f64>(list->items().size()) : 1;
     };
@@ -306,6 +321,7 @@ class Reader {
   std::optional<Node> common_params_;
   std::vector<Product> problems_;
   std::map<std::string, i64> largest_validated_;
+  u64 copied_values_ = 0;
   Plan plan_;
 };
 

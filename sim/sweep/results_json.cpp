@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/code/json_limits.h"
 #include "sim/code/spelling.h"
 #include "sim/sweep/plan.h"
 
@@ -139,7 +140,7 @@ Result read_result(const Json& json) {
 }
 
 Results read_results(const fs::path& file) {
-  const std::string text = read_file(file);
+  const std::string text = read_json_text(file, kMostResultBytes);
   try {
     const Json json = Json::parse(text);
     try {

@@ -8,6 +8,9 @@
 
 namespace gfxsim::sweep {
 
+/// Of a file of results, or a journal.
+constexpr u64 kMostResultBytes = u64{1} << 30;
+
 nlohmann::ordered_json as_json(const Result& result);
 nlohmann::ordered_json as_json(const Results& results);
 

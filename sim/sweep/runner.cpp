@@ -6,8 +6,9 @@
 #include <tbb/task_arena.h>
 
 #include <atomic>
-#include <thread>
+#include <future>
 
+#include "sim/code/host_limits.h"
 #include "sim/launch/problem.h"
 #include "sim/sweep/journal.h"
 
@@ -116,7 +117,7 @@ class CaseRun {
     } catch (const WrongTarget& reason) {
       end(CaseStatus::skip, reason.what());
     } catch (const std::bad_alloc&) {
-      end(CaseStatus::fail, "the host has not enough memory for this problem");
+      end(CaseStatus::fail, lack_of_memory());
     } catch (const std::exception& error) {
       end(CaseStatus::fail, error.what());
     }
@@ -236,11 +237,13 @@ Ran run_cases(const Plan& plan, const RunOptions& options) {
   // Workers wait for compilers, which TBB's own threads must not. Few cases share out the threads.
   const int threads = tbb::this_task_arena::max_concurrency();
   const int count = std::clamp(unsettled, 1, threads);
-  std::vector<std::jthread> workers;
-  workers.reserve(count);
-  for (int worker = 0; worker < count; ++worker)
-    workers.emplace_back([&] { tbb::task_arena(threads / count).execute(work); });
-  workers.clear();
+  const auto work_in_share = [&] { tbb::task_arena(threads / count).execute(work); };
+  std::vector<std::future<void>> others;
+  others.reserve(count);
+  for (int worker = 1; worker < count; ++worker)
+    others.push_back(std::async(std::launch::async, work_in_share));
+  work_in_share();
+  for (std::future<void>& other : others) other.get();
   return ran;
 }
 

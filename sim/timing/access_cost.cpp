@@ -66,8 +66,9 @@ void list_segments(const isa::MemoryAccess& access, std::vector<u64>& segments) 
   bool rising = true;
   for_each_bit(access.lanes, [&](u32 lane) {
     const u64 address = access.addresses[lane];
-    for (u64 segment = address / kSegmentBytes; segment <= (address + access.bytes - 1) / kSegmentBytes;
-         ++segment) {
+    // The address is not checked yet, so its end may wrap.
+    const u64 last = address / kSegmentBytes + (address % kSegmentBytes + access.bytes - 1) / kSegmentBytes;
+    for (u64 segment = address / kSegmentBytes; segment <= last; ++segment) {
       if (segment == previous) continue;
       rising &= segment + 1 > previous + 1;
       segments.push_back(previous = segment);

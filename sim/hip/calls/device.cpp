@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "sim/code/host_limits.h"
 #include "sim/hip/runtime/runtime.h"
 
 namespace gfxsim::hip {

@@ -1,6 +1,7 @@
 // The calls that allocate memory, and that ask about it.
 #include <limits>
 
+#include "sim/code/host_limits.h"
 #include "sim/hip/runtime/runtime.h"
 
 namespace gfxsim::hip {

@@ -3,6 +3,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "sim/code/host_limits.h"
 #include "sim/hip/runtime/runtime.h"
 
 namespace gfxsim::hip {

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "sim/check/rules.h"
+#include "sim/code/host_limits.h"
 #include "sim/code/source_lines.h"
 #include "sim/engine/floating_point.h"
 #include "sim/engine/host_services.h"
@@ -30,7 +31,7 @@ CheckOptions check_options(const Settings& settings) {
 }
 
 int thread_count(const Settings& settings) {
-  return settings.threads > 0 ? settings.threads : tbb::this_task_arena::max_concurrency();
+  return usable_threads(settings.threads > 0 ? settings.threads : tbb::this_task_arena::max_concurrency());
 }
 
 }  // namespace

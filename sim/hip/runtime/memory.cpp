@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "sim/code/host_limits.h"
 #include "sim/errors.h"
 #include "sim/hip/runtime/failure.h"
 

@@ -1,0 +1,2 @@
+- {'M': 16, 'N': 16, 'K': 32, 'rowMajorA': 'T', 'rowMajorB': 'N'}
+- {M: 512, N: 512, K: 64, rowMajorA: N, rowMajorB: N, BLOCK_SIZE_M: 64, BLOCK_SIZE_N: 64, BLOCK_SIZE_K: 32, GROUP_SIZE_M: 4, SPLIT_K: 1, num_warps: 4, num_stages: 2, waves_per_eu: 0, matrix_instr_nonkdim: 16, kpack: 2}
