@@ -14,6 +14,5 @@ target_include_directories(gfxsim_isa PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(gfxsim_isa PUBLIC gfxsim_options fmt::fmt PRIVATE gfxsim_llvm yaml-cpp)
 # An instruction rounds where the hardware does, so the compiler must not fuse on its own.
 target_compile_options(gfxsim_isa PRIVATE -ffp-contract=off)
-set_source_files_properties(matrix/multiply.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 gfxsim_precompile(gfxsim_isa)
 gfxsim_compile_for_levels(gfxsim_isa ${sources})

@@ -25,13 +25,25 @@ constexpr u32 kXnackMask = 132;
 constexpr u32 kZero = 144;     // 16 zeros: what `null` reads
 constexpr u32 kDiscard = 160;  // 16 words: what `null` writes
 constexpr u32 kStaging = 176;  // constants and intermediate results of one instruction
-constexpr u32 kCount = 208;
+constexpr u32 kIntegers = 208;  // pairs that always hold `kLeastInteger` to `kMostInteger`
+constexpr i32 kLeastInteger = -16;
+constexpr i32 kMostInteger = 64;
+constexpr u32 kCount = kIntegers + 2 * (kMostInteger - kLeastInteger + 1);
+
+constexpr std::array<u32, kCount> kInitialValues = [] {
+  std::array<u32, kCount> values{};
+  for (i64 value = kLeastInteger, at = kIntegers; value <= kMostInteger; ++value) {
+    values[at++] = low_word(value);
+    values[at++] = high_word(value);
+  }
+  return values;
+}();
 }  // namespace slot
 
 /// Rows before v0 that hold the intermediate values of one instruction.
 constexpr u32 kStagingRows = 48;
-/// Bytes that the waves of a workgroup share for widened matrix operands.
-constexpr u32 kMatrixWorkspaceBytes = 256 * 1024;
+/// Bytes for each host thread; workspace.h says what they hold.
+constexpr u32 kMatrixWorkspaceBytes = 384 * 1024;
 
 /// Fields of the MODE register.
 namespace mode {
@@ -131,7 +143,7 @@ struct Wave {
   u64 pc = 0;
   WaveStatus status = WaveStatus::running;
   i32 barrier = 0;
-  std::array<u32, slot::kCount> sgpr{};
+  std::array<u32, slot::kCount> sgpr = slot::kInitialValues;
 
   u32 index = 0;             // within the workgroup
   u32 workgroup_number = 0;  // in dispatch order, which stands in for the hardware's placement
@@ -157,7 +169,7 @@ struct Wave {
     sgpr[first + 1] = high_word(value);
   }
   u64 all_lanes() const { return low_bits(lanes); }
-  u64 lane_mask(u32 first) const { return pair(first) & all_lanes(); }
+  u64 lane_mask(u32 first) const { return lanes == 32 ? sgpr[first] : pair(first); }
   u64 exec() const { return lane_mask(slot::kExec); }
 
   /// The lanes of a vector register. Accumulation registers follow the others.

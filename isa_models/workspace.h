@@ -8,12 +8,14 @@ namespace gfxsim::isa::workspace {
 
 /// From offset 0: what `OperandCache` places.
 constexpr u32 kOperandBytes = 112 * 1024;
-/// An `AddressPattern` for each of 1,024 registers.
-constexpr u32 kPatterns = kOperandBytes;
 /// The factors of deferred products.
-constexpr u32 kFactors = kPatterns + 16 * 1024;
-constexpr u32 kFactorBytes = 95 * 1024;
+constexpr u32 kFactors = kOperandBytes;
+constexpr u32 kFactorBytes = 128 * 1024;
+/// Instructions that reach global memory are numbered as they are decoded, modulo this.
+constexpr u32 kAccessNumbers = 256;
+/// For each of those, the index of the region that it last reached.
+constexpr u32 kRegionHints = kFactors + kFactorBytes;
 /// The `Prefetcher`.
-constexpr u32 kPrefetcher = kFactors + kFactorBytes;
+constexpr u32 kPrefetcher = kRegionHints + kAccessNumbers * sizeof(u32);
 
 }  // namespace gfxsim::isa::workspace

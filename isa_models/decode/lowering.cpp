@@ -111,12 +111,14 @@ std::optional<u64> Lowering::constant(const Operand& operand, Type type) const {
 }
 
 u32 Lowering::stage_slots() {
-  if (slot::kStaging + staged_slots_ + 2 > slot::kCount) unsupported("this combination of operands");
+  if (slot::kStaging + staged_slots_ + 2 > slot::kIntegers) unsupported("this combination of operands");
   return slot::kStaging + std::exchange(staged_slots_, staged_slots_ + 2);
 }
 
 u32 Lowering::stage_constant(u64 value) {
   if (value == 0) return slot::kZero;
+  if (const u64 rank = value - slot::kLeastInteger; rank <= slot::kMostInteger - slot::kLeastInteger)
+    return slot::kIntegers + 2 * low_word(rank);
   const u32 staged = stage_slots();
   emit({.run = set_pair, .d = staged, .imm = value});
   return staged;

@@ -2,6 +2,7 @@
 // registers, records what is read and written, and rejects any modifier that the row did not ask for.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -32,6 +33,7 @@ using Row = u32;
 struct BlockState {
   Context context;
   OperandCache matrix_operands;
+  std::map<std::string, std::shared_ptr<const void>> shared_details;
 };
 
 class Lowering {
@@ -92,6 +94,16 @@ class Lowering {
     auto owned = std::make_shared<const Detail>(std::move(detail));
     instruction_.details.push_back(owned);
     return std::bit_cast<u64>(owned.get());
+  }
+
+  /// Keeps what `make` gives, which is made once for all the block's instructions that name the same `key`.
+  template <class Make>
+  const auto& share(const std::string& key, Make make) {
+    using Detail = decltype(make());
+    std::shared_ptr<const void>& shared = block_.shared_details[key];
+    if (!shared) shared = std::make_shared<const Detail>(make());
+    instruction_.details.push_back(shared);
+    return *static_cast<const Detail*>(shared.get());
   }
 
   /// While set, a vector result goes to staging, and its write to the register is held back for `emit_held`.

@@ -9,6 +9,7 @@
 #include "isa_models/matrix/exact.h"
 #include "isa_models/matrix/plans.h"
 #include "isa_models/matrix/quick_widen.h"
+#include "isa_models/matrix/squares.h"
 #include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
 
@@ -50,7 +51,9 @@ class MatrixLowering {
         lanes_(lowering.lanes()),
         shape_(resolve_formats(lowering, row)),
         layout_(shape_, *lowering.shape().target, lanes_),
-        plans_(shape_, layout_, lanes_) {}
+        key_(
+            fmt::format("{} {} {}", shape_.mnemonic, static_cast<int>(shape_.a), static_cast<int>(shape_.b))),
+        plans_(lowering.share(key_, [&] { return MatrixPlans(shape_, layout_, lanes_); })) {}
 
   void lower() {
     // Hints to keep an operand in the matrix unit.
@@ -66,7 +69,7 @@ class MatrixLowering {
     choose_routine(step, extras);
     const Row result =
         lowering_.write_vector(lowering_.operand(0), Port::destination, registers_of(shape_.d));
-    step.c = read_addend(result);
+    step.c = read_addend(result, longest_chain(step) != 0);
     step.d = bits_of(shape_.d) == 16 ? lowering_.stage_rows(layout_.output_items()) : result;
     lowering_.emit(step);
     if (bits_of(shape_.d) == 16) narrow_result(step.d, result);
@@ -119,13 +122,16 @@ class MatrixLowering {
     }
     if (kernel.exact_numerics && !kHostHasFma && shape_.d != Format::i32)
       lowering_.unsupported("exact numerics, in a build for a CPU without FMA,");
-    extras.product = std::bit_cast<const Product*>(
-        lowering_.keep(Product(plans_.runs, shape_.stored_k(), shape_.scale_block, layout_.copies())));
-    const bool by_squares = is_quick() && !extras.product->squares.empty() && !shape_.sparse &&
-                            shape_.scale_block == 0 && shape_.k % 4 == 0;
-    step.run = by_squares ? multiply_squares(summation())
-                          : multiply(summation(), std::min(shape_.n, kPanelWidth), shape_.sparse);
-    step.imm = lowering_.keep(extras);
+    const Summation how = summation();
+    const std::string key = fmt::format("{} {}", key_, static_cast<int>(how));
+    extras.product =
+        &lowering_.share(key, [&] { return Product(plans_.runs, shape_, layout_.copies(), how); });
+    if (is_quick() && !extras.product->squares.empty() && !shape_.sparse && shape_.scale_block == 0)
+      step.run = multiply_squares(how, shape_.k);
+    step.imm = step.run != nullptr
+                   ? std::bit_cast<u64>(&lowering_.share(key + " alone", [&] { return extras; }))
+                   : lowering_.keep(extras);
+    if (step.run == nullptr) step.run = multiply(how, std::min(shape_.n, kPanelWidth), shape_.sparse);
   }
 
   /// The exact routine reads every copy of an operand, and quick widening leaves equal ones out.
@@ -172,13 +178,15 @@ class MatrixLowering {
     } else if (operand.kind == Operand::Kind::scalar) {
       sources.push_back({false, lowering_.read_slot(operand.index), 1});
     }
-    const std::string recipe =
-        fmt::format("{} {} {} {} {} {} {}", fmt::ptr(run), fmt::join(widening.rows, ","), widening.flip,
-                    widening.first_bit, widening.stored_k, variant, sources.empty() ? operand.text : "");
+    std::string recipe = fmt::format("{} {} {} {} {} {} ", fmt::ptr(run), fmt::ptr(widening.plain),
+                                     widening.flip, widening.first_bit, widening.stored_k, widening.items);
+    recipe.append(reinterpret_cast<const char*>(widening.rows.data()), widening.rows.size() * sizeof(u16));
+    const Widening& shared = lowering_.share(recipe, [&] { return widening; });
+    recipe += variant + " " + (sources.empty() ? operand.text : "");
     const u32 bytes = (rows + (widening.copies > 1 ? 1 : 0)) * kPanelWidth * value_bytes;
     const auto place = lowering_.matrix_operands().find_or_place(recipe, sources, bytes);
     if (!place.filled) {
-      lowering_.emit({run, place.offset, fetch_rows(), 0, 0, lowering_.keep(widening)});
+      lowering_.emit({run, place.offset, fetch_rows(), 0, 0, std::bit_cast<u64>(&shared)});
       lowering_.instruction().fills.push_back({place.offset, bytes});
     }
     return place.offset;
@@ -298,7 +306,7 @@ class MatrixLowering {
   }
 
   /// C as rows of 32 or 64 bits that are D's own or apart from them.
-  Row read_addend(Row result) {
+  Row read_addend(Row result, bool takes_zero) {
     const Operand& operand = lowering_.operand(shape_.sparse ? 0 : 3);
     const bool doubles = shape_.c == Format::f64;
     const bool narrow = bits_of(shape_.c) == 16;
@@ -310,6 +318,8 @@ class MatrixLowering {
                            2, 1)
                      << 31;
     const u32 clear = has_signs ? field(lowering_.list("neg_hi"), 2, 1) << 31 : 0;
+    if (takes_zero && (flip | clear) == 0 && operand.kind == Operand::Kind::integer && operand.value == 0)
+      return kZeroAddend;
     const Row given = operand.is_vector()
                           ? lowering_.read_vector(operand, shape_.sparse ? Port::destination : Port::source2,
                                                   registers_of(shape_.c))
@@ -353,7 +363,8 @@ class MatrixLowering {
   u32 lanes_;
   MatrixShape shape_;
   MatrixLayout layout_;
-  MatrixPlans plans_;
+  std::string key_;  // of what instructions with this shape share
+  const MatrixPlans& plans_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "isa_models/matrix/shape.h"
 #include "isa_models/matrix/widen.h"
 
 namespace gfxsim::isa {
@@ -54,15 +55,18 @@ struct Product {
     u32 b;
   };
 
-  /// `k` counts A's stored elements. `copies` is of A and B, each of which is then one panel.
-  Product(const std::vector<OutputRun>& runs, u32 k, u32 scale_block, u32 copies);
+  /// `copies` is of A and B, each of which is then one panel.
+  Product(const std::vector<OutputRun>& runs, const MatrixShape& shape, u32 copies, Summation summation);
 
   std::vector<Tile> tiles;
   /// The same product if the copies are equal, or nothing if it is not made of squares.
   std::vector<Square> squares;
   u32 copies;
-  u32 k;
+  u32 k;  // counts A's stored elements
   u32 scale_block;
+  Summation summation;
+  /// Otherwise they are so large that adding them never turns a normal sum, or zero, into a denormal.
+  bool has_tiny_products;
 };
 
 /// The workspace offsets of what a product needs besides A and B.
@@ -76,12 +80,5 @@ struct ProductExtras {
 /// The step reads C at row `c` and the workspace at bytes `a` and `b`, and writes D at row `d`, which is
 /// C or does not overlap it. Its detail is a `ProductExtras`.
 Step::Run multiply(Summation summation, u32 columns, bool sparse);
-/// Gives the same bits more quickly, for a dense product of squares without scales, with k a multiple of 4.
-/// Copies of an operand must have been widened by `widen_operand`, in quick_widen.h.
-Step::Run multiply_squares(Summation summation);
-
-/// What runs several steps of `run` with their sums in the host's registers, or null if nothing does. They
-/// have one shape and the same C and D, and the detail is a `std::vector<Step>` of them.
-Step::Run chained(Step::Run run);
 
 }  // namespace gfxsim::isa

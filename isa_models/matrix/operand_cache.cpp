@@ -12,7 +12,8 @@ OperandCache::Place OperandCache::find_or_place(const std::string& recipe, std::
     std::rotate(found, found + 1, entries_.end());
     return {entries_.back().offset, true};
   }
-  // The lowest free place, so that the part of the workspace in use stays in the host's cache.
+  // The lowest free place. A stale operand keeps its own for a while, since products may still wait for it.
+  constexpr u32 kCachedBytes = 32 * 1024;
   u32 offset = 0;
   while (true) {
     const auto in_the_way = std::ranges::find_if(entries_, [&](const Entry& entry) {
@@ -20,7 +21,10 @@ OperandCache::Place OperandCache::find_or_place(const std::string& recipe, std::
     });
     if (in_the_way == entries_.end()) break;
     offset = in_the_way->offset + in_the_way->bytes;
-    if (offset + bytes > workspace::kOperandBytes) {
+    if (offset + bytes > kCachedBytes &&
+        std::erase_if(entries_, [](const Entry& entry) { return entry.recipe.empty(); }) != 0) {
+      offset = 0;
+    } else if (offset + bytes > workspace::kOperandBytes) {
       entries_.erase(entries_.begin());
       offset = 0;
     }
@@ -30,10 +34,10 @@ OperandCache::Place OperandCache::find_or_place(const std::string& recipe, std::
 }
 
 void OperandCache::forget(const RegisterRange& written) {
-  std::erase_if(entries_, [&](const Entry& entry) {
-    return std::ranges::any_of(entry.sources,
-                               [&](const RegisterRange& source) { return source.overlaps(written); });
-  });
+  for (Entry& entry : entries_) {
+    if (std::ranges::any_of(entry.sources, [&](const RegisterRange& source) { return source.overlaps(written); }))
+      entry.recipe.clear();
+  }
 }
 
 }  // namespace gfxsim::isa

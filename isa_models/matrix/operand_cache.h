@@ -24,7 +24,7 @@ class OperandCache {
 
  private:
   struct Entry {
-    std::string recipe;
+    std::string recipe;  // empty once a source has been written
     std::vector<RegisterRange> sources;
     u32 offset;
     u32 bytes;

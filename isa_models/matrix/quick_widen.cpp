@@ -38,39 +38,23 @@ template <Format From>
 
 /// Through f16, whose conversion the host has: the code goes to the top of one, and a factor mends the bias.
 template <Format From>
-[[gnu::always_inline]] inline void widen_bytes(const u32* words, const std::array<f32*, 4>& to) {
-  using Bytes = Vector<u8, 16>;
-  using Shorts = Vector<i16, 8>;
+[[gnu::always_inline]] inline void widen_bytes(const u32* words, f32* to) {
   constexpr Encoding kEncoding = encoding_of(From);
   constexpr f32 kFactor = (1 << 16 >> kEncoding.bias) / 2.0F;
   for (u32 first = 0; first < kPanelWidth; first += 8) {
-    const auto by_byte = [&](u32 at) {
-      const auto bytes = load<Bytes>(words + at);
-      return __builtin_shufflevector(bytes, bytes, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    };
-    const auto one = std::bit_cast<Vector<u32, 4>>(by_byte(first));
-    const auto other = std::bit_cast<Vector<u32, 4>>(by_byte(first + 4));
-    const auto convert = [&](u32 item, Bytes tops) {
-      auto halves = std::bit_cast<Shorts>(tops);
+    const std::array<Halves8, 2> pairs = sort_halves(words + first);
+    for (u32 item = 0; item < 4; ++item) {
+      Halves8 halves = item % 2 == 0 ? pairs[item / 2] << 8 : pairs[item / 2] & ~0xff;
       if constexpr (kEncoding.mantissa_bits == 3) halves = halves >> 1 & ~0x4000;
-      store(to[item] + first,
-            __builtin_convertvector(std::bit_cast<Vector<_Float16, 8>>(halves), Vector<f32, 8>) * kFactor);
-    };
-    const auto convert_two = [&](u32 item, Vector<u32, 4> both) {
-      const auto codes = std::bit_cast<Bytes>(both);
-      convert(item, __builtin_shufflevector(Bytes{}, codes, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22,
-                                            7, 23));
-      convert(item + 1, __builtin_shufflevector(Bytes{}, codes, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29,
-                                                14, 30, 15, 31));
-    };
-    convert_two(0, __builtin_shufflevector(one, other, 0, 4, 1, 5));
-    convert_two(2, __builtin_shufflevector(one, other, 2, 6, 3, 7));
+      store(to + item * kPanelWidth + first, widen_halves(halves) * kFactor);
+    }
   }
 }
 
-/// The items of 16 lanes of one register.
-template <Format From, bool Flush, std::size_t Items>
-[[gnu::always_inline]] inline void widen_words(const u32* from, const std::array<f32*, Items>& to) {
+/// The items of 16 lanes of one register, to consecutive rows.
+template <Format From, bool Flush>
+[[gnu::always_inline]] inline void widen_words(const u32* from, f32* to) {
+  constexpr u32 kItems = 32 / bits_of(From);
   auto words = load<Words>(from);
   if constexpr (Flush) {
     using Shorts = Vector<u16, 2 * kPanelWidth>;
@@ -78,36 +62,41 @@ template <Format From, bool Flush, std::size_t Items>
     constexpr auto kExponent = static_cast<u16>(encoding_of(From).infinity);
     words = std::bit_cast<Words>(halves & ~(std::bit_cast<Shorts>((halves & kExponent) == 0) >> 1));
   }
-  if constexpr (From == Format::f16) {
-    widen_half_pairs<kPanelWidth>(Flush ? reinterpret_cast<const u32*>(&words) : from, to[0], to[1]);
+  if constexpr (From == Format::f32) {
+    store(to, words);
+  } else if constexpr (From == Format::f16) {
+    widen_half_pairs<kPanelWidth>(Flush ? reinterpret_cast<const u32*>(&words) : from, to, to + kPanelWidth);
   } else if constexpr (From == Format::bf16) {
-    store(to[0], words << 16);
-    store(to[1], words & 0xffff0000);
+    store(to, words << 16);
+    store(to + kPanelWidth, words & 0xffff0000);
   } else if constexpr (is_8_bit_float(From)) {
     widen_bytes<From>(from, to);
   } else if constexpr (From == Format::fp4) {
     // The code goes to the low end of an exponent of 1/2. That is right but for denormals, which are 2x - 1.
-    for (u32 item = 0; item < Items; ++item) {
+    for (u32 item = 0; item < kItems; ++item) {
       const Words top = words << (28 - 4 * item);
       const auto normal = std::bit_cast<Floats>((top >> 6 & 0x01c00000) + 0x3f000000);
       const Floats denormal = normal + normal - 1;
-      store(to[item], std::bit_cast<Words>(denormal < normal ? denormal : normal) | (top & 0x80000000));
+      store(to + item * kPanelWidth,
+            std::bit_cast<Words>(denormal < normal ? denormal : normal) | (top & 0x80000000));
     }
   } else {
-    for (u32 item = 0; item < Items; ++item) {
+    for (u32 item = 0; item < kItems; ++item) {
       const Words top = words << (24 - 8 * item);
       using Integers = Vector<i32, kPanelWidth>;
       const Integers codes =
           From == Format::i8 ? std::bit_cast<Integers>(top) >> 24 : std::bit_cast<Integers>(top >> 24);
-      store(to[item], __builtin_convertvector(codes, Floats));
+      store(to + item * kPanelWidth, __builtin_convertvector(codes, Floats));
     }
   }
 }
 
-bool copies_are_equal(const u32* words, u32 count, u32 lanes) {
+template <u32 Lanes>
+bool copies_are_equal(const u32* words, u32 count) {
   Words differences{};
-  for (const u32* end = words + count; words != end; words += lanes) {
-    for (u32 first = kPanelWidth; first < lanes; first += kPanelWidth)
+#pragma GCC unroll 2
+  for (const u32* end = words + count; words != end; words += Lanes) {
+    for (u32 first = kPanelWidth; first < Lanes; first += kPanelWidth)
       differences |= load<Words>(words) ^ load<Words>(words + first);
   }
   return !any(differences);
@@ -133,15 +122,13 @@ void widen_registers(Wave& wave, const Step& step) {
     const u16* rows = widening.rows.data();
     for (const u32* end = from + count; from != end; from += Lanes, rows += kItems * kGroups) {
       for (u32 group = 0; group < groups; ++group) {
-        std::array<f32*, kItems> to;
-        for (u32 item = 0; item < kItems; ++item)
-          to[item] = reinterpret_cast<f32*>(panels + std::size_t{rows[item * kGroups + group]} * kRowBytes);
-        widen_words<From, Flush>(from + group * kPanelWidth, to);
+        widen_words<From, Flush>(from + group * kPanelWidth,
+                                 reinterpret_cast<f32*>(panels + std::size_t{rows[group]} * kRowBytes));
       }
     }
   };
   if (widening.copies > 1) {
-    const bool equal = copies_are_equal(from, count, Lanes);
+    const bool equal = copies_are_equal<Lanes>(from, count);
     store(first_copy_only(panels, widening.stored_k, widening.copies), equal);
     if (equal) return widen_groups(1);
   }
@@ -165,6 +152,8 @@ Step::Run find_quick(Format format, bool flush, u32 lanes) {
       return flush ? for_wave_size<Format::f16, true>(lanes) : for_wave_size<Format::f16>(lanes);
     case Format::bf16:
       return flush ? for_wave_size<Format::bf16, true>(lanes) : for_wave_size<Format::bf16>(lanes);
+    case Format::f32:
+      return flush ? nullptr : for_wave_size<Format::f32>(lanes);
     case Format::fp8:
       return for_wave_size<Format::fp8>(lanes);
     case Format::bf8:
@@ -188,18 +177,25 @@ Step::Run find_quick(Format format, bool flush, u32 lanes) {
 
 Step::Run widen_operand(Format format, bool flush_denormals, const Widening& widening) {
   const auto lanes = static_cast<u32>(widening.rows.size() / widening.items * kPanelWidth);
-  const bool is_usual = widening.flip == 0 && widening.used_rows() == widening.rows.size();
+  const u32 groups = lanes / kPanelWidth;
+  bool is_usual = widening.flip == 0 && widening.used_rows() == widening.rows.size();
+  // The items of a register must go to consecutive rows.
+  for (u32 at = groups; at < widening.rows.size(); ++at)
+    is_usual &=
+        at / groups * bits_of(format) % 32 == 0 || widening.rows[at] == widening.rows[at - groups] + 1;
   if (const Step::Run quick = is_usual ? find_quick(format, flush_denormals, lanes) : nullptr) return quick;
   return widening.copies > 1 ? widen_all_copies : widening.plain;
 }
 
-bool copies_are_shared(const Wave& wave, const Step& step, u32 rows, u32 copies) {
-  return load<bool>(first_copy_only(wave.matrix_workspace + step.a, rows, copies)) &&
-         load<bool>(first_copy_only(wave.matrix_workspace + step.b, rows, copies));
+bool copies_are_shared(const Wave& wave, std::span<const u32> operands, u32 rows, u32 copies) {
+  return std::ranges::all_of(operands, [&](u32 offset) {
+    return load<bool>(first_copy_only(wave.matrix_workspace + offset, rows, copies));
+  });
 }
 
-void fill_in_copies(Wave& wave, const Step& step, u32 rows, u32 copies) {
-  for (std::byte* operand : {wave.matrix_workspace + step.a, wave.matrix_workspace + step.b}) {
+void fill_in_copies(Wave& wave, std::span<const u32> operands, u32 rows, u32 copies) {
+  for (const u32 offset : operands) {
+    std::byte* operand = wave.matrix_workspace + offset;
     for (u32 copy = 1; copy < copies && load<bool>(first_copy_only(operand, rows, copies)); ++copy)
       std::memcpy(operand + copy * rows * kRowBytes, operand, rows * kRowBytes);
   }

@@ -9,10 +9,10 @@ namespace gfxsim::isa {
 /// row after the last copy says whether it did.
 Step::Run widen_operand(Format format, bool flush_denormals, const Widening& widening);
 
-// For a product's step, with `rows` in each copy.
+// For the operands at these offsets in the workspace, with `rows` in each copy.
 
-/// Whether the first copies of A and B stand for all.
-bool copies_are_shared(const Wave& wave, const Step& step, u32 rows, u32 copies);
-void fill_in_copies(Wave& wave, const Step& step, u32 rows, u32 copies);
+/// Whether their first copies stand for all.
+bool copies_are_shared(const Wave& wave, std::span<const u32> operands, u32 rows, u32 copies);
+void fill_in_copies(Wave& wave, std::span<const u32> operands, u32 rows, u32 copies);
 
 }  // namespace gfxsim::isa

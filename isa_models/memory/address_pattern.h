@@ -5,49 +5,51 @@
 
 namespace gfxsim::isa {
 
-struct AddressPattern {
-  static constexpr u32 kIrregular = ~0U;
-
-  u32 lowest;
-  u32 highest;
-  u32 stride;  // from one lane to the next, within each 8
-  u32 period;  // the lanes after which the offsets repeat
-};
-
-/// What is not looked for is given as irregular, or as not repeating.
-template <u32 Lanes, bool FindsStride, bool FindsPeriod>
-[[gnu::always_inline]] inline AddressPattern find_pattern(const u32* offsets) {
-  const u32 stride = offsets[1] - offsets[0];
-  const Words8 steps = Words8{0, 1, 2, 3, 4, 5, 6, 7} * stride;
-  Words8 least = load<Words8>(offsets);
-  Words8 most = least;
-  Words8 off_stride{};
-  Words8 off_eight{};
-  Words8 off_sixteen{};
+/// Combines what `eight(first)` gives for each 8 lanes, and then its elements.
+template <u32 Lanes, class Eight, class Combine>
+[[gnu::always_inline]] inline u32 reduce_lanes(Eight eight, Combine combine) {
+  Words8 words = eight(0);
 #pragma GCC unroll 8
-  for (u32 first = 0; first < Lanes; first += 8) {
-    const auto eight = load<Words8>(offsets + first);
-    least = eight < least ? eight : least;
-    most = eight > most ? eight : most;
-    off_stride |= eight ^ (offsets[first] + steps);
-    off_eight |= eight ^ load<Words8>(offsets);
-    off_sixteen |= eight ^ load<Words8>(offsets + first % 16);
-  }
-  const auto reduce = [](Words8 words, auto combine) {
-    words = combine(words, __builtin_shufflevector(words, words, 4, 5, 6, 7, 4, 5, 6, 7));
-    words = combine(words, __builtin_shufflevector(words, words, 2, 3, 2, 3, 6, 7, 6, 7));
-    return combine(words, __builtin_shufflevector(words, words, 1, 1, 1, 1, 5, 5, 5, 5))[0];
-  };
-  const auto is_zero = [](Words8 words) {
-    const auto longs = std::bit_cast<Vector<u64, 4>>(words);
-    return (longs[0] | longs[1] | longs[2] | longs[3]) == 0;
-  };
-  return {reduce(least, [](Words8 x, Words8 y) { return x < y ? x : y; }),
-          reduce(most, [](Words8 x, Words8 y) { return x > y ? x : y; }),
-          FindsStride && is_zero(off_stride) ? stride : AddressPattern::kIrregular,
-          !FindsPeriod || !is_zero(off_sixteen) ? Lanes
-          : is_zero(off_eight)                  ? 8
-                                                : 16};
+  for (u32 first = 8; first < Lanes; first += 8) words = combine(words, eight(first));
+  words = combine(words, __builtin_shufflevector(words, words, 4, 5, 6, 7, 4, 5, 6, 7));
+  words = combine(words, __builtin_shufflevector(words, words, 2, 3, 2, 3, 6, 7, 6, 7));
+  return combine(words, __builtin_shufflevector(words, words, 1, 1, 1, 1, 5, 5, 5, 5))[0];
+}
+
+template <u32 Lanes>
+[[gnu::always_inline]] inline u32 lowest_of(const u32* offsets) {
+  return reduce_lanes<Lanes>([=](u32 first) { return load<Words8>(offsets + first); },
+                             [](Words8 x, Words8 y) { return x < y ? x : y; });
+}
+
+template <u32 Lanes>
+[[gnu::always_inline]] inline u32 highest_of(const u32* offsets) {
+  return reduce_lanes<Lanes>([=](u32 first) { return load<Words8>(offsets + first); },
+                             [](Words8 x, Words8 y) { return x > y ? x : y; });
+}
+
+/// Whether each 8 lanes from `first` hold `expected(first)`.
+template <u32 Lanes, class Expected>
+[[gnu::always_inline]] inline bool lanes_hold(const u32* words, Expected expected) {
+  Words8 differences{};
+#pragma GCC unroll 8
+  for (u32 first = 0; first < Lanes; first += 8) differences |= load<Words8>(words + first) ^ expected(first);
+  const auto longs = std::bit_cast<Vector<u64, 4>>(differences);
+  return (longs[0] | longs[1] | longs[2] | longs[3]) == 0;
+}
+
+/// From one lane to the next, within each 8, and modulo 2^32.
+template <u32 Lanes>
+[[gnu::always_inline]] inline bool has_stride(const u32* offsets, u32 stride) {
+  return offsets[7] - offsets[0] == 7 * stride && lanes_hold<Lanes>(offsets, [=](u32 first) {
+           return offsets[first] + Words8{0, 1, 2, 3, 4, 5, 6, 7} * stride;
+         });
+}
+
+template <u32 Lanes>
+[[gnu::always_inline]] inline bool repeats_every_16(const u32* offsets) {
+  return offsets[16] == offsets[0] &&
+         lanes_hold<Lanes>(offsets, [=](u32 first) { return load<Words8>(offsets + first % 16); });
 }
 
 }  // namespace gfxsim::isa

@@ -182,9 +182,14 @@ void map_flat(Wave& wave, const LaneAddresses& addresses, Transfer transfer, boo
   }
 }
 
-std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction) {
-  const Region* region = region_before(wave.regions, address);
-  if (region == nullptr || region->pager != nullptr) return nullptr;
+std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction, u32& hint) {
+  const Region* region = hint < wave.regions.size() ? &wave.regions[hint] : nullptr;
+  if (region == nullptr || address - region->base >= region->size) [[unlikely]] {
+    region = region_before(wave.regions, address);
+    if (region == nullptr) return nullptr;
+    hint = static_cast<u32>(region - wave.regions.data());
+  }
+  if (region->pager != nullptr) return nullptr;
   const u64 size = usable_size(*region, direction);
   return bytes > size || address - region->base > size - bytes ? nullptr
                                                                : region->host + (address - region->base);

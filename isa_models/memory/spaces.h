@@ -39,7 +39,8 @@ void map_flat(Wave& wave, const LaneAddresses& addresses, Transfer transfer, boo
               LanePointers& pointers);
 
 /// Null unless the range lies in one allocation, may be accessed so, and is ready. No listener is told.
-std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction);
+/// The region with the index `hint` is tried first, and `hint` becomes that of the one found.
+std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction, u32& hint);
 
 /// For an access by the whole wave.
 std::byte* map_global_range(Wave& wave, u64 address, u32 bytes, Direction direction);

@@ -9,6 +9,7 @@
 #include "isa_models/errors.h"
 #include "isa_models/memory/addressing.h"
 #include "isa_models/memory/lds.h"
+#include "isa_models/prefetcher.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -28,7 +29,7 @@ struct Descriptor {
   std::array<u64, kDimensions> tensor;
   std::array<u64, kDimensions> tile;
   std::array<u64, kDimensions> stride;  // in elements
-  u64 pad_interval = 0;                 // in bytes; 0 for none
+  u64 pad_interval = 0;                 // a power of two bytes; 0 for none
   u64 pad_bytes = 0;
   u64 iterations = 1;
   u64 global_increment = 0;
@@ -75,43 +76,66 @@ struct Descriptor {
 
 class TileMover {
  public:
-  TileMover(Wave& wave, const Descriptor& descriptor, Direction direction)
-      : wave_(wave), descriptor_(descriptor), loads_(direction == Direction::load) {}
+  /// `number` is the instruction's, for hints.
+  TileMover(Wave& wave, const Descriptor& descriptor, Direction direction, u32 number)
+      : wave_(wave),
+        descriptor_(descriptor),
+        direction_(direction),
+        loads_(direction == Direction::load),
+        number_(number) {}
 
   void move_tile(u64 iteration) {
     const Descriptor& d = descriptor_;
     lds_start_ = d.lds_address + iteration * d.lds_increment * d.element_bytes;
     moved_ = 0;
-    const u64 rows = d.tile[1] * d.tile[2] * d.tile[3] * d.tile[4];
-    for (u64 row = 0; row < rows; ++row) {
+    line_count_ = 0;
+    for (u64 plane = 0; plane < d.tile[2] * d.tile[3] * d.tile[4]; ++plane) {
       u64 element = iteration * d.global_increment;
       bool inside = true;
-      u64 rest = row;
-      for (u32 dimension = 1; dimension < kDimensions; ++dimension) {
-        const u64 index = d.gathers && dimension == 1 ? d.gathered_rows[row] : rest % d.tile[dimension];
+      u64 rest = plane;
+      for (u32 dimension = 2; dimension < kDimensions; ++dimension) {
+        const u64 index = rest % d.tile[dimension];
         rest /= d.tile[dimension];
         inside &= index < d.tensor[dimension];
         element += index * d.stride[dimension];
       }
-      const u64 present = inside ? std::min(d.tile[0], d.tensor[0]) * d.element_bytes : 0;
-      if (present != 0) {
-        move(map_global_range(wave_, d.global_address + element * d.element_bytes, low_word(present),
-                              loads_ ? Direction::load : Direction::store),
-             present);
+      for (u64 row = 0; row < d.tile[1]; ++row) {
+        const u64 index = d.gathers ? d.gathered_rows[row] : row;
+        const u64 present =
+            inside && index < d.tensor[1] ? std::min(d.tile[0], d.tensor[0]) * d.element_bytes : 0;
+        if (present != 0)
+          move(find_row(d.global_address + (element + index * d.stride[1]) * d.element_bytes,
+                        low_word(present)),
+               present);
+        move(nullptr, d.tile[0] * d.element_bytes - present);
       }
-      move(nullptr, d.tile[0] * d.element_bytes - present);
     }
+    if (loads_ && line_count_ != 0)
+      Prefetcher::of(wave_).foresee(number_, wave_.index, first_line_, {lines_.data(), line_count_});
   }
 
  private:
+  std::byte* find_row(u64 address, u32 bytes) {
+    std::byte* row = wave_.listener == nullptr
+                         ? find_global_range(wave_, address, bytes, direction_, region_hint_)
+                         : nullptr;
+    if (row == nullptr) row = map_global_range(wave_, address, bytes, direction_);
+    const auto start = std::bit_cast<std::uintptr_t>(row);
+    if (line_count_ == 0) first_line_ = start;
+    for (u32 at = 0; at < bytes && line_count_ < lines_.size(); at += Prefetcher::kLineBytes)
+      lines_[line_count_++] = low_word(start + at - first_line_);
+    return row;
+  }
+
   /// Moves the tile's next bytes. Outside the tensor there is no `global`: loads give zeros, and stores are
   /// dropped.
   void move(std::byte* global, u64 bytes) {
     const u64 interval = loads_ ? descriptor_.pad_interval : 0;
     while (bytes != 0) {
-      const u64 piece = interval == 0 ? bytes : std::min(bytes, interval - moved_ % interval);
+      const u64 piece = interval == 0 ? bytes : std::min(bytes, interval - (moved_ & (interval - 1)));
       const u64 address =
-          lds_start_ + moved_ + (interval == 0 ? 0 : moved_ / interval * descriptor_.pad_bytes);
+          lds_start_ + moved_ +
+          (interval == 0 ? 0 : (moved_ >> std::countr_zero(interval)) * descriptor_.pad_bytes);
       const u64 inside = address < wave_.lds.size() ? std::min(piece, wave_.lds.size() - address) : 0;
       if (wave_.listener != nullptr && (loads_ || global != nullptr)) {
         wave_.listener->on_access(wave_, {Space::lds,
@@ -137,7 +161,14 @@ class TileMover {
 
   Wave& wave_;
   const Descriptor& descriptor_;
+  Direction direction_;
   bool loads_;
+  u32 number_;
+  u32 region_hint_ = 0;
+  // The first that the tile touches, for the prefetcher.
+  std::uintptr_t first_line_ = 0;
+  std::array<u32, kMaxLanes> lines_;
+  u32 line_count_ = 0;
   u64 lds_start_ = 0;
   u64 moved_ = 0;
 };
@@ -149,7 +180,7 @@ void move_tensor(Wave& wave, const Step& step) {
   for (const u64 size : descriptor.tile) bytes *= static_cast<f64>(size);
   if (bytes > kMostTileBytes)
     throw Fault(fmt::format("the tensor descriptor asks for a tile of {} bytes, which no LDS holds", bytes));
-  TileMover mover(wave, descriptor, static_cast<Direction>(step.a));
+  TileMover mover(wave, descriptor, static_cast<Direction>(step.a), step.b);
   for (u64 iteration = 0; bytes != 0 && iteration < descriptor.iterations; ++iteration)
     mover.move_tile(iteration);
   if (descriptor.barrier_address && *descriptor.barrier_address + 8 <= wave.lds.size()) {
@@ -169,7 +200,10 @@ Rule rule(Direction direction) {
     for (u32 group = 0; group < groups.size() && group < lowering.operand_count(); ++group) {
       groups[group] = lowering.read_scalars(lowering.operand(group), group == 1 ? 8 : 4);
     }
-    lowering.emit({.run = move_tensor, .a = static_cast<u32>(direction), .imm = lowering.keep(groups)});
+    lowering.emit({.run = move_tensor,
+                   .a = static_cast<u32>(direction),
+                   .b = Prefetcher::next_access_number(),
+                   .imm = lowering.keep(groups)});
   };
 }
 

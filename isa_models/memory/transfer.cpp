@@ -88,9 +88,10 @@ void lower_load(Lowering& lowering, const Addressing& addressing, Width width, c
     placement.keeps_rest = !lowering.shape().d16_clears_other_half;
   }
   const Destination destination(lowering, data, width.words(), placement);
+  const std::size_t first_step = lowering.instruction().steps.size();
   emit_load(lowering, addressing, width, destination.row());
   destination.commit();
-  if (placement.keeps_rest) hasten_half_load(lowering, addressing, width);
+  if (width.part != Width::Part::whole) hasten_half_load(lowering, first_step, addressing, width);
 }
 
 void lower_store(Lowering& lowering, const Addressing& addressing, Width width, const Operand& data,

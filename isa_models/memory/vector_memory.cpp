@@ -198,6 +198,8 @@ Rule fence(CacheUse use) {
     lowering.runs_on(Pipe::vector_memory);
     lowering.instruction().cache = use;
     read_cache_policy(lowering);
+    // A workgroup's own waves run on one thread.
+    if (!lowering.instruction().cache.device_scope && !use.writes_back) return;
     lowering.emit(
         {[](Wave& /*wave*/, const Step& /*step*/) { std::atomic_thread_fence(std::memory_order_seq_cst); }});
   };

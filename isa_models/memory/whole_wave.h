@@ -1,9 +1,7 @@
-// The usual access, done quickly: every lane is active and in range. One check serves
-// the wave, and lanes whose addresses are alike or consecutive move together. Any other access falls back
-// to the plain steps.
+// The usual access, done quickly: every lane is active and in range. One check serves the wave, and lanes
+// whose addresses are alike or consecutive move together. Any other access falls back to the plain steps.
 #pragma once
 
-#include "isa_models/deferred_products.h"
 #include "isa_models/memory/transfer.h"
 
 namespace gfxsim::isa {
@@ -17,10 +15,10 @@ void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, c
 /// consecutive places in the LDS from M0.
 void hasten_load_to_lds(Lowering& lowering, std::size_t first, const Addressing& source, Width width);
 
-/// Likewise for its last two steps, which load from `source` and merge that into half of a register.
-void hasten_half_load(Lowering& lowering, const Addressing& source, Width width);
+/// Likewise for those that load from `source` and put that into half of the register at the last one's `d`.
+void hasten_half_load(Lowering& lowering, std::size_t first, const Addressing& source, Width width);
 
-/// Leaves one examination of a register of LDS addresses for all the accesses until it is written.
-void drop_repeated_patterns(StepList& list, std::span<const Instruction> instructions, u32 lanes);
+/// Whether the step is known to load all of that row from global memory.
+bool loads_every_lane(const Step& step, Row row, u32 lanes);
 
 }  // namespace gfxsim::isa

@@ -83,11 +83,6 @@ void wait_at_barrier(Wave& wave, const Step& step) {
   wave.status = WaveStatus::waiting;
 }
 
-void emit_wait(Lowering& lowering, i32 barrier) {
-  lowering.emit({wait_at_barrier, 0, static_cast<u32>(barrier)});
-  lowering.end_block();
-}
-
 void emit_on_barrier(Lowering& lowering, Step::Run run, u32 result = slot::kDiscard) {
   const Operand& barrier = lowering.operand(lowering.operand_count() - 1);
   lowering.emit({run, result, lowering.read_scalar(barrier, Type::b32), barrier.is_constant() ? 0U : 1U});
@@ -95,12 +90,17 @@ void emit_on_barrier(Lowering& lowering, Step::Run run, u32 result = slot::kDisc
 
 void add_barriers(Table& table) {
   table.add("s_barrier", [](Lowering& lowering) {
-    lowering.emit(
-        {signal_barrier, slot::kDiscard, lowering.stage_constant(static_cast<u32>(kWorkgroupBarrier))});
-    emit_wait(lowering, kWorkgroupBarrier);
+    const auto signal_and_wait = [](Wave& wave, const Step& step) {
+      wave.barriers->signal(wave, kWorkgroupBarrier);
+      wait_at_barrier(wave, step);
+    };
+    lowering.emit({signal_and_wait, 0, static_cast<u32>(kWorkgroupBarrier)});
+    lowering.end_block();
   });
-  table.add("s_barrier_wait",
-            [](Lowering& lowering) { emit_wait(lowering, sign_extend(lowering.immediate16(), 16)); });
+  table.add("s_barrier_wait", [](Lowering& lowering) {
+    lowering.emit({wait_at_barrier, 0, static_cast<u32>(sign_extend(lowering.immediate16(), 16))});
+    lowering.end_block();
+  });
   table.add("s_barrier_signal", [](Lowering& lowering) { emit_on_barrier(lowering, signal_barrier); });
   table.add("s_barrier_signal_isfirst", [](Lowering& lowering) {
     lowering.runs_on(Pipe::control, Completion::scalar_memory);

@@ -16,11 +16,27 @@ void add_both_forms(Table& table, const std::string& name, Operation compare, u3
   }
 }
 
+template <class T, u32 Outcomes>
+struct Relation {
+  bool operator()(T a, T b) const { return holds(a, b, Outcomes); }
+};
+
+/// Inner loops compare 32-bit integers with a scalar, so each relation of those has a step of its own.
+template <class T>
+constexpr auto kWithScalar = []<u32... Outcomes>(std::integer_sequence<u32, Outcomes...>) {
+  return std::array<Step::Run, sizeof...(Outcomes)>{
+      &lane_loop::Loop<Relation<T, Outcomes>>::template run<false, kFirstScalar>...};
+}(std::make_integer_sequence<u32, kIntegerRelations.size()>{});
+
 template <class T, std::size_t Count>
 void add_relations(Table& table, std::string_view type, const std::array<const char*, Count>& relations) {
-  const Operation compare =
+  Operation compare =
       operation([](T a, T b, Immediate outcomes) { return holds(a, b, outcomes.value); });
   for (u32 outcomes = 0; outcomes < Count; ++outcomes) {
+    if constexpr (std::is_integral_v<T> && sizeof(T) == 4) {
+      compare.with_scalars = kWithScalar<T>[outcomes];
+      compare.scalars = kFirstScalar;
+    }
     add_both_forms(table, fmt::format("{}_{}", relations[outcomes], type), compare, outcomes);
   }
 }

@@ -10,13 +10,29 @@ using namespace op;
 constexpr i64 signed24(u32 value) { return sign_extend(value, 24); }
 constexpr i64 unsigned24(u32 value) { return value & 0xffffff; }
 
+// A carry follows from the top bits, which takes the host no select.
+
 constexpr Carried<Exact<u32>> add_with_carry(u32 a, u32 b, bool carry) {
   const u32 sum = a + b + u32{carry};
-  return {{i64{a} + b + i64{carry}}, carry ? sum <= a : sum < a};
+  return {{i64{a} + b + i64{carry}}, static_cast<i32>((a & b) | ((a | b) & ~sum)) < 0};
 }
 
 constexpr Carried<Exact<u32>> subtract_with_borrow(u32 a, u32 b, bool borrow) {
-  return {{i64{a} - b - i64{borrow}}, borrow ? a <= b : a < b};
+  const u32 difference = a - b - u32{borrow};
+  return {{i64{a} - b - i64{borrow}}, static_cast<i32>((~a & b) | ((~a | b) & difference)) < 0};
+}
+
+// The halves of a 64-bit value lie in two rows, so these work on halves and spare the host joining them.
+
+/// By `count` modulo 32.
+constexpr u64 shift_words_left(u64 value, u32 count) {
+  return join_words(shift_left(low_word(value), count),
+                    shift_left(high_word(value), count) | shift_right(low_word(value) >> 1, ~count));
+}
+
+constexpr u64 add_words(u64 a, u64 b) {
+  const u32 low = low_word(a) + low_word(b);
+  return join_words(low, high_word(a) + high_word(b) + (low < low_word(a) ? 1 : 0));
 }
 
 /// The sum of absolute differences of fields. The masked form skips fields in which `b` is zero.
@@ -76,33 +92,29 @@ constexpr u32 permute(u32 high, u32 low, u32 selectors) {
          permute_byte(high, low, selectors, 16) | permute_byte(high, low, selectors, 24);
 }
 
-/// With selectors in the slot `c`. They nearly always pick two whole halves, which takes only shifts.
-void permute_uniformly(Wave& wave, const Step& step) {
-  const u32 selectors = wave.sgpr[step.c];
-  const u32 firsts = selectors & 0x00060006;
-  if (selectors != firsts * 0x101 + 0x01000100) {
-    for_lanes([](u32 high, u32 low, Immediate all) { return permute(high, low, all.value); })(
-        wave, {nullptr, step.d, step.a, step.b, 0, lane_immediate(selectors)});
-    return;
-  }
-  const u32* lower = wave.vgpr + (bit(firsts, 2) ? step.a : step.b);
-  const u32* upper = wave.vgpr + (bit(firsts, 18) ? step.a : step.b);
-  const u32 down = (firsts & 2) * 8;
-  const u32 up = 16 - (firsts >> 16 & 2) * 8;
-  u32* to = wave.vgpr + step.d;
-  for (u32 left = wave.lanes; left != 0; left -= 32, to += 32, lower += 32, upper += 32) {
-    GFXSIM_LANE_LOOP
-    for (u32 lane = 0; lane < 32; ++lane)
-      to[lane] = (lower[lane] >> down & 0xffff) | (upper[lane] << up & 0xffff0000);
-  }
+void permute_bytes(Wave& wave, const Step& step) {
+  for_lanes([](u32 high, u32 low, Immediate all) { return permute(high, low, all.value); })(
+      wave, {nullptr, step.d, step.a, step.b, 0, lane_immediate(wave.sgpr[step.c])});
 }
 
-/// Whether the operand is the same in every lane, and nothing modifies the instruction.
-bool is_plain_scalar(const Lowering& lowering, u32 index) {
-  const Syntax& syntax = lowering.syntax();
-  return !lowering.shape().plain_steps && syntax.modifiers.empty() && !syntax.sdwa && !syntax.dpp &&
-         !lowering.operand(index).is_vector() &&
-         std::ranges::none_of(syntax.operands, &Operand::has_modifiers);
+/// The half of `a` that starts at bit `Lower`, below that of `b` at `Upper`.
+template <u32 Lower, u32 Upper>
+constexpr auto kJoinHalves = [](u32 a, u32 b) { return (a >> Lower & 0xffff) | b >> Upper << 16; };
+
+/// Selectors nearly always pick two whole halves, which takes only shifts.
+[[gnu::always_inline]] inline Step choose_permutation(const Step& step, u32 selectors) {
+  constexpr std::array kJoins = {for_lanes(kJoinHalves<0, 0>), for_lanes(kJoinHalves<16, 0>),
+                                 for_lanes(kJoinHalves<0, 16>), for_lanes(kJoinHalves<16, 16>)};
+  const u32 firsts = selectors & 0x00060006;
+  if (selectors != firsts * 0x101 + 0x01000100) return {permute_bytes, step.d, step.a, step.b, step.c};
+  return {kJoins[field(firsts, 1, 1) | field(firsts, 16, 2)], step.d, bit(firsts, 2) ? step.a : step.b,
+          bit(firsts, 18) ? step.a : step.b};
+}
+
+/// With selectors in the slot `c`.
+void permute_uniformly(Wave& wave, const Step& step) {
+  const Step chosen = choose_permutation(step, wave.sgpr[step.c]);
+  chosen.run(wave, chosen);
 }
 
 void lower_permute(Lowering& lowering) {
@@ -114,9 +126,13 @@ void lower_permute(Lowering& lowering) {
   lowering.runs_on(Pipe::vector);
   const Row high = fetch(lowering, lowering.operand(1), Type::b32, Port::source0);
   const Row low = fetch(lowering, lowering.operand(2), Type::b32, Port::source1);
-  const u32 selectors = lowering.read_scalar(lowering.operand(3), Type::b32);
   const Destination destination(lowering, lowering.operand(0), 1);
-  lowering.emit({permute_uniformly, destination.row(), high, low, selectors});
+  Step step{permute_uniformly, destination.row(), high, low};
+  if (const auto selectors = lowering.constant(lowering.operand(3), Type::b32))
+    step = choose_permutation(step, low_word(*selectors));
+  if (step.run == permute_uniformly || step.run == permute_bytes)
+    step.c = lowering.read_scalar(lowering.operand(3), Type::b32);
+  lowering.emit(step);
   destination.commit();
 }
 
@@ -163,23 +179,24 @@ constexpr auto kPackNibbles = [](u32 bytes) {
 };
 
 void add_sums(Table& table) {
-  add_lanewise(table, "v_add_{,nc_}u32", kExactAdd<u32>);
+  add_lanewise<kFirstScalar>(table, "v_add_{,nc_}u32", kExactAdd<u32>);
   add_lanewise(table, "v_add_{,nc_}i32", kExactAdd<i32>);
   add_lanewise(table, "v_add_{,nc_}u16", kExactAdd<u16>);
   add_lanewise(table, "v_add_{,nc_}i16", kExactAdd<i16>, kKeepsOtherHalf);
-  add_lanewise(table, "v_sub_{,nc_}u32", kExactSubtract<u32>);
+  add_lanewise<kFirstScalar>(table, "v_sub_{,nc_}u32", kExactSubtract<u32>);
   add_lanewise(table, "v_sub_{,nc_}i32", kExactSubtract<i32>);
   add_lanewise(table, "v_sub_{,nc_}u16", kExactSubtract<u16>);
   add_lanewise(table, "v_sub_{,nc_}i16", kExactSubtract<i16>, kKeepsOtherHalf);
-  add_lanewise(table, "v_subrev_{,nc_}u32", [](u32 a, u32 b) { return kExactSubtract<u32>(b, a); });
+  add_lanewise<kFirstScalar>(table, "v_subrev_{,nc_}u32",
+                             [](u32 a, u32 b) { return kExactSubtract<u32>(b, a); });
   add_lanewise(table, "v_subrev_u16", [](u16 a, u16 b) { return kExactSubtract<u16>(b, a); });
   add_lanewise(table, "v_add_nc_u64", kAdd<u64>);
   add_lanewise(table, "v_sub_nc_u64", kSubtract<u64>);
-  add_lanewise(table, "v_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); });
+  add_lanewise<kFirstScalar>(table, "v_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); });
   add_lanewise(table, "v_sub_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); });
   add_lanewise(table, "v_subrev_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(b, a, false); });
-  add_lanewise(table, "v_addc_co_u32 v_add_co_ci_u32",
-               [](u32 a, u32 b, LaneBit in) { return add_with_carry(a, b, in.set); });
+  add_lanewise<kFirstScalar>(table, "v_addc_co_u32 v_add_co_ci_u32",
+                             [](u32 a, u32 b, LaneBit in) { return add_with_carry(a, b, in.set); });
   add_lanewise(table, "v_subb_co_u32 v_sub_co_ci_u32",
                [](u32 a, u32 b, LaneBit in) { return subtract_with_borrow(a, b, in.set); });
   add_lanewise(table, "v_subbrev_co_u32 v_subrev_co_ci_u32",
@@ -187,7 +204,9 @@ void add_sums(Table& table) {
   add_lanewise(table, "v_add3_u32", kChain<u32, kAdd<u32>>);
   add_lanewise(table, "v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; });
   add_lanewise(table, "v_lshl_add_u32", [](u32 a, u32 count, u32 c) { return shift_left(a, count) + c; });
-  add_lanewise(table, "v_lshl_add_u64", [](u64 a, u32 count, u64 c) { return (a << (count & 7)) + c; });
+  add_lanewise<kLastTwoScalars>(table, "v_lshl_add_u64", [](u64 a, u32 count, u64 c) {
+    return add_words(shift_words_left(a, count & 7), c);
+  });
   add_lanewise(table, "v_add_lshl_u32", [](u32 a, u32 b, u32 count) { return shift_left(a + b, count); });
   add_lanewise(table, "v_sad_u8", [](u32 a, u32 b, u32 c) { return Exact<u32>{differences<8>(a, b) + c}; });
   add_lanewise(table, "v_sad_hi_u8",
@@ -265,9 +284,9 @@ void add_integer_extremes(Table& table, const std::string& type) {
 
 template <class T>
 void add_logic(Table& table, const std::string& type) {
-  add_lanewise(table, "v_and_" + type, [](T a, T b) { return T(a & b); }, kCannotOverflow);
-  add_lanewise(table, "v_or_" + type, [](T a, T b) { return T(a | b); }, kCannotOverflow);
-  add_lanewise(table, "v_xor_" + type, [](T a, T b) { return T(a ^ b); }, kCannotOverflow);
+  add_lanewise<kFirstScalar>(table, "v_and_" + type, [](T a, T b) { return T(a & b); }, kCannotOverflow);
+  add_lanewise<kFirstScalar>(table, "v_or_" + type, [](T a, T b) { return T(a | b); }, kCannotOverflow);
+  add_lanewise<kFirstScalar>(table, "v_xor_" + type, [](T a, T b) { return T(a ^ b); }, kCannotOverflow);
   add_lanewise(table, "v_not_" + type, [](T a) { return T(~a); }, kCannotOverflow);
   add_lanewise(table, "v_cndmask_" + type, [](T a, T b, LaneBit second) { return second.set ? b : a; });
   table.add("v_bitop3_" + type, truth_table_rule(operation(kTruthTable<T>)));
@@ -288,13 +307,15 @@ void add_bits(Table& table) {
   add_lanewise(table, "v_and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; });
   add_lanewise(table, "v_lshl_or_b32", [](u32 a, u32 count, u32 c) { return shift_left(a, count) | c; });
   add_lanewise(table, "v_lshlrev_b16", kShiftLeftReversed<u16>);
-  add_lanewise(table, "v_lshlrev_b32", kShiftLeftReversed<u32>);
-  add_lanewise(table, "v_lshlrev_b64", kShiftLeftReversed<u64, u32>);
+  add_lanewise<kFirstScalar>(table, "v_lshlrev_b32", kShiftLeftReversed<u32>);
+  add_lanewise<kFirstScalar>(table, "v_lshlrev_b64", [](u32 count, u64 a) {
+    return bit(count, 5) ? join_words(0, shift_left(low_word(a), count)) : shift_words_left(a, count);
+  });
   add_lanewise(table, "v_lshrrev_b16", kShiftRightReversed<u16>);
-  add_lanewise(table, "v_lshrrev_b32", kShiftRightReversed<u32>);
+  add_lanewise<kFirstScalar>(table, "v_lshrrev_b32", kShiftRightReversed<u32>);
   add_lanewise(table, "v_lshrrev_b64", kShiftRightReversed<u64, u32>);
   add_lanewise(table, "v_ashrrev_i16", kShiftRightReversed<i16>);
-  add_lanewise(table, "v_ashrrev_i32", kShiftRightReversed<i32>);
+  add_lanewise<kFirstScalar>(table, "v_ashrrev_i32", kShiftRightReversed<i32>);
   add_lanewise(table, "v_ashrrev_i64", kShiftRightReversed<i64, u32>);
   add_lanewise(table, "v_bfe_u32",
                [](u32 a, u32 offset, u32 width) { return extract_bits(a, offset, width & 31); });

@@ -159,6 +159,16 @@ template <class T>
   }
 }
 
+/// `scalar` holds the operand if `IsScalar`, and otherwise `row` does.
+template <class T, bool IsScalar>
+[[gnu::always_inline]] inline T load(u64 scalar, const u32* row, u32 lane, const Group& group) {
+  if constexpr (IsScalar) {
+    return Packing<T>::unpack(static_cast<Packing<T>::Word>(scalar));
+  } else {
+    return load<T>(row, lane, group);
+  }
+}
+
 /// Returns the lane's bit of the mask that the operation writes.
 template <bool Saturate, class T>
 [[gnu::always_inline]] inline bool store(u32* row, u32 lane, const Group& group, T result) {
@@ -183,37 +193,51 @@ struct Loop<Function, Result (Function::*)(Arguments...) const> {
   using ResultType = Result;
   static constexpr std::array<Type, 5> kSources = {kTypeOf<Arguments>...};
 
-  template <bool Saturate, std::size_t... Index>
+  template <bool Saturate, u32 Scalars, std::size_t... Index>
   [[gnu::flatten]] static void run_groups(Wave& wave, const Step& step,
                                           std::index_sequence<Index...> /*unused*/) {
     const auto extras = std::bit_cast<LaneExtras>(step.imm);
     const u32 lanes = wave.lanes;
-    const Step rows = step;
+    const std::array<u32, 5> places = {step.a, step.b, step.c};
+    const std::array<u64, 5> scalars = {(!bit(Scalars, Index)             ? 0
+                                         : words_of(kSources[Index]) == 2 ? wave.pair(places[Index])
+                                                                          : wave.sgpr[places[Index]])...};
     u32* file = wave.vgpr;
+    u32* destination = file + step.d;
+    u64 masks = 0;
     u32 first = 0;
+#pragma GCC unroll 1
     do {
-      u32* destination = file + rows.d;
-      const std::array<const u32*, 5> sources = {file + rows.a, file + rows.b, file + rows.c};
       const Group group{first, lanes, wave.sgpr[extras.mask_in + first / 32], extras.immediate};
       u32 mask = 0;
       // A destination may be a source too, but lanes never depend on each other.
       GFXSIM_LANE_LOOP
       for (u32 lane = 0; lane < 32; ++lane) {
-        const bool set = store<Saturate>(destination, lane, group,
-                                         Function{}(load<Arguments>(sources[Index], lane, group)...));
+        const bool set = store<Saturate>(
+            destination, lane, group,
+            Function{}(load<Arguments, bit(Scalars, Index)>(
+                scalars[Index], bit(Scalars, Index) ? file : file + places[Index], lane, group)...));
         mask |= set ? 1U << lane : 0;
       }
-      if constexpr (std::is_same_v<Result, bool> || kCarries<Result>) {
-        wave.sgpr[extras.mask_out + first / 32] = mask & wave.sgpr[slot::kExec + first / 32];
-      }
+      masks |= u64{mask} << first;
       file += 32;
+      destination += 32;
       first += 32;
     } while (first < lanes);
+    // In one piece, since the host stalls on reading what two stores have just written.
+    if constexpr (std::is_same_v<Result, bool> || kCarries<Result>) {
+      if (lanes == 32) {
+        wave.sgpr[extras.mask_out] = low_word(masks) & wave.sgpr[slot::kExec];
+      } else {
+        wave.set_pair(extras.mask_out, masks & wave.pair(slot::kExec));
+      }
+    }
   }
 
-  template <bool Saturate>
+  /// `Scalars` has a bit for each source that is a slot, and not a row.
+  template <bool Saturate, u32 Scalars = 0>
   static void run(Wave& wave, const Step& step) {
-    run_groups<Saturate>(wave, step, std::index_sequence_for<Arguments...>{});
+    run_groups<Saturate, Scalars>(wave, step, std::index_sequence_for<Arguments...>{});
   }
 };
 

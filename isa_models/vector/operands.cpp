@@ -92,6 +92,8 @@ void emit_broadcast(Lowering& lowering, Row to, u32 value) {
   lowering.emit({.run = broadcast_constant, .d = to, .imm = value});
 }
 
+bool is_constant_fill(const Step& step) { return step.run == broadcast_constant; }
+
 Row broadcast(Lowering& lowering, u32 value) {
   const Row row = lowering.stage_rows();
   emit_broadcast(lowering, row, value);

@@ -20,6 +20,8 @@ Row fetch(Lowering& lowering, const Operand& operand, Type type, Port port);
 Row fetch_plain(Lowering& lowering, const Operand& operand, Type type, Port port);
 Row broadcast(Lowering& lowering, u32 value);
 void emit_broadcast(Lowering& lowering, Row to, u32 value);
+/// Whether the step fills its row `d` with a constant.
+bool is_constant_fill(const Step& step);
 /// Of a scalar or a constant.
 void emit_broadcast(Lowering& lowering, Row rows, const Operand& operand, Type type);
 Row extract(Lowering& lowering, Row row, Field field);

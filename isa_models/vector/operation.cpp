@@ -70,13 +70,17 @@ class OperationLowering {
   }
 
   void lower() {
+    const u32 scalars = has_plain_scalars() ? operation_.scalars : 0;
     std::array<Row, 3> rows{};
     for (u32 index = 0; index < row_sources_; ++index) {
       const std::optional<Row>& given = overrides_.sources[index];
-      rows[index] = given ? *given : fetch_source(index);
+      rows[index] = bit(scalars, index)
+                        ? lowering_.read_scalar(lowering_.operand(first_source_ + index), operation_.sources[index])
+                    : given ? *given
+                            : fetch_source(index);
     }
     if (operation_.sources[row_sources_] == Type::lane_bit) extras_.mask_in = static_cast<u16>(read_mask());
-    Step step{operation_.run, 0, rows[0], rows[1], rows[2]};
+    Step step{scalars != 0 ? operation_.with_scalars : operation_.run, 0, rows[0], rows[1], rows[2]};
     if (operation_.saturating != nullptr && lowering_.flag("clamp")) step.run = operation_.saturating;
     if (operation_.result == Type::lane_bit) {
       lower_compare(step);
@@ -90,6 +94,14 @@ class OperationLowering {
   }
 
  private:
+  bool has_plain_scalars() const {
+    bool all = true;
+    for_each_bit(operation_.scalars, [&](u32 index) {
+      all &= !overrides_.sources[index] && is_plain_scalar(lowering_, first_source_ + index);
+    });
+    return all;
+  }
+
   bool flushes(Type type, u32 denormal_bit) {
     if (operation_.is(kKeepsDenormals)) return false;
     return operation_.is(kFlushesDenormals) ||
@@ -260,6 +272,13 @@ class OperationLowering {
 };
 
 }  // namespace
+
+bool is_plain_scalar(const Lowering& lowering, u32 index) {
+  const Syntax& syntax = lowering.syntax();
+  return !lowering.shape().plain_steps && syntax.modifiers.empty() && !syntax.sdwa && !syntax.dpp &&
+         !lowering.operand(index).is_vector() &&
+         std::ranges::none_of(syntax.operands, &Operand::has_modifiers);
+}
 
 void emit_clamp(Lowering& lowering, Row row, Type type) {
   // MODE lost its DX10_CLAMP bit with RDNA 4, where NaN always clamps to 0.

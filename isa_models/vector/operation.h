@@ -28,17 +28,28 @@ struct Operation {
   std::array<Type, 5> sources{};
   bool carries = false;
   u32 traits = 0;
+  /// Does what `run` does when the sources with a bit in `scalars` are the same in every lane.
+  Step::Run with_scalars = nullptr;
+  u32 scalars = 0;
 
   bool is(Trait trait) const { return (traits & trait) != 0; }
 };
 
-template <class Function>
+/// For `operation`: the sources that the address arithmetic of inner loops often takes from scalars.
+constexpr u32 kFirstScalar = 1;
+constexpr u32 kLastTwoScalars = 6;
+
+template <u32 Scalars = 0, class Function>
 Operation operation(Function /*function*/, u32 traits = 0) {
   using Loop = lane_loop::Loop<Function>;
   using Result = typename Loop::ResultType;
   Operation made{&Loop::template run<false>, nullptr, kTypeOf<Result>, Loop::kSources,
                  kCarries<Result>,           traits};
   if constexpr (kSaturates<Result>) made.saturating = &Loop::template run<true>;
+  if constexpr (Scalars != 0) {
+    made.with_scalars = &Loop::template run<false, Scalars>;
+    made.scalars = Scalars;
+  }
   return made;
 }
 
@@ -52,15 +63,18 @@ struct Overrides {
 
 void lower_operation(Lowering& lowering, const Operation& operation, const Overrides& overrides = {});
 
+/// Whether the operand is the same in every lane, and nothing modifies the instruction.
+bool is_plain_scalar(const Lowering& lowering, u32 index);
+
 /// Emits the step that clamps a float result to [0, 1].
 void emit_clamp(Lowering& lowering, Row row, Type type);
 
 Rule rule_for(const Operation& operation);
 
 /// Adds a row whose meaning is one lane function.
-template <class Function>
+template <u32 Scalars = 0, class Function>
 void add_lanewise(Table& table, std::string_view spellings, Function function, u32 traits = 0) {
-  table.add(spellings, rule_for(operation(function, traits)));
+  table.add(spellings, rule_for(operation<Scalars>(function, traits)));
 }
 
 }  // namespace gfxsim::isa

@@ -6,7 +6,8 @@
 #include <exception>
 
 #include "isa_models/errors.h"
-#include "isa_models/fusion.h"
+#include "isa_models/quick/fusion.h"
+#include "sim/engine/superblock.h"
 
 namespace gfxsim {
 namespace {
@@ -21,29 +22,16 @@ void rethrow(isa::Wave& /*wave*/, const isa::Step& step) {
   std::rethrow_exception(step.detail<std::exception_ptr>());
 }
 
-isa::StepList fuse_runs(isa::StepList list, u32 lanes) {
-  isa::StepList fused{.details = std::move(list.details)};
-  for (std::size_t next = 0; next < list.steps.size();) {
-    isa::FusedRun run = isa::fuse(std::span(list.steps).subspan(next), lanes);
-    fused.steps.push_back(run.length == 0 ? list.steps[next] : run.step);
-    fused.owners.push_back(list.owners[next]);
-    if (run.detail) fused.details.push_back(std::move(run.detail));
-    next += std::max<std::size_t>(run.length, 1);
-  }
-  return fused;
-}
-
 void join_steps(Block& block, u32 lanes) {
   isa::StepList all;
-  for (u32 index = 0; index < block.instructions.size(); ++index) all.append(block.instructions, index);
-  isa::StepList fused = fuse_runs(std::move(all), lanes);
+  for (u32 index = 0; index < block.instructions.size(); ++index) all.append(block.instructions[index].steps, index);
+  isa::StepList fused = isa::fuse_runs(std::move(all), lanes);
   block.steps = std::move(fused.steps);
   block.owners = std::move(fused.owners);
   block.fused_details = std::move(fused.details);
   for (u32 step = 0; step < block.owners.size(); ++step)
     block.first_steps.resize(block.owners[step] + 1, step);
   block.first_steps.resize(block.instructions.size() + 1, low_word(block.steps.size()));
-  block.unobserved = fuse_runs(isa::defer_products(block.instructions, lanes), lanes);
 }
 
 }  // namespace
@@ -94,6 +82,14 @@ isa::Instruction Program::decode_alone(u64 pc, isa::Context context) {
   return decode_at(pc, state);
 }
 
+void Program::extend(const Block& block) {
+  const std::scoped_lock lock(decoding_);
+  if (superblock_instructions_ > kMostDecodedInstructions) return;
+  const Superblock& made = *superblocks_.emplace_back(std::make_shared<const Superblock>(block, shape_.lanes));
+  superblock_instructions_ += made.instruction_count();
+  block.superblock.store(&made, std::memory_order_release);
+}
+
 const Block& Program::block_for(const isa::Wave& wave) {
   isa::BlockState state{isa::Context::of(wave)};
   const std::scoped_lock lock(decoding_);
@@ -104,7 +100,6 @@ const Block& Program::block_for(const isa::Wave& wave) {
   block.context = state.context.key();
   do {
     const isa::Instruction& instruction = block.instructions.emplace_back(decode_at(block.end_pc, state));
-
     block.end_pc += instruction.size;
   } while (!block.instructions.back().ends_block && block.instructions.size() < kLongestBlock);
   block.length = block.instructions.size();

@@ -6,21 +6,26 @@
 #include <mutex>
 
 #include "isa_models/decode/decoder.h"
-#include "isa_models/deferred_products.h"
 #include "sim/code/loader.h"
 
 namespace gfxsim {
+
+class Superblock;
 
 /// Instructions that always run together, in one context.
 struct Block {
   u64 pc = 0;
   u64 context = 0;
   u64 end_pc = 0;
-  u64 length = 0;                // of `instructions`
-  isa::StepList unobserved;      // does the same as `steps`, but registers may lag until the end
-  std::vector<isa::Step> steps;  // those of all the instructions, with runs of like ones fused
+  u64 length = 0;  // of `instructions`
+  /// What unobserved waves run from here, once they have come often.
+  mutable std::atomic<const Superblock*> superblock = nullptr;
   /// The blocks that last followed: by whether it jumped, and whether all lanes were then active.
   mutable std::array<std::atomic<const Block*>, 4> successors{};
+  mutable std::atomic<u32> runs = 0;  // until it has a superblock
+  /// The block that a wave last went straight on to, in those runs.
+  mutable std::atomic<const Block*> follower = nullptr;
+  std::vector<isa::Step> steps;  // those of all the instructions, with runs of like ones fused
   std::vector<isa::Instruction> instructions;
 
   std::vector<u32> owners;       // for each step, the index of its instruction
@@ -64,6 +69,9 @@ class Program {
     return *block;
   }
 
+  /// Gives the block its superblock, unless the program has too many.
+  void extend(const Block& block);
+
   /// The instruction with steps that need nothing from those before it.
   isa::Instruction decode_alone(u64 pc, isa::Context context);
 
@@ -80,6 +88,8 @@ class Program {
   std::map<u64, std::optional<isa::Disassembly>> disassemblies_;
   std::map<std::pair<u64, u64>, Block> blocks_;  // by PC and context
   u64 decoded_instructions_ = 0;
+  std::vector<std::shared_ptr<const Superblock>> superblocks_;
+  u64 superblock_instructions_ = 0;
 };
 
 }  // namespace gfxsim

@@ -9,6 +9,7 @@
 
 #include "isa_models/errors.h"
 #include "sim/engine/initial_state.h"
+#include "sim/engine/superblock.h"
 
 namespace gfxsim {
 namespace {
@@ -18,6 +19,8 @@ using isa::WaveStatus;
 /// A wave that meets no barrier still gives the others a turn, so that it can wait on them through LDS.
 constexpr u64 kWaveQuantum = 1 << 14;
 constexpr u64 kCheckpointInterval = 1 << 16;
+/// Making a superblock costs about as much as running its blocks this often.
+constexpr u32 kRunsUntilHot = 32;
 constexpr u32 kMostPatience = 1 << 10;
 constexpr std::size_t kRememberedStates = 32;
 
@@ -73,21 +76,28 @@ void Workgroup::run(Resident& resident) {
   }
   Program& program = dispatch_.program();
   const Block* block = resident.block;
-  const isa::Step* step = nullptr;
-  try {
-    do {
-      block = block == nullptr ? &program.block_for(wave) : &program.block_after(*block, wave);
-      wave.pc = block->end_pc;
-      step = block->unobserved.steps.data();
-      for (const isa::Step* last = step + block->unobserved.steps.size(); step != last; ++step)
-        step->run(wave, *step);
-      wave.instructions += block->length;
-    } while (wave.status == WaveStatus::running && wave.instructions < end);
-  } catch (const std::runtime_error&) {
-    if (block == nullptr) throw;
-    rethrow_at(resident,
-               block->instructions[block->unobserved.owners[step - block->unobserved.steps.data()]]);
-  }
+  const Block* cold = nullptr;  // the block before, if it ran by itself
+  do {
+    block = block == nullptr ? &program.block_for(wave) : &program.block_after(*block, wave);
+    if (cold != nullptr) cold->follower.store(block, std::memory_order_release);
+    const Superblock* superblock = block->superblock.load(std::memory_order_acquire);
+    const isa::Step* step = nullptr;
+    try {
+      if (superblock != nullptr) {
+        block = &superblock->run(wave, end, step);
+      } else {
+        wave.pc = block->end_pc;
+        for (step = block->steps.data(); step != block->steps.data() + block->steps.size(); ++step)
+          step->run(wave, *step);
+        wave.instructions += block->length;
+      }
+    } catch (const std::runtime_error&) {
+      rethrow_at(resident, superblock != nullptr ? superblock->owner_of(step) : block->owner_of(step));
+    }
+    cold = superblock == nullptr ? block : nullptr;
+    if (cold != nullptr && cold->runs.fetch_add(1, std::memory_order_relaxed) + 1 == kRunsUntilHot)
+      program.extend(*cold);
+  } while (wave.status == WaveStatus::running && wave.instructions < end);
   resident.block = block;
 }
 

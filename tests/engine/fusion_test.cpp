@@ -1,5 +1,5 @@
 // Fused runs of steps against the steps themselves, on random programs and data.
-#include "isa_models/fusion.h"
+#include "isa_models/quick/fusion.h"
 
 #include <fmt/format.h>
 
@@ -12,7 +12,7 @@
 namespace gfxsim::test {
 namespace {
 
-constexpr u32 kRegisters = 48;
+constexpr u32 kFusedRegisters = 48;
 
 std::string random_runs(std::mt19937& random) {
   std::string source;
@@ -22,7 +22,7 @@ std::string random_runs(std::mt19937& random) {
     const u32 first_result = run % 4 < 2 ? 0 : 40;
     for (int line = 0; line < 30; ++line) {
       source += fmt::format("{} v{}, v{}, v{}, v{}\n", mnemonic, first_result + random() % 8, random() % 40,
-                            random() % 40, random() % kRegisters);
+                            random() % 40, random() % kFusedRegisters);
     }
   }
   return source;
@@ -34,31 +34,25 @@ TEST_CASE("fused runs give the bits of the instructions that they replace") {
     const std::vector<isa::Disassembly> code = assemble("gfx1030", lanes, random_runs(random));
     BareWave plain("gfx1030", lanes);
     BareWave fused("gfx1030", lanes);
-    for (u32 index = 0; index < kRegisters * lanes; ++index) {
+    for (u32 index = 0; index < kFusedRegisters * lanes; ++index) {
       plain.wave.reg(index / lanes)[index % lanes] = fused.wave.reg(index / lanes)[index % lanes] =
           random() & 0xbbffbbff;
     }
     plain.run(code);
 
-    std::vector<isa::Step> steps;
+    isa::StepList list;
     isa::BlockState block{isa::Context::of(fused.wave)};
     for (const isa::Disassembly& one : code) {
       isa::Instruction instruction;
       isa::decode(one, fused.shape, block, instruction);
-      steps.insert(steps.end(), instruction.steps.begin(), instruction.steps.end());
+      list.append(instruction.steps, 0);
     }
-    std::size_t replaced = 0;
-    for (std::size_t next = 0; next < steps.size();) {
-      const isa::FusedRun run = isa::fuse(std::span(steps).subspan(next), lanes);
-      const isa::Step& step = run.length == 0 ? steps[next] : run.step;
-      step.run(fused.wave, step);
-      replaced += run.length;
-      next += std::max<std::size_t>(run.length, 1);
-    }
-    CHECK(replaced > steps.size() * 3 / 4);
+    const isa::StepList fewer = isa::fuse_runs(list, lanes);
+    for (const isa::Step& step : fewer.steps) step.run(fused.wave, step);
+    CHECK(fewer.steps.size() < list.steps.size() / 2);
     // Which operand's payload a NaN takes is the host's choice.
     const auto canonical = [](u32 word) { return (word & 0x7fffffff) > 0x7f800000 ? 0x7fc00000 : word; };
-    for (u32 number = 0; number < kRegisters; ++number) {
+    for (u32 number = 0; number < kFusedRegisters; ++number) {
       CHECK(std::ranges::equal(plain.wave.reg(number), fused.wave.reg(number), {}, canonical, canonical));
     }
   }

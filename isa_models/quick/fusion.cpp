@@ -1,4 +1,4 @@
-#include "isa_models/fusion.h"
+#include "isa_models/quick/fusion.h"
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ constexpr std::size_t kShortestRun = 4;
 constexpr std::size_t kMostWidened = 32;
 
 /// In a run of dot products, `a` and `b` index the widened sources.
-struct Term {
+struct FusedTerm {
   u32 d;
   u32 a;
   u32 b;
@@ -23,7 +23,7 @@ struct Term {
 };
 
 struct Run {
-  std::vector<Term> terms;
+  std::vector<FusedTerm> terms;
   std::vector<Row> widened;
 };
 
@@ -38,7 +38,7 @@ template <u32 Lanes, class Body>
 template <u32 Lanes>
 void run_fmas(Wave& wave, const Step& step) {
   u32* file = wave.vgpr;
-  for (const Term term : step.detail<Run>().terms) {
+  for (const FusedTerm term : step.detail<Run>().terms) {
     u32* d = file + term.d;
     const u32* a = file + term.a;
     const u32* b = file + term.b;
@@ -60,7 +60,7 @@ void run_dots(Wave& wave, const Step& step) {
     widen_half_pairs<Lanes>(file + row, to, to + Lanes);
     to += 2 * Lanes;
   }
-  for (const Term term : run.terms) {
+  for (const FusedTerm term : run.terms) {
     u32* d = file + term.d;
     const f32* a = wide.data() + term.a;
     const f32* b = wide.data() + term.b;
@@ -85,7 +85,7 @@ Run collect_fmas(std::span<const Step> steps) {
 Run collect_dots(std::span<const Step> steps, u32 lanes) {
   Run run;
   const auto was_written = [&](Row row) {
-    return std::ranges::find(run.terms, row, &Term::d) != run.terms.end();
+    return std::ranges::find(run.terms, row, &FusedTerm::d) != run.terms.end();
   };
   const auto widened = [&](Row row) {
     const auto index = static_cast<u32>(std::ranges::find(run.widened, row) - run.widened.begin());
@@ -103,14 +103,25 @@ Run collect_dots(std::span<const Step> steps, u32 lanes) {
 
 }  // namespace
 
-FusedRun fuse(std::span<const Step> steps, u32 lanes) {
-  const bool fmas = steps.front().run == for_lanes(op::kFma<f32>);
-  if (!fmas && steps.front().run != for_lanes(kDot2<F16, f32>)) return {};
-  const auto run = std::make_shared<const Run>(fmas ? collect_fmas(steps) : collect_dots(steps, lanes));
-  if (run->terms.size() < kShortestRun) return {};
-  const Step::Run fused =
-      fmas ? (lanes == 32 ? run_fmas<32> : run_fmas<64>) : (lanes == 32 ? run_dots<32> : run_dots<64>);
-  return {run->terms.size(), {.run = fused, .imm = std::bit_cast<u64>(run.get())}, run};
+StepList fuse_runs(StepList list, u32 lanes) {
+  StepList fused{.details = std::move(list.details)};
+  for (std::size_t next = 0; next < list.steps.size();) {
+    const std::span<const Step> steps = std::span(list.steps).subspan(next);
+    const bool fmas = steps.front().run == for_lanes(op::kFma<f32>);
+    const bool dots = steps.front().run == for_lanes(kDot2<F16, f32>);
+    Run run = fmas ? collect_fmas(steps) : dots ? collect_dots(steps, lanes) : Run{};
+    const u32 owner = list.owners[next];
+    if (run.terms.size() < kShortestRun) {
+      fused.append(steps.first(1), owner);
+      ++next;
+      continue;
+    }
+    next += run.terms.size();
+    const Step::Run all =
+        fmas ? (lanes == 32 ? run_fmas<32> : run_fmas<64>) : (lanes == 32 ? run_dots<32> : run_dots<64>);
+    fused.append(with_detail({all}, std::move(run)), owner);
+  }
+  return fused;
 }
 
 }  // namespace gfxsim::isa

@@ -1,12 +1,10 @@
-#include "isa_models/deferred_products.h"
+#include "isa_models/quick/deferred_products.h"
 
 #include <algorithm>
 #include <map>
 
-#include "isa_models/matrix/chains.h"
-#include "isa_models/memory/whole_wave.h"
 #include "isa_models/numbers/arithmetic.h"
-#include "isa_models/product_tiles.h"
+#include "isa_models/quick/product_tiles.h"
 #include "isa_models/vector/dot2.h"
 #include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
@@ -62,7 +60,7 @@ class Batch {
 
   /// Returns false, having done nothing, if the batch must end before the instruction.
   bool take_products(const std::vector<Term>& terms, u32 index) {
-    if (slots_ + 4 * terms.size() > most_factor_slots(lanes_)) return false;
+    if (factors_ + 4 * terms.size() > most_factor_slots(lanes_)) return false;
     for (const Term& term : terms) {
       for (const Factor& factor : term.products.front()) {
         if (chains_.contains(factor.row)) return false;
@@ -70,7 +68,7 @@ class Batch {
     }
     for (const Term& term : terms) {
       Chain chain = chains_.contains(term.addend) ? chains_[term.addend] : Chain{};
-      for (const auto& [one, other] : term.products) chain.push_back({slot_of(one), slot_of(other)});
+      for (const auto& [one, other] : term.products) chain.push_back({number_of(one), number_of(other)});
       products_ += static_cast<u32>(term.products.size());
       chains_[term.sum] = std::move(chain);
       if (term.sum == term.addend) continue;
@@ -98,25 +96,23 @@ class Batch {
     return true;
   }
 
-  /// Saving a factor costs about what deferring a product gains.
-  bool pays() const { return products_ >= kFewestProducts && 2 * products_ >= 3 * slots_; }
-
-  void emit(u32 last, StepList& list) const {
-    const auto add = [&](OwningStep made) {
-      list.steps.push_back(made.step);
-      list.details.push_back(std::move(made.detail));
-    };
-    for (const Event& event : events_) {
-      if (!event.saved.empty()) add(save_factors(event.saved, slots_, lanes_));
-      list.steps.insert(list.steps.end(), event.steps.begin(), event.steps.end());
-      list.owners.resize(list.steps.size(), event.owner);
-    }
-    if (!unsaved_.empty()) add(save_factors(unsaved_, slots_, lanes_));
+  /// Returns false, having done nothing, if deferring would not pay.
+  bool emit(u32 last, StepList& list) const {
+    // Saving a factor costs about what deferring a product gains.
+    const auto pays = [&](u32 slots) { return products_ >= kFewestProducts && 2 * products_ >= 3 * slots; };
+    if (!pays(factors_)) return false;
     std::vector<ProductChain> chains;
     chains.reserve(chains_.size());
     for (const auto& [row, products] : chains_) chains.push_back({row, products});
-    add(multiply_chains(std::move(chains), slots_));
-    list.owners.resize(list.steps.size(), last);
+    const ProductTiles tiles(std::move(chains), factors_, lanes_);
+    if (!pays(tiles.slots()) || tiles.slots() > most_factor_slots(lanes_)) return false;
+    for (const Event& event : events_) {
+      if (!event.saved.empty()) list.append(tiles.save(event.saved), event.owner);
+      list.append(event.steps, event.owner);
+    }
+    if (!unsaved_.empty()) list.append(tiles.save(unsaved_), last);
+    list.append(tiles.multiply(), last);
+    return true;
   }
 
  private:
@@ -134,28 +130,31 @@ class Batch {
       return factor.row >= first && factor.row < end;
     };
     if (std::ranges::any_of(unsaved_, is_written)) events_.push_back({index, std::exchange(unsaved_, {})});
-    slots_by_row_.erase(slots_by_row_.lower_bound({first, false}), slots_by_row_.lower_bound({end, false}));
+    numbers_by_row_.erase(numbers_by_row_.lower_bound({first, false}),
+                          numbers_by_row_.lower_bound({end, false}));
   }
 
-  u32 slot_of(const Factor& factor) {
-    const auto [found, is_new] = slots_by_row_.try_emplace({factor.row, factor.is_half}, slots_);
+  u32 number_of(const Factor& factor) {
+    const auto [found, is_new] = numbers_by_row_.try_emplace({factor.row, factor.is_half}, factors_);
     if (is_new) {
-      unsaved_.push_back({factor.row, slots_, factor.is_half});
-      slots_ += factor.is_half ? 2 : 1;
+      unsaved_.push_back({factor.row, factors_, factor.is_half});
+      factors_ += factor.is_half ? 2 : 1;
     }
     return found->second + factor.half;
   }
 
   u32 lanes_;
-  u32 slots_ = 0;
+  u32 factors_ = 0;
   u32 products_ = 0;
   std::map<Row, Chain> chains_;
-  std::map<std::pair<Row, bool>, u32> slots_by_row_;  // for what the registers hold now
+  std::map<std::pair<Row, bool>, u32> numbers_by_row_;  // for what the registers hold now
   std::vector<SavedFactor> unsaved_;
   std::vector<Event> events_;
 };
 
-StepList defer_multiply_adds(std::span<const Instruction> instructions, u32 lanes) {
+}  // namespace
+
+StepList defer_products(std::span<const Instruction> instructions, u32 lanes) {
   StepList list;
   for (u32 first = 0; first < instructions.size();) {
     Batch batch(lanes);
@@ -164,23 +163,12 @@ StepList defer_multiply_adds(std::span<const Instruction> instructions, u32 lane
       const std::vector<Term> terms = terms_of(instructions[end], lanes);
       if (terms.empty() ? !batch.take_other(instructions[end], end) : !batch.take_products(terms, end)) break;
     }
-    if (batch.pays()) {
-      batch.emit(end - 1, list);
+    if (batch.emit(end - 1, list)) {
       first = end;
       continue;
     }
-    for (end = std::max(end, first + 1); first < end; ++first) list.append(instructions, first);
+    for (end = std::max(end, first + 1); first < end; ++first) list.append(instructions[first].steps, first);
   }
-  return list;
-}
-
-}  // namespace
-
-StepList defer_products(std::span<const Instruction> instructions, u32 lanes) {
-  const bool has_matrix =
-      std::ranges::find(instructions, Pipe::matrix, &Instruction::pipe) != instructions.end();
-  StepList list = has_matrix ? chain_matrix_products(instructions) : defer_multiply_adds(instructions, lanes);
-  drop_repeated_patterns(list, instructions, lanes);
   return list;
 }
 

@@ -1,0 +1,120 @@
+#include "isa_models/memory/lds_loads.h"
+
+#include <algorithm>
+
+#include "isa_models/memory/lane_offsets.h"
+
+namespace gfxsim::isa {
+namespace {
+
+constexpr u32 bytes_of(LoadForm form) {
+  return form == LoadForm::byte                                  ? 1
+         : form == LoadForm::half || form >= LoadForm::high_half ? 2
+                                                                 : 4 * rows_of(form);
+}
+
+/// Where each 8 lanes' addresses lie.
+enum class Spread : u8 { consecutive, shared, scattered };
+
+template <LoadForm Form, u32 Lanes>
+class LdsLoader {
+  static constexpr u32 kRows = rows_of(Form);
+  static constexpr u32 kBytes = bytes_of(Form);
+  using Element = std::conditional_t<kBytes == 1, u8, std::conditional_t<kBytes == 2, u16, u32>>;
+  using Block = std::array<Words8, kRows>;
+
+ public:
+  /// `a` is the row of addresses, and `b` the furthest that a load reaches past one.
+  static void run(Wave& wave, const Step& step) {
+    const auto& all = step.detail<LdsLoads>();
+    const u32* offsets = wave.vgpr + step.a;
+    if (u64{highest_of<Lanes>(offsets)} + step.b > wave.lds.size()) [[unlikely]] {
+      for (const Step& plain : all.plain) plain.run(wave, plain);
+      return;
+    }
+    if (wave.listener != nullptr) [[unlikely]]
+      tell_listener(wave, Space::lds, {Direction::load, kBytes}, all.loads[0].offset, offsets);
+    const bool repeats = repeats_every_16<Lanes>(offsets);
+    if (kRows == 1 && has_stride<Lanes>(offsets, kBytes)) {
+      repeats ? load_all<Spread::consecutive, 16>(wave, all, offsets)
+              : load_all<Spread::consecutive, Lanes>(wave, all, offsets);
+    } else if (has_stride<Lanes>(offsets, 0)) {
+      load_all<Spread::shared, Lanes>(wave, all, offsets);
+    } else {
+      repeats ? load_all<Spread::scattered, 16>(wave, all, offsets)
+              : load_all<Spread::scattered, Lanes>(wave, all, offsets);
+    }
+  }
+
+ private:
+  /// The first `Period` lanes stand for all. The offsets of some are read before any load writes those lanes,
+  /// and then stay in the host's registers for all the loads.
+  template <Spread How, u32 Period>
+  [[gnu::always_inline]] static void load_all(Wave& wave, const LdsLoads& all, const u32* offsets) {
+    constexpr u32 kSpacing = How == Spread::scattered ? 1 : 8;
+    constexpr u32 kAtOnce = How == Spread::scattered ? 8 : Period;
+    const auto lds = std::bit_cast<std::uintptr_t>(wave.lds.data());
+    const LdsLoads::Load* const end = all.loads.data() + all.count;
+    u32* file = wave.vgpr;
+#pragma GCC unroll 1
+    for (u32 first = 0; first < Period; first += kAtOnce, file += kAtOnce) {
+      std::array<u32, kAtOnce / kSpacing> kept;
+      for (u32 index = 0; index < kept.size(); ++index) kept[index] = offsets[first + index * kSpacing];
+      const LdsLoads::Load* next = all.loads.data();
+#pragma GCC unroll 1
+      do {
+        const LdsLoads::Load one = *next;
+#pragma GCC unroll 8
+        for (u32 eight = 0; eight < kAtOnce / 8; ++eight) {
+          Block block = read<How>({lds + one.offset, kept.data() + eight});
+          if constexpr (Form == LoadForm::both_halves)
+            block[0] |= read<How>({lds + one.high_offset, kept.data() + eight})[0] << 16;
+          for (u32 copy = 0; copy < Lanes; copy += Period) write(file + one.to + copy + eight * 8, block);
+        }
+      } while (++next != end);
+    }
+  }
+
+  template <Spread How>
+  [[gnu::always_inline]] static Block read(LaneOffsets from) {
+    Block block{};
+    if constexpr (How == Spread::scattered) {
+      block = gather_eight<Element, kRows>(from, 0);
+    } else if constexpr (How == Spread::shared) {
+      for (u32 row = 0; row < kRows; ++row) block[row] += u32{load<Element>(from[0] + row * 4)};
+    } else {
+      block[0] = __builtin_convertvector(load<Vector<Element, 8>>(from[0]), Words8);
+    }
+    return block;
+  }
+
+  [[gnu::always_inline]] static void write(u32* to, Block block) {
+    if constexpr (Form == LoadForm::high_half || Form == LoadForm::only_high_half) block[0] <<= 16;
+    if constexpr (Form == LoadForm::only_high_half) block[0] |= load<Words8>(to) & 0xffff;
+    if constexpr (Form == LoadForm::only_low_half) block[0] |= load<Words8>(to) & 0xffff0000;
+    for (u32 row = 0; row < kRows; ++row) store(to + row * Lanes, block[row]);
+  }
+};
+
+template <u32 Lanes>
+constexpr auto kLdsLoaders = []<u32... Form>(std::integer_sequence<u32, Form...>) {
+  return std::array<Step::Run, sizeof...(Form)>{LdsLoader<LoadForm{Form}, Lanes>::run...};
+}(std::make_integer_sequence<u32, static_cast<u32>(LoadForm::both_halves) + 1>{});
+
+std::span<const Step::Run> lds_loaders(u32 lanes) { return lanes == 32 ? kLdsLoaders<32> : kLdsLoaders<64>; }
+
+}  // namespace
+
+OwningStep load_from_lds(LdsLoads loads, u32 lanes) {
+  Step step{.run = lds_loaders(lanes)[static_cast<u32>(loads.form)], .a = loads.addresses};
+  for (const LdsLoads::Load& each : std::span(loads.loads).first(loads.count))
+    step.b = std::max({step.b, each.offset, each.high_offset});
+  step.b += bytes_of(loads.form);
+  return with_detail(step, std::move(loads));
+}
+
+const LdsLoads* lds_loads_of(const Step& step, u32 lanes) {
+  return std::ranges::count(lds_loaders(lanes), step.run) != 0 ? &step.detail<LdsLoads>() : nullptr;
+}
+
+}  // namespace gfxsim::isa
