@@ -5,6 +5,7 @@ if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   find_program(CMAKE_CXX_COMPILER clang++-22)
 endif()
 
+set(parents_version "${CMAKE_PROJECT_VERSION}")
 project(gfxsim VERSION 0.1.0 DESCRIPTION "Run AMD GPU GEMM kernels on a CPU" LANGUAGES C CXX)
 
 option(GFXSIM_WERROR "Treat warnings as errors" OFF)
@@ -19,13 +20,11 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 else()
-  # A parent that is being debugged still wants a fast simulator. Like all that follows, this stays in our folders.
-  string(APPEND CMAKE_CXX_FLAGS " ${CMAKE_CXX_FLAGS_RELEASE}")
+  include(cmake/Subproject.cmake)
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_UNITY_BUILD OFF)
 # The libraries also go into libgfxsim, and into the stand-in for the HIP runtime.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

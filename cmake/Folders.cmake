@@ -9,8 +9,12 @@ if(GFXSIM_INSTALL)
   include(GNUInstallDirs)
   set(install_data_folder "${CMAKE_INSTALL_DATADIR}/gfxsim")
   set(install_hip_folder "${CMAKE_INSTALL_LIBDIR}/gfxsim/hip")
-  # For an LLVM outside the loader's folders.
-  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+  if(NOT GFXSIM_PORTABLE)
+    # For an LLVM outside the loader's folders.
+    set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+    # Otherwise CMake pads the build's RPATH with an empty entry, which means the current folder.
+    set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+  endif()
 else()
   # GNUInstallDirs would write to a parent's cache.
   set(install_data_folder share/gfxsim)

@@ -75,16 +75,18 @@ class UnsupportedError(Error):
 
 
 def find_program() -> str:
-    """GFXSIM_PROGRAM, else the build of the checkout that holds this package, else the one on PATH."""
-    built = Path(__file__).resolve().parents[2] / "build" / "gfxsim"
-    return os.environ.get("GFXSIM_PROGRAM") or (str(built) if built.is_file() else "gfxsim")
+    """GFXSIM_PROGRAM, else that of the checkout or the install that holds this package, else that on PATH."""
+    folder = Path(__file__).resolve().parents[1]  # CHECKOUT/python, or PREFIX/lib/python3/dist-packages
+    own = (folder / ("../build/gfxsim" if folder.name == "python" else "../../../bin/gfxsim")).resolve()
+    return os.environ.get("GFXSIM_PROGRAM") or (str(own) if own.is_file() else "gfxsim")
 
 
-def call(*arguments: str | Path) -> Report:
-    """Raises unless the status is pass."""
+def call(command: str, *arguments: str | Path | float) -> Report:
+    """Runs a command, as in `call("run", "--target", "gfx942", "-m", 64)`. Raises unless it passes."""
     program = find_program()
+    words = [program, command, "--json", *map(str, arguments)]
     try:
-        done = subprocess.run([program, *arguments, "--json"], capture_output=True, check=False)
+        done = subprocess.run(words, capture_output=True, check=False)
     except OSError as error:
         raise InputError(
             f"cannot run {program}: {error.strerror}; put gfxsim on PATH, or its path in GFXSIM_PROGRAM"

@@ -1,10 +1,16 @@
-"""The `simulator` fixture, which runs a test once for each target."""
+"""The `simulator` fixture, which runs a test once for each target.
+
+Once installed, it is loaded for every project and by any pytest. So Triton is imported only when the fixture
+is used, and annotations are not evaluated.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 
 import pytest
 
-from .simulator import Simulator
+import gfxsim
 
 DEFAULT_TARGET = "gfx942"
 
@@ -38,7 +44,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 @pytest.fixture
-def simulator(request: pytest.FixtureRequest, gfxsim_target: str) -> Iterator[Simulator]:
+def simulator(request: pytest.FixtureRequest, gfxsim_target: str) -> Iterator[gfxsim.Simulator]:
     """An active Simulator."""
     marker = request.node.get_closest_marker("gfxsim")
     if marker and marker.args and gfxsim_target not in marker.args:
@@ -46,7 +52,7 @@ def simulator(request: pytest.FixtureRequest, gfxsim_target: str) -> Iterator[Si
     settings = dict(marker.kwargs) if marker else {}
     needs = settings.pop("needs", ())
     settings |= {name: True for name in ("check", "time") if request.config.getoption(f"gfxsim_{name}")}
-    with Simulator(gfxsim_target, **settings) as active:
+    with gfxsim.Simulator(gfxsim_target, **settings) as active:
         if missing := ({needs} if isinstance(needs, str) else set(needs)) - active.features:
             pytest.skip(f"it needs {' and '.join(sorted(missing))}, which {gfxsim_target} lacks")
         yield active

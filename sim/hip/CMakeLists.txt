@@ -59,7 +59,7 @@ foreach(release 5 6 7)
     # It is never unloaded, since its threads outlive any call.
     target_link_options(${library} PRIVATE ${aliases}
       "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/symbols.map,-z,defs,-z,nodelete,-Bsymbolic")
-    set_target_properties(${library} PROPERTIES OUTPUT_NAME amdhip64 SUFFIX .so.${release} DEBUG_POSTFIX ""
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME amdhip64 SUFFIX .so.${release}
       LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/symbols.map")
     add_dependencies(gfxsim_hip ${library})
   endforeach()
