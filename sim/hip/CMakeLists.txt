@@ -37,7 +37,7 @@ list(TRANSFORM aliases PREPEND "LINKER:--defsym=")
 
 file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp calls/*.cpp)
 add_library(gfxsim_hip_calls OBJECT ${sources})
-target_link_libraries(gfxsim_hip_calls PUBLIC gfxsim_sim)
+target_link_libraries(gfxsim_hip_calls PUBLIC gfxsim_sim PRIVATE gfxsim_llvm)
 target_include_directories(gfxsim_hip_calls PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(gfxsim_hip_calls PRIVATE -O1)
 gfxsim_precompile(gfxsim_hip_calls)

@@ -5,6 +5,7 @@
 
 #include "sim/check/hazards/pairs.h"
 #include "sim/check/hazards/scalar_forwarding.h"
+#include "sim/code/loader.h"
 #include "tests/support/bare_wave.h"
 #include "tests/support/support.h"
 
