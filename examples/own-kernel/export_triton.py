@@ -2,10 +2,11 @@
 
 import sys
 
-import gfxsim
 import numpy as np
 import triton
 import triton.language as tl
+
+import gfxsim
 
 
 @triton.jit
