@@ -15,6 +15,7 @@
 #include "sim/code/build_tool.h"
 #include "sim/code/spelling.h"
 #include "sim/errors.h"
+#include "sim/text.h"
 
 namespace gfxsim {
 namespace {
@@ -58,8 +59,7 @@ std::string run_clang(const fs::path& source, Arguments arguments, const Scratch
   }
   const Ending ending = clang.wait();
   if (ending.exit_code == 0) return read_file(output);
-  const bool wants_rocm = log.find("' file not found") != std::string::npos ||
-                          log.find("undeclared identifier 'hip") != std::string::npos;
+  const bool wants_rocm = mentions(log, "' file not found") || mentions(log, "undeclared identifier 'hip");
   if (wants_rocm && language_of(source) == Language::hip)
     log +=
         "gfxsim has only the common parts of HIP's headers. For more, build with hipcc, and give the program "
@@ -167,20 +167,20 @@ std::string compile_unmarked_copy(const fs::path& source, std::string_view conte
 std::string build(const fs::path& source, const TargetId& target, const BuildOptions& options) {
   const Language language = language_of(source);
   std::string contents = read_file(source, kMostSourceBytes);
-  const auto mentions = [&](const char* word) {
+  const auto has_directive = [&](const char* word) {
     return llvm::StringRef(contents).contains_insensitive(word);
   };
   Arguments arguments = clang_arguments(language, target, options);
   const fs::path whole = fs::absolute(source).lexically_normal();
   if (language == Language::assembly) {
     // Source lines come from the assembler, unless the source brings its own.
-    if (!mentions(".loc")) arguments.emplace_back("-g");
+    if (!has_directive(".loc")) arguments.emplace_back("-g");
     arguments.push_back("-I" + whole.parent_path().string());
   }
   arguments.push_back(whole.string());
   const ScratchFolder scratch;
   // The key must cover included files. The preprocessor shows them, but nothing shows the assembler's.
-  const bool cacheable = language != Language::assembly || !mentions(".inc");
+  const bool cacheable = language != Language::assembly || !has_directive(".inc");
   if (language == Language::hip || language == Language::opencl)
     contents = preprocess(source, arguments, scratch);
   if (const Arguments more = language == Language::hip ? missing_headers(contents) : Arguments{};

@@ -13,6 +13,7 @@
 
 #include "sim/code/host_limits.h"
 #include "sim/errors.h"
+#include "sim/text.h"
 
 namespace gfxsim {
 namespace {
@@ -64,6 +65,13 @@ class Feed final : public std::streambuf {
   i64 unclosed_ = 0;
   u32 line_ = 0;
 };
+
+/// What an editor does not show.
+std::string_view hidden_cause(std::string_view text) {
+  if (mentions(text, "\xc2\xa0")) return "; it has a no-break space, which is not a space to YAML";
+  if (mentions(text, "\n\t")) return "; a line starts with a tab, and YAML indents with spaces";
+  return mentions(text, "\r") && !mentions(text, "\n") ? "; its lines end in CR, and need LF or CRLF" : "";
+}
 
 }  // namespace
 
@@ -230,8 +238,8 @@ YamlTree::YamlTree(fs::path file, u64 most_bytes) : file_(std::move(file)) {
   try {
     Builder(*this, most_bytes).build();
   } catch (const YAML::Exception& error) {
-    throw InputError(
-        fmt::format("{}:{}: this is not valid YAML: {}", file_.string(), error.mark.line + 1, error.msg));
+    throw InputError(fmt::format("{}:{}: this is not valid YAML: {}{}", file_.string(), error.mark.line + 1,
+                                 error.msg, hidden_cause(read_file(file_, most_bytes))));
   } catch (const std::bad_alloc&) {
     throw InputError(file_.string() + ": " + lack_of_memory("its values"));
   }

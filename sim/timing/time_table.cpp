@@ -100,7 +100,8 @@ class RowReader {
   template <class Number>
   Number number(std::string_view column, Number least, Number most) const {
     const std::string word = text(column);
-    const auto value = to_number<Number>(word);
+    // pandas writes whole numbers with a point, in a column that has a gap.
+    const auto value = to_number<Number>(word.ends_with(".0") ? word.substr(0, word.size() - 2) : word);
     if (!value || !(*value >= least && *value <= most)) {
       fail(fmt::format("{} is '{}', and must be a {}number from {} to {}", column, word,
                        std::is_integral_v<Number> ? "whole " : "", least, most));
@@ -117,13 +118,16 @@ class RowReader {
 
 std::vector<TimedRow> read_time_table(const fs::path& file, const fs::path& root) {
   const std::vector<Record> records = split_records(read_file(file, kMostFileBytes), file);
-  if (records.size() < 2) throw InputError(file.string() + ": it has no rows below a header");
+  if (records.size() < 2)
+    throw InputError(file.string() +
+                     ": it has no rows below a header, or its lines end in neither LF nor CRLF");
   std::vector<std::string> columns;
   for (const std::string& name : records.front().fields) columns.push_back(lower_case(name));
   for (const char* needed : {"code_object", "m", "n", "k", "measured_us"}) {
     if (std::ranges::find(columns, needed) == columns.end())
-      throw InputError(
-          fmt::format("{}:{}: the header has no column '{}'", file.string(), records.front().line, needed));
+      throw InputError(fmt::format(
+          "{}:{}: the header has no column '{}'; the first line must name the columns, with commas between",
+          file.string(), records.front().line, needed));
   }
   std::vector<TimedRow> rows;
   for (const Record& record : std::span(records).subspan(1))

@@ -6,6 +6,7 @@
 #include "sim/cli/cli.h"
 #include "sim/code/files.h"
 #include "sim/report/printable.h"
+#include "sim/text.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {
@@ -27,8 +28,6 @@ std::string upper_case(std::string text) {
 std::string example(const std::string& name) {
   return read_file(source_folder() / "examples/own-kernel" / name);
 }
-
-bool has(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
 
 TEST_CASE("a launch file in capitals reads as a clean one") {
   const std::string launch = replaced(kNaiveLaunch, "cdiv(n, 8)", "cdiv(n, side) * has(mfma)") +
@@ -97,7 +96,7 @@ TEST_CASE("a Tensile config in capitals reads as a clean one") {
   const auto cases = [&](const std::string& text) {
     return gfxsim({"sweep", folder.write("config.yaml", text), "--dry-run"}).at("/cases");
   };
-  CHECK(has(cases(clean), "planned"));
+  CHECK(mentions(cases(clean), "planned"));
   CHECK(cases(as_on_windows(upper_case(replaced(replaced(clean, "DataType: h", "DataType: fp16"), "gfx942",
                                                 "MI300X")))) == cases(clean));
 }
@@ -123,6 +122,8 @@ TEST_CASE("a newcomer's mistakes are named") {
   const Folder folder;
   expect(run_files("gemm.hip", kNaiveGemm, replaced(kNaiveLaunch, "\"cdiv(n, 8)\"", "cdiv(n, 8)"), kSmall), 2,
          {"launch.yaml:3", "needs quotes"});
+  expect(gfxsim({"run", folder.write("pasted.yaml", "schema: 1\ncode:\xc2\xa0k.s\ngrid: [1]\n")}), 2,
+         {"no-break space"});
   const std::string source = folder.write("gemm.hip", kNaiveGemm);
   expect(gfxsim({"run", source}, kSmall), 2, {"code: gemm.hip", "8 8 8 4 4 4"});
   expect(gfxsim({"sweep", source}), 2, {"it is code"});
@@ -145,7 +146,7 @@ TEST_CASE("a kernel's name and path stay text in every report") {
     words.insert(words.end(), {launch, "-m1", "-n64", "-k2"});
     std::ostringstream output;
     CHECK(cli::run_program(words, output, output) == exit_code);
-    CHECK(has(output.str(), "=1+<i>&'\\x1b[2J\\x01\\xff"));
+    CHECK(mentions(output.str(), "=1+<i>&'\\x1b[2J\\x01\\xff"));
     expect_text(output.str());
     CHECK(gfxsim(words).exit_code == exit_code);
   };
@@ -159,12 +160,12 @@ TEST_CASE("a kernel's name and path stay text in every report") {
   for (const char* file : {"time.html", "sweep.html", "sweep.xml"}) {
     const std::string page = read_file(folder / file);
     expect_text(page);
-    CHECK(has(page, "=1+&#60;i&#62;&#38;&#39;\\x1b"));
-    CHECK_FALSE((has(page, "1+<i>") || has(page, "a <b>") || has(page, "\xef\xbf\xbf")));
+    CHECK(mentions(page, "=1+&#60;i&#62;&#38;&#39;\\x1b"));
+    CHECK_FALSE((mentions(page, "1+<i>") || mentions(page, "a <b>") || mentions(page, "\xef\xbf\xbf")));
   }
   expect_text(read_file(folder / "sweep.csv"));
-  CHECK(has(read_file(folder / "sweep.csv"), ",'=1+<i>"));
-  CHECK(has(read_file(folder / "check.json"), "a%20%3Cb%3E%20%22c%22%20%24d/rows.s"));
+  CHECK(mentions(read_file(folder / "sweep.csv"), ",'=1+<i>"));
+  CHECK(mentions(read_file(folder / "check.json"), "a%20%3Cb%3E%20%22c%22%20%24d/rows.s"));
 }
 
 TEST_CASE("a printed command quotes its words") {
