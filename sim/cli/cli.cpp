@@ -32,8 +32,7 @@ std::string usage() {
   for (const auto& [name, command] : commands())
     text += fmt::format("  gfxsim {:<18} {}\n", name + " " + command.operand, command.summary);
   return text +
-         "\n`gfxsim COMMAND --help` lists a command's options, and `gfxsim --version` says which build this "
-         "is."
+         "\n`gfxsim COMMAND --help` lists a command's options, and `gfxsim --version` names this build."
          "\nExit codes: 0 pass, 1 the kernel is at fault, 2 the input is, 3 not modelled, 77 does not apply."
          "\n\nExample:\n  " +
          commands().at("run").example + "\n";
@@ -49,6 +48,26 @@ void report_version(Report& report) {
                     {"cpu", here.cpu},
                     {"data", here.data_folder.string()},
                     {"clang", GFXSIM_CLANG}};
+}
+
+/// Options are taken in any letter case, and `--m` as `-m`. What follows `--` is not ours.
+std::vector<std::string> respelled(std::vector<std::string> arguments) {
+  for (std::string& word : arguments) {
+    if (word == "--") break;
+    if (word.size() == 2 && word.starts_with('-')) word = lower_case(word);
+    if (!word.starts_with("--")) continue;
+    const std::string name = lower_case(word.substr(0, word.find('=')));
+    const std::string rest = word.substr(name.size());
+    word = name.size() == 3 ? name.substr(1) + rest.substr(rest.empty() ? 0 : 1) : name + rest;
+  }
+  return arguments;
+}
+
+std::string unknown_option(const std::string& word, const Command& command) {
+  const std::string flag = word.substr(0, word.find('='));
+  std::vector<std::string> flags;
+  for (const OptionText& option : describe_options(command)) flags.push_back(option.flag);
+  return fmt::format("gfxsim {} has no option '{}'{}", command.name, flag, suggest(flag, flags));
 }
 
 void run_command(const Command& command, const std::vector<std::string>& arguments, Report& report) {
@@ -69,6 +88,8 @@ void run_command(const Command& command, const std::vector<std::string>& argumen
     const int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
     po::store(po::command_line_parser(arguments).options(all).positional(positional).style(style).run(),
               options);
+  } catch (const po::unknown_option& error) {
+    throw InputError(unknown_option(error.get_option_name(), command));
   } catch (const po::error& error) {
     throw InputError(fmt::format("{}; see gfxsim {} --help", error.what(), command.name));
   }
@@ -85,7 +106,7 @@ void run_command(const Command& command, const std::vector<std::string>& argumen
 
 void dispatch(const std::vector<std::string>& arguments, Report& report) {
   if (arguments.empty()) throw InputError("a command is missing\n\n" + usage());
-  const std::string& name = arguments.front();
+  const std::string name = lower_case(arguments.front());
   if (name == "--version") return report_version(report);
   if (name == "--help" || name == "-h" || name == "help") {
     if (arguments.size() > 1 && !arguments[1].starts_with('-'))
@@ -102,8 +123,8 @@ void dispatch(const std::vector<std::string>& arguments, Report& report) {
 }
 
 bool wants_json(const std::vector<std::string>& arguments) {
-  const auto own_end = std::ranges::find(arguments, "--");
-  return std::find(arguments.begin(), own_end, "--json") != own_end;
+  const std::vector<std::string> words = respelled(arguments);
+  return std::ranges::find(words, "--json") < std::ranges::find(words, "--");
 }
 
 }  // namespace
@@ -146,7 +167,7 @@ Report report_of(const std::function<void(Report&)>& work) {
 }
 
 Report execute_command(const std::vector<std::string>& arguments) {
-  return report_of([&](Report& report) { dispatch(arguments, report); });
+  return report_of([&](Report& report) { dispatch(respelled(arguments), report); });
 }
 
 int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors) {

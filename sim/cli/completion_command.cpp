@@ -58,6 +58,7 @@ Choices choices_of(const OptionText& option) {
 Choices operands_of(const Command& command) {
   const std::string_view operand = command.operand;
   if (operand == "SHELL") return {{"bash", "zsh", "fish"}};
+  if (operand == "[NAME]") return choices_of(option_of_run("--target"));
   Choices choices{.files = !operand.empty()};
   if (operand == "[LAUNCH]" || operand == "FILE") {
     for (const auto& [name, file] : bundled_kernels()) choices.words.push_back(name);

@@ -46,6 +46,9 @@ An empty value turns the cache off.
 .B GFXSIM_CONVENTIONS
 Folders with further calling conventions, separated by colons.
 .TP
+.B GFXSIM_MEMORY_MIB
+The most memory that a run may fill, by default half of the host's.
+.TP
 .B GFXSIM_PYTHON
 The Python that has Triton, for sweeps of tune_gemm files.
 .TP

@@ -39,6 +39,15 @@ TEST_CASE("each command's help has an example, which runs") {
   }
 }
 
+TEST_CASE("options are taken in any letter case, and a wrong one gets a suggestion") {
+  const Outcome folded = gfxsim({"RUN"}, "--TARGET=gfx942 -M 16 --n 8 --K=32 --alpha -2");
+  expect(folded, 0);
+  CHECK(folded.number("/stats/flops") == 2 * 16 * 8 * 32);
+  expect(gfxsim({"run"}, "--targte=gfx942"), 2, {"'--targte'", "did you mean '--target'?"});
+  CHECK(output_of({GFXSIM_PROGRAM, "exec", "--target", "gfx942", "--", "echo", "--M", "--JSON"}) ==
+        "--M --JSON\n");
+}
+
 TEST_CASE("the man page and the completions have every option") {
   const Folder folder;
   const std::string page = output_of({GFXSIM_PROGRAM, "man"});
