@@ -29,8 +29,8 @@ class Simulator:
         options: Sequence[str] = (),
     ) -> None:
         self.target, product = program.find_target(target)
-        if self.target == "gfx906":
-            raise InputError("Triton does not compile for gfx906")
+        if not program.targets()[self.target]["triton"]:
+            raise InputError(f"Triton does not compile for {self.target}")
         self.check = check
         self.time = time
         self.device = device or product

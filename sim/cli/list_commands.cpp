@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sim/cli/command.h"
+#include "sim/cli/option_values.h"
 #include "sim/launch/selection.h"
 #include "sim/timing/device_names.h"
 
@@ -13,7 +14,7 @@ namespace {
 void add_no_options(po::options_description& /*options*/) {}
 
 void list_targets_command(const po::variables_map& options, Report& report) {
-  const std::string name = options.contains("operand") ? options["operand"].as<std::string>() : "";
+  const std::string name = text_of(options, "operand");
   const isa::Target* chosen = !options.contains("operand") ? nullptr : parse_modelled_target(name).model();
   if (const timing::Device* device = timing::find_product(name)) report.details["device"] = device->name;
   for (const isa::Target& target : isa::all_targets()) {
@@ -30,6 +31,7 @@ void list_targets_command(const po::variables_map& options, Report& report) {
                                          {"compute_units", target.compute_units},
                                          {"waves_per_compute_unit", target.waves_per_compute_unit},
                                          {"wave_size", target.default_lanes()},
+                                         {"triton", target.has(isa::Feature::triton)},
                                          {"checked_against", target.checked_against}});
     report.text += fmt::format("{:<8} {}: {}\n         {} KiB of LDS; {}\n         checked against {}\n",
                                target.name, target.architecture, target.products, target.lds_bytes / 1024,

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "isa_models/target.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {
@@ -23,9 +24,11 @@ struct CheckedKernel {
   Outcome run(const std::string& command = "check") const { return run_in(Folder(), command); }
 
   Outcome run_in(const Folder& folder, const std::string& command = "check") const {
-    const bool is_gfx12 = target.starts_with("gfx12");
-    const bool is_wave32 = target.size() == 7;
-    folder.write("k.s", fmt::format(R"(.text
+    using isa::Feature;
+    const isa::Target& model = *isa::find_target(target);
+    folder.write(
+        "k.s",
+        fmt::format(R"(.text
 .globl k
 .p2align 8
 .type k,@function
@@ -45,14 +48,15 @@ s_endpgm
 {}
 .end_amdhsa_kernel
 )",
-                                    is_gfx12 ? "s_wait_kmcnt 0" : "s_waitcnt lgkmcnt(0)", code, vgprs,
-                                    target == "gfx1250" || target == "gfx906" ? ""
-                                    : is_wave32                               ? ".amdhsa_wavefront_size32 1"
-                                                                              : ".amdhsa_accum_offset 32"));
+                    model.has(Feature::split_counters) ? "s_wait_kmcnt 0" : "s_waitcnt lgkmcnt(0)", code,
+                    vgprs,
+                    model.has(Feature::unified_accumulators)                   ? ".amdhsa_accum_offset 32"
+                    : model.has(Feature::wave32) && model.has(Feature::wave64) ? ".amdhsa_wavefront_size32 1"
+                                                                               : ""));
     const std::string launch = fmt::format(
         "code: k.s\ngrid: [{}]\nblock: [{}]\nargs: [out, flags]\n"
         "buffers: {{out: {}, flags: {{type: i32, shape: [64], fill: zero}}}}\n",
-        workgroups, waves * (is_wave32 ? 32 : 64), out);
+        workgroups, waves * model.default_lanes(), out);
     return gfxsim({command, folder.write("k.yaml", launch), "--target", target}, options);
   }
 };
