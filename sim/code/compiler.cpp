@@ -82,6 +82,8 @@ Arguments clang_arguments(Language language, const TargetId& target, const Build
   if (language == Language::hip) {
     add({"-x", "hip", "-std=c++20", "--offload-arch=" + target.text(), "--cuda-device-only",
          "--no-gpu-bundle-output", "-nogpuinc", "-isystem", (bundled_folder() / "include").string()});
+    // By default a symbol's name hashes the temporary output's, so no two builds would be the same.
+    add({"-fuse-cuid=none"});
   } else {
     add({"--target=amdgcn-amd-amdhsa", "-mcpu=" + target.text(), "-x",
          language == Language::opencl ? "cl"

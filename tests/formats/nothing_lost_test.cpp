@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <fstream>
 #include <functional>
 #include <set>
 
+#include "sim/code/compiler.h"
 #include "sim/code/files.h"
 #include "sim/code/process.h"
 #include "tests/support/sample_kernels.h"
@@ -100,6 +102,9 @@ TEST_CASE("a signal during a compile leaves no compiler, no temporary file and n
 TEST_CASE("a write that runs out of room is an error, and keeps the earlier files") {
   SKIP_UNLESS(fs::exists("/usr/bin/prlimit"), "prlimit");
   const Bench bench;
+  // The limit would also stop a compiler.
+  bench.write("gemm.hsaco", compile(bench / "gemm.hip", TargetId::parse("gfx942"), {}));
+  bench.write("gemm.yaml", std::string("code: gemm.hsaco") + std::strchr(kNaiveLaunch, '\n'));
   const std::string out = bench / "out/file";
   // Of the saved matrices, a and b fit, and c does not.
   const std::vector<std::pair<Words, const char*>> writers = {

@@ -143,7 +143,7 @@ TEST_CASE("aliases and merge keys within the limits mean what they stand for") {
 
 TEST_CASE("a library logic file may be far larger than a launch file") {
   const Folder folder;
-  const std::string logic = "- - {MacroTile0: 1, KernelNameMin: other}\n- " +
+  const std::string logic = "- - {MacroTile0: 2, KernelNameMin: other}\n- " +
                             repeated("- [[1024, 1024, 1, 1024], [0, 1234.5]]\n  ", 40'000);
   expect(Reader{with_solution()}.read(folder.write("logic.yaml", logic)), 2, {"no solution that fits"});
 }
@@ -164,7 +164,9 @@ TEST_CASE("JSON that is too deep or too wide is refused, and a journal's line is
 }
 
 TEST_CASE("a sweep whose product explodes is refused before its cases are made") {
-  const std::string many = "[" + repeated("1, ", 20'000) + "1]";
+  std::string many = "[1";
+  for (int value = 2; value <= 20'000; ++value) many += fmt::format(", {}", value);
+  many += "]";
   const std::string tensile =
       "BenchmarkProblems:\n- - {{OperationType: GEMM, DataType: s, Batched: True}}\n  - ForkParameters: "
       "[{}]\n"
@@ -213,9 +215,10 @@ TEST_CASE("a small code object or bundle cannot cost much") {
   expect(inspect(std::string(object).replace(header.e_phoff, sizeof segment, bytes_of(segment))), 2,
          {"limit of 2 GiB"});
   header.e_shnum += 5000;
-  expect(inspect(bytes_of(header) + object.substr(sizeof header) +
-                 repeated(bytes_of(checked(elf.sections())[1]), 5000)),
-         2, {"limit of 16 times its size"});
+  const auto largest =
+      std::ranges::max(checked(elf.sections()), {}, [](const auto& each) { return u64{each.sh_size}; });
+  expect(inspect(bytes_of(header) + object.substr(sizeof header) + repeated(bytes_of(largest), 5000)), 2,
+         {"limit of 16 times its size"});
 }
 
 TEST_CASE("a launch past the limits on the grid, memory or instructions is stopped") {

@@ -1,5 +1,5 @@
 code: gfx942-f16-ragged.hsaco
-gemm: {a: f16, d: f16, layout_b: [row, col]}
+gemm: {a: f16, d: f16, layout_b: [col, row]}
 zero: [d]
 block: [64]
 lds: 2048
