@@ -32,6 +32,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 include(cmake/Folders.cmake)
 include(cmake/CpuLevels.cmake)
+include(cmake/Unity.cmake)
 include(cmake/GfxsimTest.cmake)
 
 find_package(Boost REQUIRED COMPONENTS program_options)

@@ -10,6 +10,8 @@ target_compile_definitions(gfxsim_test_support PUBLIC GFXSIM_CLANG="${GFXSIM_CLA
 # Tests spend their time in the simulator, so optimising them would only slow the build.
 target_compile_options(gfxsim_test_support PUBLIC -O0)
 gfxsim_precompile(gfxsim_test_support nlohmann/json.hpp)
+# The fuzzer takes the helpers without main().
+set_property(TARGET gfxsim_test_support PROPERTY UNITY_BUILD OFF)
 
 # Each folder with *_test.cpp files is one program and one CTest test.
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)

@@ -16,7 +16,7 @@ struct Link {
 };
 
 /// The rows of C and D, and how many links lie between them.
-struct Accumulator {
+struct ChainRows {
   u32 c;
   u32 d;
   u32 links;
@@ -24,7 +24,7 @@ struct Accumulator {
 
 struct ChainBatch {
   const Product* product;
-  std::vector<Accumulator> accumulators;
+  std::vector<ChainRows> chains;
   std::vector<Link> links;
   std::vector<u32> operands;  // the offset of each, if they have copies
   std::vector<Step> steps;
@@ -64,7 +64,7 @@ class SquareMultiplier {
       return multiply(How, kPanelWidth, false)(wave, plain);
     }
     std::array<Link, kDeepestProduct / 2> links;
-    Accumulator only{step.c, step.d, 0};
+    ChainRows only{step.c, step.d, 0};
     for_each_link(step, product, [&](Link link) { links[only.links++] = link; });
     multiply_all(wave, product, {&only, 1}, links.data());
   }
@@ -77,11 +77,11 @@ class SquareMultiplier {
       for (const Step& each : batch.steps) run_one(wave, each);
       return;
     }
-    multiply_all(wave, product, batch.accumulators, batch.links.data());
+    multiply_all(wave, product, batch.chains, batch.links.data());
   }
 
  private:
-  /// One square of one accumulator.
+  /// One square of one chain.
   struct Job {
     const u32* c;
     u32* d;
@@ -94,13 +94,13 @@ class SquareMultiplier {
   };
 
   [[gnu::noinline]] static void multiply_all(Wave& wave, const Product& product,
-                                             std::span<const Accumulator> accumulators, const Link* links) {
+                                             std::span<const ChainRows> chains, const Link* links) {
     Prefetcher& prefetcher = Prefetcher::of(wave);
-    for (const Accumulator accumulator : accumulators) {
-      const Link* end = links + accumulator.links;
+    for (const ChainRows chain : chains) {
+      const Link* end = links + chain.links;
       for (const Product::Square& square : product.squares) {
-        Job job{accumulator.c == kZeroAddend ? kZeros.data() : wave.vgpr + accumulator.c,
-                wave.vgpr + accumulator.d,
+        Job job{chain.c == kZeroAddend ? kZeros.data() : wave.vgpr + chain.c,
+                wave.vgpr + chain.d,
                 wave.matrix_workspace + square.a * sizeof(Value),
                 wave.matrix_workspace + square.b * sizeof(Value),
                 links,
@@ -208,7 +208,7 @@ OwningStep multiply_chains(std::span<const Chain> chains) {
         if (std::ranges::count(batch.operands, operand) == 0) batch.operands.push_back(operand);
       }
     }
-    batch.accumulators.push_back({chain.front().c, chain.front().d, low_word(batch.links.size() - before)});
+    batch.chains.push_back({chain.front().c, chain.front().d, low_word(batch.links.size() - before)});
   }
   return with_detail({std::ranges::find(kRoutines, first.run, &Routine::one)->batch}, std::move(batch));
 }

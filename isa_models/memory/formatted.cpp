@@ -70,7 +70,7 @@ u32 from_16_bits(const BufferFormat& format, u32 half) {
       half);
 }
 
-void load(Wave& wave, const Step& step) {
+void load_formatted(Wave& wave, const Step& step) {
   const auto& access = step.detail<Access>();
   const BufferFormat format = format_of(wave, access);
   const u32 width = access.form.register_bits;
@@ -93,7 +93,7 @@ void load(Wave& wave, const Step& step) {
   }
 }
 
-void store(Wave& wave, const Step& step) {
+void store_formatted(Wave& wave, const Step& step) {
   const auto& access = step.detail<Access>();
   const BufferFormat format = format_of(wave, access);
   const u32 width = access.form.register_bits;
@@ -128,7 +128,7 @@ void place_loaded(Lowering& lowering, const Access& access, Row loaded) {
   }
 }
 
-Rule rule(Form form) {
+Rule formatted_rule(Form form) {
   return [form](Lowering& lowering) {
     const bool loads = form.direction == Direction::load;
     lowering.runs_on(Pipe::vector_memory, loads ? Completion::load : Completion::store);
@@ -136,10 +136,10 @@ Rule rule(Form form) {
                         named_format(lowering.text("format").value_or("")), lowering.syntax().mnemonic};
     if (loads) {
       const Row loaded = lowering.stage_rows(access.words());
-      lowering.emit({.run = load, .d = loaded, .imm = lowering.keep(access)});
+      lowering.emit({.run = load_formatted, .d = loaded, .imm = lowering.keep(access)});
       place_loaded(lowering, access, loaded);
     } else {
-      lowering.emit({.run = store,
+      lowering.emit({.run = store_formatted,
                      .a = lowering.read_vector(lowering.operand(0), Port::destination, access.words()),
                      .imm = lowering.keep(access)});
     }
@@ -155,12 +155,12 @@ void add_formatted(Table& table) {
       const std::string prefix = (typed ? "t" : "") + name;
       for (u32 count = 1; count <= 4; ++count) {
         const std::string components("xyzw", count);
-        table.add_prefixed(prefix, "format_" + components, rule({direction, count, 32, typed}));
+        table.add_prefixed(prefix, "format_" + components, formatted_rule({direction, count, 32, typed}));
         table.add_prefixed(prefix, "{format_d16,d16_format}_" + components,
-                           rule({direction, count, 16, typed}));
+                           formatted_rule({direction, count, 16, typed}));
       }
     }
-    table.add(name + "{format_d16_hi,d16_hi_format}_x", rule({direction, 1, 16, false, true}));
+    table.add(name + "{format_d16_hi,d16_hi_format}_x", formatted_rule({direction, 1, 16, false, true}));
   }
 }
 

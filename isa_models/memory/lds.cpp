@@ -44,13 +44,13 @@ Addressing from_m0(Lowering& lowering, u32 stride) {
   return addressing;
 }
 
-Rule load(Width width) {
+Rule lds_load(Width width) {
   return [width](Lowering& lowering) {
     lower_load(lowering, addressed_by(lowering, 1), width, lowering.operand(0));
   };
 }
 
-Rule store(Width width) {
+Rule lds_store(Width width) {
   return [width](Lowering& lowering) {
     lower_store(lowering, addressed_by(lowering, 0), width, lowering.operand(1), Port::source1);
   };
@@ -95,7 +95,7 @@ Rule paired_store(u32 bytes, u32 stride) {
   };
 }
 
-Rule atomic_rule(const Atomic& atomic, bool returns) {
+Rule lds_atomic(const Atomic& atomic, bool returns) {
   return [&atomic, returns](Lowering& lowering) {
     const u32 first = returns ? 1 : 0;
     const u32 words = atomic.bytes / 4;
@@ -138,7 +138,7 @@ Rule counter(i32 direction) {
   };
 }
 
-Rule transposing(const Transposition& transposition) {
+Rule lds_transposing(const Transposition& transposition) {
   return [&transposition](Lowering& lowering) {
     lower_transposing_load(lowering, addressed_by(lowering, 1), transposition);
   };
@@ -147,16 +147,16 @@ Rule transposing(const Transposition& transposition) {
 void add_atomics(Table& table) {
   for (const Atomic& atomic : all_atomics()) {
     const std::size_t mark = atomic.lds_names.find('%');
-    table.add("ds_" + std::string(atomic.lds_names).replace(mark, 1, ""), atomic_rule(atomic, false));
-    table.add("ds_" + std::string(atomic.lds_names).replace(mark, 1, "_rtn"), atomic_rule(atomic, true));
+    table.add("ds_" + std::string(atomic.lds_names).replace(mark, 1, ""), lds_atomic(atomic, false));
+    table.add("ds_" + std::string(atomic.lds_names).replace(mark, 1, "_rtn"), lds_atomic(atomic, true));
   }
   static const Atomic arrive{"", "", 8, false, [](std::byte* at, u64 count, u64 /*second*/) {
                                u64& barrier = *reinterpret_cast<u64*>(at);
                                return std::exchange(barrier, arrive_at_lds_barrier(barrier, low_word(count)));
                              }};
-  table.add("ds_atomic_barrier_arrive_rtn_b64", atomic_rule(arrive, true));
+  table.add("ds_atomic_barrier_arrive_rtn_b64", lds_atomic(arrive, true));
   table.add("ds_atomic_async_barrier_arrive_b64", [](Lowering& lowering) {
-    atomic_rule(arrive, false)(lowering);
+    lds_atomic(arrive, false)(lowering);
     lowering.runs_on(Pipe::lds, Completion::asynchronous);
   });
   table.add("ds_append", counter(1));
@@ -167,18 +167,18 @@ void add_atomics(Table& table) {
 
 void add_lds(Table& table) {
   for (const u32 bytes : {4, 8, 12, 16})
-    table.add(fmt::format("ds_{{read,load}}_b{}", bytes * 8), load({bytes}));
+    table.add(fmt::format("ds_{{read,load}}_b{}", bytes * 8), lds_load({bytes}));
   for (const u32 bytes : {1, 2, 4, 8, 12, 16})
-    table.add(fmt::format("ds_{{write,store}}_b{}", bytes * 8), store({bytes}));
+    table.add(fmt::format("ds_{{write,store}}_b{}", bytes * 8), lds_store({bytes}));
   for (const u32 bytes : {1, 2}) {
     for (const bool is_signed : {false, true}) {
       const std::string name = fmt::format("ds_{{read,load}}_{}{}", is_signed ? 'i' : 'u', bytes * 8);
-      table.add(name, load({bytes, is_signed}));
-      table.add(name + "_d16", load({bytes, is_signed, Part::low_half}));
-      table.add(name + "_d16_hi", load({bytes, is_signed, Part::high_half}));
+      table.add(name, lds_load({bytes, is_signed}));
+      table.add(name + "_d16", lds_load({bytes, is_signed, Part::low_half}));
+      table.add(name + "_d16_hi", lds_load({bytes, is_signed, Part::high_half}));
     }
     table.add(fmt::format("ds_{{write,store}}_b{}_d16_hi", bytes * 8),
-              store({bytes, false, Part::high_half}));
+              lds_store({bytes, false, Part::high_half}));
   }
   for (const u32 bytes : {4, 8}) {
     const std::string bits = fmt::format("_b{}", bytes * 8);
@@ -193,14 +193,14 @@ void add_lds(Table& table) {
   table.add("ds_{write,store}_addtid_b32", [](Lowering& lowering) {
     lower_store(lowering, from_m0(lowering, 4), {}, lowering.operand(0), Port::source1);
   });
-  table.add("ds_read_b64_tr_b16", transposing(kCdnaTranspose16));
-  table.add("ds_read_b64_tr_b8", transposing(kCdnaTranspose8));
-  table.add("ds_read_b96_tr_b6", transposing(kCdnaTranspose6));
-  table.add("ds_read_b64_tr_b4", transposing(kCdnaTranspose4));
-  table.add("ds_load_tr16_b128", transposing(kWmmaTranspose16));
-  table.add("ds_load_tr8_b64", transposing(kWmmaTranspose8));
-  table.add("ds_load_tr6_b96", transposing(kWmmaTranspose6));
-  table.add("ds_load_tr4_b64", transposing(kWmmaTranspose4));
+  table.add("ds_read_b64_tr_b16", lds_transposing(kCdnaTranspose16));
+  table.add("ds_read_b64_tr_b8", lds_transposing(kCdnaTranspose8));
+  table.add("ds_read_b96_tr_b6", lds_transposing(kCdnaTranspose6));
+  table.add("ds_read_b64_tr_b4", lds_transposing(kCdnaTranspose4));
+  table.add("ds_load_tr16_b128", lds_transposing(kWmmaTranspose16));
+  table.add("ds_load_tr8_b64", lds_transposing(kWmmaTranspose8));
+  table.add("ds_load_tr6_b96", lds_transposing(kWmmaTranspose6));
+  table.add("ds_load_tr4_b64", lds_transposing(kWmmaTranspose4));
   table.add("ds_nop", [](Lowering& lowering) { lowering.runs_on(Pipe::lds, Completion::lds); });
   add_atomics(table);
 }

@@ -41,7 +41,7 @@ Range range_of(const Wave& wave, const Step& step) {
           low_word(std::min<u64>(access.bytes, start < size ? (size - start) & aligned : 0))};
 }
 
-void load(Wave& wave, const Step& step) {
+void load_scalars(Wave& wave, const Step& step) {
   const auto& access = step.detail<ScalarAccess>();
   const Range range = range_of(wave, step);
   u32* data = &wave.sgpr[step.d];
@@ -57,7 +57,7 @@ void load(Wave& wave, const Step& step) {
   if (access.coherent) wave.note_poll(range.address);
 }
 
-void store(Wave& wave, const Step& step) {
+void store_scalars(Wave& wave, const Step& step) {
   const Range range = range_of(wave, step);
   if (range.bytes == 0) return;
   std::byte* memory = map_global_range(wave, range.address, range.bytes, Direction::store);
@@ -82,7 +82,7 @@ void update(Wave& wave, const Step& step) {
   std::memcpy(&wave.sgpr[step.c], &old, access.bytes);
 }
 
-Rule rule(Direction direction, ScalarAccess form) {
+Rule scalar_rule(Direction direction, ScalarAccess form) {
   return [=](Lowering& lowering) {
     lowering.runs_on(Pipe::scalar_memory, Completion::scalar_memory);
     ScalarAccess access = form;
@@ -100,7 +100,9 @@ Rule rule(Direction direction, ScalarAccess form) {
     }
     const Operand& data = lowering.operand(0);
     const u32 words = (access.bytes + 3) / 4;
-    step.run = direction == Direction::load ? load : direction == Direction::store ? store : update;
+    step.run = direction == Direction::load    ? load_scalars
+               : direction == Direction::store ? store_scalars
+                                               : update;
     step.d = direction == Direction::load ? lowering.write_scalars(data, words)
                                           : lowering.read_scalars(data, std::max(words, data.count));
     if (direction == Direction::atomic && access.coherent) step.c = lowering.write_scalars(data, words);
@@ -117,18 +119,19 @@ void add_scalar_memory(Table& table) {
     for (const u32 words : {1, 2, 3, 4, 8, 16}) {
       const std::string size =
           fmt::format("{{dword{},b{}}}", words == 1 ? "" : fmt::format("x{}", words), words * 32);
-      table.add_prefixed(prefix + "load_", size, rule(Direction::load, {words * 4, false, in_buffer}));
-      table.add_prefixed(prefix + "store_", size, rule(Direction::store, {words * 4, false, in_buffer}));
+      table.add_prefixed(prefix + "load_", size, scalar_rule(Direction::load, {words * 4, false, in_buffer}));
+      table.add_prefixed(prefix + "store_", size,
+                         scalar_rule(Direction::store, {words * 4, false, in_buffer}));
     }
     for (const u32 bytes : {1, 2}) {
       table.add(fmt::format("{}load_u{}", prefix, bytes * 8),
-                rule(Direction::load, {bytes, false, in_buffer}));
+                scalar_rule(Direction::load, {bytes, false, in_buffer}));
       table.add(fmt::format("{}load_i{}", prefix, bytes * 8),
-                rule(Direction::load, {bytes, true, in_buffer}));
+                scalar_rule(Direction::load, {bytes, true, in_buffer}));
     }
     for (const Atomic& atomic : all_atomics()) {
       table.add_prefixed(prefix + "atomic_", atomic.names,
-                         rule(Direction::atomic, {atomic.bytes, false, in_buffer, atomic.apply}));
+                         scalar_rule(Direction::atomic, {atomic.bytes, false, in_buffer, atomic.apply}));
     }
   }
   // No cache is modelled, so these have nothing to fetch, write back or forget.

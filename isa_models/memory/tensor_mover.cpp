@@ -192,7 +192,7 @@ void move_tensor(Wave& wave, const Step& step) {
   }
 }
 
-Rule rule(Direction direction) {
+Rule tensor_rule(Direction direction) {
   return [direction](Lowering& lowering) {
     lowering.runs_on(Pipe::vector_memory, Completion::tensor);
     read_cache_policy(lowering);
@@ -210,8 +210,8 @@ Rule rule(Direction direction) {
 }  // namespace
 
 void add_tensor_mover(Table& table) {
-  table.add("tensor_load_to_lds", rule(Direction::load));
-  table.add("tensor_store_from_lds", rule(Direction::store));
+  table.add("tensor_load_to_lds", tensor_rule(Direction::load));
+  table.add("tensor_store_from_lds", tensor_rule(Direction::store));
 }
 
 }  // namespace gfxsim::isa

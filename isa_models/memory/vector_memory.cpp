@@ -70,7 +70,7 @@ void lower_load_to_lds(Lowering& lowering, Segment segment, Width width) {
   hasten_load_to_lds(lowering, first_step, source, width);
 }
 
-Rule load(Segment segment, Width width) {
+Rule load_rule(Segment segment, Width width) {
   return [=](Lowering& lowering) {
     if (lowering.flag("lds")) {
       lower_load_to_lds(lowering, segment, width);
@@ -90,7 +90,7 @@ Addressing store_addressing(Lowering& lowering, Segment segment, u32 bytes) {
 
 Port data_port(Segment segment) { return segment == Segment::buffer ? Port::destination : Port::source1; }
 
-Rule store(Segment segment, Width width) {
+Rule store_rule(Segment segment, Width width) {
   return [=](Lowering& lowering) {
     runs_as(lowering, segment, false);
     lower_store(lowering, store_addressing(lowering, segment, width.bytes), width,
@@ -206,8 +206,9 @@ Rule fence(CacheUse use) {
 }
 
 void add_segment(Table& table, const std::string& prefix, Segment segment) {
-  for (const auto& [names, width] : kLoads) table.add(prefix + "_load_" + names, load(segment, width));
-  for (const auto& [names, width] : kStores) table.add(prefix + "_store_" + names, store(segment, width));
+  for (const auto& [names, width] : kLoads) table.add(prefix + "_load_" + names, load_rule(segment, width));
+  for (const auto& [names, width] : kStores)
+    table.add(prefix + "_store_" + names, store_rule(segment, width));
   for (const Atomic& atomic : all_atomics()) {
     if (segment != Segment::scratch)
       table.add_prefixed(prefix + "_atomic_", atomic.names, atomic_rule(segment, atomic));
@@ -234,8 +235,8 @@ void add_vector_memory(Table& table) {
     // Every workgroup that shares a cluster load asks for it too, so each may as well load its own copy.
     table.add("{global,cluster}_load_async_to_lds_" + bits, asynchronous(Direction::load, bytes));
     table.add("global_store_async_from_lds_" + bits, asynchronous(Direction::store, bytes));
-    table.add("{cluster_load,global_load_monitor}_" + bits, load(Segment::global, {bytes}));
-    table.add("flat_load_monitor_" + bits, load(Segment::flat, {bytes}));
+    table.add("{cluster_load,global_load_monitor}_" + bits, load_rule(Segment::global, {bytes}));
+    table.add("flat_load_monitor_" + bits, load_rule(Segment::flat, {bytes}));
   }
   table.add("global_load_{dword_addtid,addtid_b32}", by_lane_number(Direction::load));
   table.add("global_store_{dword_addtid,addtid_b32}", by_lane_number(Direction::store));

@@ -5,6 +5,8 @@ add_library(gfxsim_api OBJECT ${sources})
 target_include_directories(gfxsim_api PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(gfxsim_api PUBLIC gfxsim_sim)
 target_compile_options(gfxsim_api PRIVATE -O0)
+# The public header has names that the simulator has too, so it must come last.
+set_property(TARGET gfxsim_api PROPERTY UNITY_BUILD OFF)
 target_compile_definitions(gfxsim_api PRIVATE GFXSIM_VERSION="${PROJECT_VERSION}")
 
 function(gfxsim_add_api_library level)

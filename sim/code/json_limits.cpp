@@ -10,7 +10,7 @@
 namespace gfxsim {
 namespace {
 
-constexpr std::size_t kMostNesting = 64;
+constexpr std::size_t kMostJsonNesting = 64;
 constexpr u32 kMostKeys = 4096;
 constexpr u64 kMostValues = 50'000'000;
 constexpr u64 kBytesOfParsedValue = 128;
@@ -30,8 +30,8 @@ void check_json_limits(std::string_view text) {
     }
     if (letter == '[' || letter == '{') keys.push_back(0);
     if ((letter == ']' || letter == '}') && keys.size() > 1) keys.pop_back();
-    if (keys.size() - 1 > kMostNesting)
-      throw InputError(fmt::format("it is nested deeper than the limit of {} levels", kMostNesting));
+    if (keys.size() - 1 > kMostJsonNesting)
+      throw InputError(fmt::format("it is nested deeper than the limit of {} levels", kMostJsonNesting));
     if (letter == ':' && ++keys.back() > kMostKeys)
       throw InputError(fmt::format("an object has more than the limit of {} keys", kMostKeys));
     if ((letter == ',' || letter == '[' || letter == '{') && ++values > kMostValues)

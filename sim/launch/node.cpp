@@ -11,8 +11,6 @@
 
 namespace gfxsim {
 
-using Kind = YamlValue::Kind;
-
 Node::Node(std::shared_ptr<const YamlTree> tree, const YamlValue& value, u32 line)
     : tree_(std::move(tree)), value_(&value), line_(line) {}
 
@@ -21,10 +19,10 @@ Node Node::load(const fs::path& file, u64 most_bytes) {
   return {tree, tree->root(), tree->root().line};
 }
 
-bool Node::is_null() const { return value_->kind == Kind::null; }
-bool Node::is_scalar() const { return value_->kind == Kind::scalar; }
-bool Node::is_list() const { return value_->kind == Kind::list; }
-bool Node::is_map() const { return value_->kind == Kind::map; }
+bool Node::is_null() const { return value_->kind == YamlValue::Kind::null; }
+bool Node::is_scalar() const { return value_->kind == YamlValue::Kind::scalar; }
+bool Node::is_list() const { return value_->kind == YamlValue::Kind::list; }
+bool Node::is_map() const { return value_->kind == YamlValue::Kind::map; }
 
 const fs::path& Node::file() const { return tree_->file(); }
 
@@ -43,7 +41,7 @@ std::vector<Node> Node::items() const {
   std::vector<Node> items;
   for (const u32 index : tree_->children(*value_)) {
     const YamlValue& item = (*tree_)[index];
-    items.push_back({tree_, item, item.kind == Kind::null ? line_ : item.line});
+    items.push_back({tree_, item, item.kind == YamlValue::Kind::null ? line_ : item.line});
   }
   return items;
 }

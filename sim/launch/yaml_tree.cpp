@@ -18,9 +18,7 @@
 namespace gfxsim {
 namespace {
 
-using Kind = YamlValue::Kind;
-
-constexpr u32 kMostNesting = 64;
+constexpr u32 kMostYamlNesting = 64;
 constexpr std::size_t kMostKeys = 10'000;
 constexpr u64 kMostAliasedBytes = 16 << 20;  // or the file's own limit, if that is more
 constexpr std::size_t kMostUnbrokenBytes = 2 << 20;
@@ -45,7 +43,7 @@ class Feed final : public std::streambuf {
     if (read_ - read_at_value_ > kMostUnbrokenBytes)
       refuse("a single value, or a list or map in brackets, is longer than the limit of 2 MiB");
     if (std::cmp_greater(unclosed_, kMostUnclosedBrackets))
-      refuse(fmt::format("it is nested deeper than the limit of {} levels", kMostNesting));
+      refuse(fmt::format("it is nested deeper than the limit of {} levels", kMostYamlNesting));
     const std::span<char> piece = std::span(text_).subspan(read_, std::min(kPiece, text_.size() - read_));
     for (const char letter : piece)
       unclosed_ += i64{letter == '[' || letter == '{'} - i64{letter == ']' || letter == '}'};
@@ -88,6 +86,8 @@ class YamlTree::Builder final : public YAML::EventHandler {
   }
 
  private:
+  using Kind = YamlValue::Kind;
+
   /// A value, with its measures as if its aliases were written out.
   struct Measured {
     u32 index = 0;
@@ -147,8 +147,8 @@ class YamlTree::Builder final : public YAML::EventHandler {
   void reach(const YAML::Mark& mark, u32 height) {
     line_ = std::max(mark.line, 0);
     feed_.note_value(line_);
-    if (open_.size() + height > kMostNesting)
-      fail(fmt::format("it is nested deeper than the limit of {} levels", kMostNesting));
+    if (open_.size() + height > kMostYamlNesting)
+      fail(fmt::format("it is nested deeper than the limit of {} levels", kMostYamlNesting));
   }
 
   Measured add(const YAML::Mark& mark, Kind kind) {

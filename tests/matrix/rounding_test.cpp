@@ -22,7 +22,7 @@ constexpr f64 kInfinity = std::numeric_limits<f64>::infinity();
 constexpr f64 kNan = std::numeric_limits<f64>::quiet_NaN();
 constexpr u32 kBansSpecials = 1 << isa::mode::kFp16Overflow;
 
-u32 bits(f64 value) { return std::bit_cast<u32>(static_cast<f32>(value)); }
+u32 float_bits(f64 value) { return std::bit_cast<u32>(static_cast<f32>(value)); }
 
 /// One element of one dense instruction.
 class Dot {
@@ -106,12 +106,12 @@ TEST_CASE("gfx908 rounds the true sum of four products and C once") {
         exact += static_cast<__int128>(std::ldexp(products[k].first * products[k].second, 60));
       sum = std::ldexp(static_cast<f32>(exact), -60);
     }
-    REQUIRE(dot(products, bits(c)) == bits(sum));
+    REQUIRE(dot(products, float_bits(c)) == float_bits(sum));
   }
   Dot wide("gfx908", "v_mfma_f32_32x32x4bf16");
-  CHECK(wide({{0x1p100, 0x1p100}, {-0x1p100, 0x1p100}}, bits(0x1p-149)) == 1);
-  CHECK(wide({{1, 0x1p-24}, {0x1p-100, 0x1p-100}}, bits(1)) == bits(1 + 0x1p-23));
-  CHECK(wide({{1, 0x1p-24}, {0, 0}, {1, 0x1p-24}}, bits(1)) == bits(1));
+  CHECK(wide({{0x1p100, 0x1p100}, {-0x1p100, 0x1p100}}, float_bits(0x1p-149)) == 1);
+  CHECK(wide({{1, 0x1p-24}, {0x1p-100, 0x1p-100}}, float_bits(1)) == float_bits(1 + 0x1p-23));
+  CHECK(wide({{1, 0x1p-24}, {0, 0}, {1, 0x1p-24}}, float_bits(1)) == float_bits(1));
 }
 
 TEST_CASE("gfx90a adds products pairwise in f32, and flushes") {
@@ -125,47 +125,47 @@ TEST_CASE("gfx90a adds products pairwise in f32, and flushes") {
     };
     const f32 c = random_addend(random);
     const f32 sum = c + ((at(0) + at(1)) + (at(2) + at(3))) + ((at(4) + at(5)) + (at(6) + at(7)));
-    REQUIRE(dot(products, bits(c)) == bits(sum));
+    REQUIRE(dot(products, float_bits(c)) == float_bits(sum));
   }
   const Products halves = {{1, 0x1p-24}, {0, 0}, {1, 0x1p-24}};
   Dot in_fours("gfx90a", "v_mfma_f32_32x32x8bf16_1k");
-  CHECK(in_fours(halves, bits(1)) == bits(1 + 0x1p-23));
-  CHECK(Dot("gfx90a", "v_mfma_f32_32x32x4bf16")(halves, bits(1)) == bits(1));
+  CHECK(in_fours(halves, float_bits(1)) == float_bits(1 + 0x1p-23));
+  CHECK(Dot("gfx90a", "v_mfma_f32_32x32x4bf16")(halves, float_bits(1)) == float_bits(1));
   CHECK(in_fours({{0x1p-64, 0x1p-64}}, 1) == 0);
   CHECK(in_fours({{0x1p64, 0x1p64}, {-0x1p64, 0x1p64}}, 0) == 0xffc00000);
 }
 
 TEST_CASE("gfx942 cuts products toward zero, and floors their sum and C") {
   Dot dot("gfx942", "v_mfma_f32_16x16x16_f16");
-  CHECK(dot({{1, 1}, {-1, 1}, {0x1p-12, 0x1.cp-12}}, 0) == bits(0x1p-24));
-  CHECK(dot({{1, 1}, {-1, 1}, {0x1p-12, -0x1.cp-12}}, 0) == bits(-0x1p-24));
-  CHECK(dot({{1, 1}}, bits(-0x1p-100)) == bits(1 - 0x1p-24));
-  CHECK(dot({{0x1p-24, 0x1p-24}}, 0) == bits(0x1p-48));
+  CHECK(dot({{1, 1}, {-1, 1}, {0x1p-12, 0x1.cp-12}}, 0) == float_bits(0x1p-24));
+  CHECK(dot({{1, 1}, {-1, 1}, {0x1p-12, -0x1.cp-12}}, 0) == float_bits(-0x1p-24));
+  CHECK(dot({{1, 1}}, float_bits(-0x1p-100)) == float_bits(1 - 0x1p-24));
+  CHECK(dot({{0x1p-24, 0x1p-24}}, 0) == float_bits(0x1p-48));
   CHECK(dot({}, 0x80000001) == 0x80000001);
-  CHECK(dot(Products(16, {-0.0, 1}), bits(-0.0)) == 0);
-  CHECK(dot({{kInfinity, -1}}, bits(5)) == bits(-kInfinity));
+  CHECK(dot(Products(16, {-0.0, 1}), float_bits(-0.0)) == 0);
+  CHECK(dot({{kInfinity, -1}}, float_bits(5)) == float_bits(-kInfinity));
   CHECK(dot({{kInfinity, 0}}, 0) == 0xffc00000);
   CHECK(dot({}, 0x7fc12345) == 0xffc00000);
   CHECK(dot({{kInfinity, 1}}, 0, kBansSpecials) == 0x7f7fffff);
-  CHECK(dot({{kNan, 1}}, bits(5), kBansSpecials) == 0);
+  CHECK(dot({{kNan, 1}}, float_bits(5), kBansSpecials) == 0);
 
   Dot wide("gfx942", "v_mfma_f32_16x16x8_xf32");
-  CHECK(wide({{0x1p64, 0x1p64}, {-0x1p64, 0x1p63}}, 0) == bits(kInfinity));
-  CHECK(wide({{0x1p64, 0x1p63}, {0x1p64, 0x1p63}}, bits(-0x1p127)) == bits(0x1p127));
+  CHECK(wide({{0x1p64, 0x1p64}, {-0x1p64, 0x1p63}}, 0) == float_bits(kInfinity));
+  CHECK(wide({{0x1p64, 0x1p63}, {0x1p64, 0x1p63}}, float_bits(-0x1p127)) == float_bits(0x1p127));
 }
 
 TEST_CASE("gfx942 aligns even and odd fp8 products apart, and gfx950 keeps 13 bits of each run of 8") {
   Dot older("gfx942", "v_mfma_f32_16x16x32_bf8_bf8");
-  CHECK(older({{1, 1}, {0, 0}, {-0x1p-14, 0x1p-14}}, 0) == bits(1));
-  CHECK(older({{1, 1}, {-0x1p-14, 0x1p-14}}, 0) == bits(1 - 0x1p-24));
-  CHECK(older({{1, 1}}, bits(-0x1p-26)) == bits(1));
+  CHECK(older({{1, 1}, {0, 0}, {-0x1p-14, 0x1p-14}}, 0) == float_bits(1));
+  CHECK(older({{1, 1}, {-0x1p-14, 0x1p-14}}, 0) == float_bits(1 - 0x1p-24));
+  CHECK(older({{1, 1}}, float_bits(-0x1p-26)) == float_bits(1));
 
   Dot newer("gfx950", "v_mfma_f32_16x16x32_bf8_bf8");
   Products products = {{1, 1}, {0x1p-7, 0x1p-7}};
-  CHECK(newer(products, 0) == bits(1));
+  CHECK(newer(products, 0) == float_bits(1));
   products.resize(9);
   products[8] = products[1];
-  CHECK(newer(products, 0) == bits(1 + 0x1p-14));
+  CHECK(newer(products, 0) == float_bits(1 + 0x1p-14));
 }
 
 TEST_CASE("gfx950's scales move a step's exponent") {
@@ -175,17 +175,17 @@ TEST_CASE("gfx950's scales move a step's exponent") {
     std::ranges::fill(dot.wave().reg(kScaleB), b);
     return dot(products, c);
   };
-  CHECK(with(254, 0, {{3, 2}}, bits(1)) == bits(7));
-  CHECK(with(254, 254, {}, bits(1)) == bits(1));
+  CHECK(with(254, 0, {{3, 2}}, float_bits(1)) == float_bits(7));
+  CHECK(with(254, 254, {}, float_bits(1)) == float_bits(1));
   // Products that cancel still push C out.
-  CHECK(with(160, 127, {{1, 1}, {-1, 1}}, bits(1)) == 0);
-  CHECK(with(255, 127, {}, bits(1)) == 0xffc00000);
+  CHECK(with(160, 127, {{1, 1}, {-1, 1}}, float_bits(1)) == 0);
+  CHECK(with(255, 127, {}, float_bits(1)) == 0xffc00000);
 }
 
 TEST_CASE("gfx1100 takes the ones' complement of what opposes C") {
   Dot dot("gfx1100", "v_wmma_f32_16x16x16_f16");
-  CHECK(dot({{2, 1}, {1, 1}}, bits(5)) == bits(8));
-  CHECK(dot({{-1, 1}}, bits(2)) == bits(1 - 0x1p-24));
+  CHECK(dot({{2, 1}, {1, 1}}, float_bits(5)) == float_bits(8));
+  CHECK(dot({{-1, 1}}, float_bits(2)) == float_bits(1 - 0x1p-24));
   CHECK(dot({}, 1) == 0);
   CHECK(dot({{kNan, 1}}, 0x7fc12345) == 0xffc00a3d);
   CHECK(dot({{1, 1}}, 0x7f812345) == 0x7fc12345);
@@ -195,9 +195,9 @@ TEST_CASE("gfx1100 takes the ones' complement of what opposes C") {
 
 TEST_CASE("gfx1201 floors, and rounds 16-bit sums at every step") {
   Dot dot("gfx1201", "v_wmma_f32_16x16x16_f16");
-  CHECK(dot({{1, 1}, {-0x1p-20, 0x1p-20}}, 0) == bits(1 - 0x1p-24));
-  CHECK(dot({{1, 1}}, bits(-0x1p-100)) == bits(1));
-  CHECK(dot({{kInfinity, 1}}, bits(-kInfinity)) == 0xffc00000);
+  CHECK(dot({{1, 1}, {-0x1p-20, 0x1p-20}}, 0) == float_bits(1 - 0x1p-24));
+  CHECK(dot({{1, 1}}, float_bits(-0x1p-100)) == float_bits(1));
+  CHECK(dot({{kInfinity, 1}}, float_bits(-kInfinity)) == 0xffc00000);
   CHECK(Dot("gfx1201", "v_wmma_f32_16x16x16_bf8_bf8")({{kInfinity, 0}}, 0) == 0xffc00a3d);
 
   Dot half("gfx1201", "v_wmma_f16_16x16x16_f16");
