@@ -12,11 +12,7 @@ namespace {
 
 // The workspace holds all slots of the first slice of lanes, then those of the next, so that the factors of
 // one slice stay in the host's cache together. A step's `a` is the bytes of a slice.
-#ifdef __AVX512F__
-constexpr u32 kSliceLanes = 16;
-#else
-constexpr u32 kSliceLanes = 8;
-#endif
+constexpr u32 kSliceLanes = kHostWords;
 using Slice = Vector<f32, kSliceLanes>;
 
 /// Each row of sums shares the left factors of its products, and each column the right ones.

@@ -145,8 +145,8 @@ TEST_CASE("as a subproject, gfxsim leaves its parent alone") {
 }
 
 TEST_CASE("a portable build compiles only the hot code for each level, and nothing for this CPU") {
-  const fs::path folder =
-      configure(source_folder(), "portable", {"-DGFXSIM_PORTABLE=ON", "-DGFXSIM_TESTS=OFF"});
+  const fs::path folder = configure(
+      source_folder(), "portable", {"-DGFXSIM_PORTABLE=ON", "-DGFXSIM_TESTS=OFF", "-DCMAKE_UNITY_BUILD=OFF"});
   std::map<std::string, std::string> levels;
   for (const auto& entry : nlohmann::json::parse(read_file(folder / "compile_commands.json"))) {
     const std::string file = fs::path(entry["file"].get<std::string>()).lexically_relative(source_folder());
