@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 
 #include "isa_models/types.h"
 
@@ -14,6 +15,39 @@ struct VectorOf {
 
 template <class Element, u32 Count>
 using Vector = typename VectorOf<Element, Count>::Type;
+
+/// The words in one of the host's registers, or in two before AVX.
+#ifdef __AVX512BW__
+constexpr u32 kHostWords = 16;
+#else
+constexpr u32 kHostWords = 8;
+#endif
+using HostWords = Vector<u32, kHostWords>;
+
+/// Element `index` of the result is element `Pick(index)` of both vectors, one after the other.
+template <u32 Count, auto Pick, class Values>
+[[gnu::always_inline]] inline auto shuffled(Values one, Values other) {
+  return [&]<u32... Index>(std::integer_sequence<u32, Index...>) __attribute__((always_inline)) {
+    return __builtin_shufflevector(one, other, Pick(Index)...);
+  }(std::make_integer_sequence<u32, Count>{});
+}
+
+/// `Count` elements from `First` on.
+template <u32 First, u32 Count, class Values>
+[[gnu::always_inline]] inline auto part_of(Values one, Values other) {
+  return shuffled<Count, [](u32 index) { return First + index; }>(one, other);
+}
+
+/// The vectors `part(first)`, `part(first + 1)` and so on, as one.
+template <u32 Parts, class Part>
+[[gnu::always_inline]] inline auto joined(Part part, u32 first = 0) {
+  if constexpr (Parts == 1) {
+    return part(first);
+  } else {
+    const auto low = joined<Parts / 2>(part, first);
+    return part_of<0, 2 * sizeof low / sizeof low[0]>(low, joined<Parts / 2>(part, first + Parts / 2));
+  }
+}
 
 template <class T>
 [[gnu::always_inline]] inline T load(const void* from) {

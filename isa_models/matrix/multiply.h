@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "isa_models/host_vectors.h"
 #include "isa_models/matrix/shape.h"
 #include "isa_models/matrix/widen.h"
 
@@ -32,11 +33,7 @@ constexpr bool kHostHasFma = true;
 #endif
 
 // Enough independent sums to hide the host's FMA latency, in no more registers than it has.
-#ifdef __AVX512F__
-constexpr u32 kTileRows = 8;
-#else
-constexpr u32 kTileRows = 4;
-#endif
+constexpr u32 kTileRows = kHostWords / 2;
 
 struct Product {
   /// Runs that share their columns.

@@ -25,9 +25,9 @@ constexpr bool is_8_bit_float(Format format) {
 /// Whether a byte is a code that does not keep its meaning when it is moved into an f16.
 template <Format From>
 [[gnu::always_inline]] inline bool has_odd_codes(const u32* words, u32 count) {
-  using Bytes = Vector<i8, 32>;
+  using Bytes = Vector<i8, sizeof(HostWords)>;
   Bytes found{};
-  for (u32 first = 0; first < count; first += 8) {
+  for (u32 first = 0; first < count; first += kHostWords) {
     const auto codes = load<Bytes>(words + first);
     if constexpr (From == Format::fp8) found |= (codes & 0x7f) == 0x7f;
     if constexpr (From == Format::fp8_fnuz || From == Format::bf8_fnuz) found |= codes == -128;
@@ -41,10 +41,10 @@ template <Format From>
 [[gnu::always_inline]] inline void widen_bytes(const u32* words, f32* to) {
   constexpr Encoding kEncoding = encoding_of(From);
   constexpr f32 kFactor = (1 << 16 >> kEncoding.bias) / 2.0F;
-  for (u32 first = 0; first < kPanelWidth; first += 8) {
-    const std::array<Halves8, 2> pairs = sort_halves(words + first);
+  for (u32 first = 0; first < kPanelWidth; first += kHostWords) {
+    const std::array<HostHalves, 2> pairs = sort_halves(words + first);
     for (u32 item = 0; item < 4; ++item) {
-      Halves8 halves = item % 2 == 0 ? pairs[item / 2] << 8 : pairs[item / 2] & ~0xff;
+      HostHalves halves = item % 2 == 0 ? pairs[item / 2] << 8 : pairs[item / 2] & ~0xff;
       if constexpr (kEncoding.mantissa_bits == 3) halves = halves >> 1 & ~0x4000;
       store(to + item * kPanelWidth + first, widen_halves(halves) * kFactor);
     }

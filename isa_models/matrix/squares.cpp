@@ -9,22 +9,32 @@
 namespace gfxsim::isa {
 namespace {
 
-/// The workspace offsets of A and B for a stretch of k, which one turn of the inner loop multiplies.
+/// With AVX-512 a row of a square is one vector, so an element of A is worth loading only for two squares.
+constexpr u32 kMostSquares = kHostWords / 8;
+
+/// The workspace offsets of A and of each square's B for a stretch of k, which one turn of the inner loop
+/// multiplies.
 struct Link {
   u32 a;
-  u32 b;
+  std::array<u32, kMostSquares> b;
 };
 
-/// The rows of C and D, and how many links lie between them.
-struct ChainRows {
-  u32 c;
-  u32 d;
+/// Squares that share A, each from its rows of C through some links to its rows of D.
+struct SquareJob {
+  struct Rows {
+    u32 c;
+    u32 d;
+    const u32* output;
+  };
+
+  std::array<Rows, kMostSquares> squares;
+  u32 count;
   u32 links;
 };
 
 struct ChainBatch {
   const Product* product;
-  std::vector<ChainRows> chains;
+  std::vector<SquareJob> jobs;
   std::vector<Link> links;
   std::vector<u32> operands;  // the offset of each, if they have copies
   std::vector<Step> steps;
@@ -37,10 +47,11 @@ alignas(64) const std::array<u32, 32 * kMaxLanes> kZeros{};
 constexpr u32 link_depth(u32 k) { return std::min(kDeepestLink, 1U << std::countr_zero(k)); }
 
 template <class Add>
-[[gnu::always_inline]] inline void for_each_link(const Step& step, const Product& product, Add add) {
-  const u32 row_bytes = kPanelWidth * (product.summation == Summation::doubles ? sizeof(f64) : sizeof(f32));
+[[gnu::always_inline]] inline void for_each_link(const Step& step, const Product& product,
+                                                 const Product::Square& square, Add add) {
+  const u32 bytes = product.summation == Summation::doubles ? sizeof(f64) : sizeof(f32);
   for (u32 k = 0; k < product.k; k += link_depth(product.k))
-    add({step.a + k * row_bytes, step.b + k * row_bytes});
+    add({step.a + (square.a + k * kPanelWidth) * bytes, {step.b + (square.b + k * kPanelWidth) * bytes}});
 }
 
 template <Summation How, u32 Depth>
@@ -64,9 +75,11 @@ class SquareMultiplier {
       return multiply(How, kPanelWidth, false)(wave, plain);
     }
     std::array<Link, kDeepestProduct / 2> links;
-    ChainRows only{step.c, step.d, 0};
-    for_each_link(step, product, [&](Link link) { links[only.links++] = link; });
-    multiply_all(wave, product, {&only, 1}, links.data());
+    for (const Product::Square& square : product.squares) {
+      SquareJob job{{{{step.c, step.d, square.output.data()}}}, 1, 0};
+      for_each_link(step, product, square, [&](Link link) { links[job.links++] = link; });
+      multiply_all(wave, product, {&job, 1}, links.data());
+    }
   }
 
   static void run_batch(Wave& wave, const Step& step) {
@@ -77,14 +90,16 @@ class SquareMultiplier {
       for (const Step& each : batch.steps) run_one(wave, each);
       return;
     }
-    multiply_all(wave, product, batch.chains, batch.links.data());
+    multiply_all(wave, product, batch.jobs, batch.links.data());
   }
 
  private:
-  /// One square of one chain.
-  struct Job {
-    const u32* c;
-    u32* d;
+  /// A job as the host's pointers.
+  template <u32 Squares>
+  struct Work {
+    std::array<const u32*, Squares> c;
+    std::array<u32*, Squares> d;
+    std::array<const u32*, Squares> output;
     const std::byte* a;
     const std::byte* b;
     const Link* first;
@@ -94,61 +109,78 @@ class SquareMultiplier {
   };
 
   [[gnu::noinline]] static void multiply_all(Wave& wave, const Product& product,
-                                             std::span<const ChainRows> chains, const Link* links) {
-    Prefetcher& prefetcher = Prefetcher::of(wave);
-    for (const ChainRows chain : chains) {
-      const Link* end = links + chain.links;
-      for (const Product::Square& square : product.squares) {
-        Job job{chain.c == kZeroAddend ? kZeros.data() : wave.vgpr + chain.c,
-                wave.vgpr + chain.d,
-                wave.matrix_workspace + square.a * sizeof(Value),
-                wave.matrix_workspace + square.b * sizeof(Value),
-                links,
-                end,
-                product.has_tiny_products ? end : links + 1,
-                wave.lanes};
-        multiply_square(job, square.output.data(), prefetcher);
+                                             std::span<const SquareJob> jobs, const Link* links) {
+    for (const SquareJob& job : jobs) {
+      if (job.count == 1) {
+        multiply_job<1>(wave, product, job, links);
+      } else if constexpr (kMostSquares > 1 && How != Summation::doubles) {
+        multiply_job<kMostSquares>(wave, product, job, links);
       }
-      links = end;
+      links += job.links;
     }
   }
 
   /// As many sums at a time as leave the host a few registers.
-  [[gnu::always_inline]] static void multiply_square(Job& job, const u32* output, Prefetcher& prefetcher) {
+  template <u32 Squares>
+  [[gnu::always_inline]] static void multiply_job(Wave& wave, const Product& product, const SquareJob& job,
+                                                  const Link* links) {
+    Work<Squares> work{.a = wave.matrix_workspace,
+                       .b = wave.matrix_workspace,
+                       .first = links,
+                       .end = links + job.links,
+                       .end_of_flushing = links + (product.has_tiny_products ? job.links : 1),
+                       .lanes = wave.lanes};
+    for (u32 square = 0; square < Squares; ++square) {
+      const auto [c, d, output] = job.squares[square];
+      work.c[square] = c == kZeroAddend ? kZeros.data() : wave.vgpr + c;
+      work.d[square] = wave.vgpr + d;
+      work.output[square] = output;
+    }
     constexpr u32 kRows = How == Summation::doubles ? kTileRows / 2 : kTileRows == 8 ? 8 : 5;
     constexpr u32 kOddRows = kPanelWidth % kRows;
-    const u32* end = output + kPanelWidth;
-    if constexpr (kOddRows != 0) multiply_rows<kRows + kOddRows>(job, output, prefetcher);
+    Prefetcher& prefetcher = Prefetcher::of(wave);
+    const u32* end = work.output[0] + kPanelWidth;
+    if constexpr (kOddRows != 0) multiply_rows<kRows + kOddRows>(work, prefetcher);
 #pragma GCC unroll 1
-    while (output != end) multiply_rows<kRows>(job, output, prefetcher);
+    while (work.output[0] != end) multiply_rows<kRows>(work, prefetcher);
   }
 
-  /// Moves `job.a` and `output` on past the rows.
-  template <u32 Rows>
-  [[gnu::always_inline]] static void multiply_rows(Job& job, const u32*& output, Prefetcher& prefetcher) {
-    std::array<typename Sums::Values, Rows> sums;
-    for (u32 row = 0; row < Rows; ++row) sums[row] = Sums::start(job.c + output[row], job.lanes);
-    prefetcher.fetch_some();
-    const Link* link = job.first;
+  /// Moves `work.a` and `work.output` on past the rows.
+  template <u32 Rows, u32 Squares>
+  [[gnu::always_inline]] static void multiply_rows(Work<Squares>& work, Prefetcher& prefetcher) {
+    const auto place = [&](u32 sum) { return work.output[sum / Rows][sum % Rows]; };
+    std::array<typename Sums::Values, Rows * Squares> sums;
+#pragma GCC unroll 16
+    for (u32 sum = 0; sum < sums.size(); ++sum)
+      sums[sum] = Sums::start(work.c[sum / Rows] + place(sum), work.lanes);
+    for (u32 square = 0; square < Squares; ++square) prefetcher.fetch_some();
+    const Link* link = work.first;
 #pragma GCC unroll 1
     do {
-      const auto* a = reinterpret_cast<const Value*>(job.a + link->a);
-      const auto* b = reinterpret_cast<const Value*>(job.b + link->b);
+      const auto* a = reinterpret_cast<const Value*>(work.a + link->a);
+      std::array<const Value*, Squares> b;
+      for (u32 square = 0; square < Squares; ++square)
+        b[square] = reinterpret_cast<const Value*>(work.b + link->b[square]);
 #pragma GCC unroll 16
-      for (u32 k = 0; k < Depth; ++k, a += kPanelWidth, b += kPanelWidth) {
-        const auto columns = load<typename Sums::Values>(b);
-        for (u32 row = 0; row < Rows; ++row) sums[row] = Sums::add_product(a[row], columns, sums[row]);
+      for (u32 at = 0; at < Depth * kPanelWidth; at += kPanelWidth) {
+        for (u32 row = 0; row < Rows; ++row) {
+          for (u32 square = 0; square < Squares; ++square) {
+            auto& sum = sums[square * Rows + row];
+            sum = Sums::add_product(a[at + row], load<typename Sums::Values>(b[square] + at), sum);
+          }
+        }
       }
       // An instruction that flushes is one link.
       if constexpr (How == Summation::flushing_floats) {
-        for (u32 row = 0; row < Rows && link < job.end_of_flushing; ++row)
-          sums[row] = Sums::flushed(sums[row]);
+        for (u32 sum = 0; sum < sums.size() && link < work.end_of_flushing; ++sum)
+          sums[sum] = Sums::flushed(sums[sum]);
       }
-    } while (++link != job.end);
-    for (u32 row = 0; row < Rows; ++row)
-      Sums::finish(sums[row], job.c + output[row], job.d + output[row], job.lanes);
-    job.a += Rows * sizeof(Value);
-    output += Rows;
+    } while (++link != work.end);
+#pragma GCC unroll 16
+    for (u32 sum = 0; sum < sums.size(); ++sum)
+      Sums::finish(sums[sum], work.c[sum / Rows] + place(sum), work.d[sum / Rows] + place(sum), work.lanes);
+    work.a += Rows * sizeof(Value);
+    for (const u32*& output : work.output) output += Rows;
   }
 };
 
@@ -177,6 +209,22 @@ constexpr std::array kRoutines = {
     kRoutine<Summation::saturating_integers, 16>,
 };
 
+/// A square joins an earlier one with the same A, if that has room.
+void add_square(ChainBatch& batch, SquareJob::Rows rows, std::span<const Link> links) {
+  const u32 most = batch.product->summation == Summation::doubles ? 1 : kMostSquares;
+  Link* others = batch.links.data();
+  for (SquareJob& job : batch.jobs) {
+    if (job.count < most && std::ranges::equal(links, std::span(others, job.links), {}, &Link::a, &Link::a)) {
+      for (const Link& link : links) others++->b[job.count] = link.b[0];
+      job.squares[job.count++] = rows;
+      return;
+    }
+    others += job.links;
+  }
+  batch.jobs.push_back({{rows}, 1, low_word(links.size())});
+  batch.links.insert(batch.links.end(), links.begin(), links.end());
+}
+
 }  // namespace
 
 Step::Run multiply_squares(Summation summation, u32 k) {
@@ -199,16 +247,19 @@ OwningStep multiply_chains(std::span<const Chain> chains) {
   const Step& first = chains.front().front();
   ChainBatch batch{first.detail<ProductExtras>().product};
   for (const Chain& chain : chains) {
-    const std::size_t before = batch.links.size();
+    for (const Product::Square& square : batch.product->squares) {
+      std::vector<Link> links;
+      for (const Step& step : chain)
+        for_each_link(step, *batch.product, square, [&](Link link) { links.push_back(link); });
+      add_square(batch, {chain.front().c, chain.front().d, square.output.data()}, links);
+    }
+    if (batch.product->copies == 1) continue;
     for (const Step& step : chain) {
-      for_each_link(step, *batch.product, [&](Link link) { batch.links.push_back(link); });
-      if (batch.product->copies == 1) continue;
       batch.steps.push_back(step);
       for (const u32 operand : {step.a, step.b}) {
         if (std::ranges::count(batch.operands, operand) == 0) batch.operands.push_back(operand);
       }
     }
-    batch.chains.push_back({chain.front().c, chain.front().d, low_word(batch.links.size() - before)});
   }
   return with_detail({std::ranges::find(kRoutines, first.run, &Routine::one)->batch}, std::move(batch));
 }

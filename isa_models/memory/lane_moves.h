@@ -9,45 +9,63 @@ namespace gfxsim::isa {
 
 using Words4 = Vector<u32, 4>;
 using Words8 = Vector<u32, 8>;
-using Longs4 = Vector<u64, 4>;
 
-/// Transposes the 4 x 4 matrix in each half of four vectors.
-[[gnu::always_inline]] inline void transpose(std::array<Words8, 4>& rows) {
-  const Words8 low01 = __builtin_shufflevector(rows[0], rows[1], 0, 8, 1, 9, 4, 12, 5, 13);
-  const Words8 low23 = __builtin_shufflevector(rows[2], rows[3], 0, 8, 1, 9, 4, 12, 5, 13);
-  const Words8 high01 = __builtin_shufflevector(rows[0], rows[1], 2, 10, 3, 11, 6, 14, 7, 15);
-  const Words8 high23 = __builtin_shufflevector(rows[2], rows[3], 2, 10, 3, 11, 6, 14, 7, 15);
-  rows[0] = __builtin_shufflevector(low01, low23, 0, 1, 8, 9, 4, 5, 12, 13);
-  rows[1] = __builtin_shufflevector(low01, low23, 2, 3, 10, 11, 6, 7, 14, 15);
-  rows[2] = __builtin_shufflevector(high01, high23, 0, 1, 8, 9, 4, 5, 12, 13);
-  rows[3] = __builtin_shufflevector(high01, high23, 2, 3, 10, 11, 6, 7, 14, 15);
+/// In each 4 words, pieces of `Width` words from the two vectors in turn, from their low or high `Half`.
+template <u32 Width, u32 Half>
+[[gnu::always_inline]] inline HostWords interleave(HostWords one, HostWords other) {
+  return shuffled<kHostWords, [](u32 index) {
+    return index / 4 * 4 + Half * 2 + index % 4 / (2 * Width) + index % Width +
+           index / Width % 2 * kHostWords;
+  }>(one, other);
 }
 
-/// What the 8 lanes from `first` hold, by word. `Element` is what memory holds; it is extended to a word by
-/// its own signedness.
+/// In each 4 words, the even or the odd words of one vector, and then those of the other.
+template <u32 Odd>
+[[gnu::always_inline]] inline HostWords every_other(HostWords one, HostWords other) {
+  return shuffled<kHostWords, [](u32 index) {
+    return index / 4 * 4 + index % 2 * 2 + Odd + index / 2 % 2 * kHostWords;
+  }>(one, other);
+}
+
+/// Transposes the 4 x 4 matrix in each 4 words of four vectors.
+[[gnu::always_inline]] inline void transpose(std::array<HostWords, 4>& rows) {
+  const HostWords low01 = interleave<1, 0>(rows[0], rows[1]);
+  const HostWords low23 = interleave<1, 0>(rows[2], rows[3]);
+  const HostWords high01 = interleave<1, 1>(rows[0], rows[1]);
+  const HostWords high23 = interleave<1, 1>(rows[2], rows[3]);
+  rows = {interleave<2, 0>(low01, low23), interleave<2, 1>(low01, low23), interleave<2, 0>(high01, high23),
+          interleave<2, 1>(high01, high23)};
+}
+
+/// What the `kHostWords` lanes from `first` hold, by word. `Element` is what memory holds; it is extended to
+/// a word by its own signedness.
 template <class Element, u32 Words, class Pointers>
-[[gnu::always_inline]] inline std::array<Words8, Words> gather_eight(const Pointers& pointers,
-                                                                     std::size_t first) {
-  std::array<Words8, Words> block;
+[[gnu::always_inline]] inline std::array<HostWords, Words> gather_block(const Pointers& pointers,
+                                                                        std::size_t first) {
+  // Each vector is made of what `four` gives for the first of each 4 lanes.
+  const auto by_fours = [&](auto four) __attribute__((always_inline)) {
+    return joined<kHostWords / 4>([&](u32 part)
+                                      __attribute__((always_inline)) { return four(first + part * 4); });
+  };
+  std::array<HostWords, Words> block;
   if constexpr (Words == 4) {
-    for (std::size_t index = 0; index < 4; ++index) {
-      block[index] =
-          __builtin_shufflevector(load<Words4>(pointers[first + index]),
-                                  load<Words4>(pointers[first + index + 4]), 0, 1, 2, 3, 4, 5, 6, 7);
-    }
+    for (std::size_t index = 0; index < 4; ++index)
+      block[index] = by_fours([&](std::size_t lane) { return load<Words4>(pointers[lane + index]); });
     transpose(block);
   } else if constexpr (Words == 2) {
-    const auto at = [&](std::size_t lane) { return load<u64>(pointers[first + lane]); };
-    const auto one = std::bit_cast<Words8>(Longs4{at(0), at(1), at(4), at(5)});
-    const auto other = std::bit_cast<Words8>(Longs4{at(2), at(3), at(6), at(7)});
-    block = {__builtin_shufflevector(one, other, 0, 2, 8, 10, 4, 6, 12, 14),
-             __builtin_shufflevector(one, other, 1, 3, 9, 11, 5, 7, 13, 15)};
+    const auto pair = [&](std::size_t lane) {
+      return std::bit_cast<Words4>(Vector<u64, 2>{load<u64>(pointers[lane]), load<u64>(pointers[lane + 1])});
+    };
+    const HostWords one = by_fours(pair);
+    const HostWords other = by_fours([&](std::size_t lane) { return pair(lane + 2); });
+    block = {every_other<0>(one, other), every_other<1>(one, other)};
   } else {
     for (std::size_t word = 0; word < Words; ++word) {
       const auto at = [&](std::size_t lane) {
-        return static_cast<u32>(load<Element>(pointers[first + lane] + word * 4));
+        return static_cast<u32>(load<Element>(pointers[lane] + word * 4));
       };
-      block[word] = Words8{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)};
+      block[word] = by_fours(
+          [&](std::size_t lane) { return Words4{at(lane), at(lane + 1), at(lane + 2), at(lane + 3)}; });
     }
   }
   return block;
@@ -57,8 +75,8 @@ template <class Element, u32 Words, class Pointers>
 template <class Element, u32 Words, class Pointers>
 [[gnu::always_inline]] inline void gather(const Pointers& pointers, u32* rows, std::size_t lanes) {
 #pragma GCC unroll 2
-  for (std::size_t first = 0; first < lanes; first += 8) {
-    const std::array<Words8, Words> block = gather_eight<Element, Words>(pointers, first);
+  for (std::size_t first = 0; first < lanes; first += kHostWords) {
+    const std::array<HostWords, Words> block = gather_block<Element, Words>(pointers, first);
     for (std::size_t word = 0; word < Words; ++word) store(rows + word * lanes + first, block[word]);
   }
 }
@@ -66,26 +84,24 @@ template <class Element, u32 Words, class Pointers>
 /// Lanes store in order, so that the highest wins where two write the same bytes.
 template <class Element, u32 Words, class Pointers>
 [[gnu::always_inline]] inline void scatter(const Pointers& pointers, const u32* rows, std::size_t lanes) {
-  for (std::size_t first = 0; first < lanes; first += 8) {
+  for (std::size_t first = 0; first < lanes; first += kHostWords) {
     if constexpr (Words == 4) {
-      std::array<Words8, 4> block;
-      for (std::size_t word = 0; word < 4; ++word) block[word] = load<Words8>(rows + word * lanes + first);
+      std::array<HostWords, 4> block;
+      for (std::size_t word = 0; word < 4; ++word) block[word] = load<HostWords>(rows + word * lanes + first);
       transpose(block);
-      for (std::size_t index = 0; index < 4; ++index)
-        store<Words4>(pointers[first + index],
-                      __builtin_shufflevector(block[index], block[index], 0, 1, 2, 3));
-      for (std::size_t index = 0; index < 4; ++index)
-        store<Words4>(pointers[first + index + 4],
-                      __builtin_shufflevector(block[index], block[index], 4, 5, 6, 7));
+      [&]<u32... Lane>(std::integer_sequence<u32, Lane...>) __attribute__((always_inline)) {
+        (store(pointers[first + Lane], part_of<Lane / 4 * 4, 4>(block[Lane % 4], block[Lane % 4])), ...);
+      }(std::make_integer_sequence<u32, kHostWords>{});
     } else if constexpr (Words == 2) {
-      for (std::size_t four = first; four < first + 8; four += 4) {
+      for (std::size_t four = first; four < first + kHostWords; four += 4) {
         const auto low = load<Words4>(rows + four);
         const auto high = load<Words4>(rows + lanes + four);
-        const auto pairs = std::bit_cast<Longs4>(__builtin_shufflevector(low, high, 0, 4, 1, 5, 2, 6, 3, 7));
+        const auto pairs =
+            std::bit_cast<Vector<u64, 4>>(__builtin_shufflevector(low, high, 0, 4, 1, 5, 2, 6, 3, 7));
         for (std::size_t index = 0; index < 4; ++index) store<u64>(pointers[four + index], pairs[index]);
       }
     } else {
-      for (std::size_t lane = first; lane < first + 8; ++lane) {
+      for (std::size_t lane = first; lane < first + kHostWords; ++lane) {
         std::array<Element, Words> elements;
         for (std::size_t word = 0; word < Words; ++word)
           elements[word] = static_cast<Element>(rows[word * lanes + lane]);

@@ -21,7 +21,7 @@ class LdsLoader {
   static constexpr u32 kRows = rows_of(Form);
   static constexpr u32 kBytes = bytes_of(Form);
   using Element = std::conditional_t<kBytes == 1, u8, std::conditional_t<kBytes == 2, u16, u32>>;
-  using Block = std::array<Words8, kRows>;
+  using Block = std::array<HostWords, kRows>;
 
  public:
   /// `a` is the row of addresses, and `b` the furthest that a load reaches past one.
@@ -52,7 +52,7 @@ class LdsLoader {
   template <Spread How, u32 Period>
   [[gnu::always_inline]] static void load_all(Wave& wave, const LdsLoads& all, const u32* offsets) {
     constexpr u32 kSpacing = How == Spread::scattered ? 1 : 8;
-    constexpr u32 kAtOnce = How == Spread::scattered ? 8 : Period;
+    constexpr u32 kAtOnce = How == Spread::scattered ? kHostWords : Period;
     const auto lds = std::bit_cast<std::uintptr_t>(wave.lds.data());
     const LdsLoads::Load* const end = all.loads.data() + all.count;
     u32* file = wave.vgpr;
@@ -65,11 +65,11 @@ class LdsLoader {
       do {
         const LdsLoads::Load one = *next;
 #pragma GCC unroll 8
-        for (u32 eight = 0; eight < kAtOnce / 8; ++eight) {
-          Block block = read<How>({lds + one.offset, kept.data() + eight});
+        for (u32 lane = 0; lane < kAtOnce; lane += kHostWords) {
+          Block block = read<How>({lds + one.offset, kept.data() + lane / kSpacing});
           if constexpr (Form == LoadForm::both_halves)
-            block[0] |= read<How>({lds + one.high_offset, kept.data() + eight})[0] << 16;
-          for (u32 copy = 0; copy < Lanes; copy += Period) write(file + one.to + copy + eight * 8, block);
+            block[0] |= read<How>({lds + one.high_offset, kept.data() + lane / kSpacing})[0] << 16;
+          for (u32 copy = 0; copy < Lanes; copy += Period) write(file + one.to + copy + lane, block);
         }
       } while (++next != end);
     }
@@ -79,19 +79,23 @@ class LdsLoader {
   [[gnu::always_inline]] static Block read(LaneOffsets from) {
     Block block{};
     if constexpr (How == Spread::scattered) {
-      block = gather_eight<Element, kRows>(from, 0);
+      block = gather_block<Element, kRows>(from, 0);
     } else if constexpr (How == Spread::shared) {
-      for (u32 row = 0; row < kRows; ++row) block[row] += u32{load<Element>(from[0] + row * 4)};
+      for (u32 row = 0; row < kRows; ++row)
+        block[row] = joined<kHostWords / 8>(
+            [&](u32 eight) { return Words8{} + u32{load<Element>(from[eight] + row * 4)}; });
     } else {
-      block[0] = __builtin_convertvector(load<Vector<Element, 8>>(from[0]), Words8);
+      block[0] = __builtin_convertvector(
+          joined<kHostWords / 8>([&](u32 eight) { return load<Vector<Element, 8>>(from[eight]); }),
+          HostWords);
     }
     return block;
   }
 
   [[gnu::always_inline]] static void write(u32* to, Block block) {
     if constexpr (Form == LoadForm::high_half || Form == LoadForm::only_high_half) block[0] <<= 16;
-    if constexpr (Form == LoadForm::only_high_half) block[0] |= load<Words8>(to) & 0xffff;
-    if constexpr (Form == LoadForm::only_low_half) block[0] |= load<Words8>(to) & 0xffff0000;
+    if constexpr (Form == LoadForm::only_high_half) block[0] |= load<HostWords>(to) & 0xffff;
+    if constexpr (Form == LoadForm::only_low_half) block[0] |= load<HostWords>(to) & 0xffff0000;
     for (u32 row = 0; row < kRows; ++row) store(to + row * Lanes, block[row]);
   }
 };

@@ -19,7 +19,7 @@ struct QuickAccess {
   for (const Step& plain : step.detail<QuickAccess>().plain) plain.run(wave, plain);
 }
 
-/// The offsets must span less than 2^31. A load may overwrite them, so each 8 lanes' are read before anything
+/// The offsets must span less than 2^31. A load may overwrite them, so some lanes' are read before anything
 /// of theirs is written.
 template <Direction Way, class Element, u32 Words, u32 Lanes>
 [[gnu::always_inline]] inline void move_lanes(LaneOffsets at, u32* rows) {
