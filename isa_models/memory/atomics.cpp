@@ -125,7 +125,7 @@ std::span<const Atomic> all_atomics() {
 
 void require_alignment(const std::byte* at, u32 bytes) {
   // Host and device addresses agree in their low bits.
-  if (std::bit_cast<u64>(at) % bytes != 0)
+  if ((std::bit_cast<u64>(at) & (bytes - 1)) != 0)
     throw BoundsFault(fmt::format("memory fault: an atomic's address is not a multiple of {}", bytes));
 }
 

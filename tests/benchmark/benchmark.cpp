@@ -45,14 +45,16 @@ std::vector<Case> all_cases() {
     triton(name, 0.5);
   const char* corpus = std::getenv("GFXSIM_CORPUS");
   for (const fs::path file :
-       {"tensile/gfx942_hhs_NN_big.co", "tensilelite/gfx942_bbs_TN_big.co",
-        "aiter/hsa/gfx950/bf16gemm/bf16gemm_bf16_tn_256x256.co",
+       {"tensile/gfx942_hhs_NN_big.co", "tensile/gfx942_hhs_TN_big.co", "tensilelite/gfx942_hhs_NN_big.co",
+        "tensilelite/gfx942_bbs_TN_big.co", "aiter/hsa/gfx950/bf16gemm/bf16gemm_bf16_tn_256x256.co",
         "aiter/hsa/gfx942/fp8gemm_blockscale/fp8gemm_bf16_blockscale_BpreShuffle_128x128.co"}) {
     cases.push_back({file.begin()->string() + " " + file.stem().string(), 0.5,
                      square((corpus == nullptr ? "$GFXSIM_CORPUS" : corpus) / file, 2048)});
   }
-  for (const char* name : {"gfx90a-f16-nn", "gfx942-f16-nn", "gfx942-fp8_fnuz-nt", "gfx950-f16-nn",
-                           "gfx1100-f16-nn", "gfx1201-f16-nn", "gfx1201-fp8-nt", "gfx1250-f16-nn-tdm"})
+  for (const char* name :
+       {"gfx908-f16-nn", "gfx90a-f16-nn", "gfx90a-i8-nt", "gfx942-f16-nn", "gfx942-f16-nn-splitk",
+        "gfx942-f32-nn", "gfx942-fp8_fnuz-nt", "gfx950-f16-nn", "gfx1100-f16-nn", "gfx1201-f16-nn",
+        "gfx1201-fp8-nt", "gfx1250-f16-nn", "gfx1250-f16-nn-tdm"})
     triton(name, 0.3);
   triton("gfx1030-f16-nn", 0.2, 1024);
   const auto bundled = [&](const std::string& kernel, const std::string& target, const char* type, f64 goal) {
