@@ -35,7 +35,8 @@ OperandCache::Place OperandCache::find_or_place(const std::string& recipe, std::
 
 void OperandCache::forget(const RegisterRange& written) {
   for (Entry& entry : entries_) {
-    if (std::ranges::any_of(entry.sources, [&](const RegisterRange& source) { return source.overlaps(written); }))
+    if (std::ranges::any_of(entry.sources,
+                            [&](const RegisterRange& source) { return source.overlaps(written); }))
       entry.recipe.clear();
   }
 }

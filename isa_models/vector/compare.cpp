@@ -30,8 +30,7 @@ constexpr auto kWithScalar = []<u32... Outcomes>(std::integer_sequence<u32, Outc
 
 template <class T, std::size_t Count>
 void add_relations(Table& table, std::string_view type, const std::array<const char*, Count>& relations) {
-  Operation compare =
-      operation([](T a, T b, Immediate outcomes) { return holds(a, b, outcomes.value); });
+  Operation compare = operation([](T a, T b, Immediate outcomes) { return holds(a, b, outcomes.value); });
   for (u32 outcomes = 0; outcomes < Count; ++outcomes) {
     if constexpr (std::is_integral_v<T> && sizeof(T) == 4) {
       compare.with_scalars = kWithScalar<T>[outcomes];

@@ -74,10 +74,10 @@ class OperationLowering {
     std::array<Row, 3> rows{};
     for (u32 index = 0; index < row_sources_; ++index) {
       const std::optional<Row>& given = overrides_.sources[index];
-      rows[index] = bit(scalars, index)
-                        ? lowering_.read_scalar(lowering_.operand(first_source_ + index), operation_.sources[index])
-                    : given ? *given
-                            : fetch_source(index);
+      rows[index] = bit(scalars, index) ? lowering_.read_scalar(lowering_.operand(first_source_ + index),
+                                                                operation_.sources[index])
+                    : given             ? *given
+                                        : fetch_source(index);
     }
     if (operation_.sources[row_sources_] == Type::lane_bit) extras_.mask_in = static_cast<u16>(read_mask());
     Step step{scalars != 0 ? operation_.with_scalars : operation_.run, 0, rows[0], rows[1], rows[2]};

@@ -24,7 +24,8 @@ void rethrow(isa::Wave& /*wave*/, const isa::Step& step) {
 
 void join_steps(Block& block, u32 lanes) {
   isa::StepList all;
-  for (u32 index = 0; index < block.instructions.size(); ++index) all.append(block.instructions[index].steps, index);
+  for (u32 index = 0; index < block.instructions.size(); ++index)
+    all.append(block.instructions[index].steps, index);
   isa::StepList fused = isa::fuse_runs(std::move(all), lanes);
   block.steps = std::move(fused.steps);
   block.owners = std::move(fused.owners);
@@ -85,7 +86,8 @@ isa::Instruction Program::decode_alone(u64 pc, isa::Context context) {
 void Program::extend(const Block& block) {
   const std::scoped_lock lock(decoding_);
   if (superblock_instructions_ > kMostDecodedInstructions) return;
-  const Superblock& made = *superblocks_.emplace_back(std::make_shared<const Superblock>(block, shape_.lanes));
+  const Superblock& made =
+      *superblocks_.emplace_back(std::make_shared<const Superblock>(block, shape_.lanes));
   superblock_instructions_ += made.instruction_count();
   block.superblock.store(&made, std::memory_order_release);
 }

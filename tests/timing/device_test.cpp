@@ -50,7 +50,7 @@ TEST_CASE("a bad device is refused with its place") {
   refused("like: mine.yaml\n", {"circle"});
   refused("like: mi300x\nversion: 2\n", {"version 1"});
   refused("target: gfx942\n", {"'compute_units' is missing"});
-  expect(gfxsim({"time"}, "--device mi355"), 2, {"there is no device 'mi355'", "did you mean"});
+  expect(gfxsim({"time"}, "--device mi356x"), 2, {"there is no device 'mi356x'", "did you mean"});
   expect(gfxsim({"time"}, "double_buffered --target gfx942 --device mi355x"), 2,
          {"mi355x is a gfx950", "gfx942"});
 }
