@@ -24,13 +24,14 @@ Sections line_sections(const CodeObject& object) try {
                              ".debug_str_offsets"},
                             name))
       continue;
-    std::string contents = llvm::toStringRef(checked(elf.getSectionContents(section))).str();
+    llvm::StringRef contents = llvm::toStringRef(checked(elf.getSectionContents(section)));
+    std::string unpacked;
     if ((section.sh_flags & llvm::ELF::SHF_COMPRESSED) != 0) {
-      const std::string packed = std::move(contents);
-      auto decompressor = checked(llvm::object::Decompressor::create(name, packed, true, true));
-      if (decompressor.getDecompressedSize() > kMostCompression * packed.size() ||
-          llvm::errorToBool(decompressor.resizeAndDecompress(contents = {})))
+      auto decompressor = checked(llvm::object::Decompressor::create(name, contents, true, true));
+      if (decompressor.getDecompressedSize() > kMostCompression * contents.size() ||
+          llvm::errorToBool(decompressor.resizeAndDecompress(unpacked)))
         return {};
+      contents = unpacked;
     }
     sections[name.drop_front()] = llvm::MemoryBuffer::getMemBufferCopy(contents);
   }

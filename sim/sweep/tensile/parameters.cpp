@@ -71,7 +71,7 @@ bool parse_flag(const std::string& text) {
 }
 
 std::string Parameter::spell(const std::string& text) const {
-  const std::string lower = lower_case(text);
+  std::string lower = lower_case(text);
   const auto refuse = [&](const std::string& wanted) {
     throw std::invalid_argument(fmt::format("{} is {}, and not '{}'", name, wanted, text));
   };
