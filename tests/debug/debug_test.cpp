@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "sim/launch/npy.h"
+#include "sim/text.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {
@@ -14,12 +15,10 @@ Outcome run_example(const std::string& name, const std::string& options, const c
   return gfxsim({command, (source_folder() / "kernels/faults" / (name + ".yaml")).string()}, options);
 }
 
-bool has(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
-
 /// "file:line" of the first line of an example's source that has `text`.
 std::string line_of(const std::string& file, const std::string& text) {
   const std::string source = read_file(source_folder() / "kernels/faults" / file);
-  REQUIRE(has(source, text));
+  REQUIRE(mentions(source, text));
   return fmt::format("{}:{}", file, std::ranges::count(source.substr(0, source.find(text)), '\n') + 1);
 }
 
@@ -99,17 +98,17 @@ TEST_CASE("--explain names the instruction that reused a temporary") {
   for (const char* command : {"run", "check"}) {
     const Outcome outcome = run_example("complex_temporaries", "-m 32 -n 32 -k 16 --explain 19,5", command);
     expect(outcome, 1);
-    CHECK(has(outcome.at("/explanations/0/message"), "should be"));
-    CHECK(has(outcome.at("/explanations/0/suspects/0/source"),
-              line_of("complex_temporaries.s", "// the culprits")));
-    CHECK(
-        has(outcome.at("/explanations/0/suspects/0/reason"), line_of("complex_temporaries.s", "v_xor_b32")));
+    CHECK(mentions(outcome.at("/explanations/0/message"), "should be"));
+    CHECK(mentions(outcome.at("/explanations/0/suspects/0/source"),
+                   line_of("complex_temporaries.s", "// the culprits")));
+    CHECK(mentions(outcome.at("/explanations/0/suspects/0/reason"),
+                   line_of("complex_temporaries.s", "v_xor_b32")));
     CHECK(outcome.at("/explanations/0/suspects/2").empty());
     CHECK(outcome.at("/explanations/0/stores/0/workgroup") == "[0,1,0]");
   }
   const Outcome mended = run_example("complex_temporaries_mended", "-m 32 -n 32 -k 16 --explain 19,5");
   expect(mended, 0);
-  CHECK(has(mended.at("/explanations/0/message"), "which is right"));
+  CHECK(mentions(mended.at("/explanations/0/message"), "which is right"));
   CHECK(mended.at("/explanations/0/suspects") == "[]");
 }
 
@@ -119,11 +118,11 @@ TEST_CASE("--explain leads back through LDS to the element's own row of A and co
              "-m 96 -n 96 -k 256 --explain 70,41");
   expect(outcome, 0);
   CHECK(!outcome.at("/explanations/0/stores/1").empty());
-  CHECK(has(outcome.output, "a[70, "));
+  CHECK(mentions(outcome.output, "a[70, "));
   const Outcome tensor =
       run_example("tensor_load_mended", "--target gfx1250 -m 32 -n 32 -k 16 --explain 21,3");
-  CHECK(has(tensor.output, "a[21, 0-15]"));
-  CHECK(has(tensor.output, "b[15, 3]"));
+  CHECK(mentions(tensor.output, "a[21, 0-15]"));
+  CHECK(mentions(tensor.output, "b[15, 3]"));
 }
 
 TEST_CASE("--explain names other causes too") {
@@ -131,11 +130,11 @@ TEST_CASE("--explain names other causes too") {
     return run_example(name, fmt::format("--target {} -m 16 -n 16 -k 32 --explain 3,5", target))
         .at("/explanations/0");
   };
-  CHECK(has(explain("padding_times_zero", "gfx942"), "it reads the padding of a"));
-  CHECK(has(explain("beta_zero", "gfx942"), "it reads c, which holds no numbers"));
-  CHECK(has(explain("lds_not_zeroed", "gfx942"), "of LDS, which was never written"));
-  CHECK(has(explain("empty_kernel", "gfx950"), "no instruction stored it"));
-  CHECK(has(explain("wmma_hazard", "gfx1250"), "wait states are missing"));
+  CHECK(mentions(explain("padding_times_zero", "gfx942"), "it reads the padding of a"));
+  CHECK(mentions(explain("beta_zero", "gfx942"), "it reads c, which holds no numbers"));
+  CHECK(mentions(explain("lds_not_zeroed", "gfx942"), "of LDS, which was never written"));
+  CHECK(mentions(explain("empty_kernel", "gfx950"), "no instruction stored it"));
+  CHECK(mentions(explain("wmma_hazard", "gfx1250"), "wait states are missing"));
 }
 
 TEST_CASE("--log-wave lists one wave's instructions and what they write") {
@@ -165,7 +164,7 @@ TEST_CASE("--dump-at saves registers and LDS at a line or an address") {
   for (int index = 0; pc.empty(); ++index) {
     const std::string entry = fmt::format("/logs/0/instructions/{}/", index);
     REQUIRE(!last.at(entry + "pc").empty());
-    if (has(last.at(entry + "instruction"), "ds_load")) pc = last.at(entry + "pc");
+    if (mentions(last.at(entry + "instruction"), "ds_load")) pc = last.at(entry + "pc");
   }
   expect(run_example("missing_barrier_mended", options + " --dump-dir " + folder / "pc" + " --dump-at " + pc),
          0);

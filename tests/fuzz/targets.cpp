@@ -15,6 +15,7 @@
 #include "sim/launch/npy.h"
 #include "sim/launch/solution.h"
 #include "sim/sweep/journal.h"
+#include "sim/text.h"
 #include "tests/support/bare_wave.h"
 #include "tests/support/support.h"
 
@@ -54,8 +55,6 @@ const Workplace& workplace() {
   static const Workplace place;
   return place;
 }
-
-bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 /// Runs gfxsim with the words of `command`, and then `paths`.
 std::string run_gfxsim(const std::string& command, const std::vector<std::string>& paths) {
@@ -124,7 +123,7 @@ std::string run_machine_code(const isa::Target& target, u32 lanes, u32 seed, std
     const auto instruction = disassembler.disassemble(std::as_bytes(std::span(code)));
     code.remove_prefix(instruction ? instruction->size : 4);
     verdict = !instruction ? "it is no instruction"
-              : has(instruction->text, "barrier")
+              : mentions(instruction->text, "barrier")
                   ? "a bare wave has no barriers"
                   : verdict_on_instruction([&] { bare.run({&*instruction, 1}); });
   }
@@ -161,7 +160,7 @@ std::string run_expression(std::string_view input) {
 
 std::string run_npy(std::string_view input) {
   const std::string file = workplace().write("input.npy", input);
-  const ref::Coordinates shape = {has(input, "(2,") ? 2 : 1, 3, 4};
+  const ref::Coordinates shape = {mentions(input, "(2,") ? 2 : 1, 3, 4};
   return verdict_of<InputError>([&] {
     const ref::Values values = read_npy(file, shape, 2);
     std::array<f64, 4> row{};
@@ -176,10 +175,10 @@ std::string run_launch(std::string_view input) {
   const std::string file = workplace().write("input.yaml", input);
   if (input.starts_with("- "))
     return verdict_of<InputError>([&] { read_solution(file, "Cijk", {{"MacroTile0", 64}}, {"DepthU"}); });
-  if (has(input, "like:"))
+  if (mentions(input, "like:"))
     return run_gfxsim(fmt::format("time{} --device", kSmallProblem), {file, workplace().sample_launch()});
   return run_gfxsim(fmt::format("run{} --threads 1 --max-instructions 20000{}", kSmallProblem,
-                                has(input, "tile:") ? " --workgroups first,last" : ""),
+                                mentions(input, "tile:") ? " --workgroups first,last" : ""),
                     {file});
 }
 
@@ -187,7 +186,7 @@ std::string run_launch(std::string_view input) {
 std::string run_sweep(std::string_view input) {
   const std::string file = workplace().write("input.yaml", input);
   if (input.starts_with(R"({"journal")")) return verdict_of<InputError>([&] { sweep::Journal{file}; });
-  if (!has(input, R"("cases")"))
+  if (!mentions(input, R"("cases")"))
     return run_gfxsim("sweep --dry-run --threads 1 --shard 1/997 --target gfx942", {file});
   return run_gfxsim("sweep --merge", {file, "--baseline", file, "--html", workplace() / "out.html", "--junit",
                                       workplace() / "out.xml", "--winners", workplace() / "out.txt"});
