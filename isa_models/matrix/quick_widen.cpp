@@ -44,8 +44,8 @@ template <Format From>
   for (u32 first = 0; first < kPanelWidth; first += kHostWords) {
     const std::array<HostHalves, 2> pairs = sort_halves(words + first);
     for (u32 item = 0; item < 4; ++item) {
-      HostHalves halves = item % 2 == 0 ? pairs[item / 2] << 8 : pairs[item / 2] & ~0xff;
-      if constexpr (kEncoding.mantissa_bits == 3) halves = halves >> 1 & ~0x4000;
+      HostHalves halves = item % 2 == 0 ? pairs[item / 2] << 8 : pairs[item / 2] & i16{~0xff};
+      if constexpr (kEncoding.mantissa_bits == 3) halves = halves >> 1 & i16{~0x4000};
       store(to + item * kPanelWidth + first, widen_halves(halves) * kFactor);
     }
   }
