@@ -58,7 +58,11 @@ foreach(release 5 6 7)
     target_link_libraries(${library} PRIVATE gfxsim_hip_calls)
     # It is never unloaded, since its threads outlive any call.
     target_link_options(${library} PRIVATE ${aliases}
-      "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/symbols.map,-z,defs,-z,nodelete,-Bsymbolic")
+      "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/symbols.map,-z,nodelete,-Bsymbolic")
+    # A sanitizer's runtime is in the program, and not in a library.
+    if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+      target_link_options(${library} PRIVATE "LINKER:-z,defs")
+    endif()
     set_target_properties(${library} PROPERTIES OUTPUT_NAME amdhip64 SUFFIX .so.${release}
       LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/symbols.map")
     add_dependencies(gfxsim_hip ${library})
