@@ -128,7 +128,8 @@ class Scheduler {
   }
 
   bool count_instructions(Workgroup& workgroup, u64 count) {
-    const u64 total = instructions_ += count;
+    // Any order here would hide races between workgroups from ThreadSanitizer.
+    const u64 total = instructions_.fetch_add(count, std::memory_order_relaxed) + count;
     workgroup.charged_instructions += count;
     const bool past_total = total > options_.max_instructions;
     if (past_total || workgroup.charged_instructions > options_.max_instructions_per_workgroup) {
