@@ -72,7 +72,7 @@ u32 GlobalRaces::take(AccessBatch& batch, Log& log) {
   for (const AccessBatch::Range& range : taken.ranges) {
     const bool stores = taken.accesses[range.access].direction == Direction::store;
     // A store that faulted has no bytes.
-    if (stores && stored + range.bytes > taken.stored.data() + taken.stored.size()) break;
+    if (stores && std::cmp_greater(range.bytes, taken.stored.data() + taken.stored.size() - stored)) break;
     Visit visit{first + range.access, range.lane, log};
     for (u64 at = range.begin, end = at + range.bytes; at < end;) {
       const u32 bytes = low_word(std::min(end, round_up(at + 1, HistoryPage::kBytes)) - at);

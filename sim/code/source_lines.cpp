@@ -4,6 +4,7 @@
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Object/Decompressor.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/Support/MemoryBuffer.h>
 
 #include "sim/code/elf.h"
@@ -40,16 +41,11 @@ Sections line_sections(const CodeObject& object) try {
   return {};
 }
 
-}  // namespace
-
-// Damaged debug information costs the line, and nothing more. LLVM crashes on a damaged tree of functions, so
-// each unit's line table is asked directly.
-std::vector<std::string> source_lines(const CodeObject& object, std::span<const u64> addresses) {
-  std::vector<std::string> lines(addresses.size());
-  const Sections sections = line_sections(object);
-  const auto dwarf = llvm::DWARFContext::create(sections, 8, true, llvm::consumeError, llvm::consumeError);
-  for (const auto& unit : dwarf->compile_units()) {
-    const llvm::DWARFDebugLine::LineTable* table = dwarf->getLineTableForUnit(unit.get());
+/// Each unit's line table is asked directly, since that needs no tree of functions.
+void look_up_lines(llvm::DWARFContext& dwarf, std::span<const u64> addresses,
+                   std::vector<std::string>& lines) {
+  for (const auto& unit : dwarf.compile_units()) {
+    const llvm::DWARFDebugLine::LineTable* table = dwarf.getLineTableForUnit(unit.get());
     for (std::size_t index = 0; table != nullptr && index < addresses.size(); ++index) {
       llvm::DILineInfo line;
       if (lines[index].empty() &&
@@ -60,6 +56,17 @@ std::vector<std::string> source_lines(const CodeObject& object, std::span<const 
         lines[index] = line.FileName + ":" + std::to_string(line.Line);
     }
   }
+}
+
+}  // namespace
+
+std::vector<std::string> source_lines(const CodeObject& object, std::span<const u64> addresses) {
+  std::vector<std::string> lines(addresses.size());
+  const Sections sections = line_sections(object);
+  const auto dwarf = llvm::DWARFContext::create(sections, 8, true, llvm::consumeError, llvm::consumeError);
+  // LLVM crashes on some damaged debug information, which should cost the line and nothing more.
+  llvm::CrashRecoveryContext::Enable();
+  llvm::CrashRecoveryContext().RunSafely([&] { look_up_lines(*dwarf, addresses, lines); });
   return lines;
 }
 

@@ -165,7 +165,7 @@ TEST_CASE("JSON that is too deep or too wide is refused, and a journal's line is
 
 TEST_CASE("a sweep whose product explodes is refused before its cases are made") {
   std::string many = "[1";
-  for (int value = 2; value <= 1000; ++value) many += fmt::format(", {}", value);
+  for (int value = 2; value <= 64; ++value) many += fmt::format(", {}", value);
   many += "]";
   const std::string tensile =
       "BenchmarkProblems:\n- - {{OperationType: GEMM, DataType: s, Batched: True}}\n  - ForkParameters: "

@@ -23,9 +23,9 @@ std::vector<std::string> seeds;
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" std::size_t LLVMFuzzerMutate(u8* data, std::size_t size, std::size_t most);
 
-/// Recovering from a crash in LLVM's disassembler leaves its buffers behind.
+/// Recovering from a crash in LLVM's disassembler or its reader of DWARF leaves their buffers behind.
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
-  return "leak:llvm::SmallVectorBase";
+  return "leak:llvm::SmallVectorBase\nleak:llvm::DWARF";
 }
 
 /// Makes the seeds in GFXSIM_FUZZ_SEEDS, unless that folder exists.
