@@ -4,8 +4,7 @@
 string(APPEND CMAKE_CXX_FLAGS " ${CMAKE_CXX_FLAGS_RELEASE}")
 add_compile_options(-fno-fast-math -w)
 add_link_options(-fno-fast-math)
-# Files have private names in common, and libraries are loaded by name.
-set(CMAKE_UNITY_BUILD OFF)
+# Libraries are loaded by name.
 set(CMAKE_DEBUG_POSTFIX "")
 
 # project() gives our version to a parent that has none.
