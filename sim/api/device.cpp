@@ -18,8 +18,6 @@
 namespace gfxsim::api {
 namespace {
 
-constexpr int kMostThreads = 1024;
-
 void or_throw(const std::function<void()>& work) {
   const Report report = report_of([&](gfxsim::Report& /*report*/) { work(); });
   if (!report.passed()) throw Error(report.status, report.message);

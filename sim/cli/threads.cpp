@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
@@ -14,10 +15,10 @@ void add_threads_option(po::options_description& options) {
 }
 
 void with_threads(const po::variables_map& options, const std::function<void()>& work) {
-  constexpr int kMostThreads = 1024;
   const int wanted =
       options.contains("threads") ? options["threads"].as<int>() : tbb::this_task_arena::max_concurrency();
-  if (wanted < 1 || wanted > kMostThreads) throw InputError("--threads: it must be from 1 to 1024");
+  if (wanted < 1 || wanted > kMostThreads)
+    throw InputError(fmt::format("--threads: it must be from 1 to {}", kMostThreads));
   const int threads = usable_threads(wanted);
   const tbb::global_control parallelism(tbb::global_control::max_allowed_parallelism, threads);
   tbb::task_arena(threads).execute(work);

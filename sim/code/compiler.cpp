@@ -135,7 +135,7 @@ std::string digest(const Arguments& arguments, const std::string& contents) {
 /// An entry is the code object, and then a digest of it and of its key.
 std::optional<std::string> read_cache_entry(const fs::path& entry) try {
   const std::string bytes = read_file(entry);
-  const std::string object = bytes.substr(0, bytes.size() - std::min(bytes.size(), kDigestLetters));
+  std::string object = bytes.substr(0, bytes.size() - std::min(bytes.size(), kDigestLetters));
   if (bytes != object + digest({entry.filename()}, object)) return std::nullopt;
   return object;
 } catch (const InputError&) {

@@ -19,6 +19,8 @@ std::optional<u64> address_space_limit();
 /// "the host has not enough memory for `what`", with the `ulimit` if there is one.
 std::string lack_of_memory(std::string_view what = "this problem");
 
+constexpr int kMostThreads = 1024;
+
 /// As many of the wanted threads as the host's limits leave room for, and at least 1. TBB ends the process
 /// if it cannot start one.
 int usable_threads(int wanted);
