@@ -24,6 +24,7 @@ struct Tile {
 };
 
 struct Tiling {
+  std::vector<Tile<4, 4>> huge;  // only where the host has 32 registers
   std::vector<Tile<4, 2>> large;
   std::vector<Tile<2, 2>> small;
   std::vector<Tile<1, 1>> single;
@@ -38,6 +39,7 @@ template <u32 Rows, u32 Columns>
     const std::array<u32, Rows + Columns> factors = tile.factors;
 #pragma GCC unroll 2
     for (const std::byte *next = slots, *end = slots + tile.bytes; next != end; next += sizeof(Slice)) {
+#pragma GCC unroll 16
       for (u32 index = 0; index < sums.size(); ++index) {
         sums[index] = fused_multiply_add(load<Slice>(next + factors[index / Columns]),
                                          load<Slice>(next + factors[Rows + index % Columns]), sums[index]);
@@ -52,6 +54,7 @@ void multiply_slices(Wave& wave, const Step& step) {
   const std::byte* slots = wave.matrix_workspace + workspace::kFactors;
   for (u32 first = 0; first < wave.lanes; first += kSliceLanes, slots += step.a) {
     for (u32 count = 0; count < kSliceLanes / 2; ++count) Prefetcher::of(wave).fetch_some();
+    if constexpr (kHostWords == 16) multiply_tiles(tiling.huge, wave.vgpr + first, slots);
     multiply_tiles(tiling.large, wave.vgpr + first, slots);
     multiply_tiles(tiling.small, wave.vgpr + first, slots);
     multiply_tiles(tiling.single, wave.vgpr + first, slots);
@@ -180,6 +183,7 @@ ProductTiles::ProductTiles(std::vector<ProductChain> chains, u32 factors, u32 la
     if (!grid[left].try_emplace(right, chain.row).second)
       tiling.single.push_back({{chain.row}, {left, right}, bytes[left]});
   }
+  if constexpr (kHostWords == 16) take_tiles(grid, bytes, tiling.huge);
   take_tiles(grid, bytes, tiling.large);
   take_tiles(grid, bytes, tiling.small);
   take_tiles(grid, bytes, tiling.single);

@@ -51,10 +51,9 @@ std::vector<Case> all_cases() {
     cases.push_back({file.begin()->string() + " " + file.stem().string(), 0.5,
                      square((corpus == nullptr ? "$GFXSIM_CORPUS" : corpus) / file, 2048)});
   }
-  for (const char* name :
-       {"gfx908-f16-nn", "gfx90a-f16-nn", "gfx90a-i8-nt", "gfx942-f16-nn", "gfx942-f16-nn-splitk",
-        "gfx942-f32-nn", "gfx942-fp8_fnuz-nt", "gfx950-f16-nn", "gfx1100-f16-nn", "gfx1201-f16-nn",
-        "gfx1201-fp8-nt", "gfx1250-f16-nn", "gfx1250-f16-nn-tdm"})
+  for (const char* name : {"gfx908-f16-nn", "gfx90a-f16-nn", "gfx90a-i8-nt", "gfx942-f16-nn",
+                           "gfx942-f16-nn-splitk", "gfx942-f32-nn", "gfx942-fp8_fnuz-nt", "gfx950-f16-nn",
+                           "gfx1100-f16-nn", "gfx1201-f16-nn", "gfx1201-fp8-nt", "gfx1250-f16-nn-tdm"})
     triton(name, 0.3);
   triton("gfx1030-f16-nn", 0.2, 1024);
   const auto bundled = [&](const std::string& kernel, const std::string& target, const char* type, f64 goal) {
