@@ -59,6 +59,8 @@ enum class Feature : u8 {
   dx10_clamp,                 // MODE chooses whether NaN clamps to 0
   permutes_by_halves,         // ds_permute keeps within each 32 lanes of a wave64
   transcendental_hazard,      // a VALU instruction does not wait for a transcendental one's result
+  repeats_dot_constants,      // an inline factor of v_dot2 fills both halves, but for f16 ones summed in f32
+  f32_constants_for_bf16,     // a bf16 source finds an inline float only in its high half
   triton,                     // Triton compiles for it
 };
 

@@ -23,9 +23,9 @@ u64 real_bits(f64 value, Type type) {
     case Type::f16:
     case Type::pair_f16:
       return F16(value).bits;
-    // A bf16 constant is the upper half of the f32, which a 16-bit operand reads without being told to.
+    // The upper half of the f32, unrounded, which a 16-bit operand reads without being told to.
     case Type::bf16:
-      return BF16(value).bits * 0x10001U;
+      return (bits_of(static_cast<f32>(value)) >> 16) * u64{0x10001};
     default:
       return words_of(type) == 2 ? bits_of(value) : bits_of(static_cast<f32>(value));
   }
@@ -99,7 +99,8 @@ std::optional<u64> Lowering::constant(const Operand& operand, Type type) const {
     case Kind::integer:
       return operand.value;
     case Kind::real:
-      return real_bits(operand.real, type);
+      return real_bits(operand.real,
+                       type == Type::bf16 && has(Feature::f32_constants_for_bf16) ? Type::f32 : type);
     case Kind::symbol:
       return aperture_value(operand.text, type);
     case Kind::literal:

@@ -84,12 +84,16 @@ constexpr auto kPublished = std::to_array<PublishedArithmetic>({
 
     {Generation::rdna3, Factors::f16, rdna3(false)},
     {Generation::rdna3, Factors::bf16, rdna3(true)},
+    {Generation::rdna3, Factors::clamped_i8, {.products = 2}},
+    {Generation::rdna3, Factors::clamped_i4, {.products = 4}},
     {Generation::rdna3, Factors::dot2_f16, rdna3(false)},
     {Generation::rdna3, Factors::dot2_bf16, rdna3(true)},
 
     {Generation::rdna4, Factors::f16, rdna4(4, 2)},
     {Generation::rdna4, Factors::bf16, rdna4(4, 2)},
     {Generation::rdna4, Factors::eight_bits, rdna4(8, 2, kRdnaFactorNan)},
+    {Generation::rdna4, Factors::clamped_i8, {.products = 8}},
+    {Generation::rdna4, Factors::clamped_i4, {.products = 16}},
     {Generation::rdna4, Factors::dot2_f16, rdna4(2, 1)},
     {Generation::rdna4, Factors::dot2_bf16, rdna4(2, 1)},
 });

@@ -49,7 +49,9 @@ enum class Factors : u8 {
   xf32,
   eight_bits,  // in A or B
   fewer_bits,  // in both
-  dot2_f16,    // the vector instructions
+  clamped_i8,  // integers whose exact sum saturates after each step, which takes at most half of k
+  clamped_i4,
+  dot2_f16,  // the vector instructions
   dot2_bf16,
 };
 

@@ -2,6 +2,7 @@
 
 #include "isa_models/errors.h"
 #include "isa_models/matrix/accumulator.h"
+#include "isa_models/matrix/sums.h"
 #include "isa_models/matrix/widen.h"
 #include "isa_models/numbers/half_pairs.h"
 #include "isa_models/vector/lanes.h"
@@ -94,6 +95,36 @@ void multiply_runs(Wave& wave, const Step& step) {
   }
 }
 
+/// Integer WMMAs with `clamp`. f32 holds a step's products and their sum exactly.
+void saturate_in_steps(Wave& wave, const Step& step) {
+  using Sums = RowSums<Summation::saturating_integers, kPanelWidth>;
+  const auto& product = step.detail<ExactProduct>();
+  const auto* a = reinterpret_cast<const f32*>(wave.matrix_workspace + step.a);
+  const auto* b = reinterpret_cast<const f32*>(wave.matrix_workspace + step.b);
+  const auto* indexes = reinterpret_cast<const u32*>(wave.matrix_workspace + product.extras.sparse_indexes);
+  const u32 depth = product.shape.stored_k();
+  const u32 count = std::min(product.arithmetic->products, depth / 2);
+  for (const OutputRun& run : product.runs) {
+    for (u32 first = 0; first < depth; first += count) {
+      Floats sums{};
+      for (u32 at = first * kPanelWidth; at < (first + count) * kPanelWidth; at += kPanelWidth)
+        sums += a[run.a + at] * load<Floats>(b + run.b + (product.shape.sparse ? indexes[run.a + at] : at));
+      Sums::finish(sums, wave.vgpr + (first == 0 ? step.c : step.d) + run.output,
+                   wave.vgpr + step.d + run.output, wave.lanes);
+    }
+  }
+}
+
+Factors factors_of(const MatrixShape& shape) {
+  const bool has_bytes = bits_of(shape.a) == 8 || bits_of(shape.b) == 8;
+  if (shape.d == Format::i32) return has_bytes ? Factors::clamped_i8 : Factors::clamped_i4;
+  if (shape.a == Format::f16) return Factors::f16;
+  if (shape.a == Format::xf32) return Factors::xf32;
+  if (shape.a != Format::bf16) return has_bytes ? Factors::eight_bits : Factors::fewer_bits;
+  const bool two_for_each_lane = !shape.wmma && shape.m * shape.blocks * shape.k == 2 * kMaxLanes;
+  return two_for_each_lane ? Factors::older_bf16 : Factors::bf16;
+}
+
 std::array<Floats, 2> halves_of(const u32* words, Format format) {
   std::array<Floats, 2> halves;
   if (format == Format::f16) {
@@ -137,17 +168,11 @@ void Accumulator::replace_specials(std::span<const Term> products, const Reals* 
   }
 }
 
-const Arithmetic* arithmetic_of(const MatrixShape& shape, const Target& target) {
+const Arithmetic* arithmetic_of(const MatrixShape& shape, Summation summation, const Target& target) {
   require_arithmetic(target);
-  if (shape.d == Format::i32 || shape.a == Format::f32 || shape.a == Format::f64) return nullptr;
-  const bool two_for_each_lane = !shape.wmma && shape.m * shape.blocks * shape.k == 2 * kMaxLanes;
-  const Factors factors = shape.a == Format::f16 ? Factors::f16
-                          : shape.a == Format::bf16
-                              ? (two_for_each_lane ? Factors::older_bf16 : Factors::bf16)
-                          : shape.a == Format::xf32                        ? Factors::xf32
-                          : bits_of(shape.a) == 8 || bits_of(shape.b) == 8 ? Factors::eight_bits
-                                                                           : Factors::fewer_bits;
-  const PublishedArithmetic* published = find_arithmetic(target, factors);
+  if (summation == Summation::wrapping_integers || shape.a == Format::f32 || shape.a == Format::f64)
+    return nullptr;
+  const PublishedArithmetic* published = find_arithmetic(target, factors_of(shape));
   if (published == nullptr) {
     throw Unsupported("exact numerics are not modelled for " + shape.mnemonic + " on " + target.name +
                       ": no model of its rounding is published");
@@ -156,7 +181,9 @@ const Arithmetic* arithmetic_of(const MatrixShape& shape, const Target& target) 
 }
 
 void multiply_exactly(Wave& wave, const Step& step) {
-  (step.detail<ExactProduct>().shape.sparse ? multiply_runs<true> : multiply_runs<false>)(wave, step);
+  const MatrixShape& shape = step.detail<ExactProduct>().shape;
+  if (shape.d == Format::i32) return saturate_in_steps(wave, step);
+  (shape.sparse ? multiply_runs<true> : multiply_runs<false>)(wave, step);
 }
 
 void dot2_exactly(Wave& wave, const Step& step) {

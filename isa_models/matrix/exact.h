@@ -18,7 +18,7 @@ struct ExactProduct {
 
 /// The arithmetic of a matrix instruction, or null for one that is exact or IEEE FMAs as `multiply` does it.
 /// Throws `Unsupported` where none is published.
-const Arithmetic* arithmetic_of(const MatrixShape& shape, const Target& target);
+const Arithmetic* arithmetic_of(const MatrixShape& shape, Summation summation, const Target& target);
 
 /// Takes the operands of `multiply`. Its detail is an `ExactProduct`.
 void multiply_exactly(Wave& wave, const Step& step);

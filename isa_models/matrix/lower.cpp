@@ -59,6 +59,8 @@ class MatrixLowering {
     // Hints to keep an operand in the matrix unit.
     lowering_.flag("matrix_a_reuse");
     lowering_.flag("matrix_b_reuse");
+    // Captures show that RDNA 3 ignores it.
+    if (lowering_.has(Feature::wmma_replicated)) lowering_.list("op_sel_hi");
     Step step{.a = widen_input(Side::a), .b = widen_input(Side::b)};
     ProductExtras extras;
     if (shape_.sparse) extras.sparse_indexes = widen_indexes();
@@ -109,7 +111,9 @@ class MatrixLowering {
 
   void choose_routine(Step& step, ProductExtras extras) {
     const KernelShape& kernel = lowering_.shape();
-    const Arithmetic* arithmetic = kernel.exact_numerics ? arithmetic_of(shape_, *kernel.target) : nullptr;
+    const Summation how = summation();
+    const Arithmetic* arithmetic =
+        kernel.exact_numerics ? arithmetic_of(shape_, how, *kernel.target) : nullptr;
     if (arithmetic != nullptr) {
       step.run = multiply_exactly;
       step.imm = lowering_.keep(ExactProduct{arithmetic,
@@ -122,7 +126,6 @@ class MatrixLowering {
     }
     if (kernel.exact_numerics && !kHostHasFma && shape_.d != Format::i32)
       lowering_.unsupported("exact numerics, in a build for a CPU without FMA,");
-    const Summation how = summation();
     const std::string key = fmt::format("{} {}", key_, static_cast<int>(how));
     extras.product =
         &lowering_.share(key, [&] { return Product(plans_.runs, shape_, layout_.copies(), how); });
@@ -334,6 +337,7 @@ class MatrixLowering {
                       : narrow                  ? Type::bf16
                                                 : Type::f32;
     const Row uniform = operand.is_vector() ? 0 : fetch_plain(lowering_, operand, type, Port::source2);
+    const u32 half_of_constant = type == Type::bf16 && operand.kind == Operand::Kind::real ? 1 : 0;
     for (u32 word = 0; word < words; ++word) {
       const Row to = lowering_.row_after(rows, word);
       const auto [source, half] = narrow ? half_of(word) : std::pair(word, 0U);
@@ -341,7 +345,7 @@ class MatrixLowering {
                                            : lowering_.row_after(uniform, word % words_of(type));
       if (narrow) {
         lowering_.emit({type == Type::f16 ? for_lanes(kWidenHalf<F16>) : for_lanes(kWidenHalf<BF16>), to,
-                        from, 0, 0, lane_immediate(operand.is_vector() ? half : 0)});
+                        from, 0, 0, lane_immediate(operand.is_vector() ? half : half_of_constant)});
       }
       const bool holds_sign = !doubles || word % 2 == 1;
       lowering_.emit(sign_step(to, narrow ? to : from, holds_sign ? clear : 0, holds_sign ? flip : 0));

@@ -62,6 +62,13 @@ Rule float_dot(const Operation& plain) {
       dot.run = dot2_exactly;
       overrides.immediate = static_cast<u32>(published - published_arithmetic().data());
     }
+    if (lowering.has(Feature::repeats_dot_constants)) {
+      if (factors == Factors::dot2_bf16 || dot.result != Type::f32) dot.traits |= kRepeatsConstants;
+    } else if (factors == Factors::dot2_bf16 && (lowering.operand(1).kind == Operand::Kind::real ||
+                                                 lowering.operand(2).kind == Operand::Kind::real)) {
+      // LLVM takes it for the low half, RDNA for both, and CDNA 5's packed arithmetic for the high one.
+      lowering.unsupported("an inline float as a factor");
+    }
     dot.traits |= kRoundsToNearest |
                   (lowering.has(Feature::flushes_16_bit_products) ? kFlushesDenormals : kKeepsDenormals);
     lower_operation(lowering, dot, overrides);

@@ -114,7 +114,9 @@ class OperationLowering {
     const Operand& operand = lowering_.operand(is_accumulator ? 0 : first_source_ + index);
     const Port port = is_accumulator ? Port::destination
                                      : source_port(operation_.is(kConstantFactor) && index == 1 ? 2 : index);
-    Row row = fetch(lowering_, operand, type, port);
+    Row row = operation_.is(kRepeatsConstants) && is_pair(type) && operand.is_inline()
+                  ? repeat_constant(operand, type)
+                  : fetch(lowering_, operand, type, port);
     if (index == 0) row = apply_dpp(lowering_, row, words_of(type), enabled_);
     row = is_pair(type) ? select_halves(row, index)
                         : extract(lowering_, row, source_field(operand, index, is_accumulator));
@@ -127,6 +129,12 @@ class OperationLowering {
       row = change_signs(lowering_, row, 1, sign_if("neg_hi"), sign_if("neg_lo"));
     }
     return flushes(type, 0) ? flush_denormals(lowering_, row, type) : row;
+  }
+
+  Row repeat_constant(const Operand& operand, Type pair) {
+    const u64 bits =
+        lowering_.constant(operand, pair == Type::pair_bf16 ? Type::bf16 : Type::f16).value_or(0);
+    return broadcast(lowering_, (low_word(bits) & 0xffff) * 0x10001);
   }
 
   Field source_field(const Operand& operand, u32 index, bool is_accumulator) {

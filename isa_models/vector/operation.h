@@ -17,8 +17,9 @@ enum Trait : u16 {
   kClearsOtherHalf = 1 << 5,
   kConstantFactor = 1 << 6,  // fmamk: the literal stands between the two registers
   kWritesExec = 1 << 7,
-  kRoundsToNearest = 1 << 8,  // whatever MODE says
-  kCannotOverflow = 1 << 9,   // so `clamp` changes nothing
+  kRoundsToNearest = 1 << 8,    // whatever MODE says
+  kCannotOverflow = 1 << 9,     // so `clamp` changes nothing
+  kRepeatsConstants = 1 << 10,  // an inline constant fills both halves of a pair
 };
 
 struct Operation {

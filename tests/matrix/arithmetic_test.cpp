@@ -36,6 +36,16 @@ TEST_CASE("NEG negates halves of A and B, and gives C its sign and magnitude") {
   CHECK(with("neg_hi:[0,0,1]") == bits(101));
 }
 
+TEST_CASE("a constant C in bf16 is the top of the f32, and RDNA 3 ignores OP_SEL_HI") {
+  const auto low_half = [](const std::string& target, const std::string& code) {
+    return first_result(target, 32, code, 0, 0, 0) & 0xffff;
+  };
+  // v_wmma_bf16_16x16x16_bf16 with C = 1/2pi, which LLVM disassembles but does not assemble.
+  CHECK(low_half("gfx1100", ".long 0xcc430040, 0x13e22100") == 0x3e22);
+  CHECK(low_half("gfx1201", ".long 0xcc434040, 0x1be22100") == 0x3e22);
+  CHECK(low_half("gfx1250", "v_wmma_bf16_16x16x32_bf16 v[64:67], v[0:7], v[16:23], 1.0") == 0x3f80);
+}
+
 TEST_CASE("an f64 MFMA negates by BLGP, and takes a constant C") {
   BareWave bench("gfx942", 64);
   std::ranges::fill(bench.wave.reg(1), high_word(isa::bits_of(2.0)));

@@ -114,6 +114,31 @@ TEST_CASE("gfx908 rounds the true sum of four products and C once") {
   CHECK(wide({{1, 0x1p-24}, {0, 0}, {1, 0x1p-24}}, float_bits(1)) == float_bits(1));
 }
 
+TEST_CASE("an integer WMMA that clamps saturates after each step") {
+  struct Step {
+    const char* target;
+    const char* mnemonic;
+    u32 products;
+  };
+  for (const auto [target, mnemonic, products] : {Step{"gfx1100", "v_wmma_i32_16x16x16_iu8", 2},
+                                                  {"gfx1100", "v_wmma_i32_16x16x16_iu4", 4},
+                                                  {"gfx1201", "v_wmma_i32_16x16x16_iu8", 8},
+                                                  {"gfx1201", "v_wmma_i32_16x16x16_iu4", 8},
+                                                  {"gfx1201", "v_wmma_i32_16x16x32_iu4", 16}}) {
+    INFO(target << " " << mnemonic);
+    Dot dot(target, mnemonic, " neg_lo:[1,1,0] clamp");
+    const auto with_minus_at = [&](u32 k) {
+      Products terms(k + 1, {0, 0});
+      terms.front() = {3, 3};
+      // The codes are written unsigned.
+      terms.back() = {std::string_view(mnemonic).ends_with('8') ? 255 : 15, 5};
+      return dot(terms, 0x7fffffff);
+    };
+    CHECK(with_minus_at(products - 1) == 0x7fffffff);
+    CHECK(with_minus_at(products) == 0x7fffffff - 5);
+  }
+}
+
 TEST_CASE("gfx90a adds products pairwise in f32, and flushes") {
   Dot dot("gfx90a", "v_mfma_f32_32x32x8f16");
   std::mt19937 random(2);
