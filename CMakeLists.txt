@@ -55,7 +55,7 @@ target_compile_options(gfxsim_options INTERFACE
   # Short initialisers rely on members' defaults; wide vectors never cross a call; not every lane loop vectorises.
   -Wno-missing-field-initializers -Wno-psabi $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>
   # GCC takes a source that is compiled as part of its folder for a header.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 # The tests are some twenty programs, which GNU ld takes minutes to link.
 target_link_options(gfxsim_options INTERFACE $<$<LINK_LANG_AND_ID:CXX,Clang>:-fuse-ld=lld>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -14,7 +14,8 @@ add_library(gfxsim_cold OBJECT ${cold_sources})
 add_library(gfxsim_sim STATIC ${sources} $<TARGET_OBJECTS:gfxsim_cold>)
 # Objects, since checks and commands register themselves and an archive would leave them out.
 add_library(gfxsim_checks OBJECT ${check_sources})
-target_link_libraries(gfxsim_sim INTERFACE $<TARGET_OBJECTS:gfxsim_checks>)
+# CMake lists the precompiled header among them, which GCC hands to the linker.
+target_link_libraries(gfxsim_sim INTERFACE "$<FILTER:$<TARGET_OBJECTS:gfxsim_checks>,EXCLUDE,cmake_pch>")
 add_dependencies(gfxsim_sim gfxsim_checks)
 add_library(gfxsim_cli OBJECT ${cli_sources})
 target_link_libraries(gfxsim_cli PUBLIC gfxsim_sim Boost::program_options)
