@@ -18,7 +18,8 @@ constexpr auto kFeatureNames = std::to_array<std::string_view>({
     "architected_scratch", "ids_in_trap_registers", "wmma_replicated", "true16", "vgpr_banks",
     "wide_addresses", "replicated_packed_scalars", "store_counter", "split_counters", "several_l2s",
     "ordered_lds_stores", "allocated_sgprs", "dx10_clamp", "permutes_by_halves", "transcendental_hazard",
-    "repeats_dot_constants", "f32_constants_for_bf16", "triton",
+    "repeats_dot_constants", "f32_constants_for_bf16", "saturation_keeps_infinity", "blgp_needs_blocks",
+    "triton",
 });
 // clang-format on
 static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::triton) + 1);

@@ -56,11 +56,13 @@ enum class Feature : u8 {
   several_l2s,                // a store stays in its chiplet's L2 until it is written back
   ordered_lds_stores,         // compilers count on a barrier to order LDS stores that were not waited for
   allocated_sgprs,            // a wave has only the scalar registers that its descriptor asks for
-  dx10_clamp,                 // MODE chooses whether NaN clamps to 0
+  dx10_clamp,                 // MODE chooses whether NaN clamps to 0, and can turn output modifiers off
   permutes_by_halves,         // ds_permute keeps within each 32 lanes of a wave64
   transcendental_hazard,      // a VALU instruction does not wait for a transcendental one's result
   repeats_dot_constants,      // an inline factor of v_dot2 fills both halves, but for f16 ones summed in f32
   f32_constants_for_bf16,     // a bf16 source finds an inline float only in its high half
+  saturation_keeps_infinity,  // FP16_OVFL limits only finite values in a conversion to 8 bits
+  blgp_needs_blocks,          // an MFMA of one block has no broadcasts, unless its inputs are f32
   triton,                     // Triton compiles for it
 };
 

@@ -1,5 +1,6 @@
 #include "isa_models/decode/disassembler.h"
 
+#include <fmt/format.h>
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
 #include <llvm/Support/CrashRecoveryContext.h>
@@ -49,6 +50,19 @@ void normalize(const Target& target, Words& words) {
   }
 }
 
+/// LLVM 22 prints only 16 bits of a mixed FMA's literal, although a source may be an f32.
+void restore_literal(const Words& words, std::string& text) {
+  constexpr u32 kLiteral = 255;
+  std::size_t start = 0;
+  for (u32 source = 0; source < 3; ++source) {
+    start = text.find(',', start) + 1;
+    if (field(words[1], 9 * source, 9) != kLiteral) continue;
+    const std::size_t digit = text.find_first_of("0123456789", start);
+    const std::size_t first = text.at(digit - 1) == '-' ? digit - 1 : digit;
+    text.replace(first, text.find_first_of("|), ", first) - first, fmt::format("{:#x}", words[2]));
+  }
+}
+
 void* create_context(const Target& target, u32 lanes) {
   [[maybe_unused]] static const bool initialized = [] {
     LLVMInitializeAMDGPUTargetInfo();
@@ -87,6 +101,7 @@ std::optional<Disassembly> Disassembler::disassemble(std::span<const std::byte> 
   if (size == 0 || text.find("nvalid") != std::string::npos) return std::nullopt;
   text.erase(0, text.find_first_not_of(" \t"));
   text.erase(text.find_last_not_of(' ') + 1);
+  if (text.starts_with("v_fma_mix") && size == 12) restore_literal(words, text);
   return Disassembly{std::move(text), static_cast<u32>(size), words[0]};
 }
 

@@ -217,6 +217,10 @@ class MatrixLowering {
     const u32 pattern = lowering_.number_or(side == Side::a ? "cbsz" : "blgp", 0);
     const u32 chosen = side == Side::a ? lowering_.number_or("abid", 0) : 0;
     if (pattern == 0 || shape_.d == Format::f64) return std::nullopt;  // f64 ignores them
+    if (shape_.blocks == 1 && shape_.a != Format::f32 && lowering_.has(Feature::blgp_needs_blocks)) {
+      if (shape_.d == Format::i32) lowering_.unsupported("a CBSZ or BLGP");
+      return std::nullopt;  // as captured on hardware
+    }
     const u32 sharing = 1U << pattern;
     if (side == Side::a && (sharing > shape_.blocks || chosen >= sharing))
       lowering_.unsupported("a CBSZ or ABID past the number of blocks");

@@ -5,7 +5,8 @@ products: Radeon RX 9070 XT, AI Pro R9700
 elf_machine: 0x4e
 generic: {gfx12-generic: 0x59}
 features: [wave32, wave64, dot, wmma, fp8, fp8_ocp, sparse, true16, packed_work_item_ids, architected_scratch,
-           ids_in_trap_registers, store_counter, split_counters, repeats_dot_constants, triton]
+           ids_in_trap_registers, store_counter, split_counters, repeats_dot_constants,
+           saturation_keeps_infinity, triton]
 lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 64

@@ -7,7 +7,7 @@ generic: {gfx9-4-generic: 0x5f}
 features: [wave64, dot, mfma, mfma_f64, xf32, fp8, fp8_fnuz, sparse, sramecc, xnack, legacy_16_bit,
            legacy_buffers, gpr_indexing, cmpx_writes_mask, unified_accumulators, packed_work_item_ids,
            kernarg_preload, preload_prologue, architected_scratch, several_l2s, allocated_sgprs, dx10_clamp,
-           triton]
+           blgp_needs_blocks, triton]
 lds_bytes: 65536
 vgpr_granule: 8
 compute_units: 304

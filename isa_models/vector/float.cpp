@@ -166,8 +166,10 @@ void add_vector_float(Table& table) {
   add_lanewise(table, "v_fma_legacy_f16", kFma<F16>, kClearsOtherHalf);
   add_lanewise(table, "v_mad_legacy_f16", kMad<F16>, kClearsOtherHalf | kFlushesDenormals);
   add_lanewise(table, "v_mul_{legacy,dx9_zero}_f32", kMultiplyDx9);
-  add_lanewise(table, "v_fma_{legacy,dx9_zero}_f32", kFmaDx9);
-  add_lanewise(table, "v_fmac_{legacy,dx9_zero}_f32", kFmaDx9, kAccumulates);
+  add_lanewise(table, "v_fma_legacy_f32", kFmaDx9);
+  add_lanewise(table, "v_fmac_legacy_f32", kFmaDx9, kAccumulates);
+  add_lanewise(table, "v_fma_dx9_zero_f32", kFmaDx9, kFlushesDenormals);
+  add_lanewise(table, "v_fmac_dx9_zero_f32", kFmaDx9, kFlushesDenormals | kAccumulates);
   add_lanewise(
       table, "v_mad_legacy_f32", [](f32 a, f32 b, f32 c) { return flush_denormal(kMultiplyDx9(a, b)) + c; },
       kFlushesDenormals);

@@ -36,6 +36,7 @@ struct Conversion {
   Row scale = 0;
   u32 result_words = 0;
   bool saturate = false;
+  bool saturates_infinity = false;
   bool noise_by_halves = false;  // each word of noise serves two elements
   u32 first_scale_lane = 0;
   std::array<u32, 2> scale_byte{};  // for lanes 0 to 15, and 16 to 31
@@ -68,9 +69,8 @@ void convert(Wave& wave, const Step& step) {
       const u32* rows = wave.vgpr + conversion.values[index % form.value_operands] + lane;
       const f64 value = decode(
           form.from, read_lane_bits(rows, wave.lanes, index / form.value_operands * from_bits, from_bits));
-      // Infinity survives saturation, except in the unscaled conversions to 8 bits.
-      const bool keeps_infinity = std::isinf(value) && (form.scale != Scale::none || to_bits > 8);
-      Rounding rounding{conversion.saturate && !keeps_infinity, std::nullopt};
+      Rounding rounding{conversion.saturate && (conversion.saturates_infinity || !std::isinf(value)),
+                        std::nullopt};
       if (form.stochastic) {
         rounding.noise = !conversion.noise_by_halves ? noise
                          : index % 2 == 0            ? noise << 16
@@ -171,6 +171,8 @@ void lower_conversion(Lowering& lowering, const Form& form) {
     conversion.scale = fetch(lowering, lowering.operand(index + 1), Type::f32, source_port(index));
   if (form.scale == Scale::block) select_block_scale(lowering, conversion);
   conversion.saturate = bit(lowering.context().mode, mode::kFp16Overflow) && form.to != Format::f32;
+  conversion.saturates_infinity =
+      form.scale == Scale::none && bits_of(form.to) == 8 && !lowering.has(Feature::saturation_keeps_infinity);
 
   const u32 result_width = form.count * bits_of(form.to);
   conversion.result_words = (result_width + 31) / 32;

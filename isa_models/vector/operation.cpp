@@ -22,10 +22,13 @@ constexpr auto kClampPair = [](Pair<T> pair, Immediate keeps_nan) {
   return Pair<T>{kClamp<T>(pair.low, keeps_nan), kClamp<T>(pair.high, keeps_nan)};
 };
 
-/// An output modifier also flushes denormals, and turns -0 into +0.
+/// An output modifier takes -0 and denormals for +0. What it makes too small itself keeps its sign.
 template <class T>
-constexpr auto kScale = [](T value, Immediate factor) {
-  return T(flush_denormal(T(value * std::bit_cast<f32>(factor.value))) + 0.0F);
+constexpr auto kScale = [](T value, Immediate how) {
+  const auto factor = std::bit_cast<f32>(how.value);
+  if (exponent_field(value) == 0) return T{};
+  const bool underflows = exponent_field(value) == 1 && factor < 1;
+  return underflows ? from_bits<T>(bits_of(value) & FloatBits<T>::kSign) : T(value * factor);
 };
 
 /// Where rounding to nearest overflowed, rounding toward zero gave the largest finite value.
@@ -249,8 +252,9 @@ class OperationLowering {
         static_cast<f32>(lowering_.number_or("mul", 1)) / static_cast<f32>(lowering_.number_or("div", 1));
     const Type type = operation_.result;
     if (factor == 1) return;
-    // Before RDNA 3, hardware ignores the modifier in IEEE mode and where denormal results are kept.
-    if (!lowering_.has(Feature::true16) && (bit(lowering_.context().mode, mode::kIeee) || !flushes(type, 1)))
+    // Before RDNA 4, hardware ignores the modifier in IEEE mode and where denormal results are kept.
+    if (lowering_.has(Feature::dx10_clamp) &&
+        (bit(lowering_.context().mode, mode::kIeee) || !flushes(type, 1)))
       return;
     Step step{.d = row, .a = row, .imm = lane_immediate(bits_of(factor))};
     switch (type) {
@@ -266,7 +270,9 @@ class OperationLowering {
       default:
         lowering_.unsupported("an output modifier");
     }
-    lowering_.emit(step);
+    // Scaling is exact, so the rounding decides only what overflow gives.
+    const bool limits = type == Type::f16 && bit(lowering_.context().mode, mode::kFp16Overflow);
+    emit_rounded(lowering_, step, limits ? kTowardZero : float_mode(lowering_, mode::kRound, type));
   }
 
   Lowering& lowering_;

@@ -53,6 +53,20 @@ TEST_CASE("an f64 MFMA negates by BLGP, and takes a constant C") {
   CHECK(decode_value(isa::Format::f64, read_bits(bench, kD, {17, 64, 64})) == -17);
 }
 
+TEST_CASE("from gfx942 on, a 16-bit MFMA of one block ignores CBSZ and BLGP") {
+  const auto first_sum = [](const std::string& target, const std::string& mnemonic,
+                            const std::string& controls) {
+    BareWave bench(target, 64);
+    std::ranges::fill(bench.wave.reg(kA), kTwoHalves);
+    std::ranges::fill(bench.wave.reg(kB).first(16), kThreeHalves);
+    bench.run(mnemonic + " v[64:67], v[0:1], v[16:17], 0 " + controls);
+    return bench.wave.reg(kD)[0];
+  };
+  CHECK(first_sum("gfx90a", "v_mfma_f32_16x16x16f16", "blgp:4") == bits(48));
+  CHECK(first_sum("gfx942", "v_mfma_f32_16x16x16_f16", "cbsz:2 abid:1 blgp:4") == bits(12));
+  CHECK_THROWS_AS(first_sum("gfx942", "v_mfma_i32_16x16x32_i8", "blgp:4"), isa::Unsupported);
+}
+
 TEST_CASE("integer WMMAs are signed by NEG, and wrap unless they clamp") {
   const auto with = [](const std::string& modifiers, u32 c) {
     return first_result("gfx1201", 32,
