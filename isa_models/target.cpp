@@ -19,6 +19,9 @@ constexpr auto kFeatureNames = std::to_array<std::string_view>({
     "wide_addresses", "replicated_packed_scalars", "store_counter", "split_counters", "several_l2s",
     "ordered_lds_stores", "allocated_sgprs", "dx10_clamp", "permutes_by_halves", "transcendental_hazard",
     "repeats_dot_constants", "f32_constants_for_bf16", "saturation_keeps_infinity", "blgp_needs_blocks",
+    "limits_bf16", "limits_matrix_sums", "scaled_infinity_is_nan", "canonical_fp8_nan",
+    "float_dots_ignore_clamp", "fewer_clamps", "pairs_ignore_omod", "repeats_vop2_constants",
+    "shifts_swap_sources", "prefers_second_nan",
     "triton",
 });
 // clang-format on

@@ -63,6 +63,16 @@ enum class Feature : u8 {
   f32_constants_for_bf16,     // a bf16 source finds an inline float only in its high half
   saturation_keeps_infinity,  // FP16_OVFL limits only finite values in a conversion to 8 bits
   blgp_needs_blocks,          // an MFMA of one block has no broadcasts, unless its inputs are f32
+  limits_bf16,                // FP16_OVFL limits bf16 results too
+  limits_matrix_sums,         // FP16_OVFL limits the f32 and i32 sums of matrix instructions
+  scaled_infinity_is_nan,     // under FP16_OVFL, in a scaled conversion to 8 bits
+  canonical_fp8_nan,          // conversions from and to 8 bits make every NaN negative
+  float_dots_ignore_clamp,    // v_dot2 of f16 and bf16
+  fewer_clamps,               // integer products, bf16 functions and packed conversions ignore clamp
+  pairs_ignore_omod,          // a result of two 16-bit floats ignores an output modifier
+  repeats_vop2_constants,     // an inline factor of v_pk_fmac or v_dot2acc fills both halves
+  shifts_swap_sources,        // DPP moves the value of v_lshlrev and its kin, not the count
+  prefers_second_nan,         // the minimum or maximum of two NaNs is the second
   triton,                     // Triton compiles for it
 };
 

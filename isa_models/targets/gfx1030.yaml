@@ -4,7 +4,8 @@ generation: rdna2
 products: Radeon RX 6800, RX 6900 XT, Pro W6800
 elf_machine: 0x36
 generic: {gfx10-3-generic: 0x53}
-features: [wave32, wave64, dot, store_counter, ordered_lds_stores, dx10_clamp, permutes_by_halves, triton]
+features: [wave32, wave64, dot, store_counter, ordered_lds_stores, dx10_clamp, permutes_by_halves,
+           shifts_swap_sources, prefers_second_nan, triton]
 lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 80

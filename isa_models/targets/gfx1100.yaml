@@ -5,7 +5,8 @@ products: Radeon RX 7900 XTX, Pro W7900
 elf_machine: 0x41
 generic: {gfx11-generic: 0x54}
 features: [wave32, wave64, dot, wmma, wmma_replicated, true16, packed_work_item_ids, architected_scratch,
-           store_counter, dx10_clamp, permutes_by_halves, transcendental_hazard, repeats_dot_constants, triton]
+           store_counter, dx10_clamp, permutes_by_halves, transcendental_hazard, repeats_dot_constants,
+           float_dots_ignore_clamp, pairs_ignore_omod, repeats_vop2_constants, triton]
 lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 96

@@ -5,8 +5,8 @@ products: Radeon RX 9070 XT, AI Pro R9700
 elf_machine: 0x4e
 generic: {gfx12-generic: 0x59}
 features: [wave32, wave64, dot, wmma, fp8, fp8_ocp, sparse, true16, packed_work_item_ids, architected_scratch,
-           ids_in_trap_registers, store_counter, split_counters, repeats_dot_constants,
-           saturation_keeps_infinity, triton]
+           ids_in_trap_registers, store_counter, split_counters, repeats_dot_constants, saturation_keeps_infinity,
+           canonical_fp8_nan, float_dots_ignore_clamp, pairs_ignore_omod, repeats_vop2_constants, triton]
 lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 64

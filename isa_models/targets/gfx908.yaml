@@ -4,7 +4,7 @@ generation: cdna1
 products: MI100
 elf_machine: 0x30
 features: [wave64, dot, mfma, sramecc, xnack, legacy_16_bit, legacy_buffers, gpr_indexing, cmpx_writes_mask,
-           separate_accumulators, allocated_sgprs, dx10_clamp, triton]
+           separate_accumulators, allocated_sgprs, dx10_clamp, shifts_swap_sources, prefers_second_nan, triton]
 lds_bytes: 65536
 vgpr_granule: 4
 compute_units: 120

@@ -4,10 +4,10 @@ generation: cdna3
 products: MI300A, MI300X, MI308X, MI325X
 elf_machine: 0x4c
 generic: {gfx9-4-generic: 0x5f}
-features: [wave64, dot, mfma, mfma_f64, xf32, fp8, fp8_fnuz, sparse, sramecc, xnack, legacy_16_bit,
-           legacy_buffers, gpr_indexing, cmpx_writes_mask, unified_accumulators, packed_work_item_ids,
-           kernarg_preload, preload_prologue, architected_scratch, several_l2s, allocated_sgprs, dx10_clamp,
-           blgp_needs_blocks, triton]
+features: [wave64, dot, mfma, mfma_f64, xf32, fp8, fp8_fnuz, sparse, sramecc, xnack, legacy_16_bit, legacy_buffers,
+           gpr_indexing, cmpx_writes_mask, unified_accumulators, packed_work_item_ids, kernarg_preload,
+           preload_prologue, architected_scratch, several_l2s, allocated_sgprs, dx10_clamp, blgp_needs_blocks,
+           limits_matrix_sums, shifts_swap_sources, prefers_second_nan, triton]
 lds_bytes: 65536
 vgpr_granule: 8
 compute_units: 304

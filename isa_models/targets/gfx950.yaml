@@ -6,7 +6,8 @@ elf_machine: 0x4f
 generic: {gfx9-4-generic: 0x5f}
 features: [wave64, dot, mfma, mfma_f64, fp8, fp8_ocp, mx, sparse, sramecc, xnack, legacy_16_bit, legacy_buffers,
            gpr_indexing, cmpx_writes_mask, unified_accumulators, packed_work_item_ids, kernarg_preload,
-           preload_prologue, architected_scratch, several_l2s, allocated_sgprs, dx10_clamp, blgp_needs_blocks, triton]
+           preload_prologue, architected_scratch, several_l2s, allocated_sgprs, dx10_clamp, blgp_needs_blocks,
+           limits_matrix_sums, shifts_swap_sources, prefers_second_nan, triton]
 lds_bytes: 163840
 vgpr_granule: 8
 compute_units: 256
