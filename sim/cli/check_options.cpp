@@ -14,7 +14,7 @@ void add_check_options(po::options_description& options) {
                         fmt::format("only these of {}", fmt::join(kFindingKinds, ", ")).c_str())(
       "suppress", texts("WHAT"),
       "accepts findings: a kind or rule, a PC or FILE:LINE, or both, as in race@gemm.hip:42")(
-      "sarif", text("FILE"), "writes the findings there, for CI to annotate the lines");
+      "sarif", output_file(), "writes the findings there, for CI to annotate the lines");
 }
 
 CheckOptions read_check_options(const po::variables_map& options) {

@@ -12,7 +12,9 @@
 #include "sim/cli/execute.h"
 #include "sim/cli/implied_device.h"
 #include "sim/cli/last_resort.h"
+#include "sim/cli/option_values.h"
 #include "sim/cli/registry.h"
+#include "sim/code/file_use.h"
 #include "sim/code/host_limits.h"
 #include "sim/code/installation.h"
 #include "sim/errors.h"
@@ -70,6 +72,17 @@ std::string unknown_option(const std::string& word, const Command& command) {
   return fmt::format("gfxsim {} has no option '{}'{}", command.name, flag, suggest(flag, flags));
 }
 
+void note_outputs(const po::options_description& listed, const po::variables_map& options) {
+  for (const auto& option : listed.options()) {
+    if (dynamic_cast<const OutputFile*>(option->semantic().get()) == nullptr) continue;
+    read_option(options, option->long_name(), [&](const std::string& file) {
+      if (std::error_code ignored; fs::is_directory(file, ignored))
+        throw std::invalid_argument("it is a folder");
+      note_output("--" + option->long_name(), file);
+    });
+  }
+}
+
 void run_command(const Command& command, const std::vector<std::string>& arguments, Report& report) {
   const po::options_description listed = options_of(command);
   po::options_description all;
@@ -100,8 +113,11 @@ void run_command(const Command& command, const std::vector<std::string>& argumen
     report.text = help.str();
     return;
   }
+  const FileGuard guard;
+  note_outputs(listed, options);
   imply_device(listed, options);
   command.run(options, report);
+  guard.repeat_refusal();
 }
 
 void dispatch(const std::vector<std::string>& arguments, Report& report) {

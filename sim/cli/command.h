@@ -31,7 +31,12 @@ struct Registration {
 
 /// An option's value, which help calls `name`.
 inline auto* text(const char* name) { return po::value<std::string>()->value_name(name); }
-/// Likewise for an option whose repeats accumulate.
+/// The value of an option that names a file to write, which must be no input and no other output.
+struct OutputFile : po::typed_value<std::string> {
+  OutputFile() : typed_value(nullptr) { value_name("FILE"); }
+};
+inline auto* output_file() { return new OutputFile; }
+/// As `text`, for an option whose repeats accumulate.
 inline auto* texts(const char* name) {
   return po::value<std::vector<std::string>>()->value_name(name)->composing();
 }

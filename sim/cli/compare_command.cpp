@@ -6,6 +6,7 @@
 #include "sim/cli/command.h"
 #include "sim/cli/option_values.h"
 #include "sim/cli/progress_bar.h"
+#include "sim/code/file_use.h"
 #include "sim/device/record_set.h"
 #include "sim/errors.h"
 #include "sim/report/timing_report.h"
@@ -31,14 +32,14 @@ void add_compare_options(po::options_description& options) {
   add("timeout", number("SECONDS"), "a longer run on the device is a hang (60)");
   add("max-ulps", number("N"), "a larger difference between the simulator and the device fails");
   add("no-simulation", "holds only the device's result against Eigen");
-  add("record", text("FILE"), "stores the device's run");
+  add("record", output_file(), "stores the device's run");
   add("recorded", po::value<Words>()->value_name("FILE|DIR")->composing(),
       "stored runs, or a .csv table of times, in place of a device");
   add("device", text("NAME|FILE"), "the timing model's device; by default the one most like the GPU");
-  add("fit", text("FILE"), "writes that device, refitted to the measured times");
+  add("fit", output_file(), "writes that device, refitted to the measured times");
   add("root", text("DIR"), "for a table: where its code objects are");
   add("cross-validate", number("FOLDS"), "for a table: predicts each kernel from a fit to the others");
-  add("html", text("FILE"), "for a table: writes a page with the plot");
+  add("html", output_file(), "for a table: writes a page with the plot");
 }
 
 template <class T>
@@ -62,6 +63,7 @@ device::GpuOptions read_gpu_options(const po::variables_map& options) {
   const std::string cache = lower_case(text_of(options, "cache"));
   if (!cache.empty() && cache != "warm" && cache != "cold")
     throw InputError("--cache " + cache + ": it is warm or cold");
+  note_input(text_of(options, "runtime"));
   const device::GpuOptions usual;
   return {text_of(options, "runtime"),
           number_of(options, "gpu", usual.gpu, 0, 1000),

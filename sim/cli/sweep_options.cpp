@@ -14,9 +14,6 @@ using namespace sweep;
 using Word = const std::string&;
 using Words = std::vector<std::string>;
 
-constexpr auto kOutputs =
-    std::to_array<const char*>({"output", "csv", "junit", "html", "winners", "journal"});
-
 std::string option_for(std::string_view key) { return fmt::format("{}{}", key.size() == 1 ? "-" : "", key); }
 
 Words split(const std::string& list) {
@@ -123,11 +120,11 @@ void add_sweep_options(po::options_description& options) {
   add("threshold", text("PERCENT"), "how much slower a case may be (5)");
   add("shard", text("I/N"), "runs the Ith of N parts, from 1");
   add("merge", "joins the JSON results of all shards, which stand in place of FILE");
-  add("output", text("FILE"), "writes the JSON there");
-  add("csv", text("FILE"), "")("junit", text("FILE"), "")("html", text("FILE"), "");
-  add("winners", text("FILE"), "writes the best case of each problem, in tune_gemm's form or else as CSV");
+  add("output", output_file(), "writes the JSON there");
+  add("csv", output_file(), "")("junit", output_file(), "")("html", output_file(), "");
+  add("winners", output_file(), "writes the best case of each problem, in tune_gemm's form or else as CSV");
   add("top", text("N"), "how many cases of each problem and status the table shows (10); 0 for all");
-  add("journal", text("FILE"), "keeps results there as they come; by default in the cache, until the end");
+  add("journal", output_file(), "keeps results there as they come; by default in the cache, until the end");
   add("restart", "does not resume");
   add_threads_option(options);
 }
@@ -146,15 +143,6 @@ SweepOptions read_sweep_options(const po::variables_map& options) {
   if (asked.files.empty() || (asked.files.size() > 1 && !options.contains("merge")))
     throw InputError(
         "name one sweep file, or with --merge the results of all shards; see gfxsim sweep --help");
-  for (const char* output : kOutputs) {
-    read_option(options, output, [&](Word word) {
-      std::error_code ignored;
-      if (fs::is_directory(word, ignored)) throw std::invalid_argument("it is a folder");
-      for (const std::string& input : asked.files) {
-        if (fs::equivalent(word, input, ignored)) throw std::invalid_argument("it would overwrite the input");
-      }
-    });
-  }
   return asked;
 }
 

@@ -22,8 +22,8 @@ void add_time_options(po::options_description& options) {
   add("copies", po::value<int>()->value_name("N"),
       "calls go round this many copies of the operands (101); 1 leaves the caches warm");
   add("full-replay", "execute and replay every iteration, and extrapolate no loop");
-  add("trace", text("FILE"), "writes a timeline of waves and pipes, for Perfetto");
-  add("html", text("FILE"), "writes a page with the roofline, stalls, timeline and assembly");
+  add("trace", output_file(), "writes a timeline of waves and pipes, for Perfetto");
+  add("html", output_file(), "writes a page with the roofline, stalls, timeline and assembly");
 }
 
 timing::Conditions read_conditions(const po::variables_map& options) {

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Config/llvm-config.h>
-#include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/Path.h>
 
 #include <algorithm>
@@ -13,6 +11,9 @@
 #include <vector>
 
 #include "sim/code/build_tool.h"
+#include "sim/code/dependencies.h"
+#include "sim/code/digest.h"
+#include "sim/code/file_use.h"
 #include "sim/code/spelling.h"
 #include "sim/errors.h"
 #include "sim/text.h"
@@ -24,9 +25,8 @@ constexpr u64 kMostSourceBytes = u64{1} << 30;
 constexpr u64 kMostLogBytes = 1 << 20;
 constexpr std::chrono::minutes kMostCompileTime(10);
 
-constexpr std::size_t kDigestLetters = 32;
 /// The number is the version of the entries' format.
-constexpr const char* kEntrySuffix = ".2.hsaco";
+constexpr const char* kEntrySuffix = ".3.hsaco";
 
 using Arguments = std::vector<std::string>;
 
@@ -58,7 +58,7 @@ std::string run_clang(const fs::path& source, Arguments arguments, const Scratch
     if (log.size() < kMostLogBytes) log += *piece;
   }
   const Ending ending = clang.wait();
-  if (ending.exit_code == 0) return read_file(output);
+  if (ending.exit_code == 0) return read_unnoted_file(output);
   const bool wants_rocm = mentions(log, "' file not found") || mentions(log, "undeclared identifier 'hip");
   if (wants_rocm && language_of(source) == Language::hip)
     log +=
@@ -70,9 +70,25 @@ std::string run_clang(const fs::path& source, Arguments arguments, const Scratch
   throw InputError(fmt::format("{}: cannot start {}: {}", source.string(), arguments.front(), error.what()));
 }
 
-std::string preprocess(const fs::path& source, Arguments arguments, const ScratchFolder& folder) {
+/// Adds the files that it read to `files`, even if it fails.
+std::string preprocess(const fs::path& source, Arguments arguments, const ScratchFolder& folder,
+                       std::set<fs::path>& files) {
+  const fs::path rule = folder.path() / "rule";
+  const auto add_files = [&] {
+    if (fs::exists(rule)) files.merge(prerequisites_in(read_unnoted_file(rule)));
+  };
   arguments.emplace_back("-E");
-  return run_clang(source, arguments, folder);
+  // The driver drops -MD from a compile for the device alone.
+  for (const char* word : {"-dependency-file", rule.c_str(), "-MT", "object", "-sys-header-deps"})
+    arguments.insert(arguments.end(), {"-Xclang", word});
+  try {
+    std::string text = run_clang(source, arguments, folder);
+    add_files();
+    return text;
+  } catch (const InputError&) {
+    add_files();
+    throw;
+  }
 }
 
 Arguments clang_arguments(Language language, const TargetId& target, const BuildOptions& options) {
@@ -124,17 +140,38 @@ Arguments missing_headers(llvm::StringRef preprocessed) {
   return arguments;
 }
 
-std::string digest(const Arguments& arguments, const std::string& contents) {
-  llvm::BLAKE3 hash;
-  hash.update(fmt::format("{} {} {}\n", LLVM_VERSION_STRING, arguments.size(),
-                          fmt::join(arguments, std::string(1, '\0'))));
-  hash.update(contents);
-  return llvm::toHex(hash.final<kDigestLetters / 2>(), true);
+std::string digest(const Arguments& arguments, std::string_view contents) {
+  std::vector<std::string_view> parts(arguments.begin(), arguments.end());
+  parts.push_back(contents);
+  return digest_of_parts(parts);
+}
+
+/// Nothing if one cannot be read.
+std::optional<std::string> digest_of_files(const std::set<fs::path>& files) try {
+  Arguments digests;
+  for (const fs::path& file : files) digests.push_back(digest({file}, read_unnoted_file(file)));
+  return digest(digests, "");
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
+/// Where the assembler looks for what it includes.
+std::vector<fs::path> include_folders(const fs::path& source) {
+  std::vector<fs::path> folders = {".", source.parent_path()};
+  const char* path = std::getenv("CPATH");
+  for (const llvm::StringRef folder : llvm::split(path == nullptr ? "" : path, ':'))
+    folders.emplace_back(folder.str());
+  return folders;
+}
+
+/// With these, clang takes options or programs that we do not know of.
+bool is_compiler_redirected() {
+  return std::getenv("CCC_OVERRIDE_OPTIONS") != nullptr || std::getenv("COMPILER_PATH") != nullptr;
 }
 
 /// An entry is the code object, and then a digest of it and of its key.
 std::optional<std::string> read_cache_entry(const fs::path& entry) try {
-  const std::string bytes = read_file(entry);
+  const std::string bytes = read_unnoted_file(entry);
   std::string object = bytes.substr(0, bytes.size() - std::min(bytes.size(), kDigestLetters));
   if (bytes != object + digest({entry.filename()}, object)) return std::nullopt;
   return object;
@@ -166,44 +203,70 @@ std::string compile_unmarked_copy(const fs::path& source, std::string_view conte
   }
 }
 
-std::string build(const fs::path& source, const TargetId& target, const BuildOptions& options) {
+/// Adds the files that the code object is made from to `files`, as far as they are known if it fails.
+std::string build(const fs::path& source, const TargetId& target, const BuildOptions& options,
+                  std::set<fs::path>& files) {
   const Language language = language_of(source);
-  std::string contents = read_file(source, kMostSourceBytes);
-  const auto has_directive = [&](const char* word) {
-    return llvm::StringRef(contents).contains_insensitive(word);
-  };
+  std::string contents = read_unnoted_file(source, kMostSourceBytes);
   Arguments arguments = clang_arguments(language, target, options);
   const fs::path whole = fs::absolute(source).lexically_normal();
   if (language == Language::assembly) {
     // Source lines come from the assembler, unless the source brings its own.
-    if (!has_directive(".loc")) arguments.emplace_back("-g");
+    if (!llvm::StringRef(contents).contains_insensitive(".loc")) arguments.emplace_back("-g");
     arguments.push_back("-I" + whole.parent_path().string());
   }
   arguments.push_back(whole.string());
+  files.insert(whole);
   const ScratchFolder scratch;
-  // The key must cover included files. The preprocessor shows them, but nothing shows the assembler's.
-  const bool cacheable = language != Language::assembly || !has_directive(".inc");
-  if (language == Language::hip || language == Language::opencl)
-    contents = preprocess(source, arguments, scratch);
+  const bool is_preprocessed = language == Language::hip || language == Language::opencl;
+  if (is_preprocessed) contents = preprocess(source, arguments, scratch, files);
   if (const Arguments more = language == Language::hip ? missing_headers(contents) : Arguments{};
       !more.empty()) {
     arguments.insert(arguments.end(), more.begin(), more.end());
-    contents = preprocess(source, arguments, scratch);
+    contents = preprocess(source, arguments, scratch, files);
   }
-  const auto folder = cacheable ? cache_folder() : std::nullopt;
-  const fs::path entry = folder.value_or("") / (digest(arguments, contents) + kEntrySuffix);
-  if (const auto cached = folder ? read_cache_entry(entry) : std::nullopt) return *cached;
+  const auto included = assembler_includes(is_preprocessed            ? plain_c_strings(contents)
+                                           : language == Language::ir ? plain_ir_strings(contents)
+                                                                      : contents,
+                                           include_folders(whole));
+  if (included) files.insert(included->begin(), included->end());
+
+  // The preprocessed text shows which files were found, but not a macro's value in a pragma. Nothing shows
+  // for certain what the assembler includes.
+  const auto folder = included || is_compiler_redirected() ? std::nullopt : cache_folder();
+  const auto sources = folder ? digest_of_files(files) : std::nullopt;
+  const std::string key =
+      digest({digest(arguments, contents), sources.value_or("")}, compiler_stamp(GFXSIM_CLANG));
+  const fs::path entry = folder.value_or("") / (key + kEntrySuffix);
+  if (const auto cached = sources ? read_cache_entry(entry) : std::nullopt) return *cached;
   std::string object = without_byte_order_mark(contents).size() == contents.size()
                            ? run_clang(source, arguments, scratch)
                            : compile_unmarked_copy(source, contents, arguments, scratch);
-  if (folder) write_cache_entry(entry, object);
+  // A file may have been saved again while clang ran.
+  if (sources && sources == digest_of_files(files)) write_cache_entry(entry, object);
   return object;
+}
+
+struct Built {
+  std::set<fs::path> files;
+  std::string object;
+  std::exception_ptr failure;
+};
+
+Built try_to_build(const fs::path& source, const TargetId& target, const BuildOptions& options) {
+  Built built;
+  try {
+    built.object = build(source, target, options, built.files);
+  } catch (const InputError&) {
+    built.failure = std::current_exception();
+  }
+  return built;
 }
 
 struct {
   std::mutex mutex;
   u32 users = 0;
-  std::map<std::string, std::shared_future<std::string>> builds;
+  std::map<std::string, std::shared_future<Built>> builds;
 } remembered;
 
 }  // namespace
@@ -242,13 +305,18 @@ FrozenSources::~FrozenSources() {
 }
 
 std::string compile(const fs::path& source, const TargetId& target, const BuildOptions& options) {
-  std::shared_future<std::string> outcome =
-      std::async(std::launch::deferred, build, source, target, options).share();
+  note_input(source);
+  std::shared_future<Built> outcome =
+      std::async(std::launch::deferred, try_to_build, source, target, options).share();
   if (const std::scoped_lock lock(remembered.mutex); remembered.users != 0) {
     const std::string key = digest(clang_arguments(language_of(source), target, options), source.string());
     outcome = remembered.builds.try_emplace(key, outcome).first->second;
   }
-  return outcome.get();
+  const Built& built = outcome.get();
+  for (const fs::path& file : built.files) note_input(file);
+  if (built.failure) std::rethrow_exception(built.failure);
+  FilesRead::add(source, built.object);
+  return built.object;
 }
 
 }  // namespace gfxsim

@@ -7,6 +7,7 @@
 
 #include <random>
 
+#include "sim/code/file_use.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
@@ -21,16 +22,30 @@ constexpr std::size_t kMostDrafts = 256;
   throw InputError(fmt::format("{}: cannot write it: {}", path.string(), error.code().message()));
 }
 
-/// A descriptor for what a rename must not replace.
-std::optional<int> open_stream(const fs::path& path) {
+int open_stream(const fs::path& path) {
   if (path == "-" || path == "/dev/stdout") return dup(STDOUT_FILENO);
   if (path == "/dev/stderr") return dup(STDERR_FILENO);
-  if (path.parent_path() != "/dev/fd" && (!fs::exists(path) || fs::is_regular_file(path)))
-    return std::nullopt;
   return open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
 }
 
 }  // namespace
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return path == "-" || path == "/dev/stdout" || path == "/dev/stderr" || path.parent_path() == "/dev/fd" ||
+         (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
+}
+
+fs::path destination_of(const fs::path& path) try {
+  constexpr int kMostLinks = 40;
+  fs::path destination = fs::weakly_canonical(fs::absolute(path));
+  // That stops at a link to a file that is not there yet.
+  for (int links = 0; links < kMostLinks && fs::is_symlink(destination); ++links)
+    destination = fs::weakly_canonical(destination.parent_path() / fs::read_symlink(destination));
+  return destination;
+} catch (const std::system_error& error) {
+  cannot_write(path, error);
+}
 
 void write_all(const Descriptor& file, std::string_view contents) {
   while (!contents.empty()) {
@@ -40,8 +55,7 @@ void write_all(const Descriptor& file, std::string_view contents) {
   }
 }
 
-FileSet::Draft::Draft(fs::path path)
-    : path_(std::move(path)), destination_(fs::weakly_canonical(fs::absolute(path_))) {
+FileSet::Draft::Draft(fs::path path) : path_(std::move(path)), destination_(destination_of(path_)) {
   const fs::path folder = destination_.parent_path();
   fs::create_directories(folder);
   std::random_device random;
@@ -81,7 +95,8 @@ void FileSet::Draft::publish() {
 }
 
 void FileSet::add(const fs::path& path, std::string_view contents) try {
-  if (const auto stream = open_stream(path)) return write_all(Descriptor(*stream), contents);
+  note_output("", path);
+  if (is_stream(path)) return write_all(Descriptor(open_stream(path)), contents);
   if (drafts_.size() == kMostDrafts) publish();
   drafts_.emplace_back(path).write(contents);
 } catch (const std::system_error& error) {

@@ -30,7 +30,7 @@ class FileSet {
 
    private:
     fs::path path_;
-    fs::path destination_;  // past any symbolic link
+    fs::path destination_;
     fs::path temporary_;
     bool is_named_ = false;
     std::optional<Descriptor> file_;
@@ -38,6 +38,12 @@ class FileSet {
 
   std::list<Draft> drafts_;
 };
+
+/// Whether it is a device, a pipe or standard output, which is written to and not replaced.
+bool is_stream(const fs::path& path);
+/// The file that a write to `path` makes or replaces: absolute, and past any symbolic link. Throws
+/// `InputError`.
+fs::path destination_of(const fs::path& path);
 
 /// Throws `std::system_error`.
 void write_all(const Descriptor& file, std::string_view contents);

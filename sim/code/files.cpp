@@ -7,12 +7,20 @@
 #include <fstream>
 
 #include "sim/code/file_set.h"
+#include "sim/code/file_use.h"
 #include "sim/code/host_limits.h"
 #include "sim/errors.h"
 
 namespace gfxsim {
 
 std::string read_file(const fs::path& path, u64 limit) {
+  note_input(path);
+  std::string contents = read_unnoted_file(path, limit);
+  FilesRead::add(path, contents);
+  return contents;
+}
+
+std::string read_unnoted_file(const fs::path& path, u64 limit) {
   std::error_code error;
   // A device may never end, and opening a FIFO waits for a writer.
   if (const fs::file_status status = fs::status(path, error); !error && !fs::is_regular_file(status)) {

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "sim/code/file_use.h"
 #include "sim/errors.h"
 #include "sim/launch/npy.h"
 #include "sim/report/report.h"
@@ -60,6 +61,10 @@ class Dump final : public Tool {
     dispatch_ = &dispatch;
     lines_.emplace(dispatch.program());
     earlier_launch_did_ = capture_.has_value();
+    for (u32 wave = 0; wave < dispatch.waves_per_workgroup(); ++wave) {
+      for (const char* part : {"sgpr", "vgpr", "agpr", "lds"})
+        note_output("--dump-dir", file_for(wave, part));
+    }
   }
 
   std::unique_ptr<WorkgroupObserver> observe(const Dim3& workgroup) override {
@@ -80,9 +85,7 @@ class Dump final : public Tool {
     }
     Json waves = Json::array();
     for (const auto& [index, snapshot] : capture_->waves) {
-      const auto path = [&, wave = index](const char* part) {
-        return request_.folder / fmt::format("wave{}_{}.npy", wave, part);
-      };
+      const auto path = std::bind_front(&Dump::file_for, this, index);
       save(path("sgpr"), snapshot.sgprs, 0);
       save(path("vgpr"), snapshot.vgprs, capture_->lanes);
       save(path("agpr"), snapshot.agprs, capture_->lanes);
@@ -121,6 +124,10 @@ class Dump final : public Tool {
     std::map<u64, bool> matches_;
     std::map<u32, std::pair<u64, u64>> visits_;  // by wave
   };
+
+  fs::path file_for(u32 wave, const char* part) const {
+    return request_.folder / fmt::format("wave{}_{}.npy", wave, part);
+  }
 
   bool matches(const isa::Instruction& instruction) {
     const std::scoped_lock lock(mutex_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/code/file_use.h"
 #include "sim/code/spelling.h"
 
 namespace gfxsim {
@@ -10,6 +11,21 @@ namespace {
 constexpr std::size_t kMostLayers = 256;
 
 enum class Level : u8 { file, overlay, launch };
+
+/// They are the user's inputs even where a dry run, or the choice of a variant, leaves them unread.
+void note_named_files(const Node& layer) {
+  if (const auto code = layer.find("code"); code && code->is_scalar()) note_input(code->path());
+  const auto buffers = layer.find("buffers");
+  if (!buffers || !buffers->is_map()) return;
+  for (const auto& [name, buffer] : buffers->entries()) {
+    for (const char* key : {"fill", "expect"}) {
+      const auto values = buffer.is_map() ? buffer.find(key) : std::nullopt;
+      if (values && values->is_scalar() &&
+          (values->word().ends_with(".npy") || values->word().ends_with(".bin")))
+        note_input(values->path());
+    }
+  }
+}
 
 void check_keys(const Node& layer, Level level) {
   std::vector<std::string_view> keys = {"code",     "kernel", "grid", "block", "cluster",
@@ -21,6 +37,7 @@ void check_keys(const Node& layer, Level level) {
   if (level == Level::file)
     keys.insert(keys.end(), {"schema", "description", "priority", "variants", "cases"});
   layer.allow_keys(keys);
+  note_named_files(layer);
   if (const auto gemm = layer.find("gemm")) {
     gemm->allow_keys({"a", "b", "c", "d", "compute", "order", "trans", "partials", "splits", "sparse",
                       "groups", "layout_a", "layout_b", "layout_c", "layout_d", "scale_a", "scale_b",

@@ -36,7 +36,7 @@ std::string cannot_write(const fs::path& path, const std::system_error& error) {
 
 Journal::Journal(fs::path path) : path_(std::move(path)) {
   try {
-    const std::string text = fs::exists(path_) ? read_file(path_, kMostResultBytes) : "";
+    const std::string text = fs::exists(path_) ? read_unnoted_file(path_, kMostResultBytes) : "";
     // A kill may have cut even the first line short.
     const bool is_new = kFirstLine.starts_with(text);
     if (!is_new) read(without_byte_order_mark(text));

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "sim/code/file_use.h"
 #include "sim/code/spelling.h"
 #include "sim/launch/selection.h"
 #include "sim/sweep/formats.h"
@@ -177,6 +178,7 @@ class Reader {
     if (item.is_map()) item.allow_keys({"launch", "kernel", "name", "params"});
     const Node launch = item.is_map() ? item.at("launch") : item;
     Subject subject{launch.text(), launch.path().string()};
+    note_input(launch.path());
     const auto bundled = bundled_kernels();
     if (std::error_code ignored; fs::is_regular_file(launch.path(), ignored)) {
       if (names_a_launch(subject.launch)) subject.parameters = parameters_of(launch.path());
