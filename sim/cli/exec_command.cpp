@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <llvm/Support/Program.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -6,6 +7,7 @@
 
 #include "sim/cli/check_options.h"
 #include "sim/cli/option_values.h"
+#include "sim/code/file_use.h"
 #include "sim/errors.h"
 #include "sim/hip/summary.h"
 #include "sim/report/printable.h"
@@ -83,6 +85,10 @@ void exec_command(const po::variables_map& options, Report& report) {
   Process::Options start{settings.environment()};
   if (json) start.descriptors[STDOUT_FILENO] = STDERR_FILENO;
   const std::vector<std::string> words = texts_of(options, "words");
+  // Any word may be a file that the program reads.
+  for (const std::string& word : words) note_input(word);
+  if (const auto program = llvm::sys::findProgramByName(words[0].empty() ? "." : words[0]))
+    note_input(*program);
   std::vector<Finding> findings;
   report = hip::summarize(settings, Process(words, start).wait(), findings);
   write_sarif(options, findings, words[0]);

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "sim/code/installation.h"
+#include "sim/text.h"
 
 namespace gfxsim::hip {
 namespace {
@@ -63,6 +64,10 @@ void for_each_field(Finding& finding, Visit visit) {
 
 fs::path runtime_folder() { return installation().hip_folder; }
 
+bool Settings::chooses(const std::string& kernel) const {
+  return mentions(kernel, only) || mentions(readable_name(kernel), only);
+}
+
 Settings Settings::from_environment() {
   Settings settings;
   for_each_setting(settings, []<class T>(T& value, const char* name) {
@@ -113,6 +118,13 @@ void Journal::add_finding(Finding finding) {
   Json fields;
   for_each_field(finding, [&](const auto& field) { fields.push_back(field); });
   add_note("findings", fields);
+}
+
+void Journal::add_input(const fs::path& file) {
+  // A library registers hundreds of bundles in a row.
+  if (std::exchange(last_input_, file) == file) return;
+  std::error_code ignored;
+  add_note("inputs", fs::canonical(file, ignored).string());
 }
 
 void Journal::add_note(const std::string& kind, const Json& note) {

@@ -36,6 +36,9 @@ struct Settings {
   u64 most_instructions = u64{1} << 29;  // for one workgroup
   std::string journal;
 
+  /// Whether `only` takes in the kernel of this symbol.
+  bool chooses(const std::string& kernel) const;
+
   /// Without `gfxsim exec`, GFXSIM_TARGET alone gives them.
   static Settings from_environment();
   /// The variables that make a program load the stand-in, and hand it these settings.
@@ -60,12 +63,15 @@ class Journal {
   u64 add_kernel(const std::string& name);
   void add_launch(u64 kernel, const Usage& usage);
   void add_finding(Finding finding);
+  /// A file that the program takes code from.
+  void add_input(const fs::path& file);
   void add_note(const std::string& kind, const nlohmann::ordered_json& note);
 
  private:
   void append(const std::string& line);
 
   std::optional<Descriptor> file_;
+  fs::path last_input_;
 };
 
 struct KernelUsage : Usage {

@@ -4,8 +4,10 @@
 
 #include <set>
 
+#include "sim/code/file_use.h"
 #include "sim/code/target_id.h"
 #include "sim/report/findings.h"
+#include "sim/text.h"
 #include "sim/timing/device.h"
 
 namespace gfxsim::hip {
@@ -64,6 +66,50 @@ void add_failed_calls(const Json& failures, Report& report) {
   if (!names.empty()) report.text += fmt::format("gfxsim: calls that failed: {}\n", fmt::join(names, ", "));
 }
 
+/// Why a program's own pass says nothing of what was asked.
+struct Gap {
+  Status status;
+  std::string why;
+};
+
+std::optional<Gap> refused_launch(const Json& failed_calls) {
+  for (const Json& failure : failed_calls) {
+    const std::string call = failure["call"];
+    const std::string error = failure["error"];
+    if (!mentions(call, "Launch") || mentions(call, "LaunchHostFunc")) continue;
+    return Gap{error == "hipErrorNotSupported"     ? Status::unsupported
+               : error == "hipErrorNoBinaryForGpu" ? Status::error
+                                                   : Status::fail,
+               fmt::format("a launch was refused, and so was not checked: {}: {} ({})", call,
+                           failure["message"].get<std::string>(), error)};
+  }
+  return std::nullopt;
+}
+
+std::optional<Gap> find_gap(const Settings& settings, std::vector<KernelUsage> kernels,
+                            const Json& failed_calls) {
+  constexpr std::size_t kShown = 10;
+  if (!settings.check && !settings.time && settings.capture.empty()) return std::nullopt;
+  if (auto refused = settings.check ? refused_launch(failed_calls) : std::nullopt) return refused;
+  const char* done = settings.check ? "checked" : settings.time ? "timed" : "captured";
+  std::erase_if(kernels, [](const KernelUsage& kernel) { return kernel.launches == 0; });
+  if (kernels.empty()) {
+    const std::string cause = failed_calls.empty()
+                                  ? "does it use libamdhip64.so, and keep the environment that it is given?"
+                                  : fmt::format("{} failed: {}", failed_calls[0]["call"].get<std::string>(),
+                                                failed_calls[0]["message"].get<std::string>());
+    return Gap{Status::error, fmt::format("it ran no kernel, so nothing was {}; {}", done, cause)};
+  }
+  std::vector<std::string> names;
+  for (const KernelUsage& kernel : kernels) {
+    if (settings.chooses(kernel.name)) return std::nullopt;
+    if (names.size() < kShown) names.push_back(readable_name(kernel.name));
+  }
+  return Gap{Status::error,
+             fmt::format("--kernel {} matches none of the kernels that ran: {}{}", settings.only,
+                         fmt::join(names, ", "), kernels.size() > kShown ? ", ..." : "")};
+}
+
 }  // namespace
 
 Report summarize(const Settings& settings, const Ending& ending, std::vector<Finding>& findings) {
@@ -74,6 +120,7 @@ Report summarize(const Settings& settings, const Ending& ending, std::vector<Fin
     const std::string text = list(kind)[0];
     return text.substr(0, text.find('\n'));
   };
+  for (const Json& file : list("inputs")) note_input(file.get<std::string>());
   findings = findings_in(notes);
   Report report;
   report.details = {{"target", settings.target},
@@ -106,6 +153,10 @@ Report summarize(const Settings& settings, const Ending& ending, std::vector<Fin
       report.exit_code = ending.exit_code;
   } else if (!list("errors").empty() && ending.exit_code == 0) {
     report.status = Status::error;
+  } else if (const auto gap = find_gap(settings, kernels, list("failed_calls"));
+             gap && ending.exit_code == 0) {
+    report.status = gap->status;
+    report.message += ", but " + gap->why;
   } else {
     report.status = ending.exit_code == 0                                ? Status::pass
                     : ending.exit_code == static_cast<int>(Status::skip) ? Status::skip

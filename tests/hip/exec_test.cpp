@@ -117,7 +117,39 @@ TEST_CASE("--check fails a program that exits with 0") {
   expect(exec("--check --target gfx942", {calls(), "race", "77"}), 1, {"calls.hip:"});
   expect(exec("--check --suppress race --kinds race,wait --target gfx942", {calls(), "race"}), 0,
          {"suppressed"});
-  expect(exec("--check --kernel add --target gfx942", {calls(), "race"}), 0);
+  const Words both = {"sh", "-c", R"("$0" race && "$0" add)", calls()};
+  expect(exec("--check --kernel add --target gfx942", both), 0);
+}
+
+TEST_CASE("--check does not pass when it checked nothing, or when a launch was refused") {
+  expect(exec("--check --target gfx1030", {calls(), "add"}), 2,
+         {"but a launch was refused", "no code for gfx1030"});
+  expect(exec("--check --target gfx942", {"sh", "-c", R"("$0" add && "$0" errors)", calls()}), 1,
+         {"but a launch was refused", "hipErrorInvalidConfiguration"});
+  const Folder folder;
+  for (const std::string& option : Words{"--check", "--time", "--capture " + folder / ""}) {
+    CAPTURE(option);
+    expect(exec(option + " --target gfx942", {calls(), "properties"}), 2, {"ran no kernel"});
+    expect(exec(option + " --target gfx942", {"true"}), 2, {"ran no kernel"});
+    expect(exec(option + " --target gfx942 --kernel typo", {calls(), "add"}), 2,
+           {"--kernel typo matches none of the kernels that ran: add"});
+  }
+  for (const int code : {42, 77})
+    CHECK(exec("--check --target gfx1030", {calls(), "add", std::to_string(code)}).exit_code == code);
+}
+
+TEST_CASE("--sarif replaces neither the program, nor its arguments, nor the code that it loads") {
+  const Folder folder;
+  const std::string program = folder / "calls";
+  fs::copy_file(calls(), program);
+  const std::string options = "--check --target gfx942 --sarif ";
+  expect(exec(options + program, {program, "add"}), 2, {"would overwrite the input"});
+  expect(exec(options + program, {"sh", "-c", program + " add"}), 2, {"would overwrite the input"});
+  CHECK((read_file(program) == read_file(calls())));
+  const std::string data = folder.write("data", "kept");
+  expect(exec(options + data, {"cat", data}), 2, {"would overwrite the input"});
+  expect(exec(options + data, {"sh", "-c", program + " modules " + data}), 2, {"would overwrite the input"});
+  CHECK(read_file(data) == "kept");
 }
 
 TEST_CASE("with --time, events report the predicted time") {

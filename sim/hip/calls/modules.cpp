@@ -64,6 +64,7 @@ GFXSIM_EXPORT Handle __hipRegisterFatBinary(const FatBinary* binary) {
     dl_find_object file{};
     const char* name =
         _dl_find_object(const_cast<FatBinary*>(binary), &file) == 0 ? file.dlfo_link_map->l_name : "";
+    runtime.journal.add_input(*name == '\0' ? "/proc/self/exe" : name);
     module = runtime.modules.add(std::make_shared<Module>(*name == '\0' ? program_invocation_name : name,
                                                           binary->bundle, runtime.memory));
   });
@@ -101,6 +102,7 @@ GFXSIM_EXPORT void __hipRegisterManagedVar(Handle module, void** pointer, const 
 GFXSIM_EXPORT Error hipModuleLoad(Handle* module, const char* path) {
   return call([&](Runtime& runtime) {
     require(path != nullptr, "the path is null");
+    runtime.journal.add_input(path);
     std::string bytes;
     try {
       bytes = read_file(path);

@@ -12,7 +12,6 @@
 #include "sim/engine/floating_point.h"
 #include "sim/engine/host_services.h"
 #include "sim/engine/scheduler.h"
-#include "sim/text.h"
 #include "sim/timing/predict.h"
 
 namespace gfxsim::hip {
@@ -46,11 +45,6 @@ Launcher::Launcher(Runtime& runtime)
   if (settings_.check) checker_.emplace(check_options(settings_));
 }
 
-bool Launcher::is_chosen(const Function& function) const {
-  const std::string& name = function.kernel.kernel->name;
-  return mentions(name, settings_.only) || mentions(readable_name(name), settings_.only);
-}
-
 void Launcher::run(Function& function, const DispatchRequest& request) {
   const DefaultFloatingPoint floating_point;
   const Kernel& kernel = *function.kernel.kernel;
@@ -64,7 +58,7 @@ void Launcher::run(Function& function, const DispatchRequest& request) {
       services_->print_to(stdout);
     }
   }
-  if (capturer_ && is_chosen(function)) {
+  if (capturer_ && settings_.chooses(kernel.name)) {
     try {
       if (const auto file = capturer_->save(function, request))
         runtime_.journal.add_note("captures", file->string());
@@ -94,8 +88,9 @@ void Launcher::report_findings() {
 
 Usage Launcher::execute(Function& function, const DispatchRequest& request) {
   const Dispatch dispatch(*function.program, runtime_.memory.device(), request);
-  const ExecutionOptions options{.max_instructions_per_workgroup = settings_.most_instructions,
-                                 .observer = checker_ && is_chosen(function) ? &*checker_ : nullptr};
+  const ExecutionOptions options{
+      .max_instructions_per_workgroup = settings_.most_instructions,
+      .observer = checker_ && settings_.chooses(dispatch.kernel().name) ? &*checker_ : nullptr};
   const f64 predicted_us = settings_.time ? predict(dispatch, key_of(function, request)) : 0;
   runtime_.predicted_microseconds += predicted_us;
   ExecutionStats stats;

@@ -22,7 +22,6 @@ class Launcher {
   f64 predict(const Dispatch& dispatch, const LaunchKey& key);
   void report_stop(const Function& function, const KernelStop& stop);
   void report_findings();
-  bool is_chosen(const Function& function) const;
 
   Runtime& runtime_;
   const Settings& settings_;
