@@ -29,6 +29,8 @@ struct Mismatch {
   double bound = 0;
   double share = 0;  // of the bound, which is infinite for NaN and where the bound is 0
   int part = 0;
+  std::string exact_expected;  // of integers, which f64 may not tell apart; or empty
+  std::string exact_actual;
 };
 
 struct Verdict {

@@ -10,6 +10,8 @@ constexpr i64 kLargestSize = i64{1} << 40;
 template <class Number>
 Number parse_number(std::string_view word) {
   if (const auto value = to_number<Number>(word)) return *value;
+  if (mentions(word, ","))
+    throw std::invalid_argument("it must be one number, without commas; only gfxsim sweep takes a list");
   throw std::invalid_argument(std::is_integral_v<Number> ? "it is not a whole number in range"
                                                          : "it is not a number");
 }

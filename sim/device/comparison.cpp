@@ -140,9 +140,7 @@ class Comparison {
       if (errors_.empty()) errors_ = errors_in_ulps(*gemm, std::array{problem.output()});
     }
     for (const Buffer& buffer : problem.buffers().all()) {
-      if (buffer.expected)
-        result.verdicts.push_back(
-            ref::compare(buffer.tensor, buffer.stored(), buffer.expected, buffer.tolerance));
+      if (buffer.expected) result.verdicts.push_back(buffer.compare());
     }
     const Report report = report_run(result);
     Json& details = compared_.report.details["device"];

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/launch/exact_values.h"
+
 namespace gfxsim::device {
 namespace {
 
@@ -12,7 +14,8 @@ f64 steps_between(const ref::Element& type, ref::Code one, ref::Code other) {
   const f64 first = type.decode(one);
   const f64 second = type.decode(other);
   if (std::isnan(first) || std::isnan(second)) return std::isnan(first) && std::isnan(second) ? 0 : HUGE_VAL;
-  if (type.is_integer()) return std::max(std::fabs(first - second), 1.0);
+  if (type.is_integer())
+    return static_cast<f64>(std::fabs(exact_value(type, one) - exact_value(type, other)));
   // Without their signs, the codes count the values in order.
   const u64 mask = low_bits(type.bits - (type.kind == ref::Element::Kind::real ? 1 : 0));
   const u64 larger = std::max(one & mask, other & mask);

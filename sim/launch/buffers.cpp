@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host_ref/inputs.h"
 #include "sim/code/host_limits.h"
 #include "sim/errors.h"
 #include "sim/launch/launch_file.h"
@@ -45,6 +46,17 @@ ref::Stored Buffer::stored() const {
   return {allocation->bytes().data(),
           [memory = allocation](u64 offset, u64 bytes) { memory->touch(offset, bytes); },
           allocation->filled_parts()};
+}
+
+void Buffer::assign(const ExactValues& numbers) {
+  if (!is_wide_integer(*tensor.type)) return ref::assign_tensor(tensor, as_values(numbers));
+  image = std::make_shared<const std::string>(integer_image(tensor, numbers));
+  tensor.values = as_values(numbers_in(image, tensor));
+}
+
+ref::Verdict Buffer::compare() const {
+  return tensor.type->is_integer() ? compare_integers(tensor, stored(), expected, tolerance, image.get())
+                                   : ref::compare(tensor, stored(), as_values(expected), tolerance);
 }
 
 Buffer& Buffers::add(const Node& node, const std::string& name, const ref::Element& type, ref::Layout layout,

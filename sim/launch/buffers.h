@@ -5,6 +5,7 @@
 
 #include "host_ref/validate.h"
 #include "sim/engine/device_memory.h"
+#include "sim/launch/exact_values.h"
 #include "sim/launch/scope.h"
 
 namespace gfxsim {
@@ -14,13 +15,17 @@ struct Buffer {
   Allocation* allocation = nullptr;
   std::size_t axes = 2;  // as it is saved
   bool read_only = false;
-  /// From a .bin file, which is copied bit for bit: values pass through f64, which alters NaNs and large
-  /// integers.
+  /// What memory starts as, bit for bit, where f64 would alter NaNs or large integers.
   std::shared_ptr<const std::string> image;
-  ref::Values expected;
+  bool is_from_bin = false;  // and so is saved as one
+  ExactValues expected;
   ref::Tolerance tolerance;
 
   ref::Stored stored() const;
+  /// Throws `std::invalid_argument` if one is not a value of the type.
+  void assign(const ExactValues& numbers);
+  /// Holds memory against `expected`.
+  ref::Verdict compare() const;
 };
 
 class Buffers {

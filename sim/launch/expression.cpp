@@ -239,6 +239,12 @@ i64 evaluate(const Expression& expression, const Lookup& lookup) {
   if (symbol == "?") return operand(0) != 0 ? operand(1) : operand(2);
   if (symbol == "&&") return i64{operand(0) != 0 && operand(1) != 0};
   if (symbol == "||") return i64{operand(0) != 0 || operand(1) != 0};
+  const bool heeds_sign =
+      symbol == "/" || symbol == "%" || symbol[0] == '>' || symbol == "<" || symbol == "<=";
+  if (heeds_sign && std::ranges::any_of(expression.operands, [](const Expression& each) {
+        return each.kind == Kind::integer && each.real >= 0x1p63 && each.integer < 0;
+      }))
+    reject("'" + symbol + "' is signed, and cannot take a number of 2^63 or more");
   const i64 left = operand(0);
   return apply_operator(symbol, left, operand(1));
 }

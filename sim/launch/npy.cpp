@@ -34,8 +34,7 @@ constexpr auto kTypes = std::to_array<NamePair>({{"f8", "f64"},
                                                  {"b1", "u8"}});
 
 struct Header {
-  const ref::Element* type = nullptr;
-  bool big_endian = false;
+  llvm::StringRef descriptor;  // such as <f4
   bool fortran_order = false;
   std::vector<Index> shape;
   std::string_view data;
@@ -50,13 +49,8 @@ Header read_header(std::string_view file) {
   if (length > file.size()) throw std::invalid_argument("it is truncated");
   const llvm::StringRef text = file.substr(0, length);
   const auto after = [&](const char* key) { return text.split(key).second.split(':').second.ltrim(); };
-  const llvm::StringRef code = after("'descr'").split('\'').second.split('\'').first;
-  const auto* known = std::ranges::find(kTypes, std::string_view(code.substr(1)), &NamePair::first);
-  if (known == kTypes.end())
-    throw std::invalid_argument(
-        fmt::format("its type '{}' is not a NumPy integer, float or complex type", code.str()));
-  Header header{&ref::element(known->second),
-                code.starts_with(">"),
+  if (after("'descr'").starts_with("[")) throw std::invalid_argument("its elements are records, not numbers");
+  Header header{after("'descr'").split('\'').second.split('\'').first,
                 after("'fortran_order'").starts_with("True"),
                 {},
                 file.substr(length)};
@@ -69,66 +63,128 @@ Header read_header(std::string_view file) {
   return header;
 }
 
+const NamePair* numpy_type_of(const ref::Element& type) {
+  const auto* known = std::ranges::find(kTypes, type.name, &NamePair::second);
+  return known == kTypes.end() ? nullptr : known;
+}
+
+/// ml_dtypes saves e5m2 as <f1, and its other types as voids, which tell only their size.
+const ref::Element& type_in_file(llvm::StringRef descriptor, const NpyUse& use) {
+  const std::string_view code = descriptor.substr(1);
+  if (code == "f1") return ref::element("bf8");
+  const ref::Element& wanted = *use.type;
+  const bool is_foreign = !wanted.is_integer() && wanted.bits <= 16 && numpy_type_of(wanted) == nullptr;
+  const std::string bytes = std::to_string((wanted.bits + 7) / 8);
+  const bool takes_bits = is_foreign && wanted.bits >= 8 && !use.is_scaled;
+  const std::string mend =
+      fmt::format("save its values with astype('float32'){}",
+                  takes_bits ? fmt::format(", or the bits of {} with view('V{}')", wanted.name, bytes) : "");
+  if (code.starts_with('V')) {
+    if (takes_bits && code == "V" + bytes && (descriptor != "<V1" || wanted.name != "bf8")) return wanted;
+    throw std::invalid_argument(fmt::format("its type '{}' is raw bytes, which cannot be taken for {}{}; {}",
+                                            descriptor.str(), use.is_scaled ? "scaled " : "", wanted.name,
+                                            mend));
+  }
+  if (is_foreign && (code == "u" + bytes || code == "i" + bytes)) {
+    throw std::invalid_argument(fmt::format("its integers ('{}') may be values or the bits of {}; {}",
+                                            descriptor.str(), wanted.name, mend));
+  }
+  const auto* known = std::ranges::find(kTypes, code, &NamePair::first);
+  if (known == kTypes.end())
+    throw std::invalid_argument(
+        fmt::format("its type '{}' is not a NumPy integer, float or complex type", descriptor.str()));
+  return ref::element(known->second);
+}
+
 std::vector<Index> without_leading_ones(std::vector<Index> shape) {
   shape.erase(shape.begin(), std::ranges::find_if(shape, [](Index size) { return size != 1; }));
   return shape;
 }
 
+const NamePair& saved_type(const ref::Element& type) {
+  const NamePair* known = numpy_type_of(type);
+  return known != nullptr ? *known : *numpy_type_of(ref::element(type.is_integer() ? "i8" : "f32"));
+}
+
+/// `codes(line, part, out)` gives them in the saved type.
+template <class Codes>
+std::string npy_of_codes(const fs::path& path, Codes codes, const ref::Coordinates& shape, std::size_t axes,
+                         const NamePair& type) {
+  const ref::Element& stored = ref::element(type.second);
+  const std::size_t part_bytes = stored.bits / 8;
+  if (static_cast<u64>(shape[0] * shape[1] * shape[2]) > memory_limit() / 2 / part_bytes / stored.parts)
+    throw InputError(path.string() + ": the tensor is too large to save: it takes over half of " +
+                     describe_memory_limit());
+  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                   part_bytes == 1 ? '|' : '<', type.first,
+                                   fmt::join(shape.end() - axes, shape.end(), ", "), axes == 1 ? "," : "");
+  header.resize(round_up(header.size() + 11, 64) - 11, ' ');
+  header += '\n';
+  std::string file = fmt::format("{}{:c}{:c}{:c}{:c}{}", kMagic, 1, 0, static_cast<char>(header.size()),
+                                 static_cast<char>(header.size() >> 8), header);
+  std::array<std::vector<ref::Code>, 2> row;
+  row.fill(std::vector<ref::Code>(shape[2]));
+  for (Index line = 0; line < shape[0] * shape[1]; ++line) {
+    for (int part = 0; part < stored.parts; ++part)
+      codes(ref::Line{{line / shape[1], line % shape[1], 0}, ref::kColumn, shape[2]}, part, row[part].data());
+    for (Index index = 0; index < shape[2] * stored.parts; ++index)
+      file.append(reinterpret_cast<const char*>(&row[index % stored.parts][index / stored.parts]),
+                  part_bytes);
+  }
+  return file;
+}
+
 }  // namespace
 
-ref::Values read_npy(const fs::path& path, const ref::Coordinates& shape, int parts) try {
+ExactValues read_npy(const fs::path& path, const ref::Coordinates& shape, const NpyUse& use) try {
   const auto file = std::make_shared<const std::string>(read_file(path, memory_limit() / 2));
   const Header header = read_header(*file);
+  const ref::Element& type = type_in_file(header.descriptor, use);
   const std::vector<Index> wanted = without_leading_ones({shape.begin(), shape.end()});
   if (without_leading_ones(header.shape) != wanted) {
     throw std::invalid_argument(
         fmt::format("its shape is ({}), and the problem needs ({})", fmt::join(header.shape, ", "),
                     fmt::join(shape.begin() + (shape[0] == 1 ? 1 : 0), shape.end(), ", ")));
   }
-  if (header.type->parts > parts) throw std::invalid_argument("it is complex, and the tensor is real");
-  const Index part_bytes = header.type->bits / 8;
-  if (std::cmp_less(header.data.size() / part_bytes / header.type->parts, shape[0] * shape[1] * shape[2]))
+  if (type.parts > use.type->parts) throw std::invalid_argument("it is complex, and the tensor is real");
+  const Index part_bytes = type.bits / 8;
+  if (std::cmp_less(header.data.size() / part_bytes / type.parts, shape[0] * shape[1] * shape[2]))
     throw std::invalid_argument("it is truncated");
-  return ref::by_position([file, header, shape, part_bytes](const ref::Coordinates& at, int part) {
-    if (part >= header.type->parts) return 0.0;
+  const bool is_big_endian = header.descriptor.starts_with(">");
+  return [file, header, shape, part_bytes, is_big_endian, &type](const ref::Coordinates& at, int part) {
+    if (part >= type.parts) return Exact{0};
     const Index index = header.fortran_order ? at[0] + (at[1] + at[2] * shape[1]) * shape[0]
                                              : (at[0] * shape[1] + at[1]) * shape[2] + at[2];
     ref::Code code = 0;
-    std::memcpy(&code, header.data.data() + (index * header.type->parts + part) * part_bytes, part_bytes);
-    return header.type->decode(header.big_endian ? __builtin_bswap64(code) >> (64 - header.type->bits)
-                                                 : code);
-  });
+    std::memcpy(&code, header.data.data() + (index * type.parts + part) * part_bytes, part_bytes);
+    return exact_value(type, is_big_endian ? __builtin_bswap64(code) >> (64 - type.bits) : code);
+  };
 } catch (const std::invalid_argument& error) {
   throw InputError(path.string() + ": " + error.what());
 }
 
+ref::Values read_npy(const fs::path& path, const ref::Coordinates& shape, int parts) {
+  return as_values(read_npy(path, shape, {&ref::element(parts == 2 ? "c64" : "f64")}));
+}
+
 std::string npy_contents(const fs::path& path, const ref::Values& values, const ref::Coordinates& shape,
                          std::size_t axes, const ref::Element& type) {
-  const auto* known = std::ranges::find(kTypes, type.name, &NamePair::second);
-  if (known == kTypes.end())
-    known = std::ranges::find(kTypes, type.is_integer() ? "i1" : "f4", &NamePair::first);
-  const ref::Element& stored = ref::element(known->second);
-  const std::size_t part_bytes = stored.bits / 8;
-  if (static_cast<u64>(shape[0] * shape[1] * shape[2]) > memory_limit() / 2 / part_bytes / stored.parts)
-    throw InputError(path.string() + ": the tensor is too large to save: it takes over half of " +
-                     describe_memory_limit());
-  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   part_bytes == 1 ? '|' : '<', known->first,
-                                   fmt::join(shape.end() - axes, shape.end(), ", "), axes == 1 ? "," : "");
-  header.resize(round_up(header.size() + 11, 64) - 11, ' ');
-  header += '\n';
-  std::string file = fmt::format("{}{:c}{:c}{:c}{:c}{}", kMagic, 1, 0, static_cast<char>(header.size()),
-                                 static_cast<char>(header.size() >> 8), header);
-  std::array<std::vector<f64>, 2> row = {std::vector<f64>(shape[2]), std::vector<f64>(shape[2])};
-  for (Index line = 0; line < shape[0] * shape[1]; ++line) {
-    for (int part = 0; part < stored.parts; ++part)
-      values({{line / shape[1], line % shape[1], 0}, ref::kColumn, shape[2]}, part, row[part].data());
-    for (Index index = 0; index < shape[2] * stored.parts; ++index) {
-      const ref::Code code = stored.encode(row[index % stored.parts][index / stored.parts]);
-      file.append(reinterpret_cast<const char*>(&code), part_bytes);
-    }
-  }
-  return file;
+  const ref::Element& stored = ref::element(saved_type(type).second);
+  std::vector<f64> row;
+  const auto encode = [&](const ref::Line& line, int part, ref::Code* codes) {
+    row.resize(line.length);
+    values(line, part, row.data());
+    stored.encode(row, codes);
+  };
+  return npy_of_codes(path, encode, shape, axes, saved_type(type));
+}
+
+std::string npy_contents(const fs::path& path, const ref::Tensor& tensor, const ref::Stored& stored,
+                         std::size_t axes) {
+  if (!is_wide_integer(*tensor.type))
+    return npy_contents(path, ref::values_in(tensor, stored), tensor.shape(), axes, *tensor.type);
+  return npy_of_codes(path, std::bind_front(&ref::Tensor::read, &tensor, std::cref(stored)), tensor.shape(),
+                      axes, saved_type(*tensor.type));
 }
 
 void write_npy(const fs::path& path, const ref::Values& values, const ref::Coordinates& shape,

@@ -4,6 +4,7 @@
 
 #include "isa_models/matrix/arithmetic.h"
 #include "sim/code/file_set.h"
+#include "sim/code/file_use.h"
 #include "sim/code/host_limits.h"
 #include "sim/code/spelling.h"
 #include "sim/errors.h"
@@ -11,6 +12,7 @@
 #include "sim/launch/gemm_buffers.h"
 #include "sim/launch/npy.h"
 #include "sim/launch/variant.h"
+#include "sim/text.h"
 
 #include <algorithm>
 
@@ -38,26 +40,49 @@ std::shared_ptr<const std::string> read_image(const Node& node, const ref::Tenso
   return image;
 }
 
-ref::Values image_values(const std::shared_ptr<const std::string>& image, const ref::Tensor& tensor) {
-  return [image, &tensor](const ref::Line& line, int part, f64* out) {
-    const ref::Stored stored{reinterpret_cast<const std::byte*>(image->data())};
-    ref::values_in(tensor, stored)(line, part, out);
+/// A .npy or .bin file, a number, or an integer expression of the element's number `i`, its `row` and its
+/// `col`.
+ExactValues read_numbers(const Node& node, const ref::Tensor& tensor, const Scope& scope) {
+  const auto constant = [](Exact value) -> ExactValues {
+    return [value](const Coordinates& /*at*/, int part) { return part == 0 ? value : 0; };
+  };
+  if (names_image(node)) return numbers_in(read_image(node, tensor), tensor);
+  if (node.word().ends_with(".npy")) return read_npy(node.path(), tensor.shape(), {tensor.type});
+  if (node.word() == "zero") return constant(0);
+  const Expression expression = scope.parse(node);
+  const std::optional<f64> real = real_constant(expression);
+  if (real && !tensor.type->is_integer()) return constant(*real);
+  // Neither f64 nor i64 holds every 64-bit integer.
+  if (const auto number = to_number<Exact>(node.text()); number && expression.kind != Expression::Kind::name)
+    return constant(*number == 0 ? 0 : *number);
+  if (real) return constant(*real);
+  // An expression gives 64 bits, which are unsigned for a u64, and where they are written as one number.
+  const bool is_unsigned = tensor.type->name == "u64" ||
+                           (expression.kind == Expression::Kind::integer && !tensor.type->is_integer());
+  return [=, &scope, shape = tensor.shape()](const Coordinates& at, int part) {
+    if (part != 0) return Exact{0};
+    const Scope::Locals locals = {
+        {"i", (at[0] * shape[1] + at[1]) * shape[2] + at[2]}, {"row", at[1]}, {"col", at[2]}};
+    const i64 value = scope.value(expression, node, locals);
+    return is_unsigned ? static_cast<Exact>(static_cast<u64>(value)) : static_cast<Exact>(value);
   };
 }
 
-/// A .npy or .bin file, a real number, or an integer expression of the element's number `i`, its `row` and
-/// its `col`.
-ref::Values read_values(const Node& node, const ref::Tensor& tensor, const Scope& scope) {
-  if (names_image(node)) return image_values(read_image(node, tensor), tensor);
-  if (node.word().ends_with(".npy")) return read_npy(node.path(), tensor.shape(), tensor.type->parts);
-  if (node.word() == "zero") return ref::constant_values(0);
-  const Expression expression = scope.parse(node);
-  if (const auto real = real_constant(expression)) return ref::constant_values(*real);
-  return ref::by_position([=, &scope, shape = tensor.shape()](const Coordinates& at, int part) {
-    const Scope::Locals locals = {
-        {"i", (at[0] * shape[1] + at[1]) * shape[2] + at[2]}, {"row", at[1]}, {"col", at[2]}};
-    return part == 0 ? static_cast<f64>(scope.value(expression, node, locals)) : 0;
+/// The reference is computed in f64.
+ref::Values read_gemm_input(const fs::path& path, const Coordinates& shape, const NpyUse& use) {
+  return as_values([numbers = read_npy(path, shape, use), use](const Coordinates& at, int part) {
+    const Exact number = numbers(at, part);
+    if (is_wide_integer(*use.type) && std::fabs(number) > 0x1p53) {
+      throw std::invalid_argument(
+          fmt::format("{:.0f} at row {}, column {} is past 2^53, the limit for a gemm", number, at[ref::kRow],
+                      at[ref::kColumn]));
+    }
+    return number;
   });
+}
+
+fs::path saved_file(const fs::path& folder, const Buffer& buffer) {
+  return folder / (buffer.tensor.name + (buffer.is_from_bin && buffer.image ? ".bin" : ".npy"));
 }
 
 /// Where validation must allow for more than IEEE arithmetic that truncates.
@@ -110,6 +135,7 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
       buffer->image = nullptr;
     }
   }
+  if (request.save) note_saved_files(*request.save);
 }
 
 void Problem::declare_buffer(const std::string& name, const Node& node) {
@@ -146,13 +172,14 @@ void Problem::give_values(Buffer& buffer, const Node& node) {
       tensor.values = ref::constant_values(0);
     } else if (names_image(*fill)) {
       buffer.image = read_image(*fill, tensor);
-      tensor.values = image_values(buffer.image, tensor);
+      buffer.is_from_bin = true;
+      tensor.values = as_values(numbers_in(buffer.image, tensor));
     } else {
-      at_node(*fill, [&] { ref::assign_tensor(tensor, read_values(*fill, tensor, selection_.scope)); });
+      at_node(*fill, [&] { buffer.assign(read_numbers(*fill, tensor, selection_.scope)); });
     }
   }
   if (const auto expected = node.find("expect"))
-    buffer.expected = read_values(*expected, tensor, selection_.scope);
+    buffer.expected = read_numbers(*expected, tensor, selection_.scope);
   if (const auto tolerance = node.find("tolerance")) {
     tolerance->allow_keys({"abs", "rel"});
     if (const auto absolute = tolerance->find("abs")) buffer.tolerance.absolute = real_at(*absolute);
@@ -176,10 +203,13 @@ void Problem::load_inputs() {
       if (gemm_ && (name == "a" || name == "b")) {
         const Coordinates shape =
             name == "a" ? Coordinates{gemm_->batch, gemm_->m, gemm_->k} : tensor.shape();
-        ref::assign_operand(name == "a" ? gemm_->a : gemm_->b, read_npy(path, shape, tensor.type->parts),
+        ref::Operand& operand = name == "a" ? gemm_->a : gemm_->b;
+        ref::assign_operand(operand, read_gemm_input(path, shape, {tensor.type, operand.scales.has_value()}),
                             shape);
+      } else if (gemm_ && name == "c") {
+        ref::assign_tensor(tensor, read_gemm_input(path, tensor.shape(), {tensor.type}));
       } else {
-        ref::assign_tensor(tensor, read_npy(path, tensor.shape(), tensor.type->parts));
+        buffer->assign(read_npy(path, tensor.shape(), {tensor.type}));
       }
     } catch (const std::invalid_argument& error) {
       throw InputError(path.string() + ": " + error.what());
@@ -190,6 +220,13 @@ void Problem::load_inputs() {
 ref::GemmOutput Problem::output() {
   const Buffer* scales = buffers_.find("scale_d");
   return {buffers_.find("d")->stored(), scales == nullptr ? ref::Stored{} : scales->stored()};
+}
+
+void Problem::note_saved_files(const fs::path& folder) {
+  if (gemm_) note_output("--save", folder / "c.npy");
+  for (const Buffer& buffer : buffers_.all()) {
+    if (!gemm_ || buffer.tensor.name != "positions_a") note_output("--save", saved_file(folder, buffer));
+  }
 }
 
 void Problem::save(const fs::path& folder) {
@@ -221,14 +258,13 @@ void Problem::save(const fs::path& folder) {
   for (const Buffer& buffer : buffers_.all()) {
     if (saved.contains(buffer.tensor.name)) continue;
     const ref::Stored stored = buffer.stored();
-    if (buffer.image) {
+    const fs::path path = saved_file(folder, buffer);
+    if (path.extension() == ".bin") {
       stored.prepare(0, buffer.image->size());
-      files.add(folder / (buffer.tensor.name + ".bin"),
-                {reinterpret_cast<const char*>(stored.data), buffer.image->size()});
+      files.add(path, {reinterpret_cast<const char*>(stored.data), buffer.image->size()});
       continue;
     }
-    write(buffer.tensor.name, ref::values_in(buffer.tensor, stored), buffer.tensor.shape(), buffer.axes,
-          *buffer.tensor.type);
+    files.add(path, npy_contents(path, buffer.tensor, stored, buffer.axes));
   }
   files.publish();
 }

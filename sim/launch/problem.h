@@ -21,6 +21,7 @@ class Problem {
   void declare_buffer(const std::string& name, const Node& node);
   void give_values(Buffer& buffer, const Node& node);
   void load_inputs();
+  void note_saved_files(const fs::path& folder);
 
   Selection& selection_;
   const Request& request_;

@@ -85,9 +85,7 @@ class Runner {
       result_.verdicts.push_back(
           ref::validate(*gemm, problem_.output(), owed_ ? *owed_ : ref::whole_output(*gemm)));
     for (const Buffer& buffer : problem_.buffers().all()) {
-      if (buffer.expected)
-        result_.verdicts.push_back(
-            ref::compare(buffer.tensor, buffer.stored(), buffer.expected, buffer.tolerance));
+      if (buffer.expected) result_.verdicts.push_back(buffer.compare());
     }
   }
 

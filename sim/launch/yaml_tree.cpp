@@ -1,6 +1,7 @@
 #include "sim/launch/yaml_tree.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -82,7 +83,13 @@ class YamlTree::Builder final : public YAML::EventHandler {
 
   void build() {
     std::istream stream(&feed_);
-    if (!YAML::Parser(stream).HandleNextDocument(*this)) tree_.values_.emplace_back();
+    YAML::Parser parser(stream);
+    if (!parser.HandleNextDocument(*this)) tree_.values_.emplace_back();
+    // Empty documents may follow, as a closing `---` makes one.
+    const u32 root = tree_.root_;
+    is_past_first_document_ = true;
+    while (parser.HandleNextDocument(*this)) tree_.values_.pop_back();
+    tree_.root_ = root;
   }
 
  private:
@@ -101,7 +108,11 @@ class YamlTree::Builder final : public YAML::EventHandler {
     std::vector<u32> children;
   };
 
-  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // The parser makes empty documents without end of a token that cannot start one.
+    if (std::exchange(document_start_, mark.pos) == mark.pos)
+      throw YAML::ParserException(mark, "this cannot start a value");
+  }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     finish(add(mark, Kind::null), anchor);
@@ -109,6 +120,7 @@ class YamlTree::Builder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& text) override {
     Measured scalar = add(mark, Kind::scalar);
+    refuse_split_number(mark, text);
     scalar.bytes += text.size();
     tree_.values_.back().first = low_word(tree_.text_.size());
     tree_.values_.back().size = low_word(text.size());
@@ -144,6 +156,16 @@ class YamlTree::Builder final : public YAML::EventHandler {
     throw InputError(fmt::format("{}:{}: {}", tree_.file_.string(), line_ + 1, why));
   }
 
+  /// In brackets, YAML takes 1,024 for 1 and 24.
+  void refuse_split_number(const YAML::Mark& mark, const std::string& text) {
+    const bool is_group = !text.empty() && text.size() <= 3 && std::ranges::all_of(text, llvm::isDigit);
+    if (is_group && text.size() == 3 && text[0] == '0' && !group_.empty() && mark.pos == group_end_ + 1)
+      fail(fmt::format("{0},{1} is two numbers to YAML; write {0}{1}, or put a space after the comma", group_,
+                       text));
+    group_ = is_group ? text : "";
+    group_end_ = mark.pos + std::ssize(text);
+  }
+
   void reach(const YAML::Mark& mark, u32 height) {
     line_ = std::max(mark.line, 0);
     feed_.note_value(line_);
@@ -154,6 +176,11 @@ class YamlTree::Builder final : public YAML::EventHandler {
   Measured add(const YAML::Mark& mark, Kind kind) {
     const u32 height = kind == Kind::list || kind == Kind::map ? 1 : 0;
     reach(mark, height);
+    if (is_past_first_document_ && kind != Kind::null) {
+      fail(
+          "a second YAML document starts here, after `---` or the end of the first one's brackets or indent; "
+          "give each document a file of its own");
+    }
     tree_.values_.push_back({.kind = kind, .line = line_});
     return {low_word(tree_.values_.size() - 1), height, 2};
   }
@@ -230,6 +257,10 @@ class YamlTree::Builder final : public YAML::EventHandler {
   u64 most_aliased_bytes_;
   u64 aliased_bytes_ = 0;
   u32 line_ = 0;
+  int document_start_ = -1;
+  bool is_past_first_document_ = false;
+  std::string group_;  // the last scalar, if it is of one to three digits
+  i64 group_end_ = 0;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Measured> anchors_;  // those whose values are whole
 };

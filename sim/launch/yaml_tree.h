@@ -22,7 +22,7 @@ struct YamlValue {
 
 class YamlTree {
  public:
-  /// The file's first document, with merge keys applied. Throws `InputError`.
+  /// The file's one document, with merge keys applied. Throws `InputError`.
   YamlTree(fs::path file, u64 most_bytes);
 
   const fs::path& file() const { return file_; }

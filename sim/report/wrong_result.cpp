@@ -58,10 +58,14 @@ std::string describe_failure(const ref::Verdict& verdict) {
   if (const auto& worst = verdict.worst) {
     lines.push_back(
         fmt::format("{} of {} elements of {} are wrong", verdict.wrong, verdict.checked, verdict.name));
+    const auto spell = [](double value, const std::string& exact) {
+      return exact.empty() ? fmt::format("{:.9g}", value) : exact;
+    };
     const std::string allowed = worst->bound == 0 ? "exactly" : fmt::format("to within {:.3g}", worst->bound);
-    lines.push_back(fmt::format("worst: {}{} is {:.9g}, and should be {:.9g} {}",
+    lines.push_back(fmt::format("worst: {}{} is {}, and should be {} {}",
                                 worst->part == 1 ? "the imaginary part of " : "",
-                                place(verdict, worst->position), worst->actual, worst->expected, allowed));
+                                place(verdict, worst->position), spell(worst->actual, worst->exact_actual),
+                                spell(worst->expected, worst->exact_expected), allowed));
     lines.push_back("where: " + describe_pattern(verdict));
   }
   if (verdict.unwritten != 0) {

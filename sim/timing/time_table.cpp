@@ -1,10 +1,11 @@
 #include "sim/timing/time_table.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
+#include "sim/code/spelling.h"
 #include "sim/errors.h"
 #include "sim/text.h"
 
@@ -12,6 +13,7 @@ namespace gfxsim::timing {
 namespace {
 
 constexpr u64 kMostFileBytes = u64{64} << 20;
+constexpr std::array kNeededColumns = {"code_object", "m", "n", "k", "measured_us"};
 
 struct Record {
   u32 line = 0;
@@ -19,8 +21,7 @@ struct Record {
 };
 
 /// RFC 4180, without blank lines and the spaces around fields.
-std::vector<Record> split_records(std::string_view text, const fs::path& file) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+std::vector<Record> split_records(std::string_view text, char separator, const fs::path& file) {
   u32 line = 1;
   std::vector<Record> records = {{line, {""}}};
   bool quoted = false;
@@ -29,10 +30,10 @@ std::vector<Record> split_records(std::string_view text, const fs::path& file) {
     line += each == '\n' ? 1 : 0;
     if (each == '"' && !(quoted && text.substr(at, 2) == "\"\"")) {
       quoted = !quoted;
-    } else if (quoted || (each != ',' && each != '\n')) {
+    } else if (quoted || (each != separator && each != '\n')) {
       records.back().fields.back() += each;
       at += each == '"' ? 1 : 0;
-    } else if (each == ',') {
+    } else if (each == separator) {
       records.back().fields.emplace_back();
     } else {
       records.push_back({line, {""}});
@@ -49,12 +50,74 @@ std::vector<Record> split_records(std::string_view text, const fs::path& file) {
   return records;
 }
 
+struct Table {
+  std::vector<std::string> columns;  // in lower case
+  std::vector<Record> rows;
+  // Whether some number shows that mark to be the decimal one.
+  bool has_decimal_comma = false;
+  bool has_decimal_point = false;
+};
+
+/// Whether the word is digits on both sides of the mark.
+bool has_one_mark(llvm::StringRef word, char mark) {
+  const auto [whole, fraction] = word.split(mark);
+  return !fraction.empty() && llvm::all_of(whole, llvm::isDigit) && llvm::all_of(fraction, llvm::isDigit);
+}
+
+/// Whether the mark may stand between thousands, as in 1,024.
+bool may_be_grouped(llvm::StringRef word, char mark) {
+  const auto [whole, fraction] = word.split(mark);
+  return has_one_mark(word, mark) && fraction.size() == 3 && !whole.empty() && whole.size() <= 3 &&
+         whole.front() != '0';
+}
+
+/// The header is the first line that names the needed columns, and shows the separator. A title may stand
+/// above it.
+Table read_table(const fs::path& file) {
+  const std::string contents = read_file(file, kMostFileBytes);
+  if (contents.starts_with("\xff\xfe") || contents.starts_with("\xfe\xff"))
+    throw InputError(file.string() + ": it is in UTF-16; save it as UTF-8");
+  const std::string_view text = without_byte_order_mark(contents);
+  const std::size_t found = llvm::StringRef(text).find_insensitive(kNeededColumns[0]);
+  if (found == std::string_view::npos)
+    throw InputError(fmt::format("{}:1: the header has no column '{}'", file.string(), kNeededColumns[0]));
+  const llvm::StringRef header = llvm::StringRef(text).substr(text.rfind('\n', found) + 1).split('\n').first;
+  const char separator =
+      std::ranges::max({',', ';', '\t'}, {}, [&](char each) { return header.count(each); });
+  Table table{.rows = split_records(text, separator, file)};
+  const auto names = std::ranges::find_if(table.rows, [](const Record& record) {
+    return std::ranges::count(record.fields, kNeededColumns[0], lower_case) != 0;
+  });
+  if (table.rows.size() < 2 || names == table.rows.end() - 1)
+    throw InputError(file.string() +
+                     ": it has no rows below a header, or its lines end in neither LF nor CRLF");
+  const auto first = names == table.rows.end() ? table.rows.begin() : names;
+  for (const std::string& name : first->fields) table.columns.push_back(lower_case(name));
+  for (const char* needed : kNeededColumns) {
+    if (std::ranges::count(table.columns, needed) == 0) {
+      throw InputError(
+          fmt::format("{}:{}: the header has no column '{}'; it must name the columns, with commas, "
+                      "semicolons or tabs between",
+                      file.string(), first->line, needed));
+    }
+  }
+  table.rows.erase(table.rows.begin(), first + 1);
+  const std::size_t times = std::ranges::find(table.columns, "measured_us") - table.columns.begin();
+  for (const Record& row : table.rows) {
+    if (times >= row.fields.size()) continue;
+    const std::string& time = row.fields[times];
+    table.has_decimal_comma |= has_one_mark(time, ',') && !may_be_grouped(time, ',');
+    table.has_decimal_point |= has_one_mark(time, '.') && !may_be_grouped(time, '.');
+  }
+  return table;
+}
+
 class RowReader {
  public:
-  RowReader(const fs::path& file, const std::vector<std::string>& columns, const Record& record)
-      : file_(file), columns_(columns), record_(record) {
-    if (record.fields.size() != columns.size())
-      fail(fmt::format("it has {} fields, and the header has {}", record.fields.size(), columns.size()));
+  RowReader(const fs::path& file, const Table& table, const Record& record)
+      : file_(file), table_(table), columns_(table.columns), record_(record) {
+    if (record.fields.size() != columns_.size())
+      fail(fmt::format("it has {} fields, and the header has {}", record.fields.size(), columns_.size()));
   }
 
   TimedRow read(const fs::path& root) const {
@@ -91,25 +154,43 @@ class RowReader {
   }
 
   std::string text(std::string_view column) const {
+    if (std::ranges::count(columns_, column) > 1)
+      fail(fmt::format("the header has more than one column '{}'", column));
     const auto found = std::ranges::find(columns_, column);
     return found == columns_.end() ? "" : record_.fields[found - columns_.begin()];
   }
 
   bool has(std::string_view column) const { return !text(column).empty(); }
 
+  /// With a point for a decimal comma.
+  std::string plain_number(std::string_view column) const {
+    std::string word = text(column);
+    const bool is_time = column == "measured_us";
+    const bool takes_comma = is_time && table_.has_decimal_comma && !table_.has_decimal_point;
+    if ((may_be_grouped(word, ',') && !takes_comma) ||
+        (may_be_grouped(word, '.') && (!is_time || table_.has_decimal_comma))) {
+      fail(fmt::format("{} is '{}', whose mark may be a decimal one or stand between thousands; write {}",
+                       column, word,
+                       is_time ? "all times with a decimal point, and no other mark" : "only digits"));
+    }
+    if (std::ranges::count(word, ',') == 1) std::ranges::replace(word, ',', '.');
+    return word;
+  }
+
   template <class Number>
   Number number(std::string_view column, Number least, Number most) const {
-    const std::string word = text(column);
+    const std::string word = plain_number(column);
     // pandas writes whole numbers with a point, in a column that has a gap.
     const auto value = to_number<Number>(word.ends_with(".0") ? word.substr(0, word.size() - 2) : word);
     if (!value || !(*value >= least && *value <= most)) {
-      fail(fmt::format("{} is '{}', and must be a {}number from {} to {}", column, word,
+      fail(fmt::format("{} is '{}', and must be a {}number from {} to {}", column, text(column),
                        std::is_integral_v<Number> ? "whole " : "", least, most));
     }
     return *value;
   }
 
   const fs::path& file_;
+  const Table& table_;
   const std::vector<std::string>& columns_;
   const Record& record_;
 };
@@ -117,21 +198,10 @@ class RowReader {
 }  // namespace
 
 std::vector<TimedRow> read_time_table(const fs::path& file, const fs::path& root) {
-  const std::vector<Record> records = split_records(read_file(file, kMostFileBytes), file);
-  if (records.size() < 2)
-    throw InputError(file.string() +
-                     ": it has no rows below a header, or its lines end in neither LF nor CRLF");
-  std::vector<std::string> columns;
-  for (const std::string& name : records.front().fields) columns.push_back(lower_case(name));
-  for (const char* needed : {"code_object", "m", "n", "k", "measured_us"}) {
-    if (std::ranges::find(columns, needed) == columns.end())
-      throw InputError(fmt::format(
-          "{}:{}: the header has no column '{}'; the first line must name the columns, with commas between",
-          file.string(), records.front().line, needed));
-  }
+  const Table table = read_table(file);
   std::vector<TimedRow> rows;
-  for (const Record& record : std::span(records).subspan(1))
-    rows.push_back(RowReader(file, columns, record).read(root));
+  rows.reserve(table.rows.size());
+  for (const Record& record : table.rows) rows.push_back(RowReader(file, table, record).read(root));
   return rows;
 }
 
