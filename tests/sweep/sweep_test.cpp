@@ -177,7 +177,9 @@ TEST_CASE("a sweep resumes from its journal, unless the kernel has changed") {
   CHECK(project.sweep(kSixProblems, "--restart --journal " + journal).at("/resumed").empty());
   project.edit(1, 0);
   expect(project.sweep(kSixProblems, "--journal " + journal), 1, {"4 failed"});
-  expect(project.sweep(kSixProblems, "--journal " + project.folder / "gemm.hip"), 2, {"not the journal"});
+  expect(project.sweep(kSixProblems, "--journal " + project.folder / "gemm.hip"), 2, {"overwrite the input"});
+  expect(project.sweep(kSixProblems, "--journal " + project.folder.write("notes", "mine")), 2,
+         {"not the journal"});
   CHECK(read_file(project.folder / "gemm.hip") == kSource);
 }
 
