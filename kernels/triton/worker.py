@@ -2,8 +2,10 @@
 
 Each line of input is a JSON request. Each line of output is `{"launch": PATH}` or `{"error": TEXT}`, after a
 first that is `{"version": TEXT}` or `{"error": TEXT}`. The one argument is the folder of the cache.
+All requests to one process must be for one target.
 """
 
+import hashlib
 import json
 import os
 import sys
@@ -113,8 +115,17 @@ def serve(request: dict[str, Any]) -> dict[str, Any]:
     return {"launch": launch, "lds": kernel.metadata.shared}
 
 
+def digest_of_settings() -> str:
+    """Triton's own key lacks some variables that change the code, such as AMDGCN_SCALARIZE_PACKED_FOPS."""
+    settings = sorted(each for each in os.environ.items() if each[0].startswith(("TRITON_", "AMDGCN_")))
+    return hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:16]
+
+
 def main() -> None:
-    os.environ["TRITON_CACHE_DIR"] = str(Path(sys.argv[1]).absolute())
+    os.environ.pop("TRITON_CACHE_DIR", None)
+    os.environ["TRITON_CACHE_DIR"] = str(Path(sys.argv[1]).absolute() / digest_of_settings())
+    if "TRITON_KERNEL_OVERRIDE" in os.environ:  # the files that it takes code from are in no key
+        os.environ["TRITON_ALWAYS_COMPILE"] = "1"
     os.environ["TRITON_CACHE_MANAGER"] = "checked_cache:CheckedCache"
     os.environ["TRITON_STORE_BINARY_ONLY"] = "1"
     # Whatever the compiler prints must not get among the answers.

@@ -57,14 +57,12 @@ Compiler::Compiler() = default;
 
 Compiler::~Compiler() = default;
 
-std::unique_ptr<Compiler::Worker> Compiler::take_worker() {
+std::unique_ptr<Compiler::Worker> Compiler::take_worker(const std::string& target) {
   std::unique_lock lock(mutex_);
   if (why_absent_) throw NotApplicable(*why_absent_);
-  if (!idle_.empty()) {
-    std::unique_ptr<Worker> worker = std::move(idle_.back());
-    idle_.pop_back();
-    return worker;
-  }
+  if (auto idle = idle_.extract(target)) return std::move(idle.mapped());
+  // Each takes hundreds of MB, so one of another target makes way.
+  if (!idle_.empty()) idle_.erase(idle_.begin());
   if (!cache_) {
     const std::optional<fs::path> shared = cache_folder();
     cache_ = shared ? *shared / "triton" : temporary_cache_.emplace().path();
@@ -94,12 +92,12 @@ Compiled Compiler::compile(const Config& config, const std::string& schedule_hin
                             {"out_type", problem.out_type->name},
                             {"schedule_hint", schedule_hint}};
   for (u8 axis = 0; axis < kAxes; ++axis) request[std::string(name_of(Axis{axis}))] = config[axis];
-  std::unique_ptr<Worker> worker = take_worker();
+  std::unique_ptr<Worker> worker = take_worker(problem.target->processor);
   worker->send_line(request.dump() + '\n');
   const nlohmann::json answer = worker->receive();
   {
     const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(worker));
+    idle_.emplace(problem.target->processor, std::move(worker));
   }
   if (answer.contains("error")) throw InputError("Triton does not compile it: " + answer.value("error", ""));
   return {answer.at("launch").get<std::string>(), answer.at("lds").get<u64>()};

@@ -1,9 +1,9 @@
 // Real Triton, in worker processes that stay alive from one compile to the next.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "sim/code/janitor.h"
 #include "sim/sweep/tune_gemm_space.h"
@@ -29,11 +29,12 @@ class Compiler {
  private:
   class Worker;
 
-  std::unique_ptr<Worker> take_worker();
+  std::unique_ptr<Worker> take_worker(const std::string& target);
 
   std::mutex mutex_;
   std::optional<ScratchFolder> temporary_cache_;
-  std::vector<std::unique_ptr<Worker>> idle_;
+  /// By target, since Triton keeps the first target's fp8 conversions for the life of its process.
+  std::multimap<std::string, std::unique_ptr<Worker>> idle_;
   std::optional<std::string> why_absent_;
   std::optional<fs::path> cache_;
 };

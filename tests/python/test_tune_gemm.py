@@ -56,6 +56,24 @@ def test_a_compiler_that_dies_fails_its_case_alone(sweep, tmp_path, monkeypatch)
     assert "crashed" in cases[0]["message"]
 
 
+def test_code_is_not_shared_between_targets_or_settings(sweep, tmp_path, monkeypatch):
+    python = tmp_path / "python"
+    python.write_text(f'#!/bin/sh\necho >> "$0.starts"\nexec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+    monkeypatch.setenv("GFXSIM_PYTHON", str(python))
+    monkeypatch.setenv("GFXSIM_CACHE", str(tmp_path / "cache"))
+    line = (
+        f"- {{M: 32, N: 32, K: 64, rowMajorA: T, rowMajorB: N, {ONE_BLOCK}, SPLIT_K: 1, GROUP_SIZE_M: 1}}\n"
+    )
+    options = ("--set", "kpack=1", "--threads", "1", "--no-time", "--target")
+    sweep(line, *options, "gfx942,gfx950")
+    assert (tmp_path / "python.starts").read_text().count("\n") == 2
+    before = len(list(tmp_path.glob("cache/**/*.hsaco")))
+    monkeypatch.setenv("AMDGCN_SCALARIZE_PACKED_FOPS", "1")
+    sweep(line, *options, "gfx950")
+    assert len(list(tmp_path.glob("cache/**/*.hsaco"))) > before
+
+
 def test_without_triton_it_skips(sweep, monkeypatch):
     monkeypatch.setenv("GFXSIM_PYTHON", "no-such-python")
     with pytest.raises(gfxsim.Error) as caught:
