@@ -28,9 +28,9 @@ ref::Mismatch measure_integer(const ref::Element& type, Exact expected, Exact ac
                               ref::Tolerance tolerance) {
   const Exact error =
       std::isfinite(expected) ? tolerance.absolute + tolerance.relative * std::fabs(expected) : 0;
-  const bool is_exact = error == 0 && is_whole(expected);
-  if (is_exact) expected = exact_value(type, wrapped_code(type, expected));
-  const Exact bound = is_exact || !std::isfinite(expected) ? 0 : error + std::nextafter(1.0, 0.0);
+  if (error == 0 && is_whole(expected)) expected = exact_value(type, wrapped_code(type, expected));
+  const Exact bound =
+      is_whole(expected) || !std::isfinite(expected) ? error : error + std::nextafter(1.0, 0.0);
   const Exact distance = std::fabs(actual - expected);
   ref::Mismatch found{.expected = static_cast<f64>(expected),
                       .actual = static_cast<f64>(actual),

@@ -74,7 +74,9 @@ bool may_be_grouped(llvm::StringRef word, char mark) {
 /// The header is the first line that names the needed columns, and shows the separator. A title may stand
 /// above it.
 Table read_table(const fs::path& file) {
-  const std::string contents = read_file(file, kMostFileBytes);
+  std::string contents = read_file(file, kMostFileBytes);
+  // So Excel ends lines in its CSV for the Macintosh.
+  if (!mentions(contents, "\n")) std::ranges::replace(contents, '\r', '\n');
   if (contents.starts_with("\xff\xfe") || contents.starts_with("\xfe\xff"))
     throw InputError(file.string() + ": it is in UTF-16; save it as UTF-8");
   const std::string_view text = without_byte_order_mark(contents);
@@ -89,8 +91,7 @@ Table read_table(const fs::path& file) {
     return std::ranges::count(record.fields, kNeededColumns[0], lower_case) != 0;
   });
   if (table.rows.size() < 2 || names == table.rows.end() - 1)
-    throw InputError(file.string() +
-                     ": it has no rows below a header, or its lines end in neither LF nor CRLF");
+    throw InputError(file.string() + ": it has no rows below a header");
   const auto first = names == table.rows.end() ? table.rows.begin() : names;
   for (const std::string& name : first->fields) table.columns.push_back(lower_case(name));
   for (const char* needed : kNeededColumns) {

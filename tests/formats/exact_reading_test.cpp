@@ -53,6 +53,8 @@ TEST_CASE("64-bit integers are loaded, compared and saved exactly") {
   CHECK(read_file(idle / "out/x.npy").ends_with(bytes_of(values)));
   expect(idle.run("type: i64, fill: x.npy, expect: near.npy, tolerance: {abs: 1}"), 0);
   expect(idle.run("type: i64, fill: (1 << 60) + 2, expect: 1 << 60, tolerance: {abs: 1}"), 1);
+  expect(idle.run("type: i32, fill: 6, expect: 5, tolerance: {abs: 0.5}"), 1);
+  expect(idle.run("type: i32, fill: 5 + i, expect: 5.5"), 0);
   expect(idle.run("type: u64, fill: x.npy"), 2,
          {"-9223372036854775807 at row 0, column 1 is not a value of u64"});
 }
@@ -142,6 +144,7 @@ TEST_CASE("a table of times reads the same with commas, semicolons or tabs") {
     CHECK(times(table(separator, "12.5", "1.024")) == expected);
     CHECK(times("Times, measured; today\n\n" + table(separator, "\"12,5\"", "\"1,024\"")) == expected);
   }
+  CHECK(times("code_object,m,n,k,measured_us\rx,1,2,3,12.5\rx,1,2,3,1.024\r") == expected);
   CHECK(times("sep=;\n" + table(';', "12,5", "1,024")) == expected);
   for (const auto& [first, second] : {std::pair("12", "1,024"), {"12.5", "1,024"}, {"12,5", "1.024"}})
     CHECK_THROWS_WITH(times(table(';', first, second)), doctest::Contains("t.csv:3: measured_us is '1"));

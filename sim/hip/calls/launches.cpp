@@ -147,8 +147,14 @@ Error launch_kernel(const Launch& launch, const char* name = __builtin_FUNCTION(
 
 Error launch_between(Handle start, const Launch& launch, Handle stop,
                      const char* name = __builtin_FUNCTION()) {
-  Error error = start == nullptr ? Error::success : hipEventRecord(start, launch.configuration.stream);
-  if (error == Error::success) error = launch_kernel(launch, name);
+  const Error error = call(
+      [&](Runtime& runtime) {
+        const Error recorded =
+            start == nullptr ? Error::success : hipEventRecord(start, launch.configuration.stream);
+        require(recorded == Error::success, "its start event cannot be recorded", recorded);
+        submit(runtime, launch);
+      },
+      name);
   return error != Error::success || stop == nullptr ? error
                                                     : hipEventRecord(stop, launch.configuration.stream);
 }
