@@ -96,6 +96,7 @@ constexpr auto kPublished = std::to_array<PublishedArithmetic>({
     {Generation::rdna4, Factors::clamped_i4, {.products = 16}},
     {Generation::rdna4, Factors::dot2_f16, rdna4(2, 1)},
     {Generation::rdna4, Factors::dot2_bf16, rdna4(2, 1)},
+    {Generation::rdna4, Factors::dot4_eight_bits, rdna4(4, 1, kRdnaFactorNan)},
 });
 
 }  // namespace

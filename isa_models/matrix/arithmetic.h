@@ -53,6 +53,7 @@ enum class Factors : u8 {
   clamped_i4,
   dot2_f16,  // the vector instructions
   dot2_bf16,
+  dot4_eight_bits,
 };
 
 struct PublishedArithmetic {

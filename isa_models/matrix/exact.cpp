@@ -125,15 +125,30 @@ Factors factors_of(const MatrixShape& shape) {
   return two_for_each_lane ? Factors::older_bf16 : Factors::bf16;
 }
 
-std::array<Floats, 2> halves_of(const u32* words, Format format) {
-  std::array<Floats, 2> halves;
+/// The elements of `kPanelWidth` words, lowest first.
+std::array<Floats, 4> elements_of(const u32* words, Format format) {
+  std::array<Floats, 4> elements;
   if (format == Format::f16) {
-    widen_half_pairs<kPanelWidth>(words, reinterpret_cast<f32*>(halves.data()),
-                                  reinterpret_cast<f32*>(halves.data() + 1));
-    return halves;
+    widen_half_pairs<kPanelWidth>(words, reinterpret_cast<f32*>(elements.data()),
+                                  reinterpret_cast<f32*>(elements.data() + 1));
+  } else if (format == Format::bf16) {
+    elements[0] = std::bit_cast<Floats>(load<Words>(words) << 16);
+    elements[1] = std::bit_cast<Floats>(load<Words>(words) & 0xffff0000);
+  } else {
+    const u32 width = bits_of(format);
+    for (u32 index = 0; index < 32 / width; ++index) {
+      for (u32 lane = 0; lane < kPanelWidth; ++lane)
+        elements[index][lane] = decode(format, words[lane] >> index * width);
+    }
   }
-  const auto pairs = load<Words>(words);
-  return {std::bit_cast<Floats>(pairs << 16), std::bit_cast<Floats>(pairs & 0xffff0000)};
+  return elements;
+}
+
+/// From the bits of f32 values that `format` holds exactly.
+Words narrowed(Words sums, Format format) {
+  if (format != Format::f16) return format == Format::bf16 ? sums >> 16 : sums;
+  for (u32 lane = 0; lane < kPanelWidth; ++lane) sums[lane] = F16(from_bits<f32>(sums[lane])).bits;
+  return sums;
 }
 
 }  // namespace
@@ -170,8 +185,11 @@ void Accumulator::replace_specials(std::span<const Term> products, const Reals* 
 
 const Arithmetic* arithmetic_of(const MatrixShape& shape, Summation summation, const Target& target) {
   require_arithmetic(target);
-  if (summation == Summation::wrapping_integers || shape.a == Format::f32 || shape.a == Format::f64)
+  // An MFMA saturates only under FP16_OVFL, of which the guides say that it limits the result.
+  if (summation == Summation::wrapping_integers || (shape.d == Format::i32 && !shape.wmma) ||
+      shape.a == Format::f32 || shape.a == Format::f64) {
     return nullptr;
+  }
   const PublishedArithmetic* published = find_arithmetic(target, factors_of(shape));
   if (published == nullptr) {
     throw Unsupported("exact numerics are not modelled for " + shape.mnemonic + " on " + target.name +
@@ -186,21 +204,25 @@ void multiply_exactly(Wave& wave, const Step& step) {
   (shape.sparse ? multiply_runs<true> : multiply_runs<false>)(wave, step);
 }
 
-void dot2_exactly(Wave& wave, const Step& step) {
-  const PublishedArithmetic& published =
-      published_arithmetic()[std::bit_cast<LaneExtras>(step.imm).immediate];
-  const Format format = published.factors == Factors::dot2_f16 ? Format::f16 : Format::bf16;
-  const f64 least = Accumulator::least_normal(format);
-  const Accumulator accumulator(published.arithmetic, Format::f32, false);
+void dot_exactly(Wave& wave, const Step& step) {
+  const auto dot = std::bit_cast<ExactDot>(std::bit_cast<LaneExtras>(step.imm).immediate);
+  const Accumulator accumulator(published_arithmetic()[dot.published].arithmetic, dot.sum,
+                                dot.limits_overflow != 0);
+  const f64 least_a = Accumulator::least_normal(dot.a);
+  const f64 least_b = Accumulator::least_normal(dot.b);
+  const u32 count = accumulator.products();
   for (u32* file = wave.vgpr; file != wave.vgpr + wave.lanes; file += kPanelWidth) {
-    const std::array<Floats, 2> a = halves_of(file + step.a, format);
-    const std::array<Floats, 2> b = halves_of(file + step.b, format);
-    std::array<Term, 2> products;
-    for (u32 half = 0; half < 2; ++half)
-      products[half] = accumulator.factor(a[half], least) * accumulator.factor(b[half], least);
-    store(file + step.d, accumulator.step(
-                             accumulator.first_addend(load<Words>(file + step.c)), 2,
-                             [&](u32 index) { return products[index]; }, nullptr));
+    const std::array<Floats, 4> a = elements_of(file + step.a, dot.a);
+    const std::array<Floats, 4> b = elements_of(file + step.b, dot.b);
+    std::array<Term, 4> products;
+    for (u32 index = 0; index < count; ++index)
+      products[index] = accumulator.factor(a[index], least_a) * accumulator.factor(b[index], least_b);
+    const Words addend = dot.sum == Format::f32
+                             ? load<Words>(file + step.c)
+                             : std::bit_cast<Words>(elements_of(file + step.c, dot.sum)[0]);
+    const Words sums = accumulator.step(
+        accumulator.first_addend(addend), count, [&](u32 index) { return products[index]; }, nullptr);
+    store(file + step.d, narrowed(sums, dot.sum));
   }
 }
 

@@ -23,7 +23,16 @@ const Arithmetic* arithmetic_of(const MatrixShape& shape, Summation summation, c
 /// Takes the operands of `multiply`. Its detail is an `ExactProduct`.
 void multiply_exactly(Wave& wave, const Step& step);
 
-/// A lane step for v_dot2_f32_*, whose immediate is an index into `published_arithmetic`.
-void dot2_exactly(Wave& wave, const Step& step);
+/// The immediate of `dot_exactly`.
+struct ExactDot {
+  u8 published : 7;  // an index into `published_arithmetic`
+  u8 limits_overflow : 1;
+  Format a;
+  Format b;
+  Format sum;
+};
+
+/// A lane step for the float dot products.
+void dot_exactly(Wave& wave, const Step& step);
 
 }  // namespace gfxsim::isa

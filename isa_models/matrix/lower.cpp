@@ -44,6 +44,16 @@ constexpr auto kNarrowIntoHalf = [](f32 value, Pair<Narrow> old, Immediate how) 
   return bit(how.value, 0) ? Pair<Narrow>{old.low, narrow} : Pair<Narrow>{narrow, old.high};
 };
 
+/// Turns the infinities of `step.b` rows into the largest values, and with `step.c` their NaNs into 0.
+void limit_sums(Wave& wave, const Step& step) {
+  constexpr u32 kInfinity = FloatBits<f32>::kExponent;
+  const u32 nan_mask = step.c != 0 ? 0 : ~0U;
+  for (u32& sum : std::span(wave.vgpr + step.d, std::size_t{step.b} * wave.lanes)) {
+    const u32 size = sum & ~FloatBits<f32>::kSign;
+    sum = size > kInfinity ? sum & nan_mask : size == kInfinity ? sum - 1 : sum;
+  }
+}
+
 class MatrixLowering {
  public:
   MatrixLowering(Lowering& lowering, const MatrixShape& row)
@@ -74,6 +84,7 @@ class MatrixLowering {
     step.c = read_addend(result, longest_chain(step) != 0);
     step.d = bits_of(shape_.d) == 16 ? lowering_.stage_rows(layout_.output_items()) : result;
     lowering_.emit(step);
+    limit_float_sums(step.d);
     if (bits_of(shape_.d) == 16) narrow_result(step.d, result);
   }
 
@@ -148,15 +159,24 @@ class MatrixLowering {
 
   bool flushes() const { return lowering_.has(Feature::flushes_16_bit_products) && bits_of(shape_.a) == 16; }
 
-  bool limits_overflow() {
-    return lowering_.has(Feature::wmma_f32) && bit(lowering_.context().mode, mode::kFp16Overflow);
+  bool limits_sums() {
+    return lowering_.has(Feature::limits_matrix_sums) && bit(lowering_.context().mode, mode::kFp16Overflow);
+  }
+
+  void limit_float_sums(Row sums) {
+    if (!limits_sums() || shape_.d == Format::i32 || shape_.d == Format::f64) return;
+    // A WMMA limits only narrow factors, and of those only these can overflow an f32.
+    if (shape_.wmma && shape_.a != Format::bf16 && shape_.scale_block == 0) return;
+    // Captures show that an MFMA of narrow factors gives no NaN either.
+    const bool clears_nan = !shape_.wmma && shape_.a != Format::f32;
+    lowering_.emit({.run = limit_sums, .d = sums, .b = layout_.output_items(), .c = clears_nan ? 1U : 0U});
   }
 
   Summation summation() {
     if (shape_.d == Format::f64) return Summation::doubles;
     if (shape_.d == Format::i32)
-      return lowering_.flag("clamp") || limits_overflow() ? Summation::saturating_integers
-                                                          : Summation::wrapping_integers;
+      return lowering_.flag("clamp") || limits_sums() ? Summation::saturating_integers
+                                                      : Summation::wrapping_integers;
     if (shape_.scale_block != 0) return Summation::scaled_floats;
     return flushes() ? Summation::flushing_floats : Summation::floats;
   }
@@ -358,12 +378,13 @@ class MatrixLowering {
   }
 
   void narrow_result(Row sums, Row result) {
+    const bool limits = limits_overflow(lowering_, shape_.d == Format::f16 ? Type::f16 : Type::bf16);
     for (u32 item = 0; item < layout_.output_items(); ++item) {
       const auto [number, half] = half_of(item);
       const Row to = lowering_.row_after(result, number);
       lowering_.emit(
           {shape_.d == Format::f16 ? for_lanes(kNarrowIntoHalf<F16>) : for_lanes(kNarrowIntoHalf<BF16>), to,
-           lowering_.row_after(sums, item), to, 0, lane_immediate(half | (limits_overflow() ? 2 : 0))});
+           lowering_.row_after(sums, item), to, 0, lane_immediate(half | (limits ? 2 : 0))});
     }
   }
 

@@ -35,10 +35,23 @@ constexpr auto kSubtract = [](T a, T b) { return T(a - b); };
 template <class T>
 constexpr auto kMultiply = [](T a, T b) { return T(a * b); };
 
+/// The sum, with its last bit set if it is inexact, so that rounding it to fewer bits is one rounding.
+inline f64 add_to_odd(f64 a, f64 b) {
+  const f64 sum = a + b;
+  const f64 of_b = sum - a;
+  const f64 lost = (a - (sum - of_b)) + (b - of_b);
+  const bool rounded_up = (lost < 0) != (sum < 0);
+  // What an infinite sum lost is NaN.
+  return std::fabs(lost) > 0 ? from_bits<f64>((bits_of(sum) - (rounded_up ? 1 : 0)) | 1) : sum;
+}
+
 template <class T>
 constexpr auto kFma = [](T a, T b, T c) {
-  if constexpr (sizeof(T) == 2) {
-    return T(f64{a} * f64{b} + f64{c});  // the product is exact in f64
+  // A product is exact in f64. So is a sum of f16 values that lies near a tie.
+  if constexpr (std::is_same_v<T, F16>) {
+    return T(f64{a} * f64{b} + f64{c});
+  } else if constexpr (std::is_same_v<T, BF16>) {
+    return T(add_to_odd(f64{a} * f64{b}, c));
   } else {
     return std::fma(a, b, c);
   }
@@ -78,12 +91,7 @@ template <class T, auto Inner, auto Outer = Inner>
 constexpr auto kChain = [](T a, T b, T c) { return Outer(Inner(a, b), c); };
 
 template <class T>
-constexpr auto kMedian = [](T a, T b, T c) {
-  if constexpr (kIsFloat<T>) {
-    if (is_nan(a) || is_nan(b) || is_nan(c)) return kMin<T>(kMin<T>(a, b), c);
-  }
-  return kMax<T>(kMin<T>(a, b), kMin<T>(kMax<T>(a, b), c));
-};
+constexpr auto kMedian = [](T a, T b, T c) { return kMax<T>(kMin<T>(a, b), kMin<T>(kMax<T>(a, b), c)); };
 
 template <class T>
 constexpr auto kFloor = [](T a) { return T(std::floor(Host<T>(a))); };

@@ -30,8 +30,11 @@ u32 encode(Format format, f64 value, Rounding rounding) {
   if (std::isfinite(value)) {
     const i32 exponent = std::max(value == 0 ? -2000 : std::ilogb(value), 1 - encoding.bias);
     const f64 units = std::ldexp(std::fabs(value), encoding.mantissa_bits - exponent);
+    const auto cut = [&] {
+      return std::ldexp(std::floor(std::ldexp(units, rounding.noise_bits)), -rounding.noise_bits);
+    };
     const f64 rounded =
-        rounding.noise ? std::floor(units + std::ldexp(*rounding.noise, -32)) : roundeven(units);
+        rounding.noise ? std::floor(cut() + std::ldexp(*rounding.noise, -32)) : roundeven(units);
     // A carry out of the mantissa moves into the exponent by itself.
     magnitude = std::ldexp(exponent + encoding.bias - 1, encoding.mantissa_bits) + rounded;
   }

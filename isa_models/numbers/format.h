@@ -124,6 +124,8 @@ struct Rounding {
   bool saturate = false;
   /// For stochastic rounding: a fraction of the last place, over 2^32, to add before truncating.
   std::optional<u32> noise;
+  /// The bits below the last place that take part in that sum.
+  i32 noise_bits = 32;
 };
 
 /// The code of a float format of at most 32 bits, rounded to nearest even unless there is noise.

@@ -6,8 +6,8 @@
 #include "isa_models/numbers/arithmetic.h"
 #include "isa_models/quick/product_tiles.h"
 #include "isa_models/vector/dot2.h"
-#include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
+#include "isa_models/vector/operation.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -41,7 +41,7 @@ std::vector<Term> terms_of(const Instruction& instruction, u32 lanes) {
       continue;
     }
     Term term{step.d, step.c};
-    if (step.run == for_lanes(op::kFma<f32>)) term.products = {{factor(step.a), factor(step.b)}};
+    if (step.run == fma_f32_step()) term.products = {{factor(step.a), factor(step.b)}};
     for (u32 half = 0; half < 2 && step.run == for_lanes(kDot2<F16, f32>); ++half)
       term.products.push_back({{{step.a, true, half}, {step.b, true, half}}});
     if (term.products.empty() || !is_register(term.sum) || !is_register(term.addend)) return {};

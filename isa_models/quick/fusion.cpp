@@ -6,7 +6,7 @@
 #include "isa_models/numbers/half_pairs.h"
 #include "isa_models/simd.h"
 #include "isa_models/vector/dot2.h"
-#include "isa_models/vector/lanes.h"
+#include "isa_models/vector/operation.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -107,7 +107,7 @@ StepList fuse_runs(StepList list, u32 lanes) {
   StepList fused{.details = std::move(list.details)};
   for (std::size_t next = 0; next < list.steps.size();) {
     const std::span<const Step> steps = std::span(list.steps).subspan(next);
-    const bool fmas = steps.front().run == for_lanes(op::kFma<f32>);
+    const bool fmas = steps.front().run == fma_f32_step();
     const bool dots = steps.front().run == for_lanes(kDot2<F16, f32>);
     Run run = fmas ? collect_fmas(steps) : dots ? collect_dots(steps, lanes) : Run{};
     const u32 owner = list.owners[next];

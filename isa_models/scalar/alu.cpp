@@ -3,7 +3,7 @@
 
 #include "isa_models/decode/table.h"
 #include "isa_models/errors.h"
-#include "isa_models/numbers/arithmetic.h"
+#include "isa_models/numbers/float_rules.h"
 #include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
 
@@ -23,7 +23,7 @@ template <class T>
 T load(const Wave& wave, u32 source, u64 immediate) {
   if constexpr (std::is_same_v<T, LaneBit>) {
     return {wave.sgpr[slot::kScc] != 0};
-  } else if constexpr (std::is_same_v<T, Immediate>) {
+  } else if constexpr (std::is_same_v<T, Immediate> || std::is_same_v<T, FloatRules>) {
     return {low_word(immediate)};
   } else if constexpr (sizeof(T) == 8) {
     return Packing<T>::unpack(wave.pair(source));
@@ -71,6 +71,7 @@ enum class Form : u8 {
   signed_k,  // the last operand is a 16-bit constant
   unsigned_k,
   updates_with_k,
+  chooses,  // as `plain`, and the result is one of them, which is not flushed again
 };
 
 template <class T>
@@ -88,7 +89,7 @@ bool emit_flush(Lowering& lowering, Type type, u32 denormal_bit, u32 to, u32 fro
 
 void lower(Lowering& lowering, const ScalarOperation& operation, Form form, u32 immediate) {
   lowering.runs_on(Pipe::scalar);
-  const bool has_k = form != Form::plain && form != Form::updates;
+  const bool has_k = form != Form::plain && form != Form::updates && form != Form::chooses;
   std::array<u32, 4> sources{};
   u32 next = operation.result == Type::lane_bit ? 0 : 1;
   for (u32 index = 0; operation.sources[index] != Type::none && index < 3; ++index, ++next) {
@@ -113,9 +114,11 @@ void lower(Lowering& lowering, const ScalarOperation& operation, Form form, u32 
   const u32 result = operation.result == Type::lane_bit
                          ? slot::kDiscard
                          : lowering.write_scalars(lowering.operand(0), words_of(operation.result));
+  if (is_float(operation.result))
+    immediate = float_rules(lowering, operation.result).flags | FloatRules::kApply;
   emit_rounded(lowering, {operation.run, result, sources[0], sources[1], sources[2], immediate},
                float_mode(lowering, mode::kRound, operation.result));
-  emit_flush(lowering, operation.result, 1, result, result);
+  if (form != Form::chooses) emit_flush(lowering, operation.result, 1, result, result);
 }
 
 template <class Function>
@@ -301,15 +304,15 @@ void add_compares(Table& table, std::string_view type, const std::array<const ch
 
 template <class T>
 void add_floats(Table& table, const std::string& type) {
-  add(table, "s_add_" + type, kAdd<T>);
-  add(table, "s_sub_" + type, kSubtract<T>);
-  add(table, "s_mul_" + type, kMultiply<T>);
-  add(table, "s_fmac_" + type, kFma<T>, Form::updates);
-  add(table, "s_{fmaak,fmamk}_" + type, kFma<T>);
-  add(table, "s_min_{,num_}" + type, kMin<T>);
-  add(table, "s_max_{,num_}" + type, kMax<T>);
-  add(table, "s_minimum_" + type, kMinimum<T>);
-  add(table, "s_maximum_" + type, kMaximum<T>);
+  add(table, "s_add_" + type, kRuledAdd<T>);
+  add(table, "s_sub_" + type, ruled(kSubtract<T>));
+  add(table, "s_mul_" + type, kRuledMultiply<T>);
+  add(table, "s_fmac_" + type, kRuledFma<T>, Form::updates);
+  add(table, "s_{fmaak,fmamk}_" + type, kRuledFma<T>);
+  add(table, "s_min_{,num_}" + type, kRuledMin<T>, Form::chooses);
+  add(table, "s_max_{,num_}" + type, kRuledMax<T>, Form::chooses);
+  add(table, "s_minimum_" + type, kMinimum<T>, Form::chooses);
+  add(table, "s_maximum_" + type, kMaximum<T>, Form::chooses);
   add(table, "s_floor_" + type, kFloor<T>);
   add(table, "s_ceil_" + type, kCeil<T>);
   add(table, "s_trunc_" + type, kTrunc<T>);
@@ -333,7 +336,7 @@ void add_scalar_alu(Table& table) {
   add(table, "s_cvt_f32_u32", kConvert<f32, u32>);
   add(table, "s_cvt_f32_f16", kConvert<f32, F16>);
   add(table, "s_cvt_hi_f32_f16", [](Pair<F16> a) { return f32{a.high}; });
-  add(table, "s_cvt_f16_f32", kConvert<F16, f32>);
+  add(table, "s_cvt_f16_f32", kRuledConvert<F16, f32>);
   add(table, "s_cvt_i32_f32", kToInteger<i32, f32>);
   add(table, "s_cvt_u32_f32", kToInteger<u32, f32>);
   add(table, "s_cvt_pk_rtz_f16_f32", kPackTruncated);

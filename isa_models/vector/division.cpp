@@ -1,5 +1,5 @@
 // The helpers of the division sequence, and of trigonometric argument reduction.
-#include "isa_models/numbers/arithmetic.h"
+#include "isa_models/numbers/float_rules.h"
 #include "isa_models/vector/operation.h"
 
 namespace gfxsim::isa {
@@ -16,56 +16,72 @@ using Quad = long double;
 template <class T>
 struct Division {
   static constexpr bool kDouble = sizeof(T) == 8;
-  using Wider = std::conditional_t<kDouble, Quad, f64>;
   static constexpr T kUp = static_cast<T>(kDouble ? 0x1p128 : 0x1p64);
-  static constexpr i32 kHugeQuotient = kDouble ? 768 : 96;
-  static constexpr i32 kTinyNumerator = kDouble ? 53 : 23;
+  static constexpr i32 kFarApart = kDouble ? 768 : 96;
+  static constexpr i32 kTinyNumerator = kDouble ? 53 : 24;
+  static constexpr i32 kHugeDenominator = kDouble ? 2045 : 253;
 
   /// Scales `value`, which is the denominator or the numerator, so that the iteration meets no denormal.
-  /// The carry says that only one of the two is scaled, so that the quotient must be scaled back.
+  /// The carry says that only one of the two is scaled, so that the quotient must be scaled back. Unlike the
+  /// guides' pseudocode, hardware looks only at the exponent fields, even that of a zero.
   static Carried<T> scale(T value, T denominator, T numerator) {
-    constexpr T kLeastNormal = std::numeric_limits<T>::min();
-    const T size = std::fabs(denominator);
-    const bool is_denominator = value == denominator;
-    if (numerator == 0 || denominator == 0) return {std::numeric_limits<T>::quiet_NaN(), false};
-    if (exponent_field(numerator) - exponent_field(denominator) >= kHugeQuotient) {
-      return {is_denominator ? value * kUp : value, true};
-    }
-    if (size < kLeastNormal) return {value * kUp, false};
-    const bool tiny_quotient = std::fabs(numerator / denominator) < kLeastNormal;
-    if (size > 1 / kLeastNormal)
-      return {is_denominator || !tiny_quotient ? value / kUp : value, tiny_quotient};
-    if (tiny_quotient) return {is_denominator ? value : value * kUp, true};
-    return {exponent_field(numerator) <= kTinyNumerator ? value * kUp : value, false};
+    const i32 top = exponent_field(numerator);
+    const i32 bottom = exponent_field(denominator);
+    const bool apart = std::abs(top - bottom) >= kFarApart;
+    const bool is_denominator = bits_of(value) == bits_of(denominator);
+    if (numerator == 0 || denominator == 0) return {invalid_nan<T>(), apart};
+    if (bottom >= kHugeDenominator) return {value * (is_denominator || !apart ? 1 / kUp : 1), apart};
+    if (apart) return {value * (is_denominator == (top > bottom) ? kUp : 1), true};
+    return {value * (bottom == 0 || top <= kTinyNumerator ? kUp : 1), false};
   }
 
   static T fma_and_scale_back(T a, T b, T quotient, bool scaled) {
-    if (!scaled) return std::fma(a, b, quotient);
-    const Wider sum = Wider{a} * Wider{b} + Wider{quotient};
-    return static_cast<T>(std::fabs(quotient) >= 2 ? sum * Wider{kUp} : sum / Wider{kUp});
+    const T unscaled = kRuledFma<T>(a, b, quotient, {FloatRules::kApply});
+    if (!scaled || is_nan(unscaled)) return unscaled;
+    const T factor = std::fabs(quotient) >= 2 ? kUp : 1 / kUp;
+    if constexpr (kDouble) {
+      return static_cast<T>((Quad{a} * Quad{b} + Quad{quotient}) * Quad{factor});
+    } else {
+      return static_cast<T>(add_to_odd(f64{a} * f64{b}, quotient) * factor);
+    }
   }
 };
 
+/// The immediate's low bits are the rounding mode, bit 2 limits overflow, and bit 3 flushes underflow.
 template <class T>
-constexpr auto kFixUp = [](T quotient, T denominator, T numerator) {
+constexpr auto kFixUp = [](T quotient, T denominator, T numerator, Immediate how) {
   using Bits = FloatBits<T>;
   const Host<T> top = numerator;
   const Host<T> bottom = denominator;
   const u64 sign = (bits_of(numerator) ^ bits_of(denominator)) & Bits::kSign;
   const i32 least_exponent = sizeof(T) == 8 ? -1075 : -150;
+  const u32 rounding = how.value & 3;
+  const bool rounds_away = rounding == (sign == 0 ? 1 : 2);
   if (std::isnan(top)) return quiet(numerator);
   if (std::isnan(bottom)) return quiet(denominator);
-  if ((top == 0 && bottom == 0) || (std::isinf(top) && std::isinf(bottom))) {
-    return from_bits<T>(Bits::kSign | Bits::kExponent | Bits::kQuiet);
-  }
+  if ((top == 0 && bottom == 0) || (std::isinf(top) && std::isinf(bottom))) return invalid_nan<T>();
   if (bottom == 0 || std::isinf(top)) return from_bits<T>(sign | Bits::kExponent);
-  if (top == 0 || std::isinf(bottom) ||
-      exponent_field(numerator) - exponent_field(denominator) < least_exponent) {
-    return from_bits<T>(sign);
-  }
-  // An iteration that overflowed leaves NaN.
-  return from_bits<T>(sign | (is_nan(quotient) ? Bits::kExponent : bits_of(quotient) & ~Bits::kSign));
+  if (top == 0 || std::isinf(bottom)) return from_bits<T>(sign);
+  if (exponent_field(numerator) - exponent_field(denominator) < least_exponent)
+    return from_bits<T>(sign | (rounds_away && !bit(how.value, 3) ? 1 : 0));
+  if (magnitude_bits(quotient) < Bits::kExponent) return from_bits<T>(sign | magnitude_bits(quotient));
+  // An iteration that overflowed leaves infinity or NaN.
+  const bool infinite = (rounding == 0 || rounds_away) && !bit(how.value, 2);
+  return from_bits<T>(sign | (Bits::kExponent - (infinite ? 0 : 1)));
 };
+
+/// An f32 or f64 quotient passes through unflushed.
+template <class T>
+Rule fix_up(u32 traits = 0) {
+  return [traits](Lowering& lowering) {
+    const FloatRules rules = float_rules(lowering, kTypeOf<T>);
+    const u32 how = float_mode(lowering, mode::kRound, kTypeOf<T>) |
+                    (rules.has(FloatRules::kLimitsOverflow) ? 4 : 0) |
+                    (rules.has(FloatRules::kFlushesResult) ? 8 : 0);
+    const u32 keeps = sizeof(T) == 2 ? 0 : kKeepsFirstDenormal | kKeepsDenormalResult;
+    lower_operation(lowering, operation(kFixUp<T>, traits | keeps), {how});
+  };
+}
 
 /// The first 1,216 bits after the point of 2 / pi.
 constexpr std::array<u64, 19> kTwoOverPi = {
@@ -91,8 +107,8 @@ void add_steps(Table& table, const std::string& type) {
   add_lanewise(
       table, "v_div_fmas_" + type,
       [](T a, T b, T c, LaneBit scaled) { return Division<T>::fma_and_scale_back(a, b, c, scaled.set); },
-      kKeepsDenormals);
-  add_lanewise(table, "v_div_fixup_" + type, kFixUp<T>);
+      kKeepsDenormalSources);
+  table.add("v_div_fixup_" + type, fix_up<T>());
 }
 
 }  // namespace
@@ -100,10 +116,11 @@ void add_steps(Table& table, const std::string& type) {
 void add_vector_division(Table& table) {
   add_steps<f32>(table, "f32");
   add_steps<f64>(table, "f64");
-  add_lanewise(table, "v_div_fixup_f16", kFixUp<F16>);
-  add_lanewise(table, "v_div_fixup_legacy_f16", kFixUp<F16>, kClearsOtherHalf);
-  add_lanewise(table, "v_trig_preop_f64",
-               [](f64 angle, u32 segment) { return segment_of_two_over_pi(angle, segment); });
+  table.add("v_div_fixup_f16", fix_up<F16>());
+  table.add("v_div_fixup_legacy_f16", fix_up<F16>(kClearsOtherHalf));
+  add_lanewise(
+      table, "v_trig_preop_f64",
+      [](f64 angle, u32 segment) { return segment_of_two_over_pi(angle, segment); }, kRoundsTowardZero);
 }
 
 }  // namespace gfxsim::isa

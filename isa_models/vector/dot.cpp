@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "isa_models/matrix/exact.h"
-#include "isa_models/numbers/arithmetic.h"
+#include "isa_models/numbers/float_rules.h"
 #include "isa_models/numbers/format.h"
 #include "isa_models/vector/dot2.h"
 #include "isa_models/vector/operation.h"
@@ -36,6 +36,18 @@ void lower_either_sign(Lowering& lowering) {
   lower_operation(lowering, by_signs[lowering.list("neg_lo") & 3]);
 }
 
+/// Under exact numerics, gives the dot product the hardware's rounding where that is published.
+void choose_rounding(Lowering& lowering, Factors factors, Format a, Format b, Operation& dot,
+                     Overrides& overrides) {
+  const PublishedArithmetic* published = find_arithmetic(*lowering.shape().target, factors);
+  if (!lowering.shape().exact_numerics || published == nullptr) return;
+  dot.run = dot_exactly;
+  dot.ruled = false;
+  overrides.immediate = std::bit_cast<u32>(
+      ExactDot{static_cast<u8>(published - published_arithmetic().data()),
+               limits_overflow(lowering, dot.result), a, b, dot.result == Type::f32 ? Format::f32 : a});
+}
+
 template <Format A, Format B>
 void lower_narrow_float_dot(Lowering& lowering) {
   constexpr auto kDot4 = [](u32 a, u32 b, f32 c) {
@@ -49,28 +61,37 @@ void lower_narrow_float_dot(Lowering& lowering) {
   overrides.sources[2] =
       change_signs(lowering, fetch_plain(lowering, lowering.operand(3), Type::f32, Port::source2), 1,
                    sign_if("neg_hi"), sign_if("neg_lo"));
-  lower_operation(lowering, operation(kDot4, kKeepsDenormals | kRoundsToNearest), overrides);
+  Operation dot = operation(kDot4, kKeepsDenormals | kRoundsToNearest);
+  choose_rounding(lowering, Factors::dot4_eight_bits, A, B, dot, overrides);
+  lower_operation(lowering, dot, overrides);
 }
+
+constexpr auto kDot2ToF16 = [](Pair<F16> a, Pair<F16> b, F16 c, FloatRules rules) {
+  return op::limit_overflow(rules, kDot2<F16, F16>(a, b, c), a.low, a.high, b.low, b.high, c);
+};
 
 Rule float_dot(const Operation& plain) {
   return [plain](Lowering& lowering) {
     Operation dot = plain;
     Overrides overrides;
-    const Factors factors = dot.sources[0] == Type::pair_f16 ? Factors::dot2_f16 : Factors::dot2_bf16;
-    const PublishedArithmetic* published = find_arithmetic(*lowering.shape().target, factors);
-    if (lowering.shape().exact_numerics && dot.result == Type::f32 && published != nullptr) {
-      dot.run = dot2_exactly;
-      overrides.immediate = static_cast<u32>(published - published_arithmetic().data());
-    }
+    const bool is_bf16 = dot.sources[0] == Type::pair_bf16;
+    const Factors factors = is_bf16 ? Factors::dot2_bf16 : Factors::dot2_f16;
+    const Format format = is_bf16 ? Format::bf16 : Format::f16;
+    choose_rounding(lowering, factors, format, format, dot, overrides);
+    if (lowering.has(Feature::repeats_vop2_constants) && dot.is(kAccumulates))
+      dot.traits |= kRepeatsConstants;
     if (lowering.has(Feature::repeats_dot_constants)) {
-      if (factors == Factors::dot2_bf16 || dot.result != Type::f32) dot.traits |= kRepeatsConstants;
-    } else if (factors == Factors::dot2_bf16 && (lowering.operand(1).kind == Operand::Kind::real ||
-                                                 lowering.operand(2).kind == Operand::Kind::real)) {
+      if (is_bf16 || dot.result != Type::f32) dot.traits |= kRepeatsConstants;
+    } else if (is_bf16 && (lowering.operand(1).kind == Operand::Kind::real ||
+                           lowering.operand(2).kind == Operand::Kind::real)) {
       // LLVM takes it for the low half, RDNA for both, and CDNA 5's packed arithmetic for the high one.
       lowering.unsupported("an inline float as a factor");
     }
-    dot.traits |= kRoundsToNearest |
-                  (lowering.has(Feature::flushes_16_bit_products) ? kFlushesDenormals : kKeepsDenormals);
+    const PublishedArithmetic* published = find_arithmetic(*lowering.shape().target, factors);
+    const bool flushes = lowering.has(Feature::flushes_16_bit_products) ||
+                         (published != nullptr && published->arithmetic.flushes_factors);
+    dot.traits |= kRoundsToNearest | (flushes ? kFlushesDenormals : kKeepsDenormals);
+    if (lowering.has(Feature::float_dots_ignore_clamp)) dot.traits |= kIgnoresClamp;
     lower_operation(lowering, dot, overrides);
   };
 }
@@ -81,9 +102,10 @@ void add_dot(Table& table) {
   table.add("v_dot2_f32_f16", float_dot(operation(kDot2<F16, f32>)));
   table.add("v_dot2_f32_bf16", float_dot(operation(kDot2<BF16, f32>)));
   table.add("v_dot2{c,acc}_f32_f16", float_dot(operation(kDot2<F16, f32>, kAccumulates)));
-  table.add("v_dot2{c,acc}_f32_bf16", float_dot(operation(kDot2<BF16, f32>, kAccumulates)));
-  table.add("v_dot2_f16_f16", float_dot(operation(kDot2<F16, F16>)));
-  table.add("v_dot2_bf16_bf16", float_dot(operation(kDot2<BF16, BF16>)));
+  table.add("v_dot2acc_f32_bf16", float_dot(operation(kDot2<BF16, f32>, kAccumulates)));
+  table.add("v_dot2c_f32_bf16", float_dot(operation(kDot2<BF16, f32>, kAccumulates | kAbsNegatesHigh)));
+  table.add("v_dot2_f16_f16", float_dot(operation(kDot2ToF16, kKeepsPairs)));
+  table.add("v_dot2_bf16_bf16", float_dot(operation(kDot2<BF16, BF16>, kKeepsPairs)));
   add_lanewise(table, "v_dot2_i32_i16", kIntegerDot2<i16, i32>);
   add_lanewise(table, "v_dot2c_i32_i16", kIntegerDot2<i16, i32>, kAccumulates);
   add_lanewise(table, "v_dot2_u32_u16", kIntegerDot2<u16, u32>);

@@ -1,4 +1,5 @@
 // Vector integer and bit instructions.
+#include "isa_models/errors.h"
 #include "isa_models/vector/integer_ops.h"
 #include "isa_models/vector/operation.h"
 
@@ -49,10 +50,12 @@ constexpr i64 differences(u32 a, u32 b) {
 
 template <bool Masked>
 constexpr auto kQuadDifferences = [](u64 window, u32 reference, u64 sums) {
-  u64 result = 0;
+  Clampable<u64> result{};
   for (u32 index = 0; index < 4; ++index) {
-    const u64 sum = differences<8, Masked>(low_word(window >> 8 * index), reference) + (sums >> 16 * index);
-    result |= (sum & 0xffff) << 16 * index;
+    const u64 sum =
+        differences<8, Masked>(low_word(window >> 8 * index), reference) + field(sums, 16 * index, 16);
+    result.value |= (sum & 0xffff) << 16 * index;
+    result.clamped |= std::min<u64>(sum, 0xffff) << 16 * index;
   }
   return result;
 };
@@ -178,6 +181,49 @@ constexpr auto kPackNibbles = [](u32 bytes) {
   return static_cast<u16>(packed);
 };
 
+constexpr Carried<Clampable<u64>> add_wide(u64 a, u64 b) {
+  const u64 sum = a + b;
+  return {{sum, sum < b ? ~u64{0} : sum}, sum < b};
+}
+
+/// The carry is bit 64 of the sum, which is its true sign.
+constexpr Carried<Clampable<u64>> add_wide_signed(i64 a, i64 b) {
+  const u64 sum = static_cast<u64>(a) + static_cast<u64>(b);
+  const bool negative = (a < 0) == (b < 0) ? b < 0 : bit(sum, 63);
+  return {{sum, negative == bit(sum, 63) ? sum : low_bits(63) + u64{negative}}, negative};
+}
+
+void report_saturation(Wave& wave, const Step& step) {
+  if (wave.lane_mask(step.a) == 0) return;
+  throw Fault(
+      "the compiler is at fault: it subtracts by adding a negative constant, but this instruction's unsigned "
+      "sum "
+      "saturates. Builds of LLVM before 22.1, such as Triton 3.6's, do so for gfx1250; use a later one");
+}
+
+/// The sum saturates, where older compilers expect it to wrap. Only they add a small negative constant to an
+/// unsigned value, so that is reported where it changes the result.
+template <auto Extreme>
+void lower_unsigned_sum_and_extreme(Lowering& lowering) {
+  const auto is_decrement = [&](u32 index) {
+    return low_word(lowering.constant(lowering.operand(index), Type::b32).value_or(0)) >= 0xffff0000;
+  };
+  const bool subtracts = (is_decrement(1) && !lowering.operand(2).is_constant()) ||
+                         (is_decrement(2) && !lowering.operand(1).is_constant());
+  if (subtracts && !lowering.syntax().dpp) {
+    const auto source = [&](u32 index) {
+      return fetch(lowering, lowering.operand(index + 1), Type::b32, source_port(index));
+    };
+    const auto differs = static_cast<u16>(lowering.stage_slots());
+    lowering.emit({for_lanes([](u32 a, u32 b, u32 c) {
+                     return Extreme(a + b, c) != Extreme(kSaturatingAdd<u32>(a, b), c);
+                   }),
+                   0, source(0), source(1), source(2), std::bit_cast<u64>(LaneExtras{.mask_out = differs})});
+    lowering.emit({.run = report_saturation, .a = differs});
+  }
+  lower_operation(lowering, operation(kChain<u32, kSaturatingAdd<u32>, Extreme>, kIgnoresClamp));
+}
+
 void add_sums(Table& table) {
   add_lanewise<kFirstScalar>(table, "v_add_{,nc_}u32", kExactAdd<u32>);
   add_lanewise(table, "v_add_{,nc_}i32", kExactAdd<i32>);
@@ -187,25 +233,28 @@ void add_sums(Table& table) {
   add_lanewise(table, "v_sub_{,nc_}i32", kExactSubtract<i32>);
   add_lanewise(table, "v_sub_{,nc_}u16", kExactSubtract<u16>);
   add_lanewise(table, "v_sub_{,nc_}i16", kExactSubtract<i16>, kKeepsOtherHalf);
-  add_lanewise<kFirstScalar>(table, "v_subrev_{,nc_}u32",
-                             [](u32 a, u32 b) { return kExactSubtract<u32>(b, a); });
-  add_lanewise(table, "v_subrev_u16", [](u16 a, u16 b) { return kExactSubtract<u16>(b, a); });
-  add_lanewise(table, "v_add_nc_u64", kAdd<u64>);
-  add_lanewise(table, "v_sub_nc_u64", kSubtract<u64>);
+  add_lanewise<kFirstScalar>(
+      table, "v_subrev_{,nc_}u32", [](u32 a, u32 b) { return kExactSubtract<u32>(b, a); }, kSwapsSources);
+  add_lanewise(table, "v_subrev_u16", [](u16 a, u16 b) { return kExactSubtract<u16>(b, a); }, kSwapsSources);
+  add_lanewise(table, "v_add_nc_u64", [](u64 a, u64 b) { return add_wide(a, b).value; });
+  add_lanewise(table, "v_sub_nc_u64", [](u64 a, u64 b) { return Clampable<u64>{a - b, a < b ? 0 : a - b}; });
   add_lanewise<kFirstScalar>(table, "v_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); });
   add_lanewise(table, "v_sub_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); });
-  add_lanewise(table, "v_subrev_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(b, a, false); });
+  add_lanewise(
+      table, "v_subrev_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(b, a, false); },
+      kSwapsSources);
   add_lanewise<kFirstScalar>(table, "v_addc_co_u32 v_add_co_ci_u32",
                              [](u32 a, u32 b, LaneBit in) { return add_with_carry(a, b, in.set); });
   add_lanewise(table, "v_subb_co_u32 v_sub_co_ci_u32",
                [](u32 a, u32 b, LaneBit in) { return subtract_with_borrow(a, b, in.set); });
-  add_lanewise(table, "v_subbrev_co_u32 v_subrev_co_ci_u32",
-               [](u32 a, u32 b, LaneBit in) { return subtract_with_borrow(b, a, in.set); });
+  add_lanewise(
+      table, "v_subbrev_co_u32 v_subrev_co_ci_u32",
+      [](u32 a, u32 b, LaneBit in) { return subtract_with_borrow(b, a, in.set); }, kSwapsSources);
   add_lanewise(table, "v_add3_u32", kChain<u32, kAdd<u32>>);
   add_lanewise(table, "v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; });
   add_lanewise(table, "v_lshl_add_u32", [](u32 a, u32 count, u32 c) { return shift_left(a, count) + c; });
   add_lanewise<kLastTwoScalars>(table, "v_lshl_add_u64", [](u64 a, u32 count, u64 c) {
-    return add_words(shift_words_left(a, count & 7), c);
+    return add_words(shift_words_left(a, (count & 7) > 4 ? 0 : count & 7), c);
   });
   add_lanewise(table, "v_add_lshl_u32", [](u32 a, u32 b, u32 count) { return shift_left(a + b, count); });
   add_lanewise(table, "v_sad_u8", [](u32 a, u32 b, u32 c) { return Exact<u32>{differences<8>(a, b) + c}; });
@@ -228,68 +277,77 @@ void add_sums(Table& table) {
 }
 
 void add_products(Table& table) {
+  const auto add_clamping = [&](std::string_view name, auto function) {
+    table.add(name, rule_for(operation(function), Feature::fewer_clamps, kIgnoresClamp));
+  };
   add_lanewise(table, "v_mul_lo_{u,i}32", kMultiply<u32>);
   add_lanewise(table, "v_mul_lo_u16", kMultiplyLow16);
   add_lanewise(table, "v_mul_u64", kMultiply<u64>);
   add_lanewise(table, "v_mul_hi_u32", kMultiplyHighUnsigned);
   add_lanewise(table, "v_mul_hi_i32", kMultiplyHighSigned);
-  add_lanewise(table, "v_mul_u32_u24",
-               [](u32 a, u32 b) { return Exact<u32>{unsigned24(a) * unsigned24(b)}; });
-  add_lanewise(table, "v_mul_i32_i24", [](u32 a, u32 b) { return Exact<i32>{signed24(a) * signed24(b)}; });
+  add_clamping("v_mul_u32_u24", [](u32 a, u32 b) { return Exact<u32>{unsigned24(a) * unsigned24(b)}; });
+  add_clamping("v_mul_i32_i24", [](u32 a, u32 b) { return Exact<i32>{signed24(a) * signed24(b)}; });
   add_lanewise(table, "v_mul_hi_u32_u24",
                [](u32 a, u32 b) { return high_word(unsigned24(a) * unsigned24(b)); });
   add_lanewise(table, "v_mul_hi_i32_i24", [](u32 a, u32 b) { return high_word(signed24(a) * signed24(b)); });
-  add_lanewise(table, "v_mad_u32_u24",
+  add_clamping("v_mad_u32_u24",
                [](u32 a, u32 b, u32 c) { return Exact<u32>{unsigned24(a) * unsigned24(b) + c}; });
-  add_lanewise(table, "v_mad_i32_i24",
+  add_clamping("v_mad_i32_i24",
                [](u32 a, u32 b, i32 c) { return Exact<i32>{signed24(a) * signed24(b) + c}; });
-  add_lanewise(table, "v_mad_u32_u16", [](u16 a, u16 b, u32 c) { return Exact<u32>{i64{a} * b + c}; });
-  add_lanewise(table, "v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return Exact<i32>{i64{a} * b + c}; });
+  add_clamping("v_mad_u32_u16", [](u16 a, u16 b, u32 c) { return Exact<u32>{i64{a} * b + c}; });
+  add_clamping("v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return Exact<i32>{i64{a} * b + c}; });
   add_lanewise(table, "v_mad_u32", [](u32 a, u32 b, u32 c) { return a * b + c; });
   add_lanewise(table, "v_mad_u16", kExactMad<u16>);
   add_lanewise(table, "v_mad_i16", kExactMad<i16>);
   add_lanewise(table, "v_mad_legacy_u16", kExactMad<u16>, kClearsOtherHalf);
   add_lanewise(table, "v_mad_legacy_i16", kExactMad<i16>, kClearsOtherHalf);
-  add_lanewise(table, "v_mad_nc_u64_u32", [](u32 a, u32 b, u64 c) { return u64{a} * b + c; });
-  add_lanewise(table, "v_mad_nc_i64_i32",
-               [](i32 a, i32 b, i64 c) { return static_cast<u64>(i64{a} * b) + c; });
-  add_lanewise(table, "v_mad_{,co_}u64_u32", [](u32 a, u32 b, u64 c) {
-    const u64 sum = u64{a} * b + c;
-    return Carried<u64>{sum, sum < c};
-  });
-  add_lanewise(table, "v_mad_{,co_}i64_i32", [](i32 a, i32 b, i64 c) {
-    // The carry is bit 64 of the sum, which is its true sign.
-    const i64 product = i64{a} * b;
-    const u64 sum = static_cast<u64>(product) + static_cast<u64>(c);
-    return Carried<u64>{sum, (product < 0) == (c < 0) ? c < 0 : bit(sum, 63)};
-  });
+  add_clamping("v_mad_nc_u64_u32", [](u32 a, u32 b, u64 c) { return add_wide(u64{a} * b, c).value; });
+  add_clamping("v_mad_nc_i64_i32", [](i32 a, i32 b, i64 c) { return add_wide_signed(i64{a} * b, c).value; });
+  add_clamping("v_mad_{,co_}u64_u32", [](u32 a, u32 b, u64 c) { return add_wide(u64{a} * b, c); });
+  add_clamping("v_mad_{,co_}i64_i32", [](i32 a, i32 b, i64 c) { return add_wide_signed(i64{a} * b, c); });
 }
 
 template <class T>
 void add_integer_extremes(Table& table, const std::string& type) {
-  add_lanewise(table, "v_min_" + type, kMin<T>, kCannotOverflow);
-  add_lanewise(table, "v_max_" + type, kMax<T>, kCannotOverflow);
+  add_lanewise(table, "v_min_" + type, kMin<T>, kIgnoresClamp);
+  add_lanewise(table, "v_max_" + type, kMax<T>, kIgnoresClamp);
   if constexpr (sizeof(T) <= 4) {
-    add_lanewise(table, "v_min3_" + type, kChain<T, kMin<T>>, kCannotOverflow);
-    add_lanewise(table, "v_max3_" + type, kChain<T, kMax<T>>, kCannotOverflow);
-    add_lanewise(table, "v_med3_" + type, kMedian<T>, kCannotOverflow);
+    add_lanewise(table, "v_min3_" + type, kChain<T, kMin<T>>, kIgnoresClamp);
+    add_lanewise(table, "v_max3_" + type, kChain<T, kMax<T>>, kIgnoresClamp);
+    add_lanewise(table, "v_med3_" + type, kMedian<T>, kIgnoresClamp);
   }
   if constexpr (sizeof(T) == 4) {
-    add_lanewise(table, "v_minmax_" + type, kChain<T, kMin<T>, kMax<T>>, kCannotOverflow);
-    add_lanewise(table, "v_maxmin_" + type, kChain<T, kMax<T>, kMin<T>>, kCannotOverflow);
-    add_lanewise(table, "v_add_min_" + type, kChain<T, kSaturatingAdd<T>, kMin<T>>, kCannotOverflow);
-    add_lanewise(table, "v_add_max_" + type, kChain<T, kSaturatingAdd<T>, kMax<T>>, kCannotOverflow);
+    add_lanewise(table, "v_minmax_" + type, kChain<T, kMin<T>, kMax<T>>, kIgnoresClamp);
+    add_lanewise(table, "v_maxmin_" + type, kChain<T, kMax<T>, kMin<T>>, kIgnoresClamp);
   }
 }
 
 template <class T>
 void add_logic(Table& table, const std::string& type) {
-  add_lanewise<kFirstScalar>(table, "v_and_" + type, [](T a, T b) { return T(a & b); }, kCannotOverflow);
-  add_lanewise<kFirstScalar>(table, "v_or_" + type, [](T a, T b) { return T(a | b); }, kCannotOverflow);
-  add_lanewise<kFirstScalar>(table, "v_xor_" + type, [](T a, T b) { return T(a ^ b); }, kCannotOverflow);
-  add_lanewise(table, "v_not_" + type, [](T a) { return T(~a); }, kCannotOverflow);
+  add_lanewise<kFirstScalar>(table, "v_and_" + type, [](T a, T b) { return T(a & b); }, kIgnoresClamp);
+  add_lanewise<kFirstScalar>(table, "v_or_" + type, [](T a, T b) { return T(a | b); }, kIgnoresClamp);
+  add_lanewise<kFirstScalar>(table, "v_xor_" + type, [](T a, T b) { return T(a ^ b); }, kIgnoresClamp);
+  add_lanewise(table, "v_not_" + type, [](T a) { return T(~a); }, kIgnoresClamp);
   add_lanewise(table, "v_cndmask_" + type, [](T a, T b, LaneBit second) { return second.set ? b : a; });
   table.add("v_bitop3_" + type, truth_table_rule(operation(kTruthTable<T>)));
+}
+
+void add_shifts(Table& table) {
+  const auto add = [&](std::string_view name, Operation shift) {
+    shift.traits |= kIgnoresClamp;
+    table.add(name, rule_for(shift, Feature::shifts_swap_sources, kSwapsSources));
+  };
+  add("v_lshlrev_b16", operation(kShiftLeftReversed<u16>));
+  add("v_lshlrev_b32", operation<kFirstScalar>(kShiftLeftReversed<u32>));
+  add("v_lshlrev_b64", operation<kFirstScalar>([](u32 count, u64 a) {
+        return bit(count, 5) ? join_words(0, shift_left(low_word(a), count)) : shift_words_left(a, count);
+      }));
+  add("v_lshrrev_b16", operation(kShiftRightReversed<u16>));
+  add("v_lshrrev_b32", operation<kFirstScalar>(kShiftRightReversed<u32>));
+  add("v_lshrrev_b64", operation(kShiftRightReversed<u64, u32>));
+  add("v_ashrrev_i16", operation(kShiftRightReversed<i16>));
+  add("v_ashrrev_i32", operation<kFirstScalar>(kShiftRightReversed<i32>));
+  add("v_ashrrev_i64", operation(kShiftRightReversed<i64, u32>));
 }
 
 void add_bits(Table& table) {
@@ -306,17 +364,6 @@ void add_bits(Table& table) {
   add_lanewise(table, "v_xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; });
   add_lanewise(table, "v_and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; });
   add_lanewise(table, "v_lshl_or_b32", [](u32 a, u32 count, u32 c) { return shift_left(a, count) | c; });
-  add_lanewise(table, "v_lshlrev_b16", kShiftLeftReversed<u16>);
-  add_lanewise<kFirstScalar>(table, "v_lshlrev_b32", kShiftLeftReversed<u32>);
-  add_lanewise<kFirstScalar>(table, "v_lshlrev_b64", [](u32 count, u64 a) {
-    return bit(count, 5) ? join_words(0, shift_left(low_word(a), count)) : shift_words_left(a, count);
-  });
-  add_lanewise(table, "v_lshrrev_b16", kShiftRightReversed<u16>);
-  add_lanewise<kFirstScalar>(table, "v_lshrrev_b32", kShiftRightReversed<u32>);
-  add_lanewise(table, "v_lshrrev_b64", kShiftRightReversed<u64, u32>);
-  add_lanewise(table, "v_ashrrev_i16", kShiftRightReversed<i16>);
-  add_lanewise<kFirstScalar>(table, "v_ashrrev_i32", kShiftRightReversed<i32>);
-  add_lanewise(table, "v_ashrrev_i64", kShiftRightReversed<i64, u32>);
   add_lanewise(table, "v_bfe_u32",
                [](u32 a, u32 offset, u32 width) { return extract_bits(a, offset, width & 31); });
   add_lanewise(table, "v_bfe_i32",
@@ -373,6 +420,11 @@ void add_vector_integer(Table& table) {
   add_integer_extremes<u32>(table, "u32");
   add_integer_extremes<i64>(table, "i64");
   add_integer_extremes<u64>(table, "u64");
+  add_lanewise(table, "v_add_min_i32", kRectifiedChain<i32, kSaturatingAdd<i32>, kMin<i32>>);
+  add_lanewise(table, "v_add_max_i32", kRectifiedChain<i32, kSaturatingAdd<i32>, kMax<i32>>);
+  table.add("v_add_min_u32", lower_unsigned_sum_and_extreme<kMin<u32>>);
+  table.add("v_add_max_u32", lower_unsigned_sum_and_extreme<kMax<u32>>);
+  add_shifts(table);
   add_bits(table);
   add_narrowing(table);
 }

@@ -15,6 +15,13 @@ constexpr auto kExactMad = [](T a, T b, T c) { return Exact<T>{i64{a} * b + c}; 
 template <class T>
 constexpr auto kSaturatingAdd = [](T a, T b) { return saturate<T>(i64{a} + b); };
 
+/// `outer(inner(a, b), c)`, where `clamp` turns a negative result into 0.
+template <class T, auto Inner, auto Outer = Inner>
+constexpr auto kRectifiedChain = [](T a, T b, T c) {
+  const T result = Outer(Inner(a, b), c);
+  return Clampable<T>{result, std::max(result, T{0})};
+};
+
 constexpr auto kMultiplyLow16 = [](u16 a, u16 b) { return static_cast<u16>(u32{a} * b); };
 
 // The count comes first in the vector shifts.

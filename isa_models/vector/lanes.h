@@ -2,12 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 #include <utility>
 
 #include "isa_models/decode/lowering.h"
-#include "isa_models/numbers/half.h"
+#include "isa_models/numbers/float_rules.h"
 #include "isa_models/simd.h"
 
 namespace gfxsim::isa {
@@ -32,6 +33,12 @@ struct LaneId {
 template <class T>
 struct Exact {
   i64 value;
+};
+/// A result, and what it is under `clamp`.
+template <class T>
+struct Clampable {
+  T value;
+  T clamped;
 };
 template <class T>
 struct Carried {
@@ -66,6 +73,10 @@ template <>
 inline constexpr Type kTypeOf<Immediate> = Type::none;
 template <>
 inline constexpr Type kTypeOf<LaneId> = Type::none;
+template <>
+inline constexpr Type kTypeOf<FloatRules> = Type::none;
+template <class T>
+inline constexpr Type kTypeOf<Clampable<T>> = kTypeOf<T>;
 template <class T>
 inline constexpr Type kTypeOf<Exact<T>> = kTypeOf<T>;
 template <class T>
@@ -83,6 +94,8 @@ template <class T>
 constexpr bool kSaturates = false;
 template <class T>
 inline constexpr bool kSaturates<Exact<T>> = true;
+template <class T>
+inline constexpr bool kSaturates<Clampable<T>> = true;
 template <class T>
 inline constexpr bool kSaturates<Pair<T>> = kSaturates<T>;
 template <class T>
@@ -121,6 +134,15 @@ struct Packing<Exact<T>> {
 };
 
 template <class T>
+struct Packing<Clampable<T>> {
+  using Word = Packing<T>::Word;
+  template <bool Saturate>
+  static Word pack(Clampable<T> result) {
+    return Packing<T>::template pack<false>(Saturate ? result.clamped : result.value);
+  }
+};
+
+template <class T>
 struct Packing<Pair<T>> {
   static constexpr u32 kShift = std::is_same_v<T, f32> ? 32 : 16;
   using Word = std::conditional_t<kShift == 32, u64, u32>;
@@ -148,7 +170,7 @@ template <class T>
 [[gnu::always_inline]] inline T load(const u32* row, u32 lane, const Group& group) {
   if constexpr (std::is_same_v<T, LaneBit>) {
     return {(group.mask_in & (1U << lane)) != 0};
-  } else if constexpr (std::is_same_v<T, Immediate>) {
+  } else if constexpr (std::is_same_v<T, Immediate> || std::is_same_v<T, FloatRules>) {
     return {group.immediate};
   } else if constexpr (std::is_same_v<T, LaneId>) {
     return {group.first_lane + lane};
@@ -192,6 +214,55 @@ template <class Function, class Result, class... Arguments>
 struct Loop<Function, Result (Function::*)(Arguments...) const> {
   using ResultType = Result;
   static constexpr std::array<Type, 5> kSources = {kTypeOf<Arguments>...};
+  static constexpr bool kRuled = (std::is_same_v<Arguments, FloatRules> || ...);
+
+  /// For the 32 lanes that start at `file`.
+  template <std::size_t... Index>
+  [[gnu::noinline]] static void apply_rules(u32* file, u32 lanes, const Step& step) {
+    const std::array<u32, 5> places = {step.a, step.b, step.c};
+    const Group group{0, lanes, 0, std::bit_cast<LaneExtras>(step.imm).immediate | FloatRules::kApply};
+#pragma GCC unroll 1
+    for (u32 lane = 0; lane < 32; ++lane)
+      store<false>(file + step.d, lane, group,
+                   Function{}(load<Arguments>(file + places[Index], lane, group)...));
+  }
+
+  /// Computes as the host does, and again under the rules only where they may change a result.
+  template <std::size_t... Index>
+  [[gnu::flatten]] static void run_ruled(Wave& wave, const Step& step,
+                                         std::index_sequence<Index...> /*unused*/) {
+    constexpr std::size_t kWords = words_of(kTypeOf<Result>);
+    constexpr Group kOfResults{0, 32, 0, 0};
+    const FloatRules rules{std::bit_cast<LaneExtras>(step.imm).immediate};
+    const u32 lanes = wave.lanes;
+    const std::array<u32, 5> places = {step.a, step.b, step.c};
+    const Group group{0, lanes, 0, 0};
+    u32* file = wave.vgpr;
+    const u32* const end = file + lanes;
+#pragma GCC unroll 1
+    do {
+      alignas(64) std::array<u32, 32 * kWords> results;
+      u32 doubtful = 0;
+      GFXSIM_LANE_LOOP
+      for (u32 lane = 0; lane < 32; ++lane) {
+        const Result result = Function{}(load<Arguments>(file + places[Index], lane, group)...);
+        store<false>(results.data(), lane, kOfResults, result);
+        doubtful |= is_special(result) ? ~0U : 0;
+      }
+      if (rules.has(FloatRules::kFlushesResult)) {
+        GFXSIM_LANE_LOOP
+        for (u32 lane = 0; lane < 32; ++lane)
+          doubtful |= is_least_normal(load<Result>(results.data(), lane, kOfResults)) ? ~0U : 0;
+      }
+      if (doubtful != 0) [[unlikely]] {
+        apply_rules<Index...>(file, lanes, step);
+      } else {
+        for (std::size_t word = 0; word < kWords; ++word)
+          std::memcpy(file + step.d + word * lanes, &results[32 * word], 32 * sizeof(u32));
+      }
+      file += 32;
+    } while (file != end);
+  }
 
   template <bool Saturate, u32 Scalars, std::size_t... Index>
   [[gnu::flatten]] static void run_groups(Wave& wave, const Step& step,
@@ -237,7 +308,11 @@ struct Loop<Function, Result (Function::*)(Arguments...) const> {
   /// `Scalars` has a bit for each source that is a slot, and not a row.
   template <bool Saturate, u32 Scalars = 0>
   static void run(Wave& wave, const Step& step) {
-    run_groups<Saturate, Scalars>(wave, step, std::index_sequence_for<Arguments...>{});
+    if constexpr (kRuled) {
+      run_ruled(wave, step, std::index_sequence_for<Arguments...>{});
+    } else {
+      run_groups<Saturate, Scalars>(wave, step, std::index_sequence_for<Arguments...>{});
+    }
   }
 };
 

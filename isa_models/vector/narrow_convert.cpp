@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "isa_models/decode/table.h"
-#include "isa_models/numbers/arithmetic.h"
+#include "isa_models/numbers/float_rules.h"
 #include "isa_models/numbers/format.h"
 #include "isa_models/vector/dpp.h"
 #include "isa_models/vector/lane_bits.h"
@@ -35,8 +35,12 @@ struct Conversion {
   Row noise = 0;
   Row scale = 0;
   u32 result_words = 0;
+  bool flushes_f32 = false;
   bool saturate = false;
   bool saturates_infinity = false;
+  bool infinity_is_nan = false;
+  bool negative_nan = false;
+  i32 noise_bits = 32;
   bool noise_by_halves = false;  // each word of noise serves two elements
   u32 first_scale_lane = 0;
   std::array<u32, 2> scale_byte{};  // for lanes 0 to 15, and 16 to 31
@@ -67,10 +71,13 @@ void convert(Wave& wave, const Step& step) {
     u32 noise = wave.vgpr[conversion.noise + lane];
     for (u32 index = 0; index < form.count; ++index) {
       const u32* rows = wave.vgpr + conversion.values[index % form.value_operands] + lane;
-      const f64 value = decode(
+      f64 value = decode(
           form.from, read_lane_bits(rows, wave.lanes, index / form.value_operands * from_bits, from_bits));
+      if (conversion.flushes_f32) value = flush_denormal(static_cast<f32>(value));
+      if (conversion.infinity_is_nan && std::isinf(value)) value = std::copysign(NAN, value);
+      if (conversion.negative_nan && std::isnan(value)) value = op::invalid_nan<f64>();
       Rounding rounding{conversion.saturate && (conversion.saturates_infinity || !std::isinf(value)),
-                        std::nullopt};
+                        std::nullopt, conversion.noise_bits};
       if (form.stochastic) {
         rounding.noise = !conversion.noise_by_halves ? noise
                          : index % 2 == 0            ? noise << 16
@@ -93,7 +100,9 @@ Type type_of(Format format) {
 /// Which part of its register a source of `width` bits is.
 Field source_part(Lowering& lowering, const Operand& operand, u32 width) {
   if (width >= 32) return {};
-  u32 index = operand.half == Operand::Half::high ? 1 : field(lowering.list("op_sel"), 0, width == 8 ? 2 : 1);
+  // LLVM may print the choice twice, as the register's half and as op_sel.
+  u32 index = field(lowering.list("op_sel"), 0, width == 8 ? 2 : 1);
+  if (operand.half == Operand::Half::high) index = 1;
   if (width == 8) index = lowering.number_or("byte_sel", index);
   if (const auto selector = lowering.text("src0_sel"); selector && *selector != "DWORD") {
     const auto number = static_cast<u32>(selector->back() - '0');
@@ -137,6 +146,21 @@ Format flavour(Lowering& lowering, Format format, const Form& form) {
   return format == Format::fp8 ? Format::fp8_fnuz : format == Format::bf8 ? Format::bf8_fnuz : format;
 }
 
+/// The rules for denormals, NaN, infinity and overflow.
+void choose_specials(Lowering& lowering, Conversion& conversion) {
+  const Form& form = conversion.form;
+  conversion.flushes_f32 = form.from == Format::f32 && form.to != Format::bf16 &&
+                           !bit(float_mode(lowering, mode::kDenormal, Type::f32), 0);
+  conversion.negative_nan = lowering.has(Feature::canonical_fp8_nan);
+  if (bits_of(form.to) > 8) {
+    conversion.saturate = limits_overflow(lowering, type_of(form.to));
+  } else if (bit(lowering.context().mode, mode::kFp16Overflow)) {
+    conversion.saturate = true;
+    conversion.saturates_infinity = !lowering.has(Feature::saturation_keeps_infinity);
+    conversion.infinity_is_nan = form.scale != Scale::none && lowering.has(Feature::scaled_infinity_is_nan);
+  }
+}
+
 void lower_conversion(Lowering& lowering, const Form& form) {
   lowering.runs_on(Pipe::vector);
   Conversion conversion{form};
@@ -170,9 +194,12 @@ void lower_conversion(Lowering& lowering, const Form& form) {
   if (form.scale != Scale::none)
     conversion.scale = fetch(lowering, lowering.operand(index + 1), Type::f32, source_port(index));
   if (form.scale == Scale::block) select_block_scale(lowering, conversion);
-  conversion.saturate = bit(lowering.context().mode, mode::kFp16Overflow) && form.to != Format::f32;
-  conversion.saturates_infinity =
-      form.scale == Scale::none && bits_of(form.to) == 8 && !lowering.has(Feature::saturation_keeps_infinity);
+  choose_specials(lowering, conversion);
+  if (form.scale == Scale::none && bits_of(form.to) < bits_of(form.from)) {
+    // The guides say that these are ignored.
+    for (const char* modifier : {"clamp", "mul", "div"}) lowering.flag(modifier);
+    conversion.noise_bits = encoding_of(form.from).mantissa_bits - encoding_of(form.to).mantissa_bits;
+  }
 
   const u32 result_width = form.count * bits_of(form.to);
   conversion.result_words = (result_width + 31) / 32;

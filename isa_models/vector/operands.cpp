@@ -169,8 +169,14 @@ Row flush_denormals(Lowering& lowering, Row row, Type type) {
     case Type::pair_f16:
       run = for_lanes(kFlushPair<F16>);
       break;
+    case Type::bf16:
+      run = for_lanes(kFlush<BF16>);
+      break;
+    case Type::pair_bf16:
+      run = for_lanes(kFlushPair<BF16>);
+      break;
     default:
-      return row;  // bf16 keeps its denormals in every mode
+      return row;
   }
   const Row flushed = lowering.stage_rows(words_of(type));
   lowering.emit({run, flushed, row});
@@ -186,6 +192,24 @@ u32 float_mode(Lowering& lowering, u32 first_bit, Type type) {
   const bool follows_mode = is_float(type) && type != Type::bf16 && type != Type::pair_bf16;
   if (!follows_mode) return first_bit == mode::kDenormal ? 3 : 0;
   return field(lowering.context().mode, first_bit + (type == Type::f32 ? 0 : 2), 2);
+}
+
+bool limits_overflow(Lowering& lowering, Type type) {
+  const bool is_bf16 = type == Type::bf16 || type == Type::pair_bf16;
+  return bit(lowering.context().mode, mode::kFp16Overflow) &&
+         (type == Type::f16 || type == Type::pair_f16 || (is_bf16 && lowering.has(Feature::limits_bf16)));
+}
+
+FloatRules float_rules(Lowering& lowering, Type type) {
+  FloatRules rules;
+  if (lowering.has(Feature::dx10_clamp)) {
+    rules.flags |= bit(lowering.context().mode, mode::kIeee) ? FloatRules::kSignallingWins
+                                                             : FloatRules::kPassesSignalling;
+  }
+  if (lowering.has(Feature::prefers_second_nan)) rules.flags |= FloatRules::kPrefersSecondNan;
+  if (!bit(float_mode(lowering, mode::kDenormal, type), 1)) rules.flags |= FloatRules::kFlushesResult;
+  if (limits_overflow(lowering, type)) rules.flags |= FloatRules::kLimitsOverflow;
+  return rules;
 }
 
 void emit_rounded(Lowering& lowering, const Step& step, u32 rounding) {

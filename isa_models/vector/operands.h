@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa_models/decode/lowering.h"
+#include "isa_models/numbers/float_rules.h"
 
 namespace gfxsim::isa {
 
@@ -36,6 +37,10 @@ Row flush_denormals(Lowering& lowering, Row row, Type type);
 /// The two bits of MODE for a float type, at `mode::kRound` or `mode::kDenormal`.
 u32 float_mode(Lowering& lowering, u32 first_bit, Type type);
 bool is_float(Type type);
+/// Whether MODE keeps a result of this type from overflowing to infinity.
+bool limits_overflow(Lowering& lowering, Type type);
+/// What MODE and the target ask of a result of this type.
+FloatRules float_rules(Lowering& lowering, Type type);
 /// Emits `step` under one of MODE's four rounding modes.
 void emit_rounded(Lowering& lowering, const Step& step, u32 rounding);
 

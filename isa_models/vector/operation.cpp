@@ -27,14 +27,9 @@ template <class T>
 constexpr auto kScale = [](T value, Immediate how) {
   const auto factor = std::bit_cast<f32>(how.value);
   if (exponent_field(value) == 0) return T{};
+  if (op::is_nan(value)) return value;
   const bool underflows = exponent_field(value) == 1 && factor < 1;
   return underflows ? from_bits<T>(bits_of(value) & FloatBits<T>::kSign) : T(value * factor);
-};
-
-/// Where rounding to nearest overflowed, rounding toward zero gave the largest finite value.
-constexpr auto kLimitOverflow = [](Pair<u16> nearest, Pair<u16> toward_zero) {
-  const auto limit = [](u16 first, u16 second) { return (first & 0x7fff) == 0x7c00 ? second : first; };
-  return Pair<u16>{limit(nearest.low, toward_zero.low), limit(nearest.high, toward_zero.high)};
 };
 
 constexpr auto kSelectHalves = [](u32 word, Immediate high) {
@@ -68,7 +63,7 @@ class OperationLowering {
         operation.sources, [](Type type) { return type != Type::none && type != Type::lane_bit; }));
     const bool names_result = !operation.is(kWritesExec) || lowering.has(Feature::cmpx_writes_mask);
     first_source_ = (names_result ? 1 : 0) + (operation.carries ? 1 : 0);
-    extras_.immediate = overrides.immediate;
+    extras_.immediate = operation.ruled ? rules().flags : overrides.immediate;
     enabled_ = overrides.enabled;
   }
 
@@ -84,7 +79,7 @@ class OperationLowering {
     }
     if (operation_.sources[row_sources_] == Type::lane_bit) extras_.mask_in = static_cast<u16>(read_mask());
     Step step{scalars != 0 ? operation_.with_scalars : operation_.run, 0, rows[0], rows[1], rows[2]};
-    if (operation_.saturating != nullptr && lowering_.flag("clamp")) step.run = operation_.saturating;
+    if (operation_.saturating != nullptr && clamps()) step.run = operation_.saturating;
     if (operation_.result == Type::lane_bit) {
       lower_compare(step);
     } else if (lowering_.operand(0).is_vector()) {
@@ -105,10 +100,24 @@ class OperationLowering {
     return all;
   }
 
+  bool clamps() { return lowering_.flag("clamp") && !operation_.is(kIgnoresClamp); }
+
   bool flushes(Type type, u32 denormal_bit) {
-    if (operation_.is(kKeepsDenormals)) return false;
     return operation_.is(kFlushesDenormals) ||
            !bit(float_mode(lowering_, mode::kDenormal, type), denormal_bit);
+  }
+
+  FloatRules rules() {
+    FloatRules rules = float_rules(lowering_, operation_.result);
+    if (operation_.is(kFlushesDenormals) || output_factor() != 1) rules.flags |= FloatRules::kFlushesResult;
+    return rules;
+  }
+
+  u32 rounding() {
+    if (operation_.is(kRoundsToNearest) || operation_.is(kTranscendental)) return 0;
+    if (operation_.is(kRoundsTowardZero)) return kTowardZero;
+    return float_mode(lowering_, mode::kRound,
+                      operation_.is(kRoundsBySource) ? operation_.sources[0] : operation_.result);
   }
 
   Row fetch_source(u32 index) {
@@ -120,10 +129,17 @@ class OperationLowering {
     Row row = operation_.is(kRepeatsConstants) && is_pair(type) && operand.is_inline()
                   ? repeat_constant(operand, type)
                   : fetch(lowering_, operand, type, port);
-    if (index == 0) row = apply_dpp(lowering_, row, words_of(type), enabled_);
-    row = is_pair(type) ? select_halves(row, index)
-                        : extract(lowering_, row, source_field(operand, index, is_accumulator));
-    row = apply_signs(lowering_, row, operand, type);
+    if (index == (operation_.is(kSwapsSources) ? 1 : 0))
+      row = apply_dpp(lowering_, row, words_of(type), enabled_);
+    if (!is_pair(type)) {
+      row = extract(lowering_, row, source_field(operand, index, is_accumulator));
+    } else if (!operation_.is(kKeepsPairs)) {
+      row = select_halves(row, index);
+    }
+    row = operation_.is(kAbsNegatesHigh) && is_pair(type)
+              ? change_signs(lowering_, row, 1, 0,
+                             (operand.negate ? 0x8000 : 0) | (operand.absolute ? 0x80000000 : 0))
+              : apply_signs(lowering_, row, operand, type);
     if (type == Type::f32 && is_pair(operation_.sources[0])) {
       // The addend of a dot product: NEG_HI is its abs.
       const auto sign_if = [&](std::string_view name) {
@@ -131,7 +147,9 @@ class OperationLowering {
       };
       row = change_signs(lowering_, row, 1, sign_if("neg_hi"), sign_if("neg_lo"));
     }
-    return flushes(type, 0) ? flush_denormals(lowering_, row, type) : row;
+    const bool keeps =
+        operation_.is(kKeepsDenormalSources) || (index == 0 && operation_.is(kKeepsFirstDenormal));
+    return !keeps && flushes(type, 0) ? flush_denormals(lowering_, row, type) : row;
   }
 
   Row repeat_constant(const Operand& operand, Type pair) {
@@ -197,11 +215,12 @@ class OperationLowering {
       part.sign_extend = rest == "UNUSED_SEXT";
       return {.field = part, .keeps_rest = rest == "UNUSED_PRESERVE"};
     }
-    if (!is_16_bit(operation_.result) || operation_.is(kClearsOtherHalf)) return {};
+    if (!is_16_bit(operation_.result)) return {};
     const Operand::Half half = lowering_.operand(0).half;
     const bool high = half == Operand::Half::whole ? bit(op_sel_, row_sources_) : half == Operand::Half::high;
     const bool clears =
-        lowering_.has(Feature::legacy_16_bit) && row_sources_ < 3 && !operation_.is(kKeepsOtherHalf);
+        operation_.is(kClearsOtherHalf) ||
+        (lowering_.has(Feature::legacy_16_bit) && row_sources_ < 3 && !operation_.is(kKeepsOtherHalf));
     if (clears && !high) return {};
     return {.field = {high ? 16U : 0U, 16}, .keeps_rest = true};
   }
@@ -225,37 +244,34 @@ class OperationLowering {
   void compute(Step step) {
     const Type type = operation_.result;
     step.imm = std::bit_cast<u64>(extras_);
-    std::optional<Row> toward_zero;
-    if ((type == Type::f16 || type == Type::pair_f16) && bit(lowering_.context().mode, mode::kFp16Overflow)) {
-      Step again = step;
-      again.d = toward_zero.emplace(lowering_.stage_rows());
-      emit_rounded(lowering_, again, kTowardZero);
-    }
-    const bool nearest = operation_.is(kRoundsToNearest) || operation_.is(kTranscendental);
-    emit_rounded(lowering_, step, nearest ? 0 : float_mode(lowering_, mode::kRound, type));
-    if (toward_zero) lowering_.emit({for_lanes(kLimitOverflow), step.d, step.d, *toward_zero});
+    emit_rounded(lowering_, step, rounding());
     if (!is_float(type)) {
       // A conversion to an integer saturates anyway, and output modifiers apply only to floats.
-      if (is_float(operation_.sources[0]) || operation_.is(kCannotOverflow)) lowering_.flag("clamp");
+      if (is_float(operation_.sources[0]) || operation_.is(kIgnoresClamp)) lowering_.flag("clamp");
       lowering_.flag("mul");
       lowering_.flag("div");
       return;
     }
     apply_output_modifier(step.d);
-    if (lowering_.flag("clamp")) emit_clamp(lowering_, step.d, type);
-    if (flushes(type, 1))
+    if (clamps()) emit_clamp(lowering_, step.d, type);
+    if (!operation_.is(kKeepsDenormalResult) && flushes(type, 1))
       lowering_.emit(copy_rows(step.d, flush_denormals(lowering_, step.d, type), words_of(type)));
   }
 
-  void apply_output_modifier(Row row) {
+  /// What the output modifier multiplies by, where it applies.
+  f32 output_factor() {
     const f32 factor =
         static_cast<f32>(lowering_.number_or("mul", 1)) / static_cast<f32>(lowering_.number_or("div", 1));
+    if (is_pair(operation_.result) && lowering_.has(Feature::pairs_ignore_omod)) return 1;
+    // Before RDNA 4, hardware ignores the modifier in IEEE mode and where denormal results are kept.
+    const bool ieee = bit(lowering_.context().mode, mode::kIeee) || operation_.is(kAlwaysIeee);
+    return lowering_.has(Feature::dx10_clamp) && (ieee || !flushes(operation_.result, 1)) ? 1 : factor;
+  }
+
+  void apply_output_modifier(Row row) {
+    const f32 factor = output_factor();
     const Type type = operation_.result;
     if (factor == 1) return;
-    // Before RDNA 4, hardware ignores the modifier in IEEE mode and where denormal results are kept.
-    if (lowering_.has(Feature::dx10_clamp) &&
-        (bit(lowering_.context().mode, mode::kIeee) || !flushes(type, 1)))
-      return;
     Step step{.d = row, .a = row, .imm = lane_immediate(bits_of(factor))};
     switch (type) {
       case Type::f16:
@@ -271,8 +287,7 @@ class OperationLowering {
         lowering_.unsupported("an output modifier");
     }
     // Scaling is exact, so the rounding decides only what overflow gives.
-    const bool limits = type == Type::f16 && bit(lowering_.context().mode, mode::kFp16Overflow);
-    emit_rounded(lowering_, step, limits ? kTowardZero : float_mode(lowering_, mode::kRound, type));
+    emit_rounded(lowering_, step, limits_overflow(lowering_, type) ? kTowardZero : rounding());
   }
 
   Lowering& lowering_;
@@ -326,6 +341,14 @@ void lower_operation(Lowering& lowering, const Operation& operation, const Overr
 
 Rule rule_for(const Operation& operation) {
   return [operation](Lowering& lowering) { lower_operation(lowering, operation); };
+}
+
+Rule rule_for(const Operation& operation, Feature feature, u32 traits) {
+  return [=](Lowering& lowering) {
+    Operation here = operation;
+    if (lowering.has(feature)) here.traits |= traits;
+    lower_operation(lowering, here);
+  };
 }
 
 }  // namespace gfxsim::isa

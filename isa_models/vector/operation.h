@@ -8,18 +8,28 @@
 namespace gfxsim::isa {
 
 /// What an operation's signature does not say.
-enum Trait : u16 {
+enum Trait : u32 {
   kAccumulates = 1 << 0,  // the destination is also the last source
   kTranscendental = 1 << 1,
-  kKeepsDenormals = 1 << 2,    // whatever MODE says
-  kFlushesDenormals = 1 << 3,  // whatever MODE says
-  kKeepsOtherHalf = 1 << 4,    // even on targets where 16-bit results clear it
+  kConstantFactor = 1 << 2,  // fmamk: the literal stands between the two registers
+  kWritesExec = 1 << 3,
+  kKeepsOtherHalf = 1 << 4,  // even on targets where 16-bit results clear it
   kClearsOtherHalf = 1 << 5,
-  kConstantFactor = 1 << 6,  // fmamk: the literal stands between the two registers
-  kWritesExec = 1 << 7,
-  kRoundsToNearest = 1 << 8,    // whatever MODE says
-  kCannotOverflow = 1 << 9,     // so `clamp` changes nothing
-  kRepeatsConstants = 1 << 10,  // an inline constant fills both halves of a pair
+  kIgnoresClamp = 1 << 6,
+  kRepeatsConstants = 1 << 7,  // an inline constant fills both halves of a pair
+  kSwapsSources = 1 << 8,      // hardware does so before DPP, which therefore moves the second source
+  kAbsNegatesHigh = 1 << 9,    // and neg only the low half of a pair
+  kKeepsPairs = 1 << 10,       // op_sel does not choose the halves of a pair
+  // These hold whatever MODE says.
+  kKeepsDenormalSources = 1 << 11,
+  kKeepsFirstDenormal = 1 << 12,
+  kKeepsDenormalResult = 1 << 13,
+  kKeepsDenormals = kKeepsDenormalSources | kKeepsDenormalResult,
+  kFlushesDenormals = 1 << 14,
+  kRoundsToNearest = 1 << 15,
+  kRoundsTowardZero = 1 << 16,
+  kRoundsBySource = 1 << 17,  // an integer result follows the rounding mode of the first source's type
+  kAlwaysIeee = 1 << 18,
 };
 
 struct Operation {
@@ -29,6 +39,7 @@ struct Operation {
   std::array<Type, 5> sources{};
   bool carries = false;
   u32 traits = 0;
+  bool ruled = false;  // it takes `FloatRules`
   /// Does what `run` does when the sources with a bit in `scalars` are the same in every lane.
   Step::Run with_scalars = nullptr;
   u32 scalars = 0;
@@ -45,7 +56,7 @@ Operation operation(Function /*function*/, u32 traits = 0) {
   using Loop = lane_loop::Loop<Function>;
   using Result = typename Loop::ResultType;
   Operation made{&Loop::template run<false>, nullptr, kTypeOf<Result>, Loop::kSources,
-                 kCarries<Result>,           traits};
+                 kCarries<Result>,           traits,  Loop::kRuled};
   if constexpr (kSaturates<Result>) made.saturating = &Loop::template run<true>;
   if constexpr (Scalars != 0) {
     made.with_scalars = &Loop::template run<false, Scalars>;
@@ -71,6 +82,11 @@ bool is_plain_scalar(const Lowering& lowering, u32 index);
 void emit_clamp(Lowering& lowering, Row row, Type type);
 
 Rule rule_for(const Operation& operation);
+/// The operation has `traits` too, on targets with the feature.
+Rule rule_for(const Operation& operation, Feature feature, u32 traits);
+
+/// The step of an f32 FMA, which fusion recognises.
+Step::Run fma_f32_step();
 
 /// Adds a row whose meaning is one lane function.
 template <u32 Scalars = 0, class Function>

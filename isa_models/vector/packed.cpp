@@ -18,13 +18,35 @@ constexpr auto kBoth3 = [](Pair<T> a, Pair<T> b, Pair<T> c) {
                                                        Function(a.high, b.high, c.high)};
 };
 
+template <class T, auto Function>
+constexpr auto kRuledBoth = [](Pair<T> a, Pair<T> b, FloatRules rules) {
+  return Pair<T>{Function(a.low, b.low, rules), Function(a.high, b.high, rules)};
+};
+
+template <class T, auto Function>
+constexpr auto kRuledBoth3 = [](Pair<T> a, Pair<T> b, Pair<T> c, FloatRules rules) {
+  return Pair<T>{Function(a.low, b.low, c.low, rules), Function(a.high, b.high, c.high, rules)};
+};
+
 template <class T>
 void add_floats(Table& table, const std::string& type) {
-  add_lanewise(table, "v_pk_add_" + type, kBoth<T, kAdd<T>>);
-  add_lanewise(table, "v_pk_mul_" + type, kBoth<T, kMultiply<T>>);
-  add_lanewise(table, "v_pk_fma_" + type, kBoth3<T, kFma<T>>);
-  add_lanewise(table, "v_pk_min_{,num_}" + type, kBoth<T, kMin<T>>);
-  add_lanewise(table, "v_pk_max_{,num_}" + type, kBoth<T, kMax<T>>);
+  add_lanewise(table, "v_pk_add_" + type, kRuledBoth<T, kRuledAdd<T>>);
+  add_lanewise(table, "v_pk_mul_" + type, kRuledBoth<T, kRuledMultiply<T>>);
+  add_lanewise(table, "v_pk_fma_" + type, kRuledBoth3<T, kRuledFma<T>>);
+  add_lanewise(table, "v_pk_min_{,num_}" + type, kRuledBoth<T, kRuledMin<T>>, kKeepsDenormalResult);
+  add_lanewise(table, "v_pk_max_{,num_}" + type, kRuledBoth<T, kRuledMax<T>>, kKeepsDenormalResult);
+}
+
+void add_f16_extremes(Table& table) {
+  const auto add = [&](std::string_view name, auto function) {
+    add_lanewise(table, name, function, kKeepsDenormalResult);
+  };
+  add("v_pk_minimum_f16", kBoth<F16, kMinimum<F16>>);
+  add("v_pk_maximum_f16", kBoth<F16, kMaximum<F16>>);
+  add("v_pk_minimum3_f16", kBoth3<F16, kChain<F16, kMinimum<F16>>>);
+  add("v_pk_maximum3_f16", kBoth3<F16, kChain<F16, kMaximum<F16>>>);
+  add("v_pk_min3_num_f16", kRuledBoth3<F16, kRuledChain<F16, kRuledMin<F16>>>);
+  add("v_pk_max3_num_f16", kRuledBoth3<F16, kRuledChain<F16, kRuledMax<F16>>>);
 }
 
 template <class T>
@@ -32,14 +54,12 @@ void add_integers(Table& table, const std::string& type) {
   add_lanewise(table, "v_pk_add_" + type, kBoth<T, kExactAdd<T>>);
   add_lanewise(table, "v_pk_sub_" + type, kBoth<T, kExactSubtract<T>>);
   add_lanewise(table, "v_pk_mad_" + type, kBoth3<T, kExactMad<T>>);
-  add_lanewise(table, "v_pk_min_" + type, kBoth<T, kMin<T>>, kCannotOverflow);
-  add_lanewise(table, "v_pk_max_" + type, kBoth<T, kMax<T>>, kCannotOverflow);
-  add_lanewise(table, "v_pk_min3_" + type, kBoth3<T, kChain<T, kMin<T>>>, kCannotOverflow);
-  add_lanewise(table, "v_pk_max3_" + type, kBoth3<T, kChain<T, kMax<T>>>, kCannotOverflow);
-  add_lanewise(table, "v_pk_add_min_" + type, kBoth3<T, kChain<T, kSaturatingAdd<T>, kMin<T>>>,
-               kCannotOverflow);
-  add_lanewise(table, "v_pk_add_max_" + type, kBoth3<T, kChain<T, kSaturatingAdd<T>, kMax<T>>>,
-               kCannotOverflow);
+  add_lanewise(table, "v_pk_min_" + type, kBoth<T, kMin<T>>, kIgnoresClamp);
+  add_lanewise(table, "v_pk_max_" + type, kBoth<T, kMax<T>>, kIgnoresClamp);
+  add_lanewise(table, "v_pk_min3_" + type, kBoth3<T, kRectifiedChain<T, kMin<T>>>);
+  add_lanewise(table, "v_pk_max3_" + type, kBoth3<T, kRectifiedChain<T, kMax<T>>>);
+  add_lanewise(table, "v_pk_add_min_" + type, kBoth3<T, kRectifiedChain<T, kSaturatingAdd<T>, kMin<T>>>);
+  add_lanewise(table, "v_pk_add_max_" + type, kBoth3<T, kRectifiedChain<T, kSaturatingAdd<T>, kMax<T>>>);
 }
 
 /// The two rows of a source of a packed f32 instruction.
@@ -93,7 +113,12 @@ Rule packed_f32(Step::Run run) {
       }
     }
     const auto step = [&](u32 half) {
-      return Step{run, 0, sources[half][0], sources[half][1], sources[half][2]};
+      return Step{run,
+                  0,
+                  sources[half][0],
+                  sources[half][1],
+                  sources[half][2],
+                  lane_immediate(float_rules(lowering, Type::f32).flags)};
     };
     emit_halves(lowering, {step(0), step(1)}, true);
   };
@@ -113,22 +138,18 @@ void lower_packed_move(Lowering& lowering) {
 void add_packed(Table& table) {
   add_floats<F16>(table, "f16");
   add_floats<BF16>(table, "bf16");
-  add_lanewise(table, "v_pk_fmac_f16", kBoth3<F16, kFma<F16>>, kAccumulates);
-  add_lanewise(table, "v_pk_minimum_f16", kBoth<F16, kMinimum<F16>>);
-  add_lanewise(table, "v_pk_maximum_f16", kBoth<F16, kMaximum<F16>>);
-  add_lanewise(table, "v_pk_minimum3_f16", kBoth3<F16, kChain<F16, kMinimum<F16>>>);
-  add_lanewise(table, "v_pk_maximum3_f16", kBoth3<F16, kChain<F16, kMaximum<F16>>>);
-  add_lanewise(table, "v_pk_min3_num_f16", kBoth3<F16, kChain<F16, kMin<F16>>>);
-  add_lanewise(table, "v_pk_max3_num_f16", kBoth3<F16, kChain<F16, kMax<F16>>>);
+  table.add("v_pk_fmac_f16", rule_for(operation(kRuledBoth3<F16, kRuledFma<F16>>, kAccumulates),
+                                      Feature::repeats_vop2_constants, kRepeatsConstants));
+  add_f16_extremes(table);
   add_integers<i16>(table, "i16");
   add_integers<u16>(table, "u16");
   add_lanewise(table, "v_pk_mul_lo_u16", kBoth<u16, kMultiplyLow16>);
   add_lanewise(table, "v_pk_lshlrev_b16", kBoth<u16, kShiftLeftReversed<u16>>);
   add_lanewise(table, "v_pk_lshrrev_b16", kBoth<u16, kShiftRightReversed<u16>>);
   add_lanewise(table, "v_pk_ashrrev_i16", kBoth<i16, kShiftRightReversed<i16>>);
-  table.add("v_pk_add_f32", packed_f32(for_lanes(kAdd<f32>)));
-  table.add("v_pk_mul_f32", packed_f32(for_lanes(kMultiply<f32>)));
-  table.add("v_pk_fma_f32", packed_f32(for_lanes(kFma<f32>)));
+  table.add("v_pk_add_f32", packed_f32(for_lanes(kRuledAdd<f32>)));
+  table.add("v_pk_mul_f32", packed_f32(for_lanes(kRuledMultiply<f32>)));
+  table.add("v_pk_fma_f32", packed_f32(fma_f32_step()));
   table.add("v_pk_mov_b32", lower_packed_move);
 }
 

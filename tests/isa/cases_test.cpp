@@ -27,7 +27,7 @@ std::vector<StringRef> words_of(StringRef text) {
   return {words.begin(), words.end()};
 }
 
-/// By target, which may end in "/64" to choose the wave size.
+/// By target, which may end in "/64" to choose the wave size, or in "/exact" for exact numerics.
 std::map<std::string, std::vector<Case>> read_cases() {
   std::map<std::string, std::vector<Case>> cases;
   for (const auto& file : fs::directory_iterator(source_folder() / "tests/isa/cases")) {
@@ -122,6 +122,7 @@ TEST_CASE("instructions give the values worked out from the ISA guides") {
       const auto end = std::ranges::find(first, code.end(), "s_endpgm", &isa::Disassembly::text);
       REQUIRE(end != code.end());
       BareWave bare(target, lanes);
+      bare.shape.exact_numerics = key.ends_with("/exact");
       check(one, bare, {first, end});
       first = end + 1;
     }
