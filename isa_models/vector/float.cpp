@@ -61,13 +61,26 @@ void add_extremes(Table& table, const std::string& type) {
 }
 
 template <class T>
+Rule fma_rule(u32 traits = 0) {
+  if constexpr (!std::is_same_v<T, f64>) return rule_for(operation(kRuledFma<T>, traits));
+  // In the usual modes the rules only choose among several NaNs, which is not worth a quarter of a DGEMM's
+  // time.
+  return [traits](Lowering& lowering) {
+    const FloatRules rules = float_rules(lowering, Type::f64);
+    const bool usual = !rules.has(FloatRules::kPassesSignalling) && !rules.has(FloatRules::kFlushesResult) &&
+                       lowering.syntax().modifiers.empty() && !lowering.shape().exact_numerics;
+    lower_operation(lowering, usual ? operation(kFma<f64>, traits) : operation(kRuledFma<f64>, traits));
+  };
+}
+
+template <class T>
 void add_arithmetic(Table& table, const std::string& type) {
   using Exponent = std::conditional_t<sizeof(T) == 2, i16, i32>;
   add_lanewise(table, "v_add_" + type, kRuledAdd<T>);
   add_lanewise(table, "v_mul_" + type, kRuledMultiply<T>);
-  add_lanewise(table, "v_{fma,fmaak}_" + type, kRuledFma<T>);
-  add_lanewise(table, "v_fmamk_" + type, kRuledFma<T>, kConstantFactor);
-  add_lanewise(table, "v_fmac_" + type, kRuledFma<T>, kAccumulates);
+  table.add("v_{fma,fmaak}_" + type, fma_rule<T>());
+  table.add("v_fmamk_" + type, fma_rule<T>(kConstantFactor));
+  table.add("v_fmac_" + type, fma_rule<T>(kAccumulates));
   add_lanewise(table, "v_floor_" + type, ruled(kFloor<T>));
   add_lanewise(table, "v_ceil_" + type, ruled(kCeil<T>));
   add_lanewise(table, "v_trunc_" + type, ruled(kTrunc<T>));
