@@ -11,6 +11,12 @@ namespace {
 
 using namespace op;
 
+/// Hardware subtracts by adding this, so a NaN changes its sign too.
+template <class T>
+T negated(T value) {
+  return from_bits<T>(bits_of(value) ^ FloatBits<T>::kSign);
+}
+
 /// Rounds the product before adding.
 template <class T>
 constexpr auto kMad = ruled([](T a, T b, T c) { return T(flush_denormal(T(a * b)) + c); });
@@ -73,6 +79,20 @@ Rule fma_rule(u32 traits = 0) {
   };
 }
 
+template <class T, class Exponent>
+void lower_ldexp(Lowering& lowering) {
+  constexpr auto kLdexp = ruled<Underflow::rounds>([](T a, Exponent exponent) {
+    // Beyond this every type has overflowed or vanished, but f64 holds the narrower ones still.
+    constexpr i32 kFar = sizeof(T) == 8 ? 4000 : 500;
+    return T(std::ldexp(f64{a}, std::clamp<i32>(exponent, -kFar, kFar)));
+  });
+  Overrides overrides;
+  // Before registers had named halves, an inline float gave this exponent its bits as an f16.
+  if (sizeof(T) == 2 && !lowering.has(Feature::true16) && lowering.operand(2).kind == Operand::Kind::real)
+    overrides.sources[1] = fetch_plain(lowering, lowering.operand(2), Type::f16, Port::source1);
+  lower_operation(lowering, operation(kLdexp), overrides);
+}
+
 template <class T>
 void add_arithmetic(Table& table, const std::string& type) {
   using Exponent = std::conditional_t<sizeof(T) == 2, i16, i32>;
@@ -90,11 +110,7 @@ void add_arithmetic(Table& table, const std::string& type) {
                  const T fraction(std::fabs(a - kFloor<T>(a)));
                  return fraction == Host<T>{1} ? from_bits<T>(bits_of(fraction) - 1) : fraction;
                }));
-  add_lanewise(table, "v_ldexp_" + type, ruled<Underflow::rounds>([](T a, Exponent exponent) {
-                 // Beyond this every type has overflowed or vanished, but f64 holds the narrower ones still.
-                 constexpr i32 kFar = sizeof(T) == 8 ? 4000 : 500;
-                 return T(std::ldexp(f64{a}, std::clamp<i32>(exponent, -kFar, kFar)));
-               }));
+  table.add("v_ldexp_" + type, lower_ldexp<T, Exponent>);
   add_lanewise(table, "v_frexp_mant_" + type, ruled([](T a) {
                  int exponent = 0;
                  return T(std::frexp(Host<T>(a), &exponent));
@@ -105,8 +121,10 @@ void add_arithmetic(Table& table, const std::string& type) {
   });
   if constexpr (sizeof(T) < 8) {
     constexpr u32 kShortForm = kFlushesDenormals | kClearsOtherHalf;
-    add_lanewise(table, "v_sub_" + type, ruled(kSubtract<T>));
-    add_lanewise(table, "v_subrev_" + type, ruled([](T a, T b) { return T(b - a); }));
+    add_lanewise(table, "v_sub_" + type,
+                 [](T a, T b, FloatRules rules) { return kRuledAdd<T>(a, negated(b), rules); });
+    add_lanewise(table, "v_subrev_" + type,
+                 [](T a, T b, FloatRules rules) { return kRuledAdd<T>(negated(a), b, rules); });
     add_lanewise(table, "v_mad_" + type, kMad<T>, kFlushesDenormals);
     add_lanewise(table, "v_madak_" + type, kMad<T>, kShortForm);
     add_lanewise(table, "v_madmk_" + type, kMad<T>, kShortForm | kConstantFactor);
