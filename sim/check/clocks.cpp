@@ -43,6 +43,9 @@ i32 Clocks::signal(const isa::Wave& wave, const Op& op) {
   const i32 barrier = barrier_of(wave, op);
   Meeting& met = meeting(wave, barrier);
   learn(met.arriving, state.clock);
+  are_staggered_ |=
+      met.is_open && met.signalled != nullptr && met.signalled->instruction->pc != op.instruction->pc;
+  met.signalled = &op;
   met.is_open = true;
   // Other workgroups may begin a cluster barrier's next phase unseen.
   if (barrier == isa::kClusterBarrier) met.completed = met.arriving;

@@ -38,6 +38,9 @@ class Clocks {
   /// The barrier that the wave last passed, or null.
   const Op* last_barrier(u32 wave) const { return waves_[wave].passed; }
 
+  /// Whether waves have met at different barrier instructions, as they do when some run a barrier behind.
+  bool are_staggered() const { return are_staggered_; }
+
   /// Before the instruction runs. Returns the barrier's number.
   i32 signal(const isa::Wave& wave, const Op& op);
   void join(const isa::Wave& wave, const Op& op);
@@ -64,6 +67,7 @@ class Clocks {
   struct Meeting {
     Clock arriving;
     Clock completed;
+    const Op* signalled = nullptr;
     bool is_open = false;
   };
 
@@ -73,6 +77,7 @@ class Clocks {
   Log& log_;
   std::vector<WaveState> waves_;
   u32 ended_ = 0;
+  bool are_staggered_ = false;
   std::map<i32, Meeting> meetings_;
   std::map<u64, Clock> flags_;
 };

@@ -12,6 +12,21 @@ namespace gfxsim::check {
 /// An access, as whoever keeps them numbers it. 0 is none.
 using AccessId = u32;
 
+/// What a cell remembers. The first three are the directions of an access.
+enum class Slot : u8 {
+  load,
+  store,
+  atomic,
+  /// The other workgroups' stores of the value that the cell holds, as an index of their list.
+  repeated,
+  /// An access from before the cell held that value: a load or an atomic if any, and else a store.
+  superseded,
+};
+
+constexpr Slot slot_of(isa::Direction direction) { return static_cast<Slot>(direction); }
+static_assert(slot_of(isa::Direction::store) == Slot::store &&
+              slot_of(isa::Direction::atomic) == Slot::atomic);
+
 /// A page is kept in the largest cells that no access has split.
 class HistoryPage {
  public:
@@ -21,7 +36,7 @@ class HistoryPage {
   u32 align_to(u32 begin, u32 end) {
     const u32 size = std::min(cell_bytes_, 1U << std::countr_zero(begin | end | kBytes));
     if (size == cell_bytes_) return size;
-    for (std::vector<AccessId>& cells : by_direction_) {
+    for (std::vector<AccessId>& cells : by_slot_) {
       if (cells.empty()) continue;
       cells.resize(kBytes / size);
       for (u32 cell = kBytes / size; cell-- != 0;) cells[cell] = cells[cell * size / cell_bytes_];
@@ -29,15 +44,15 @@ class HistoryPage {
     return cell_bytes_ = size;
   }
 
-  /// Null if there never was such an access.
-  AccessId* find(isa::Direction direction) {
-    std::vector<AccessId>& cells = by_direction_[static_cast<std::size_t>(direction)];
-    return cells.empty() ? nullptr : cells.data();
+  bool has(Slot slot) const { return !by_slot_[static_cast<std::size_t>(slot)].empty(); }
+  AccessId get(Slot slot, u32 cell) const {
+    return has(slot) ? by_slot_[static_cast<std::size_t>(slot)][cell] : 0;
   }
-  AccessId* make(isa::Direction direction) {
-    std::vector<AccessId>& cells = by_direction_[static_cast<std::size_t>(direction)];
+  void set(Slot slot, u32 cell, AccessId access) {
+    std::vector<AccessId>& cells = by_slot_[static_cast<std::size_t>(slot)];
+    if (cells.empty() && access == 0) return;
     if (cells.empty()) cells.resize(kBytes / cell_bytes_);
-    return cells.data();
+    cells[cell] = access;
   }
 
   /// Notes a load that caches keep, or a write that leaves their copies behind.
@@ -61,7 +76,7 @@ class HistoryPage {
   u64 cached_lines_ = 0;
   u64 stale_lines_ = 0;
   u32 cell_bytes_ = 64;
-  std::array<std::vector<AccessId>, 3> by_direction_;
+  std::array<std::vector<AccessId>, 5> by_slot_;
   std::vector<std::byte> stored_;
 };
 

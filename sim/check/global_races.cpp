@@ -34,6 +34,13 @@ bool seeds_swap(const GlobalAccess& load, const GlobalAccess& atomic) {
   return load.direction == Direction::load && mentions(atomic.op->instruction->mnemonic, "cmpswap");
 }
 
+/// Two loads never clash. Nor do two atomics, but where workgroups communicate they may be a flag's.
+bool can_matter(Slot slot, const GlobalAccess& access) {
+  if (access.direction == Direction::load) return slot != Slot::load && slot != Slot::repeated;
+  if (access.direction == Direction::store) return true;
+  return slot == Slot::atomic ? access.clock != nullptr : slot != Slot::superseded;
+}
+
 struct ScopeMends {
   const char* publish;
   const char* read;
@@ -93,55 +100,105 @@ void GlobalRaces::visit_page(Visit& visit, u64 address, u32 bytes, const std::by
   const u32 first = begin >> std::countr_zero(size);
   const u32 end = (begin + bytes) >> std::countr_zero(size);
   const bool stores = access.direction == Direction::store;
-  for (const Direction direction : {Direction::store, Direction::atomic, Direction::load}) {
-    AccessId* cells = page.find(direction);
-    // Two loads never clash. Nor do two atomics, but where workgroups communicate they may be a flag's.
-    const bool cannot_matter =
-        direction == access.direction && !stores && (direction == Direction::load || !access.clock);
-    if (cells == nullptr || cannot_matter) continue;
-    if (access.one_address && access.direction != Direction::load && direction != Direction::load)
-      access.previous = std::max(access.previous, cells[first]);
+  const auto repeats = [&](u32 cell) {
+    const u32 skip = (cell - first) * size;
+    return stores && page.get(Slot::store, cell) != 0 && page.get(Slot::atomic, cell) == 0 &&
+           std::memcmp(page.stored() + begin + skip, stored + skip, size) == 0;
+  };
+  if (access.one_address && access.direction != Direction::load)
+    access.previous =
+        std::max({access.previous, page.get(Slot::store, first), page.get(Slot::atomic, first)});
+  for (const Slot slot : {Slot::store, Slot::atomic, Slot::load, Slot::repeated, Slot::superseded}) {
+    if (!page.has(slot) || !can_matter(slot, access)) continue;
     for (u32 cell = first; cell < end; ++cell) {
-      const AccessId earlier = cells[cell];
-      if (earlier == 0) continue;
-      if (stores) cells[cell] = 0;
-      if (earlier == visit.judged && !visit.verdict.rule) continue;
-      const u32 skip = (cell - first) * size;
-      const bool same_value = stores && direction == Direction::store &&
-                              std::memcmp(page.stored() + begin + skip, stored + skip, size) == 0;
-      meet(visit, earlier, address + skip, same_value);
+      const u32 held = page.get(slot, cell);
+      if (held == 0) continue;
+      const AccessId earlier = slot == Slot::repeated ? repeats_[held].store : held;
+      if (earlier != visit.judged) meet(visit, earlier);
+      if (!visit.verdict.rule) continue;
+      if (const Harm harm = harm_to(visit, page, slot, cell, repeats(cell)); harm != Harm::none)
+        report(visit, harm, earlier, address + u64{cell - first} * size);
     }
   }
   // The first load stays, and so does the first atomic unless it may be a flag's: a later one may be by the
   // very workgroup that goes on to store.
-  AccessId* cells = page.make(access.direction);
-  const bool replaces = access.direction != Direction::load && (stores || access.clock);
-  for (u32 cell = first; cell < end; ++cell)
-    cells[cell] = replaces || cells[cell] == 0 ? visit.id : cells[cell];
+  const Slot own = slot_of(access.direction);
+  for (u32 cell = first; cell < end; ++cell) {
+    if (stores) {
+      remember_store(visit.id, page, cell, repeats(cell));
+    } else if (page.get(own, cell) == 0 || (own == Slot::atomic && access.clock)) {
+      page.set(own, cell, visit.id);
+    }
+  }
   if (stores) std::memcpy(page.stored() + begin, stored, bytes);
   if (access.direction != Direction::load) page.outdate(begin, begin + bytes);
   if (access.direction == Direction::load && !access.is_fresh) page.cache(begin, begin + bytes);
 }
 
-void GlobalRaces::meet(Visit& visit, AccessId earlier_id, u64 address, bool same_value) {
+void GlobalRaces::meet(Visit& visit, AccessId earlier_id) {
   const GlobalAccess& later = accesses_[visit.id];
   const GlobalAccess& earlier = accesses_[earlier_id];
-  if (std::exchange(visit.judged, earlier_id) != earlier_id) {
-    const bool acquires = later.clock && is_flag(earlier, later);
-    if (acquires) visit.acquired += acquire(later.workgroup, later.wave, earlier_id);
-    const bool both_atomic = earlier.direction == Direction::atomic && later.direction == Direction::atomic;
-    const bool is_meant = acquires || both_atomic || earlier.workgroup == later.workgroup ||
-                          (later.clock && is_flag(later, earlier)) || seeds_swap(earlier, later) ||
-                          seeds_swap(later, earlier);
-    visit.verdict = is_meant ? Verdict{} : judge(earlier, later);
+  const bool acquires = later.clock && is_flag(earlier, later);
+  if (acquires) visit.acquired += acquire(later.workgroup, later.wave, earlier_id);
+  const bool both_atomic = earlier.direction == Direction::atomic && later.direction == Direction::atomic;
+  const bool is_meant = acquires || both_atomic || earlier.workgroup == later.workgroup ||
+                        (later.clock && is_flag(later, earlier)) || seeds_swap(earlier, later) ||
+                        seeds_swap(later, earlier);
+  visit.judged = earlier_id;
+  visit.verdict = is_meant ? Verdict{} : judge(earlier, later);
+}
+
+/// Where workgroups store one value, a load that follows any of the stores gets it in every order, unless a
+/// store of another value may come in between. An access that precedes them all still races with each.
+GlobalRaces::Harm GlobalRaces::harm_to(Visit& visit, const HistoryPage& page, Slot slot, u32 cell,
+                                       bool repeats) {
+  const bool loads = accesses_[visit.id].direction == Direction::load;
+  const u32 repeated = page.get(Slot::repeated, cell);
+  if (slot == Slot::superseded) {
+    const Direction earlier = accesses_[page.get(slot, cell)].direction;
+    const bool matters =
+        loads ? repeated != 0 && earlier != Direction::load : repeats && earlier != Direction::store;
+    return matters ? Harm::race : Harm::none;
   }
-  if (!visit.verdict.rule) return;
-  Rule rule = same_value ? kSameValueStores : *visit.verdict.rule;
+  return repeats || (loads && slot == Slot::store && follows_one_of(visit, repeated)) ? Harm::same_value
+                                                                                      : Harm::race;
+}
+
+bool GlobalRaces::follows_one_of(Visit& visit, u32 repeats) {
+  if (std::exchange(visit.searched, repeats) == repeats) return visit.follows_repeat;
+  const GlobalAccess& later = accesses_[visit.id];
+  for (; repeats != 0; repeats = repeats_[repeats].next) {
+    const GlobalAccess& store = accesses_[repeats_[repeats].store];
+    if (store.workgroup == later.workgroup || !judge(store, later).rule) break;
+  }
+  return visit.follows_repeat = repeats != 0;
+}
+
+void GlobalRaces::remember_store(AccessId store, HistoryPage& page, u32 cell, bool repeats) {
+  const GlobalAccess& access = accesses_[store];
+  const AccessId last = page.get(Slot::store, cell);
+  page.set(Slot::store, cell, store);
+  if (repeats) {
+    if (accesses_[last].workgroup == access.workgroup) return;
+    // Workgroups that do not communicate are taken one after the other, so one of the others stands for all.
+    const Repeat repeat{last, access.clock ? page.get(Slot::repeated, cell) : 0};
+    const auto [numbered, is_new] = repeat_numbers_.try_emplace(repeat, low_word(repeats_.size()));
+    if (is_new) repeats_.push_back(repeat);
+    return page.set(Slot::repeated, cell, numbered->second);
+  }
+  const AccessId reader = std::max(page.get(Slot::load, cell), page.get(Slot::atomic, cell));
+  if (reader != 0 || page.get(Slot::superseded, cell) == 0)
+    page.set(Slot::superseded, cell, reader != 0 ? reader : last);
+  for (const Slot slot : {Slot::load, Slot::atomic, Slot::repeated}) page.set(slot, cell, 0);
+}
+
+void GlobalRaces::report(const Visit& visit, Harm harm, AccessId earlier, u64 address) {
+  Rule rule = harm == Harm::same_value ? kSameValueStores : visit.verdict.rule.value_or(kUnorderedWorkgroups);
   // A launch starts with empty caches, which Tensile's stream-K kernels count on.
   if (rule == kReadWithoutScope && !history_.page_at(address).may_be_stale(address % HistoryPage::kBytes))
     rule = kFirstReadWithoutScope;
   visit.log.add(rule, launch_.region_at(address)->base,
-                [&] { return describe(rule, visit, earlier, address); });
+                [&] { return describe(rule, visit, accesses_[earlier], address); });
 }
 
 u32 GlobalRaces::acquire(u64 workgroup, u32 wave, AccessId flag) {

@@ -10,7 +10,7 @@ namespace gfxsim::check {
 /// For one launch, and one thread at a time.
 class GlobalRaces {
  public:
-  explicit GlobalRaces(const LaunchContext& launch) : launch_(launch), accesses_(1) {}
+  explicit GlobalRaces(const LaunchContext& launch) : launch_(launch), accesses_(1), repeats_(1) {}
 
   /// Takes and empties the batch. Returns how many flags its wave has acquired by it.
   u32 take(AccessBatch& batch, Log& log);
@@ -34,6 +34,17 @@ class GlobalRaces {
     AccessId flag = 0;
   };
 
+  /// A link in a list of stores that all left the same value. The list 0 is empty.
+  struct Repeat {
+    AccessId store = 0;
+    u32 next = 0;
+
+    auto operator<=>(const Repeat&) const = default;
+  };
+
+  /// What an access means to an earlier one, if nothing orders the two.
+  enum class Harm : u8 { none, same_value, race };
+
   struct Visit {
     AccessId id;
     u32 lane;
@@ -41,10 +52,17 @@ class GlobalRaces {
     u32 acquired = 0;
     AccessId judged = 0;
     Verdict verdict;
+    /// The list of repeats that was searched last, and whether the access follows one of them.
+    u32 searched = 0;
+    bool follows_repeat = false;
   };
 
   void visit_page(Visit& visit, u64 address, u32 bytes, const std::byte* stored);
-  void meet(Visit& visit, AccessId earlier, u64 address, bool same_value);
+  void meet(Visit& visit, AccessId earlier);
+  Harm harm_to(Visit& visit, const HistoryPage& page, Slot slot, u32 cell, bool repeats);
+  bool follows_one_of(Visit& visit, u32 repeats);
+  void remember_store(AccessId store, HistoryPage& page, u32 cell, bool repeats);
+  void report(const Visit& visit, Harm harm, AccessId earlier, u64 address);
   u32 acquire(u64 workgroup, u32 wave, AccessId flag);
   Verdict judge(const GlobalAccess& earlier, const GlobalAccess& later);
   Heard hear(const GlobalAccess& access, u32 count) const;
@@ -52,6 +70,8 @@ class GlobalRaces {
 
   const LaunchContext& launch_;
   std::deque<GlobalAccess> accesses_;  // by id
+  std::vector<Repeat> repeats_;        // by number
+  std::map<Repeat, u32> repeat_numbers_;
   GlobalHistory history_;
   std::map<std::pair<u64, u32>, std::vector<AccessId>> acquired_;  // by workgroup and wave
   std::map<u64, AccessId> cluster_signals_;

@@ -16,6 +16,13 @@ const Rule kUnorderedLdsStores("unordered-lds-stores", FindingKind::race, Severi
 const Rule kRacedValueUsed("raced-value-used", FindingKind::race);
 const Rule kLdsFlag("lds-flag", FindingKind::race, Severity::suspicion);
 
+/// docs/checks.md has the evidence.
+constexpr const char* kPingPongMend =
+    ". The waves run a barrier apart, as in a ping-pong schedule. Triton 3.6 makes such schedules with "
+    "races, "
+    "which have given wrong results on an MI300X: in Triton, set TRITON_HIP_USE_BLOCK_PINGPONG=0, or choose "
+    "other block sizes, num_warps or num_stages";
+
 u32 first_byte(const std::vector<Line>& lines) {
   return lines[0].index * 64 + std::countr_zero(lines[0].bytes);
 }
@@ -181,6 +188,7 @@ Sighting LdsRaces::describe(const Op& op, const Footprint& footprint, const Clas
     sighting.mend = fmt::format("`{}` before wave {}'s barrier would have been enough",
                                 sufficient_wait(rival.queue, issued - clash.number, target_), rival.wave);
   }
+  if (clocks_.are_staggered() && rival.wave != footprint.wave) sighting.mend += kPingPongMend;
   return sighting;
 }
 

@@ -1,4 +1,4 @@
-// The kinds wait, race and hang.
+// The kinds wait, race and hang, and hazards along branches.
 #include "tests/check/checked_kernel.h"
 
 namespace gfxsim::test {
@@ -109,6 +109,35 @@ TEST_CASE("waves need a barrier and a wait between their accesses to the same LD
   expect_errors({"gfx942", "v_mov_b32 v2, 0\nds_add_u32 v2, v0", 2}, "");
 }
 
+TEST_CASE("a read that is pending in a ping-pong schedule is a race, and Triton's setting is named") {
+  const auto ping_pong = [](const char* wait) {
+    return CheckedKernel{"gfx942",
+                         format(R"(ds_write_b32 v1, v1
+v_xor_b32 v3, 256, v1
+s_waitcnt lgkmcnt(0)
+s_barrier
+v_cmp_gt_u32 vcc, 64, v0
+s_cbranch_vccnz read
+s_barrier
+read: ds_read_b32 v2, v3
+{}
+s_barrier
+s_waitcnt lgkmcnt(0)
+s_barrier
+ds_write_b32 v1, v0
+s_cbranch_vccz done
+s_barrier
+done:)",
+                                wait),
+                         2};
+  };
+  expect_errors(ping_pong(""), "pending-at-barrier", {"lgkmcnt(0)", "TRITON_HIP_USE_BLOCK_PINGPONG=0"});
+  expect_errors(ping_pong("s_waitcnt lgkmcnt(0)"), "");
+  const std::string in_step = "v_xor_b32 v3, 256, v1\nds_read_b32 v2, v3\ns_barrier\nds_write_b32 v1, v0";
+  CHECK(expect_errors({"gfx942", in_step, 2}, "pending-at-barrier").output.find("ping-pong") ==
+        std::string::npos);
+}
+
 TEST_CASE("a split barrier orders what precedes its signal before what follows its wait") {
   const std::string store = "ds_store_b32 v1, v1\ns_wait_dscnt 0\n";
   const std::string load = "v_xor_b32 v3, 128, v1\nds_load_b32 v2, v3\n";
@@ -174,6 +203,60 @@ TEST_CASE("workgroups may share global bytes only through atomics, or if they st
                 "unordered-workgroups");
 }
 
+/// Each workgroup does its own word to the same bytes: `l` loads them, `a` adds to them, and a digit is
+/// stored.
+CheckedKernel taking_turns(const std::vector<std::string>& words) {
+  std::string code;
+  for (std::size_t workgroup = 0; workgroup < words.size(); ++workgroup) {
+    code += format("s_cmp_eq_u32 s2, {0}\ns_cbranch_scc0 past{0}\n", workgroup);
+    for (const char letter : words[workgroup]) {
+      code += letter == 'l'   ? "global_load_dword v3, v1, s[4:5]"
+              : letter == 'a' ? "global_atomic_add v1, v1, s[4:5]"
+                              : format("v_mov_b32 v2, {}\nglobal_store_dword v1, v2, s[4:5]", letter);
+      code += "\ns_waitcnt vmcnt(0)\n";
+    }
+    code += format("past{}:\n", workgroup);
+  }
+  return {"gfx942", code, 1, static_cast<int>(words.size())};
+}
+
+TEST_CASE("workgroups may load what they all store, unless some order gives them another value") {
+  using Words = std::vector<std::string>;
+  for (const Words& words : {Words{"1l", "1l"}, {"1l", "1", "1l1l"}, {"21l", "1"}})
+    CHECK(rules(expect_errors(taking_turns(words), ""), "note") == "same-value-stores");
+  for (const Words& words : {Words{"1l", "2l"},
+                             {"1l", "l"},
+                             {"1", "1", "l1"},
+                             {"l1", "1"},
+                             {"1l", "12"},
+                             {"1", "1a"},
+                             {"a1", "1"},
+                             {"21", "1l"},
+                             {"2l1", "1"},
+                             {"21l", "21l"}})
+    expect_errors(taking_turns(words), "unordered-workgroups");
+}
+
+TEST_CASE("a workgroup may load what it stored, although others have stored the same while it waited") {
+  const auto meeting = [](const char* store) {
+    return CheckedKernel{"gfx942",
+                         format(R"({}
+global_store_dword v1, v1, s[4:5]
+meet: v_mov_b32 v2, 0
+v_mov_b32 v3, 1
+global_atomic_add v2, v3, s[6:7]
+spin: global_load_dword v3, v2, s[6:7] sc1
+s_waitcnt vmcnt(0)
+v_cmp_gt_u32 vcc, 4 * 64, v3
+s_cbranch_vccnz spin
+global_load_dword v4, v1, s[4:5])",
+                                store),
+                         1, 4};
+  };
+  expect_errors(meeting(""), "");
+  expect_errors(meeting("s_cmp_eq_u32 s2, 1\ns_cbranch_scc1 meet"), "published-early");
+}
+
 TEST_CASE("data that a flag announces needs a wait, and the scope of the target") {
   const auto hand_over = [](const char* target, const char* store, const char* release, const char* acquire,
                             const char* load) {
@@ -235,6 +318,23 @@ s_cbranch_vccnz spin)",
   expect_errors(meet(81, 32), "");
   expect_errors(meet(80, 256), "");
   expect_errors(meet(81, 256), "no-progress", {"only 80 at once"});
+}
+
+TEST_CASE("a taken branch stands in for the `s_branch` after it, which LLVM counts as a wait state") {
+  const auto after = [](const char* second, int nops) {
+    return CheckedKernel{"gfx942", format(R"(s_cmp_eq_u32 0, 0
+v_mfma_f32_16x16x4_f32 v[4:7], v1, v1, 0
+s_cbranch_scc1 use
+{}
+use: s_nop {}
+v_mov_b32 v2, v4
+done:)",
+                                          second, nops - 1)};
+  };
+  CHECK(rules(expect_errors(after("s_branch done", 9), ""), "note").empty());
+  CHECK(rules(expect_errors(after("s_branch done", 8), ""), "note") == "cautionary-wait-states");
+  expect_errors(after("s_branch done", 7), "missing-wait-states");
+  expect_errors(after("s_endpgm", 8), "missing-wait-states");
 }
 
 TEST_CASE("a wave may end before a barrier, but not work on without it") {

@@ -8,7 +8,14 @@
 namespace gfxsim {
 namespace hazards {
 
-using State = std::pair<Window, ScalarWrites>;
+struct State {
+  Window window;
+  ScalarWrites scalar_writes;
+  /// The `s_branch` right after the conditional branch that the wave has just run, or 0.
+  u64 second_branch = 0;
+
+  auto operator<=>(const State&) const = default;
+};
 
 /// What entering a block finds, and where that leaves the wave.
 struct Transition {
@@ -30,7 +37,12 @@ using namespace hazards;
 
 class HazardRules::Memo {
  public:
-  explicit Memo(const isa::KernelShape& shape) : shape_(shape), pairs_(shape), start_(node_for({})) {}
+  explicit Memo(const Program& program)
+      : program_(program),
+        shape_(program.shape()),
+        disassembler_(*shape_.target, shape_.lanes),
+        pairs_(shape_),
+        start_(node_for({})) {}
 
   const Transition& transition(const Node* from, const Block& block) {
     if (from == nullptr) from = start_;
@@ -56,21 +68,34 @@ class HazardRules::Memo {
     return &entry->second;
   }
 
+  bool ends_in_two_branches(const Block& block) const {
+    if (!block.instructions.back().mnemonic.starts_with("s_cbranch")) return false;
+    const auto next =
+        disassembler_.disassemble(program_.kernel().object->code_at(block.end_pc - program_.base()));
+    return next && next->text.starts_with("s_branch ");
+  }
+
   Transition analyse(State state, const Block& block) {
     std::vector<Facts>& all_facts = facts_[&block];
     if (all_facts.empty()) {
       for (const isa::Instruction& instruction : block.instructions)
         all_facts.push_back(facts_of(instruction, shape_));
     }
+    // LLVM counts both branches at the end of a block, even on the path that leaves by the first.
+    if (state.second_branch != 0 && state.second_branch != block.pc) state.window.stall_for_branch();
+    state.second_branch = ends_in_two_branches(block) ? block.end_pc : 0;
     std::vector<Hazard> found;
     for (const Facts& facts : all_facts) {
-      if (auto hazard = pairs_.step(state.first, facts)) found.push_back(std::move(*hazard));
-      if (auto hazard = step_scalar_writes(state.second, facts, shape_)) found.push_back(std::move(*hazard));
+      if (auto hazard = pairs_.step(state.window, facts)) found.push_back(std::move(*hazard));
+      if (auto hazard = step_scalar_writes(state.scalar_writes, facts, shape_))
+        found.push_back(std::move(*hazard));
     }
     return {&block, node_for(std::move(state)), std::move(found)};
   }
 
+  const Program& program_;
   isa::KernelShape shape_;
+  isa::Disassembler disassembler_;
   PairChecker pairs_;
   std::mutex mutex_;
   std::map<const Block*, std::vector<Facts>> facts_;
@@ -79,7 +104,7 @@ class HazardRules::Memo {
   const Node* start_;
 };
 
-HazardRules::HazardRules(const Program& program) : memo_(std::make_unique<Memo>(program.shape())) {}
+HazardRules::HazardRules(const Program& program) : memo_(std::make_unique<Memo>(program)) {}
 HazardRules::~HazardRules() = default;
 
 std::span<const Hazard> HazardRules::enter(HazardHistory& history, const Block& block) {

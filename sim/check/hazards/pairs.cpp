@@ -12,8 +12,6 @@ namespace {
 using isa::RegisterRange;
 
 constexpr u32 kLongestNop = 16;
-/// More than any rule needs. Counts stop here, so that a loop comes back to the same window.
-constexpr u32 kFar = 32;
 
 u32 distance(const Rule& rule, const Earlier& first) {
   return rule.unit == Unit::wait_state ? first.wait_states : first.vector_instructions;
@@ -182,8 +180,8 @@ Hazard PairChecker::describe(const Breach& breach, const Facts& second) const {
     message += "; LLVM 22 overlooks this case in its own code, but it may be a true fault";
   } else if (breach.covered_by_stalls) {
     message +=
-        "; the instructions between them wait that long for the matrix unit, which AMD's own kernels count "
-        "on";
+        "; the matrix unit or a taken branch holds the wave up that long, which AMD's own kernels and LLVM "
+        "count on";
   }
   return {&first,
           second.instruction,

@@ -1,16 +1,21 @@
 // Applies the rules to a wave's instructions, one after another.
 #pragma once
 
+#include <algorithm>
+
 #include "sim/check/hazards/hazard.h"
 #include "sim/check/hazards/rules.h"
 
 namespace gfxsim::hazards {
 
+/// More than any rule needs. Counts stop here, so that a loop comes back to the same window.
+constexpr u32 kFar = 32;
+
 /// An earlier instruction that may still be the first of a hazard, and what has run since.
 struct Earlier {
   const Facts* facts = nullptr;
   u32 wait_states = 0;
-  u32 stalls = 0;  // further wait states in which an instruction had to wait for the matrix unit
+  u32 stalls = 0;  // further wait states in which the wave was held up
   u32 vector_instructions = 0;
   u32 transcendentals = 0;
   Kinds since = 0;  // of those that a rule asks about
@@ -22,6 +27,11 @@ struct Window {
   std::vector<Earlier> earlier;  // the oldest first
   u32 matrix_busy = 0;           // wait states until another matrix instruction can start
   bool expert_mode = false;
+
+  /// A taken branch holds the wave for over 20 cycles, which is at least one more wait state.
+  void stall_for_branch() {
+    for (Earlier& each : earlier) each.stalls = std::min(each.stalls + 1, kFar);
+  }
 
   auto operator<=>(const Window&) const = default;
 };
