@@ -1,8 +1,9 @@
-# gfxsim_add_test(NAME name LAUNCH file TARGETS target... [COMMAND run] [ARGS word...] [PROPERTIES name value...])
+# gfxsim_add_test(NAME name LAUNCH file TARGETS target... [COMMAND check] [ARGS word...] [PROPERTIES name value...])
 #
 # Adds the CTest test NAME.TARGET for each target. A target to which the launch does not apply is skipped.
 # LAUNCH is a file, relative to the current source folder, or the name of a bundled kernel. COMMAND may also be
-# check, time, inspect or sweep. The program is GFXSIM_PROGRAM, else the target gfxsim::program, else found on PATH.
+# run, which leaves the checks out, or time, inspect or sweep. The program is GFXSIM_PROGRAM, else the target
+# gfxsim::program, else found on PATH.
 include_guard(GLOBAL)
 
 function(gfxsim_add_test)
@@ -16,7 +17,7 @@ function(gfxsim_add_test)
     endif()
   endforeach()
   if(NOT DEFINED arg_COMMAND)
-    set(arg_COMMAND run)
+    set(arg_COMMAND check)
   endif()
 
   if(TARGET gfxsim::program AND NOT GFXSIM_PROGRAM)

@@ -22,7 +22,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--gfxsim-target", action="append", default=[], help="targets, with commas; repeats accumulate"
     )
-    group.addoption("--gfxsim-check", action="store_true", help="run every launch with the checks on")
+    group.addoption(
+        "--gfxsim-check",
+        action="store_true",
+        default=None,
+        help="run the checks even if a marker says not to",
+    )
+    group.addoption(
+        "--gfxsim-no-check",
+        action="store_false",
+        dest="gfxsim_check",
+        default=None,
+        help="do not run the checks",
+    )
     group.addoption("--gfxsim-time", action="store_true", help="predict the time of every launch")
     parser.addini("gfxsim_targets", f"the targets, by default {DEFAULT_TARGET}", type="args")
 
@@ -47,14 +59,17 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 @pytest.fixture
 def simulator(request: pytest.FixtureRequest, gfxsim_target: str) -> Iterator[gfxsim.Simulator]:
-    """An active Simulator."""
+    """An active Simulator, which runs the checks unless it is told not to."""
     marker = request.node.get_closest_marker("gfxsim")
     own = [find_target(each)[0] for each in marker.args] if marker else []
     if marker and own and find_target(gfxsim_target)[0] not in own:
         pytest.skip(f"it is for {', '.join(marker.args)}")
     settings = dict(marker.kwargs) if marker else {}
     needs = settings.pop("needs", ())
-    settings |= {name: True for name in ("check", "time") if request.config.getoption(f"gfxsim_{name}")}
+    checks = request.config.getoption("gfxsim_check")
+    settings["check"] = settings.get("check", True) if checks is None else checks
+    if request.config.getoption("gfxsim_time"):
+        settings["time"] = True
     with gfxsim.Simulator(gfxsim_target, **settings) as active:
         if missing := ({needs} if isinstance(needs, str) else set(needs)) - active.features:
             pytest.skip(f"it needs {' and '.join(sorted(missing))}, which {gfxsim_target} lacks")

@@ -97,7 +97,7 @@ def load_without_waiting(source, result):
     tl.store(result + index, loaded + 1)
 
 
-@pytest.mark.gfxsim("gfx942")
+@pytest.mark.gfxsim("gfx942", check=False)
 def test_checks_find_what_a_run_does_not(simulator):
     source, result = np.arange(64, dtype=np.int32), np.zeros(64, np.int32)
     load_without_waiting[(1,)](source, result, num_warps=1)
