@@ -6,6 +6,8 @@
 #include <sstream>
 
 #include "sim/errors.h"
+#include "sim/launch/thousands.h"
+#include "sim/launch/tile_map.h"
 #include "sim/text.h"
 
 namespace gfxsim {
@@ -31,6 +33,11 @@ std::set<u64> parse_choice(const std::string& choice, u64 total) {
       chosen.insert(count == 1 ? 0 : index * (total - 1) / (count - 1));
     return chosen;
   }
+  try {
+    refuse_thousands(choice);
+  } catch (const std::invalid_argument& error) {
+    throw InputError(fmt::format("--workgroups {}: {}", choice, error.what()));
+  }
   std::istringstream list(lower_case(choice));
   for (std::string word; std::getline(list, word, ',');) {
     const u64 workgroup = word == "first" ? 0 : word == "last" ? total - 1 : number(word);
@@ -40,38 +47,6 @@ std::set<u64> parse_choice(const std::string& choice, u64 total) {
   }
   return chosen;
 }
-
-class TileMap {
- public:
-  TileMap(const Node& tile, const Scope& scope, const ref::Gemm& gemm) : scope_(scope), gemm_(gemm) {
-    tile.allow_keys({"batch", "row", "col", "rows", "cols"});
-    for (const char* key : {"row", "col", "rows", "cols"})
-      terms_.emplace_back(tile.at(key), scope.parse(tile.at(key)));
-    if (const auto batch = tile.find("batch")) terms_.emplace_back(*batch, scope.parse(*batch));
-  }
-
-  /// Cut to the matrix.
-  ref::Region owed_by(const Dim3& id) const {
-    const Scope::Locals locals = {{"x", id[0]}, {"y", id[1]}, {"z", id[2]}};
-    std::array<i64, 5> values{};
-    for (std::size_t index = 0; index < terms_.size(); ++index) {
-      const auto& [node, expression] = terms_[index];
-      values[index] = scope_.value(expression, node, locals);
-      if (values[index] < 0)
-        node.fail(fmt::format("'{}' is negative for the workgroup ({})", node.text(), fmt::join(id, ", ")));
-    }
-    const auto [row, column, rows, columns, batch] = values;
-    if (batch >= gemm_.batch) return {};
-    const auto sizes = gemm_.sizes_of(batch);
-    return {batch, row, column, std::clamp<i64>(sizes[0] - row, 0, rows),
-            std::clamp<i64>(sizes[1] - column, 0, columns)};
-  }
-
- private:
-  const Scope& scope_;
-  const ref::Gemm& gemm_;
-  std::vector<std::pair<Node, Expression>> terms_;
-};
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/code/spelling.h"
+#include "sim/errors.h"
 
 namespace gfxsim {
 namespace {
@@ -118,6 +119,37 @@ Dim3 Scope::size(const Node& node) const {
   for (std::size_t axis = 0; axis < items.size(); ++axis)
     sizes[axis] = static_cast<u32>(value_within(items[axis], 0, ~0U));
   return sizes;
+}
+
+Expression Scope::fold(Expression expression, const Node& node, const std::set<std::string>& locals,
+                       int depth, int& budget) const {
+  using Kind = Expression::Kind;
+  const std::string& name = expression.text;
+  if (expression.kind == Kind::name && locals.contains(name)) return expression;
+  if (expression.kind == Kind::name && !values_.contains(name) && definitions_.contains(name)) {
+    if (depth > kMostDepth || --budget < 0) return expression;
+    return fold(definitions_.at(name).expression, node, locals, depth + 1, budget);
+  }
+  if (name != "has" && name != "has_argument") {
+    for (Expression& operand : expression.operands) {
+      operand = fold(std::move(operand), node, locals, depth, budget);
+      if (name == "?" && expression.operands[0].kind == Kind::integer)
+        return fold(std::move(expression.operands[expression.operands[0].integer != 0 ? 1 : 2]), node, locals,
+                    depth, budget);
+    }
+    const auto varies = [](const Expression& operand) { return operand.kind != Kind::integer; };
+    if (std::ranges::any_of(expression.operands, varies)) return expression;
+  }
+  try {
+    return {.integer = value(expression, node, {})};
+  } catch (const InputError&) {
+    return expression;  // it is an error only where a condition leads to it
+  }
+}
+
+Expression Scope::specialise(const Node& node, const std::set<std::string>& locals) const {
+  int budget = kMostLookups;
+  return fold(parse(node), node, locals, 0, budget);
 }
 
 std::set<std::string> Scope::names_in(const Node& node) const {

@@ -34,11 +34,15 @@ class Scope {
   /// One to three sizes.
   Dim3 size(const Node& node) const;
 
+  /// The expression with definitions and values put in, so that it is quick to work out for many `locals`.
+  Expression specialise(const Node& node, const std::set<std::string>& locals) const;
   /// The names that a value's expressions use, directly or through definitions.
   std::set<std::string> names_in(const Node& node) const;
 
  private:
   void respell(Expression& expression) const;
+  Expression fold(Expression expression, const Node& node, const std::set<std::string>& locals, int depth,
+                  int& budget) const;
   i64 look_up(const Expression& expression, const Locals& locals, int depth, int& budget) const;
   i64 evaluate_at(const Expression& expression, const Node& node, const Locals& locals, int depth,
                   int& budget) const;
