@@ -55,7 +55,7 @@ class Sweep {
 
   Results run_file() {
     auto [format, plan] = read_plan(asked_.files.front(), asked_.overrides);
-    plan.check = plan.check || given("check") || given("kinds") || given("suppress");
+    plan.check = asked_.check.value_or(plan.check);
     plan.time = (plan.time || given("device")) && !given("no-time");
     plan.strict = plan.strict || given("strict");
     imply_devices(asked_.target_names.empty() ? plan.target_names : asked_.target_names);

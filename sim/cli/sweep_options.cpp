@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "sim/cli/option_values.h"
+#include "sim/launch/thousands.h"
 #include "sim/sweep/results_json.h"
 
 namespace gfxsim::cli {
@@ -17,6 +18,7 @@ using Words = std::vector<std::string>;
 std::string option_for(std::string_view key) { return fmt::format("{}{}", key.size() == 1 ? "-" : "", key); }
 
 Words split(const std::string& list) {
+  refuse_thousands(list);
   Words items;
   std::istringstream stream(list + ",");
   for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
@@ -77,6 +79,12 @@ void read_overrides(const po::variables_map& options, SweepOptions& asked) {
 
 void read_run_options(const po::variables_map& options, SweepOptions& asked) {
   asked.run.dry_run = options.contains("dry-run");
+  for (const char* name : {"check", "kinds", "suppress"}) {
+    if (!options.contains(name)) continue;
+    if (options.contains("no-check")) throw InputError(fmt::format("--{} does not go with --no-check", name));
+    asked.check = true;
+  }
+  if (options.contains("no-check")) asked.check = false;
   read_option(options, "max-instructions", [&](Word word) {
     asked.run.max_instructions = parse_integer(word, 1, std::numeric_limits<i64>::max());
   });
@@ -102,12 +110,13 @@ void add_sweep_options(po::options_description& options) {
         key == "type" ? "these replace the file's values, and mean what they do for run" : "");
   add("set", texts("NAME=X,..."), "replaces the file's values of a parameter");
   add("dry-run", "only lists the cases and the rejections");
-  add("check", "runs every check, as gfxsim check does");
+  add("no-check", "validates without the checks, as gfxsim run does");
+  add("check", "runs the checks even if the file says not to");
   add("kinds", texts("LIST"), "runs only these checks");
   add("suppress", texts("WHAT"), "accepts findings, as for check");
   add("no-time", "validates, but does not predict or rank");
   add("device", texts("NAME,..."), "to predict for, in place of its target's default");
-  add("strict", "exits 1 if any case fails");
+  add("strict", "exits 1 even for a case that fails in the baseline too");
   add("workgroups", text("LIST|COUNT|all"),
       "validates on these; by default on all, or on 8 of a large problem");
   add("max-instructions", text("N"), "more wave instructions than this in one case is a hang");
@@ -116,7 +125,8 @@ void add_sweep_options(po::options_description& options) {
   add("global-parameters", texts("NAME=VALUE ...")->multitoken(),
       "adds to a Tensile config's GlobalParameters");
   add("force", "runs Tensile solutions in spite of their conditions, and tune_gemm candidates that spill");
-  add("baseline", text("OLD.json"), "exits 1 if a case no longer passes, or is slower");
+  add("baseline", text("OLD.json"),
+      "excuses the cases that fail there too, and exits 1 if one no longer passes, or is slower");
   add("threshold", text("PERCENT"), "how much slower a case may be (5)");
   add("shard", text("I/N"), "runs the Ith of N parts, from 1");
   add("merge", "joins the JSON results of all shards, which stand in place of FILE");

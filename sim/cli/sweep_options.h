@@ -13,6 +13,7 @@ struct SweepOptions {
   sweep::RunOptions run;
   std::vector<std::string> target_names;  // as typed, so they may be products
   Devices devices;
+  std::optional<bool> check;  // in place of what the file says
   std::optional<u64> top;
   f64 percent = 5;  // by which a case may be slower than in the baseline
   std::optional<sweep::Results> baseline;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sim/cli/check_options.h"
+#include "sim/cli/option_values.h"
 #include "sim/launch/checked_run.h"
 #include "sim/launch/setup.h"
 #include "sim/report/run_report.h"
@@ -33,12 +34,14 @@ sweep::CaseTiming predict(const Devices& devices, const Request& request) {
 
 sweep::Stages stages_for(const sweep::Plan& plan, const po::variables_map& options, const Devices& devices) {
   const auto checks = plan.check ? std::optional(read_check_options(options)) : std::nullopt;
-  sweep::Stages stages{.validate = std::bind_front(validate, checks), .settings = plan.check ? "check" : ""};
+  sweep::Stages stages{.validate = std::bind_front(validate, checks),
+                       .validate_unchecked = std::bind_front(validate, std::nullopt),
+                       .command = {plan.check ? "check" : "run"}};
   for (const char* name : {"kinds", "suppress"}) {
-    if (options.contains(name))
-      stages.settings +=
-          fmt::format(" {}={}", name, fmt::join(options[name].as<std::vector<std::string>>(), ","));
+    for (const std::string& word : texts_of(options, name))
+      stages.command.push_back(fmt::format("--{}={}", name, word));
   }
+  stages.settings = fmt::to_string(fmt::join(stages.command, " "));
   if (!plan.time) return stages;
   stages.time = std::bind_front(predict, devices);
   for (const isa::Target& target : isa::all_targets())

@@ -28,15 +28,18 @@ std::string one_line(const std::string& message) {
   return first;
 }
 
-/// That a case agrees with its reference goes without saying, but not what was added to that.
+/// That a case agrees with its reference and passes the checks goes without saying, but not what was added
+/// to that.
 std::string brief_reason(const Result& result) {
   std::string reason = reason_for(result);
   if (result.status != CaseStatus::pass) return reason;
   for (const std::string_view agreement : {" data)", " as expected"}) {
     if (const auto place = reason.find(agreement); place != std::string::npos)
-      return reason.erase(0, reason.find_first_not_of("; ", place + agreement.size()));
+      reason.erase(0, place + agreement.size());
   }
-  return reason;
+  constexpr std::string_view kNoErrors = "; the checks found no errors";
+  if (reason.starts_with(kNoErrors)) reason.erase(0, reason.find(';', kNoErrors.size()));
+  return reason.erase(0, reason.find_first_not_of("; "));
 }
 
 using Row = std::vector<std::string>;
@@ -120,9 +123,20 @@ std::pair<Status, std::string> verdict(const Results& results) {
   if (results.count(CaseStatus::skip) == results.cases.size())
     return {Status::skip, counts + "; nothing applies"};
   if (results.count(CaseStatus::pass) == 0) return {Status::fail, counts + "; nothing passed"};
-  if (results.strict && results.count(CaseStatus::fail) != 0)
-    return {Status::fail, counts + "; a strict sweep allows no failure"};
-  return {Status::pass, counts};
+  const u64 failed = results.count(CaseStatus::fail);
+  if (results.strict && failed != 0) return {Status::fail, counts + "; a strict sweep allows no failure"};
+  const u64 known = std::ranges::count_if(results.cases, [](const Result& each) {
+    return each.status == CaseStatus::fail && each.known_failure;
+  });
+  const std::string failures =
+      known == 0 ? counts : fmt::format("{}; {} failed in the baseline too", counts, known);
+  if (known != failed) return {Status::fail, failures};
+  // The other candidates may be in other shards.
+  if (const Result* unusable = results.shard.count == 1 ? find_unusable_kernel(results) : nullptr) {
+    return {Status::fail, fmt::format("{}; no candidate of {} can be built and launched for {} on {}",
+                                      failures, unusable->kernel, unusable->problem, unusable->target)};
+  }
+  return {Status::pass, failures};
 }
 
 }  // namespace
@@ -168,6 +182,7 @@ std::vector<std::string> short_names(const Results& results) {
 }
 
 std::string reason_for(const Result& result) {
+  if (result.known_failure) return "as in the baseline, " + result.message;
   if (result.regression.empty()) return result.message;
   return result.status == CaseStatus::pass
              ? result.regression

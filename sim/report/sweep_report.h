@@ -22,7 +22,7 @@ std::string sweep_page(const sweep::Results& results, const Report& verdict);
 std::vector<std::string> remarks_on(const sweep::Results& results);
 /// For each case, the kernel with those parameters that are not the same throughout the sweep.
 std::vector<std::string> short_names(const sweep::Results& results);
-/// The message, after any regression.
+/// The message, after what the baseline has to say.
 std::string reason_for(const sweep::Result& result);
 /// One line of that, without what goes without saying.
 std::string short_reason(const sweep::Result& result);

@@ -8,6 +8,7 @@
 #include "sim/code/file_use.h"
 #include "sim/code/spelling.h"
 #include "sim/launch/selection.h"
+#include "sim/launch/thousands.h"
 #include "sim/sweep/formats.h"
 #include "sim/sweep/product.h"
 
@@ -89,6 +90,7 @@ struct Subject {
   std::optional<std::set<std::string>> parameters;
   std::optional<Node> own_params;
   std::vector<Product> params;
+  std::map<std::string, std::string> tags;
 
   std::string spelling(const std::string& name) const {
     return parameters ? spelled_as(name, *parameters) : name;
@@ -135,9 +137,10 @@ class Reader {
 
  private:
   void read_file_keys() {
+    refuse_thousands_in(root_.file());
     root_.allow_keys(with_problem_keys(
         {"schema", "targets", "kernels", "params", "problems", "validate_at", "check", "time", "strict"}));
-    plan_.check = flag_at(root_.find("check"), false);
+    plan_.check = flag_at(root_.find("check"), true);
     plan_.time = flag_at(root_.find("time"), true);
     plan_.strict = flag_at(root_.find("strict"), false);
     if (const auto targets = root_.find("targets")) read_targets(*targets);
@@ -191,11 +194,11 @@ class Reader {
       launch.fail(fmt::format("there is no file {}, and no such bundled kernel{}", subject.launch,
                               suggest(launch.text(), names)));
     }
-    if (item.is_map()) {
-      if (const auto kernel = item.find("kernel")) subject.name += ":" + (subject.kernel = kernel->text());
-      if (const auto name = item.find("name")) subject.name = name->text();
-      subject.own_params = item.find("params");
-    }
+    const auto setting = [&](const char* key) { return item.is_map() ? item.find(key) : std::nullopt; };
+    if (const auto kernel = setting("kernel")) subject.name += ":" + (subject.kernel = kernel->text());
+    subject.tags[kLaunchTag] = subject.name;
+    if (const auto name = setting("name")) subject.name = name->text();
+    subject.own_params = setting("params");
     for (const Subject& other : subjects_) {
       if (other.name == subject.name && (other.launch != subject.launch || other.kernel != subject.kernel))
         item.fail(fmt::format("another kernel is called '{}'", subject.name));
@@ -293,6 +296,7 @@ class Reader {
       for (const Product& product : subject.params) {
         for (u64 index = 0; index < static_cast<u64>(product.size()); ++index) {
           Case& added = plan_.cases.emplace_back(Case{subject.name, product[index], problem});
+          added.tags = subject.tags;
           added.request.launch = subject.launch;
           added.request.kernel = subject.kernel;
           added.request.target = target;

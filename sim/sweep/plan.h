@@ -18,6 +18,12 @@ struct Rejection : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A candidate cannot be built, or cannot be launched as it was built. Unless another candidate of its kernel
+/// can, the cause may lie in the kernel and not in the parameters.
+struct Unusable : Rejection {
+  using Rejection::Rejection;
+};
+
 struct Runs {
   Request timed;
   /// A smaller problem to validate and check in its place.
@@ -33,7 +39,8 @@ struct Case {
   Request request;
   /// Where the code comes from, if the file does not name it: "template", "code object", "Triton 3.6.0".
   std::string source;
-  /// Kept in the result, for `Format::write_winners`.
+  /// Kept in the result, for `Format::write_winners`. Cases with the same `kLaunchTag` are candidates of one
+  /// kernel, and so are all that have none.
   std::map<std::string, std::string> tags;
 
   /// `rejected` or `skip` settles the case before anything is compiled, in a dry run too.
@@ -54,7 +61,7 @@ struct Plan {
   // What the file asks for.
   /// As it writes them, since the name of a product also chooses the device.
   std::vector<std::string> target_names;
-  bool check = false;
+  bool check = true;
   bool time = true;
   bool strict = false;
 };

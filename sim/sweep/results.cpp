@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <unordered_map>
 
 #include "sim/errors.h"
@@ -14,6 +15,7 @@ namespace {
 std::string regression_of(const Result& now, const Result& before, bool timed, f64 percent) {
   if (before.status != CaseStatus::pass) return "";
   if (now.status != CaseStatus::pass) return "it passed in the baseline";
+  if (before.is_validated() && !now.is_validated()) return "it was validated in the baseline";
   if (!timed || !before.timing) return "";
   if (!now.timing) return "it had a predicted time in the baseline";
   if (now.timing->device != before.timing->device ||
@@ -60,7 +62,8 @@ std::vector<std::vector<const Result*>> contests(const Results& results) {
   }
   for (auto& group : groups) {
     std::ranges::sort(group, {}, [](const Result* each) {
-      return std::tuple(each->status, !each->timing, each->timing ? each->timing->us : 0, each->index);
+      return std::tuple(each->status, !each->can_rank(), !each->timing, each->timing ? each->timing->us : 0,
+                        each->index);
     });
   }
   return groups;
@@ -70,9 +73,24 @@ void rank(Results& results) {
   for (const auto& group : contests(results)) {
     u64 place = 0;
     for (const Result* each : group)
-      results.cases[each - results.cases.data()].rank =
-          each->status == CaseStatus::pass && each->timing ? ++place : 0;
+      results.cases[each - results.cases.data()].rank = each->can_rank() ? ++place : 0;
   }
+}
+
+const Result* find_unusable_kernel(const Results& results) {
+  const auto kernel_of = [](const Result* each) {
+    return each->tags.contains(kLaunchTag) ? each->tags.at(kLaunchTag) : "";
+  };
+  for (const auto& group : contests(results)) {
+    std::set<std::string> ran;
+    for (const Result* each : group) {
+      if (each->status == CaseStatus::pass || each->status == CaseStatus::fail) ran.insert(kernel_of(each));
+    }
+    for (const Result* each : group) {
+      if (each->unusable && !each->known_failure && !ran.contains(kernel_of(each))) return each;
+    }
+  }
+  return nullptr;
 }
 
 void compare_with_baseline(Results& results, const Results& baseline, f64 percent) {
@@ -87,6 +105,9 @@ void compare_with_baseline(Results& results, const Results& baseline, f64 percen
     const auto& timing = before->second->timing;
     if (timing && each.timing && timing->device != each.timing->device) ++other_device;
     each.regression = regression_of(each, *before->second, results.timed, percent);
+    each.known_failure = before->second->status == CaseStatus::fail
+                             ? each.status == CaseStatus::fail || each.unusable
+                             : before->second->unusable && each.unusable;
   }
   results.baseline_notes.push_back(fmt::format(
       "{} cases were compared with the baseline; {} are new, and {} of the baseline's are not here", compared,

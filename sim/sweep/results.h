@@ -13,6 +13,8 @@ namespace gfxsim::sweep {
 /// `planned` is a case that a dry run would have run.
 enum class CaseStatus : u8 { pass, fail, rejected, skip, planned };
 
+constexpr const char* kLaunchTag = "launch";
+
 /// Names and values, in the order in which they are shown.
 using Parameters = std::vector<std::pair<std::string, std::string>>;
 
@@ -55,21 +57,27 @@ struct Result {
 
   CaseStatus status = CaseStatus::planned;
   std::string message;
+  /// It is rejected because it cannot be built, or cannot be launched as it was built.
+  bool unusable = false;
   /// The arguments of `gfxsim` that repeat its validation.
   std::vector<std::string> command;
   std::optional<CaseValidation> validation;
   std::vector<CaseFinding> findings;
   std::optional<CaseTiming> timing;
-  /// From 1, by predicted time, among the cases of one target and problem that pass; 0 for the others.
+  /// From 1, by predicted time, among the cases of one target and problem that `can_rank`; 0 for the others.
   u64 rank = 0;
   /// How it is worse than in the baseline; empty if it is not.
   std::string regression;
+  /// It fails or is unusable, and was so in the baseline.
+  bool known_failure = false;
 
   /// The kernel and its parameters.
   std::string candidate() const;
   /// The same in every run of the sweep.
   std::string id() const;
   f64 tflops() const;
+  bool is_validated() const { return validation && validation->checked != 0; }
+  bool can_rank() const { return status == CaseStatus::pass && timing && is_validated(); }
 };
 
 struct Shard {
@@ -110,7 +118,11 @@ std::string_view name_of(CaseStatus status);
 std::vector<std::vector<const Result*>> contests(const Results& results);
 void rank(Results& results);
 
-/// Marks the cases that passed in the baseline and no longer do, or are slower by more than `percent`.
+/// An unusable case, and not a known one, whose kernel has no candidate that ran on its target and problem.
+const Result* find_unusable_kernel(const Results& results);
+
+/// Marks the cases that passed in the baseline and no longer do, or are slower by more than `percent`, and
+/// the known failures.
 void compare_with_baseline(Results& results, const Results& baseline, f64 percent);
 
 /// From shards, each with the name of its file. Throws `InputError` unless they are exactly one sweep's.

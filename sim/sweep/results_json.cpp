@@ -57,6 +57,7 @@ Json as_json(const Result& result) {
                {"k", result.k},
                {"batch", result.batch}};
   for (const auto& [name, value] : result.params) json["params"][name] = value;
+  if (result.unusable) json["unusable"] = true;
   if (!result.source.empty()) json["source"] = result.source;
   if (!result.tags.empty()) json["tags"] = result.tags;
   if (const auto& validation = result.validation) {
@@ -82,6 +83,7 @@ Json as_json(const Result& result) {
   }
   if (result.rank != 0) json["rank"] = result.rank;
   if (!result.regression.empty()) json["regression"] = result.regression;
+  if (result.known_failure) json["known_failure"] = true;
   if (!result.command.empty()) json["command"] = result.command;
   return json;
 }
@@ -124,6 +126,7 @@ Result read_result(const Json& json) {
   if (status == kStatuses.end()) throw std::invalid_argument("a case's status is unknown");
   result.status = *status;
   for (const auto& [name, value] : json.at("params").items()) result.params.emplace_back(name, value);
+  read_if_there(json, "unusable", result.unusable);
   read_if_there(json, "source", result.source);
   read_if_there(json, "tags", result.tags);
   read_if_there(json, "command", result.command);

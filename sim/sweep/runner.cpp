@@ -8,8 +8,11 @@
 #include <atomic>
 #include <future>
 
+#include "sim/code/file_use.h"
 #include "sim/code/host_limits.h"
-#include "sim/launch/problem.h"
+#include "sim/code/installation.h"
+#include "sim/sweep/building.h"
+#include "sim/sweep/coverage.h"
 #include "sim/sweep/journal.h"
 
 namespace gfxsim::sweep {
@@ -18,6 +21,7 @@ namespace {
 /// Past this many products, a problem is validated on a sample of its workgroups.
 constexpr f64 kMostProducts = 0x1p31;
 constexpr const char* kSampledWorkgroups = "8";
+constexpr i64 kShortestSum = 16;
 
 class Digest {
  public:
@@ -36,8 +40,15 @@ std::string settings_of(const RunOptions& options) {
                      options.max_instructions.value_or(0), options.exact_numerics);
 }
 
-std::vector<std::string> command_for(const Request& request) {
-  std::vector<std::string> words = {"run"};
+std::string digest_of_program() {
+  const FilesRead files;
+  read_file(installation().code_file);
+  return files.digest();
+}
+
+/// `command` is the name and any options of its own.
+std::vector<std::string> command_for(const Request& request, const std::vector<std::string>& command) {
+  std::vector<std::string> words = {command.front()};
   const auto add = [&](const std::string& option, const std::string& value) {
     if (!value.empty()) words.insert(words.end(), {option, value});
   };
@@ -52,6 +63,7 @@ std::vector<std::string> command_for(const Request& request) {
   add("--workgroups", request.workgroups);
   add("--max-instructions", request.max_instructions ? std::to_string(*request.max_instructions) : "");
   add("--numerics", request.exact_numerics ? "exact" : "");
+  words.insert(words.end(), command.begin() + 1, command.end());
   return words;
 }
 
@@ -62,11 +74,17 @@ bool is_large(const Request& request) {
          kMostProducts;
 }
 
+bool has_smaller_output(const Request& part, const Request& whole) {
+  return std::tie(part.m, part.n, part.batch) != std::tie(whole.m, whole.n, whole.batch);
+}
+
+bool is_smaller(const Request& part, const Request& whole) {
+  return has_smaller_output(part, whole) || part.k != whole.k;
+}
+
 std::string reduction(const Request& whole, const Request& validated) {
   std::vector<std::string> parts;
-  if (std::tie(whole.m, whole.n, whole.k, whole.batch) !=
-      std::tie(validated.m, validated.n, validated.k, validated.batch))
-    parts.push_back("at " + describe_problem(validated));
+  if (is_smaller(validated, whole)) parts.push_back("at " + describe_problem(validated));
   if (const std::string& chosen = validated.workgroups; !chosen.empty()) {
     const bool is_count = chosen.find_first_not_of("0123456789") == std::string::npos;
     parts.push_back(is_count ? fmt::format("on up to {} workgroups", chosen) : "on the workgroups " + chosen);
@@ -74,32 +92,11 @@ std::string reduction(const Request& whole, const Request& validated) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-/// What the launch file or the target refuses is a rejection, as opposed to code that does not build.
-template <class Step>
-auto rejecting(Step step) {
-  try {
-    return step();
-  } catch (const WrongTarget&) {
-    throw;
-  } catch (const InputError& error) {
-    throw Rejection(error.what());
-  }
-}
-
-void reject_excess_lds(const SelectedLaunch& launch, const Scope& scope) {
-  const auto dynamic = launch.file.find("lds");
-  const i64 bytes = launch.kernel.kernel->descriptor.lds_bytes +
-                    (dynamic ? scope.value_within(*dynamic, 0, kLargestSize) : 0);
-  const isa::Target& target = launch.kernel.target();
-  if (bytes > target.lds_bytes)
-    throw Rejection(
-        fmt::format("it needs {} bytes of LDS, and {} has {}", bytes, target.name, target.lds_bytes));
-}
-
 class CaseRun {
  public:
-  CaseRun(const Case& planned, const RunOptions& options)
-      : planned_(planned), options_(options), result_(describe_case(planned)) {}
+  /// `program` is the digest of gfxsim itself.
+  CaseRun(const Case& planned, const RunOptions& options, const std::string& program)
+      : planned_(planned), options_(options), program_(program), result_(describe_case(planned)) {}
 
   /// Also says whether it came from the journal.
   std::pair<Result, bool> run() {
@@ -108,8 +105,11 @@ class CaseRun {
       if (!options_.dry_run) {
         if (const Result* earlier = execute()) return {*earlier, true};
       } else if (!planned_.prepare || !planned_.request.launch.empty()) {
-        rejecting([&] { select(planned_.request, Loading::none); });
+        require_fitting_launch(planned_.request);
       }
+    } catch (const Unusable& reason) {
+      end(CaseStatus::rejected, reason.what());
+      result_.unusable = true;
     } catch (const Rejection& reason) {
       end(CaseStatus::rejected, reason.what());
     } catch (const NotApplicable& reason) {
@@ -135,51 +135,103 @@ class CaseRun {
     result_.message.insert(std::min(result_.message.find('\n'), result_.message.size()), "; " + text);
   }
 
+  bool passes() const { return result_.status == CaseStatus::pass; }
+
   const Result* execute() {
-    Runs runs = planned_.prepare ? planned_.prepare(planned_.request) : Runs{planned_.request};
-    Request validated = runs.validated.value_or(runs.timed);
-    validated.max_instructions = options_.max_instructions;
-    validated.exact_numerics = options_.exact_numerics;
-    key_.add(settings_of(options_));
-    key_.add(result_.id());
-    if (runs.validated) build(runs.timed);
-    if (build(validated) && options_.workgroups != "all") {
-      if (is_large(validated) && validated.workgroups.empty()) validated.workgroups = kSampledWorkgroups;
-      if (!options_.workgroups.empty()) validated.workgroups = options_.workgroups;
-    }
-    const std::string key = key_.text();
+    const FilesRead files;
+    choose_runs();
+    const std::string key = key_with(files.digest());
     if (const Result* earlier = options_.journal != nullptr ? options_.journal->find(key) : nullptr)
       return earlier;
-
-    result_.command = command_for(validated);
-    options_.stages.validate(validated, result_);
-    if (const std::string reduced = reduction(planned_.request, validated); !reduced.empty()) {
-      remark("validated " + reduced);
-      if (result_.validation) result_.validation->reduced = reduced;
-    }
+    validate();
     if (!planned_.reason.empty()) remark(planned_.reason);
-    if (result_.status == CaseStatus::pass && options_.stages.time) predict(runs.timed);
+    if (passes() && options_.stages.time) predict(whole_);
+    if (result_.timing && !result_.is_validated()) remark("it has no rank, since nothing validates it");
     if (options_.journal != nullptr) options_.journal->add(key, result_);
     return nullptr;
   }
 
-  /// Compiles, sees that the request can be launched, and adds it to the key. Says whether part of its grid
-  /// can be run.
-  bool build(const Request& request) {
-    rejecting([&] { select(request, Loading::none); });
-    Selection selection = select(request);
-    DeviceMemory memory;
-    rejecting([&] { const Problem problem(selection, request, memory); });
-    key_.add(describe_problem(request));
-    for (const auto& [name, value] : request.settings) key_.add(name + "=" + value);
-    key_.add(read_file(selection.file.root().file()));
-    bool has_tile_map = false;
-    for (const SelectedLaunch& launch : selection.launches) {
-      reject_excess_lds(launch, selection.scope);
-      key_.add(launch.kernel.object->bytes());
-      has_tile_map = has_tile_map || launch.file.find("tile");
+  void choose_runs() {
+    const Runs runs = planned_.prepare ? planned_.prepare(planned_.request) : Runs{planned_.request};
+    whole_ = runs.timed;
+    validated_ = runs.validated.value_or(whole_);
+    built_ = build(whole_, is_candidate());
+    // Validating other code would say nothing of the code that is ranked.
+    if (is_smaller(validated_, whole_) && !runs_same_code(validated_)) validated_ = whole_;
+    validated_.max_instructions = options_.max_instructions;
+    validated_.exact_numerics = options_.exact_numerics;
+    if (!built_.has_tile_map || options_.workgroups == "all") return;
+    if (is_large(validated_) && validated_.workgroups.empty()) validated_.workgroups = kSampledWorkgroups;
+    if (!options_.workgroups.empty()) validated_.workgroups = options_.workgroups;
+  }
+
+  bool is_candidate() const { return !planned_.params.empty(); }
+  bool runs_same_code(const Request& request) const {
+    return build(request, is_candidate()).has_code_of(built_);
+  }
+
+  std::string key_with(const std::string& files) const {
+    Digest key;
+    for (const std::string& part : {program_, settings_of(options_), result_.id(), planned_.reason, files})
+      key.add(part);
+    for (const auto& [name, value] : planned_.tags) key.add(name + "=" + value);
+    for (Request request : {whole_, validated_}) {
+      // What the launch file holds counts, and not where it lies, which may be a temporary folder.
+      request.launch.clear();
+      for (const std::string& word : command_for(request, options_.stages.command)) key.add(word);
     }
-    return has_tile_map && selection.gemm;
+    return key.text();
+  }
+
+  void validate() {
+    const std::string reduced = reduction(whole_, validated_);
+    const Coverage coverage = reduced.empty() ? Coverage{Coverage::Answer::covered} : coverage_of(whole_);
+    if (coverage.answer == Coverage::Answer::gap) {
+      result_.command = command_for(whole_, options_.stages.command);
+      return end(CaseStatus::fail, coverage.message);
+    }
+    result_.command = command_for(validated_, options_.stages.command);
+    options_.stages.validate(validated_, result_);
+    if (reduced.empty()) return;
+    remark("validated " + reduced);
+    if (result_.validation) result_.validation->reduced = reduced;
+    const bool saw_all_of_d = validated_.workgroups.empty() && !has_smaller_output(validated_, whole_);
+    if (passes() && result_.is_validated() && coverage.answer == Coverage::Answer::unknown && !saw_all_of_d)
+      validate_whole_output();
+  }
+
+  /// Without a map of the tiles, only a run of the whole grid shows that it covers D. A short sum will do.
+  void validate_whole_output() {
+    Request wide = validated_;
+    wide.k = shortest_sum();
+    std::tie(wide.m, wide.n, wide.batch) = std::tie(whole_.m, whole_.n, whole_.batch);
+    wide.workgroups.clear();
+    const Result ran = run_unchecked(wide);
+    if (ran.status == CaseStatus::pass) return;
+    end(CaseStatus::fail, ran.message);
+    remark(fmt::format("its whole grid ran at {}, to show that it covers D", describe_problem(wide)));
+    result_.validation = ran.validation;
+    result_.command = command_for(wide, {"run"});
+  }
+
+  /// A kernel may count on a multiple of k that its launch file does not require, so each is tried.
+  i64 shortest_sum() const {
+    Request trial = validated_;
+    for (trial.k = kShortestSum; trial.k < validated_.k; trial.k *= 4) {
+      if (run_unchecked(trial).status == CaseStatus::pass) return trial.k;
+    }
+    return validated_.k;
+  }
+
+  Result run_unchecked(const Request& request) const {
+    Result ran;
+    try {
+      if (!runs_same_code(request)) return {.message = "the code differs from that of the whole problem"};
+      options_.stages.validate_unchecked(request, ran);
+    } catch (const std::runtime_error& error) {
+      ran.message = error.what();
+    }
+    return ran;
   }
 
   void predict(const Request& request) {
@@ -192,8 +244,11 @@ class CaseRun {
 
   const Case& planned_;
   const RunOptions& options_;
+  const std::string& program_;
   Result result_;
-  Digest key_;
+  Request whole_;
+  Request validated_;
+  Built built_;
 };
 
 }  // namespace
@@ -219,13 +274,14 @@ Ran run_cases(const Plan& plan, const RunOptions& options) {
   }
   Ran ran{std::vector<Result>(own.size())};
   const FrozenSources frozen;
+  const std::string program = options.journal != nullptr ? digest_of_program() : "";
   std::atomic<u64> next = 0;
   std::mutex mutex;
   u64 done = 0;
   u64 failed = 0;
   const auto work = [&] {
     for (u64 place = next++; place < own.size(); place = next++) {
-      auto [result, resumed] = CaseRun(plan.cases[own[place]], options).run();
+      auto [result, resumed] = CaseRun(plan.cases[own[place]], options, program).run();
       result.index = own[place];
       const std::scoped_lock lock(mutex);
       ran.resumed += resumed ? 1 : 0;

@@ -10,9 +10,13 @@ class Journal;
 struct Stages {
   /// Runs the request, and sets the status, the message, the validation and the findings.
   std::function<void(const Request& request, Result& result)> validate;
+  /// The same without the checks.
+  std::function<void(const Request& request, Result& result)> validate_unchecked;
+  /// The command of `gfxsim` that does what `validate` does, and its options.
+  std::vector<std::string> command;
   /// Optional. If it throws, the case has no time.
   std::function<CaseTiming(const Request& request)> time;
-  /// Words for all that the two depend on, besides the request.
+  /// Words for all that these depend on, besides the request.
   std::string settings;
 };
 

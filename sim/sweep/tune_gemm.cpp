@@ -8,6 +8,7 @@
 
 #include "sim/code/loader.h"
 #include "sim/launch/launch_file.h"
+#include "sim/launch/thousands.h"
 #include "sim/sweep/tune_gemm_compiler.h"
 
 namespace gfxsim::sweep::tune_gemm {
@@ -171,6 +172,7 @@ Plan read(const Node& root, const Overrides& overrides) {
     if (std::ranges::count(kProblemKeys, entry.first) == 0)
       throw InputError(fmt::format("--{}: the problems of a tune_gemm size file have none", entry.first));
   }
+  refuse_thousands_in(root.file());
   std::set<std::string> not_honoured;
   std::vector<Entry> entries;
   f64 count = 0;
@@ -210,7 +212,7 @@ std::string write_winners(const Results& results) {
   std::string heading;
   for (const std::vector<const Result*>& contest : contests(results)) {
     const Result& best = *contest.front();
-    if (best.status != CaseStatus::pass || !best.timing) {
+    if (!best.can_rank()) {
       text += fmt::format("# {} on {}: no candidate passed and was timed\n", best.problem, best.target);
       continue;
     }

@@ -38,13 +38,13 @@ class Compiler::Worker {
     while (!line.ends_with('\n')) {
       const std::optional<std::string> piece = python_.receive(deadline);
       if (!piece)
-        throw InputError(
+        throw Unusable(
             fmt::format("Triton did not finish compiling in {} seconds", kMostCompileTime.count()));
-      if (piece->empty()) throw InputError("Triton's compiler crashed");
+      if (piece->empty()) throw Unusable("Triton's compiler crashed");
       line += *piece;
     }
     nlohmann::json answer = nlohmann::json::parse(line, nullptr, false);
-    if (!answer.is_object()) throw InputError("Python answered " + line.substr(0, line.find('\n')));
+    if (!answer.is_object()) throw Unusable("Python answered " + line.substr(0, line.find('\n')));
     return answer;
   }
 
@@ -99,7 +99,7 @@ Compiled Compiler::compile(const Config& config, const std::string& schedule_hin
     const std::scoped_lock lock(mutex_);
     idle_.emplace(problem.target->processor, std::move(worker));
   }
-  if (answer.contains("error")) throw InputError("Triton does not compile it: " + answer.value("error", ""));
+  if (answer.contains("error")) throw Unusable("Triton does not compile it: " + answer.value("error", ""));
   return {answer.at("launch").get<std::string>(), answer.at("lds").get<u64>()};
 }
 

@@ -23,7 +23,7 @@ class Compiler {
   Compiler& operator=(const Compiler&) = delete;
   ~Compiler();
 
-  /// Throws `NotApplicable` without Triton, and `InputError` if the compile fails.
+  /// Throws `NotApplicable` without Triton, and `Unusable` if the compile fails.
   Compiled compile(const Config& config, const std::string& schedule_hint, const Request& problem);
 
  private:

@@ -27,6 +27,7 @@ struct Format {
   std::string version;
   Words command;  // a word with a dot is a sample
   std::string options;
+  int exit_code = 0;  // the sample sweep has a case that fails
 
   Outcome read(const Samples& samples) const {
     Words words = command;
@@ -38,14 +39,14 @@ struct Format {
 const std::vector<Format> kFormats = {
     {"launch.yaml", "schema: 1", {"run", "launch.yaml"}, kSize},
     {"capture/001-rows.yaml", "schema: 1", {"check", "capture/001-rows.yaml"}, ""},
-    {"sweep.yaml", "schema: 1", {"sweep", "sweep.yaml"}, ""},
+    {"sweep.yaml", "schema: 1", {"sweep", "sweep.yaml"}, "", 1},
     {"device.yaml", "version: 1", {"time", "launch.yaml", "--device", "device.yaml"}, kSize},
     {"results.json",
      "\"schema\": 1",
      {"sweep", "sweep.yaml", "--baseline", "results.json"},
      "--threshold 900"},
-    {"shard-1.json", "\"schema\": 1", {"sweep", "--merge", "shard-1.json", "shard-2.json"}, ""},
-    {"sweep.journal", "\"schema\":1", {"sweep", "sweep.yaml", "--journal", "sweep.journal"}, ""},
+    {"shard-1.json", "\"schema\": 1", {"sweep", "--merge", "shard-1.json", "shard-2.json"}, "", 1},
+    {"sweep.journal", "\"schema\":1", {"sweep", "sweep.yaml", "--journal", "sweep.journal"}, "", 1},
     {"record.json", "\"schema\": 1", {"compare", "launch.yaml", "--recorded", "record.json"}, ""}};
 
 TEST_CASE("each stored format reads, also with a byte order mark and CRLF") {
@@ -56,9 +57,9 @@ TEST_CASE("each stored format reads, also with a byte order mark and CRLF") {
     for (const char letter : samples.text(format.file))
       saved += letter == '\n' ? "\r\n" : std::string(1, letter);
     const Outcome clean = format.read(samples);
-    expect(clean, 0);
+    expect(clean, format.exit_code);
     samples.write(format.file, saved);
-    expect(format.read(samples), 0, {clean.message});
+    expect(format.read(samples), format.exit_code, {clean.message});
   }
 }
 

@@ -43,7 +43,7 @@ def test_split_k(sweep, target, element):
     assert [each["status"] for each in sweep(line, "--target", target, "--type", element)] == ["pass"]
 
 
-def test_a_compiler_that_dies_fails_its_case_alone(sweep, tmp_path, monkeypatch):
+def test_a_compiler_that_dies_rejects_its_case_alone(sweep, tmp_path, monkeypatch):
     python = tmp_path / "python"
     python.write_text(
         f'#!/bin/sh\nmkdir "$0.once" && {{ echo {{}}; read -r _; exit 1; }}\nexec "{sys.executable}" "$@"\n'
@@ -52,7 +52,7 @@ def test_a_compiler_that_dies_fails_its_case_alone(sweep, tmp_path, monkeypatch)
     monkeypatch.setenv("GFXSIM_PYTHON", str(python))
     line = f"- {{M: 500, N: 300, K: 1000, rowMajorA: T, rowMajorB: N, {ONE_BLOCK}, GROUP_SIZE_M: [1, 2]}}\n"
     cases = sweep(line, "--target", "gfx950", "--set", "kpack=1", "--threads", "1")
-    assert [each["status"] for each in cases] == ["fail", "pass"]
+    assert [each["status"] for each in cases] == ["rejected", "pass"]
     assert "crashed" in cases[0]["message"]
 
 

@@ -7,8 +7,7 @@
 
 #include "sim/cli/cli.h"
 #include "sim/code/files.h"
-#include "tests/support/sample_kernels.h"
-#include "tests/sweep/sweeps.h"
+#include "tests/sweep/project.h"
 
 namespace gfxsim::test {
 
@@ -23,53 +22,12 @@ Strings of_cases(const Outcome& outcome, const std::string& pointer) {
   return values;
 }
 
-namespace {
-
-/// MODE plants a fault: a wrong result, a compile error, a stray store or a hang. PAUSE only wastes time.
-constexpr const char* kSource = R"(
-extern "C" __global__ void gemm(const float* a, const float* b, float* d, int m, int n, int k, int lda, int ldb, int ldd) {
-  static_assert(MODE != 2, "planted <b>&");
-  const int row = blockIdx.y * 8 + threadIdx.y, col = blockIdx.x * 8 + threadIdx.x;
-  if (row >= m || col >= n) return;
-  float sum = MODE == 1;
-  for (int i = 0; i < k; ++i) sum += a[(long)row * lda + i] * b[(long)i * ldb + col];
-  for (int i = 0; i < PAUSE || MODE == 4; ++i) asm volatile("v_nop");
-  d[(long)row * ldd + col + (MODE == 3 ? 1L << 33 : 0)] = sum;
-}
-)";
-
-class Project {
- public:
-  Project() { edit(0, 0); }
-
-  /// Sets the defaults, as a change to the kernel would.
-  void edit(int mode, int pause) const {
-    folder.write("gemm.hip", kSource);
-    folder.write("gemm.yaml",
-                 fmt::format("{}needs: [mfma]\nparams: {{MODE: {}, PAUSE: {}}}\nrequire: [k % 4 == 0]\n"
-                             "tile: {{row: y * 8, col: x * 8, rows: 8, cols: 8}}\n",
-                             kNaiveLaunch, mode, pause));
-  }
-
-  Outcome sweep(const std::string& more, const std::string& options = "") const {
-    return gfxsim({"sweep", folder.write("sweep.yaml", "kernels: [gemm.yaml]\ntargets: [gfx942]\n" + more)},
-                  options);
-  }
-
-  Folder folder;
-};
-
-constexpr const char* kOneProblem = "problems: [[9, 10, 8]]\n";
-constexpr const char* kSixProblems = "problems: [{m: [8, 9], n: 8, k: [4, 6, 8]}]\n";
-
-}  // namespace
-
-TEST_CASE("a case that is wrong, does not compile, faults or hangs fails alone") {
+TEST_CASE("a case that is wrong, does not compile, faults or hangs stops no other") {
   const Project project;
   const std::string file = kOneProblem + std::string("params: {MODE: [1, 2, 3, 4, 0]}\n");
   const Outcome outcome = project.sweep(file, "--max-instructions 100000");
-  expect(outcome, 0, {"1 passed, 4 failed"});
-  CHECK(of_cases(outcome, "/status") == Strings{"fail", "fail", "fail", "fail", "pass"});
+  expect(outcome, 1, {"1 passed, 3 failed, 1 rejected"});
+  CHECK(of_cases(outcome, "/status") == Strings{"fail", "rejected", "fail", "fail", "pass"});
   const Strings messages = of_cases(outcome, "/message");
   CHECK(of_cases(outcome, "/validation/mismatches")[0] == "90");
   CHECK(has(messages[1], "does not compile"));
@@ -87,15 +45,6 @@ TEST_CASE("the exit code tells nothing applying from nothing passing") {
   expect(project.sweep(kOneProblem, "--target gfx906,gfx942 --set MODE=1"), 1, {"nothing passed"});
   for (const char* options : {"-k 7", "--alpha 2", "--type f16"})
     expect(project.sweep(kOneProblem, options), 1, {"1 rejected", "nothing passed"});
-}
-
-TEST_CASE("a sweep runs the checks on request") {
-  const Strings words = {"sweep", (source_folder() / "kernels/faults/missing_barrier.yaml").string()};
-  const std::string options = "--target gfx942 -m 16 -n 16 -k 32 --no-time --set MENDED=0,1 ";
-  const Outcome checked = gfxsim(words, options + "--check");
-  CHECK(of_cases(checked, "/status") == Strings{"fail", "pass"});
-  CHECK(of_cases(checked, "/findings/0/kind") == Strings{"race", ""});
-  CHECK(of_cases(gfxsim(words, options + "--suppress race"), "/findings/0/kind") == Strings{"", ""});
 }
 
 TEST_CASE("a code object is skipped on the targets that it was not built for") {
@@ -241,18 +190,18 @@ TEST_CASE("every report has every case, and users' text stays text") {
   const Folder& folder = project.folder;
   const std::string file =
       folder.write("s.yaml",
-                   "kernels: [{launch: gemm.yaml, name: '=<i>,\"'}]\nparams: {MODE: [0, 2]}\n"
+                   "kernels: [{launch: gemm.yaml, name: '=<i>,\"'}]\nparams: {MODE: [0, 1, 2]}\n"
                    "targets: [gfx942, gfx906]\nproblems: [[8, 8, 8]]");
   std::ostringstream table;
   CHECK(cli::run_program({"sweep", file, "--csv", folder / "r.csv", "--junit", folder / "r.xml", "--html",
                           folder / "r.html"},
-                         table, table) == 0);
+                         table, table) == 1);
   CHECK(has(table.str(), "it does not compile: static assertion failed"));
-  CHECK(has(table.str(), "4 cases: 1 passed, 1 failed, 2 skipped"));
+  CHECK(has(table.str(), "6 cases: 1 passed, 1 failed, 1 rejected, 3 skipped"));
   CHECK(has(read_file(folder / "r.csv"), "\n3,skip,gfx906,8x8x8,8,8,8,1,\"'=<i>,\"\"\","));
   const std::string junit = read_file(folder / "r.xml");
-  CHECK(has(junit, R"(name="gfx942" tests="2" failures="1" errors="0" skipped="0")"));
-  CHECK(has(junit, R"(name="gfx906" tests="2" failures="0" errors="0" skipped="2")"));
+  CHECK(has(junit, R"(name="gfx942" tests="3" failures="1" errors="0" skipped="1")"));
+  CHECK(has(junit, R"(name="gfx906" tests="3" failures="0" errors="0" skipped="3")"));
   const std::string page = read_file(folder / "r.html");
   CHECK(has(page, "<th>gfx942</th><th>gfx906</th>"));
   for (const std::string& text : {junit, page}) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sim/code/spelling.h"
+#include "sim/launch/thousands.h"
 #include "sim/sweep/formats.h"
 #include "sim/sweep/tensile/code_objects.h"
 #include "sim/sweep/tensile/group.h"
@@ -259,6 +260,7 @@ bool is_config(const Node& root) {
 
 Plan read_config(const Node& root, const Overrides& overrides) {
   if (items_in(setting(root, "BenchmarkProblems")).empty()) root.fail("the config has no BenchmarkProblems");
+  refuse_thousands_in(root.file());
   return Reader(root, overrides).read();
 }
 
