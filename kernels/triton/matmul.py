@@ -86,7 +86,8 @@ def matmul(
         remaining = k - step * STEP
         block_a = load_block(from_a, rows < m, depth[None, :] < remaining, WHOLE_M, WHOLE_K)
         block_b = load_block(from_b, columns < n, depth[:, None] < remaining, WHOLE_N, WHOLE_K)
-        sums = tl.dot(block_a, block_b, sums, out_dtype=SUM_TYPE)
+        # On gfx942 Triton would otherwise narrow f32 inputs to xf32.
+        sums = tl.dot(block_a, block_b, sums, input_precision="ieee", out_dtype=SUM_TYPE)
         from_a += step_a
         from_b += step_b
 

@@ -97,6 +97,16 @@ std::string table(const Results& results, u64 top) {
   return results.cases.empty() ? "" : lay_out(rows);
 }
 
+/// The table has only the first line of each.
+std::string first_failure(const Results& results) {
+  const auto failure = std::ranges::find_if(results.cases, [](const Result& each) {
+    return each.status == CaseStatus::fail && !each.known_failure;
+  });
+  if (failure == results.cases.end() || failure->command.empty()) return "";
+  return fmt::format("\nthe first failure: {}\n  to repeat it: {}\n\n", failure->message,
+                     command_line(*failure));
+}
+
 std::string tally(const Results& results) {
   std::vector<std::string> parts;
   for (const auto& [status, word] : {std::pair(CaseStatus::planned, "to run"),
@@ -199,7 +209,7 @@ std::string command_line(const Result& result) {
 
 Report report_sweep(const Results& results, u64 top) {
   auto [status, message] = verdict(results);
-  Report report{status, std::move(message), table(results, top), as_json(results)};
+  Report report{status, std::move(message), table(results, top) + first_failure(results), as_json(results)};
   for (const std::string& remark : remarks_on(results)) report.text += "note: " + remark + '\n';
   return report;
 }

@@ -37,7 +37,7 @@ def test_the_winner_is_the_fastest_and_reads_back(sweep, tmp_path):
     assert [each["timing"]["us"] for each in sweep(written, "--target", "gfx950")] == [fastest]
 
 
-@pytest.mark.parametrize(("target", "element"), [("gfx942", "f16"), ("gfx1201", "i8")])
+@pytest.mark.parametrize(("target", "element"), [("gfx942", "f16"), ("gfx942", "f32"), ("gfx1201", "i8")])
 def test_split_k(sweep, target, element):
     line = f"- {{M: 3, N: 70, K: 1280, rowMajorA: N, rowMajorB: T, {ONE_BLOCK}, SPLIT_K: 5, kpack: 1}}\n"
     assert [each["status"] for each in sweep(line, "--target", target, "--type", element)] == ["pass"]

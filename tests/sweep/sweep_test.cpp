@@ -197,6 +197,7 @@ TEST_CASE("every report has every case, and users' text stays text") {
                           folder / "r.html"},
                          table, table) == 1);
   CHECK(has(table.str(), "it does not compile: static assertion failed"));
+  CHECK(has(table.str(), "to repeat it: gfxsim check "));
   CHECK(has(table.str(), "6 cases: 1 passed, 1 failed, 1 rejected, 3 skipped"));
   CHECK(has(read_file(folder / "r.csv"), "\n3,skip,gfx906,8x8x8,8,8,8,1,\"'=<i>,\"\"\","));
   const std::string junit = read_file(folder / "r.xml");
