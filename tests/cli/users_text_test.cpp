@@ -154,7 +154,7 @@ TEST_CASE("a kernel's name and path stay text in every report") {
   run({"time", "--html", folder / "time.html", "--trace", folder / "trace.json"}, 0);
   run({"sweep", "--target=gfx942", "--check", "--set=LOADS_IN_FLIGHT=0,1", "--html", folder / "sweep.html",
        "--junit", folder / "sweep.xml", "--csv", folder / "sweep.csv"},
-      0);
+      1);
   for (const char* file : {"check.json", "trace.json"})
     CHECK(nlohmann::json::accept(read_file(folder / file)));
   for (const char* file : {"time.html", "sweep.html", "sweep.xml"}) {

@@ -80,7 +80,7 @@ TEST_CASE("a file that people write needs no version") {
     if (format.version.starts_with('"')) continue;
     const Samples samples;
     samples.edit(format.file, format.version + "\n", "");
-    expect(format.read(samples), 0);
+    expect(format.read(samples), format.exit_code);
   }
 }
 

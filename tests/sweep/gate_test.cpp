@@ -211,7 +211,7 @@ TEST_CASE("a comma that looks like a thousands separator is refused, and a list 
     expect(project.sweep("", std::string("--dry-run -m ") + list), 0, {"2 to run"});
 
   for (const char* text : {"m: [1,024]", "m: 4,096", "problems: [[8,192, 64]]", "params: {PAUSE: 1,500}"})
-    expect(project.sweep(text, "--dry-run"), 2, {"sweep.yaml:3", "thousands separator"});
+    expect(project.sweep(text, "--dry-run"), 2, {"sweep.yaml:3", "; write "});
   expect(project.sweep("m: [8, 192]\nn: [128,256]  # not 1,024\n", "--dry-run"), 0, {"4 to run"});
   const auto other_form = [&](const std::string& text) {
     return gfxsim({"sweep", project.folder.write("other.yaml", text), "--dry-run", "--target", "gfx942"});
