@@ -10,48 +10,37 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "isa_models/decode/encodings.h"
+
 namespace gfxsim::isa {
 namespace {
 
-using Words = std::array<u32, 6>;
-
-/// A field that the hardware does not use, which other assemblers leave at zero and LLVM 22 wants set.
-struct UnusedField {
-  Feature feature;
-  u32 word;  // where the encoding starts; the scaled WMMA is two encodings in a row
-  u32 mask;
-  u32 opcode;
-  u32 set_in_first;
-  u32 set_in_second;
-};
-
-constexpr u32 kWmmaScalePrefix = 0xcc350000;
-constexpr u32 kWmmaScale16Prefix = 0xcc3a0000;
-
-constexpr auto kUnusedFields = std::to_array<UnusedField>({
-    {Feature::tdm, 0, 0xfc3f8000, 0xd0310000, 0x00400001, 0x7c000000},  // tensor load and store
-    {Feature::nvfp4, 0, 0xffff0000, kWmmaScalePrefix, 0, 0x04000000},
-    {Feature::nvfp4, 0, 0xffff0000, kWmmaScale16Prefix, 0, 0x04000000},
-    {Feature::nvfp4, 0, 0xffff0000, 0xcc880000, 0x4000, 0x18000000},  // the 32x16x128 f4 WMMA
-    {Feature::nvfp4, 2, 0xffff0000, 0xcc880000, 0x4000, 0x18000000},
-});
-
-void normalize(const Target& target, Words& words) {
-  // On RDNA 2, LLVM 15 leaves the destination of a long v_cmpx at zero, where LLVM 22 wants EXEC.
-  if (target.has(Feature::wave32) && !target.has(Feature::true16) && (words[0] & 0xff1000ff) == 0xd4100000)
-    words[0] |= 0x7e;
-  const u32 opcode = words[0] & 0xffff0000;
-  const bool has_prefix = opcode == kWmmaScalePrefix || opcode == kWmmaScale16Prefix;
-  for (const UnusedField& unused : kUnusedFields) {
-    if ((words[unused.word] & unused.mask) != unused.opcode) continue;
-    if (!target.has(unused.feature) || (unused.word != 0 && !has_prefix)) continue;
-    words[unused.word] |= unused.set_in_first;
-    words[unused.word + 1] |= unused.set_in_second;
+/// Other assemblers leave these unused fields at zero, and LLVM 22 would then read a scaled WMMA, which is
+/// two encodings in a row, as two instructions.
+void join_scaled_wmma(CodeWords& words) {
+  const auto opcode = [&](u32 word) { return words[word] >> 16; };
+  const bool has_prefix = opcode(0) == 0xcc35 || opcode(0) == 0xcc3a;
+  if (has_prefix) words[1] |= 0x04000000;
+  if (const u32 word = has_prefix ? 2 : 0; opcode(word) == 0xcc88) {  // the 32x16x128 f4 WMMA
+    words[word] |= 0x4000;
+    words[word + 1] |= 0x18000000;
   }
 }
 
+/// The code as LLVM spells it, where hardware has two spellings.
+CodeWords read_words(const Target& target, std::span<const std::byte> code) {
+  CodeWords words{};
+  std::memcpy(words.data(), code.data(), std::min(code.size(), sizeof words));
+  if (target.has(Feature::nvfp4)) join_scaled_wmma(words);
+  // A global instruction of RDNA 2 may name EXEC_HI, as older ones do, to have no scalar address.
+  const bool is_global = (words[0] & 0xfc00c000) == 0xdc008000;
+  if (target.generation == Generation::rdna2 && is_global && field(words[1], 16, 7) == 0x7f)
+    words[1] &= ~(2U << 16);
+  return words;
+}
+
 /// LLVM 22 prints only 16 bits of a mixed FMA's literal, although a source may be an f32.
-void restore_literal(const Words& words, std::string& text) {
+void restore_literal(const CodeWords& words, std::string& text) {
   constexpr u32 kLiteral = 255;
   std::size_t start = 0;
   for (u32 source = 0; source < 3; ++source) {
@@ -79,22 +68,13 @@ void* create_context(const Target& target, u32 lanes) {
   return context;
 }
 
-}  // namespace
-
-Disassembler::Disassembler(const Target& target, u32 lanes)
-    : target_(&target), context_(create_context(target, lanes), LLVMDisasmDispose) {}
-
-std::optional<Disassembly> Disassembler::disassemble(std::span<const std::byte> code) const {
-  Words words{};
-  const std::size_t available = std::min(code.size(), sizeof words);
-  std::memcpy(words.data(), code.data(), available);
-  normalize(*target_, words);
+std::optional<Disassembly> ask_llvm(void* context, CodeWords words, std::size_t available) {
   std::array<char, 512> buffer{};
   // LLVM follows a bad pointer as it words its complaint about some operands, which leaves the size at 0.
   std::size_t size = 0;
   llvm::CrashRecoveryContext().RunSafely([&] {
-    size = LLVMDisasmInstruction(context_.get(), reinterpret_cast<u8*>(words.data()), available, 0,
-                                 buffer.data(), buffer.size());
+    size = LLVMDisasmInstruction(context, reinterpret_cast<u8*>(words.data()),
+                                 std::min(available, sizeof words), 0, buffer.data(), buffer.size());
   });
   std::string text = buffer.data();
   // LLVM marks an operand that the instruction cannot take with a comment.
@@ -103,6 +83,29 @@ std::optional<Disassembly> Disassembler::disassemble(std::span<const std::byte> 
   text.erase(text.find_last_not_of(' ') + 1);
   if (text.starts_with("v_fma_mix") && size == 12) restore_literal(words, text);
   return Disassembly{std::move(text), static_cast<u32>(size), words[0]};
+}
+
+auto text_from(void* context, std::size_t available) {
+  return [=](const CodeWords& words) {
+    auto found = ask_llvm(context, words, available);
+    return found ? std::optional(std::move(found->text)) : std::nullopt;
+  };
+}
+
+}  // namespace
+
+Disassembler::Disassembler(const Target& target, u32 lanes)
+    : target_(&target), context_(create_context(target, lanes), LLVMDisasmDispose) {}
+
+std::optional<Disassembly> Disassembler::disassemble(std::span<const std::byte> code) const {
+  const CodeWords words = read_words(*target_, code);
+  if (auto found = ask_llvm(context_.get(), words, code.size())) return found;
+  const auto reset = reset_unused_fields(*target_, words, text_from(context_.get(), code.size()));
+  return reset ? ask_llvm(context_.get(), *reset, code.size()) : std::nullopt;
+}
+
+bool Disassembler::knows_opcode(std::span<const std::byte> code) const {
+  return has_opcode(*target_, read_words(*target_, code), text_from(context_.get(), code.size()));
 }
 
 }  // namespace gfxsim::isa

@@ -21,8 +21,10 @@ class Disassembler {
  public:
   Disassembler(const Target& target, u32 lanes);
 
-  /// The instruction at the start of `code`, if the target has one with these bytes.
+  /// The instruction at the start of `code`, if LLVM knows it once its unused fields are reset.
   std::optional<Disassembly> disassemble(std::span<const std::byte> code) const;
+  /// Whether the target has the opcode at the start of `code`, so that hardware may run what LLVM refuses.
+  bool knows_opcode(std::span<const std::byte> code) const;
 
  private:
   const Target* target_;

@@ -64,6 +64,11 @@ isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
       u32 word = 0;
       std::memcpy(&word, code.data(), sizeof word);
       instruction.text = fmt::format(".long {:#010x}", word);
+      if (disassembler_.knows_opcode(code)) {
+        throw isa::Unsupported(
+            fmt::format("{} has this opcode, but LLVM cannot decode it with these operands or modifiers",
+                        shape_.target->name));
+      }
       throw isa::Fault(fmt::format("these bytes are not an instruction of {}", shape_.target->name));
     }
     isa::decode(*disassembly, shape_, state, instruction);
