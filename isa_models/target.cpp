@@ -12,7 +12,7 @@ namespace {
 // clang-format off
 constexpr auto kFeatureNames = std::to_array<std::string_view>({
     "wave32", "wave64", "dot", "mfma", "mfma_f64", "wmma", "wmma_f32", "xf32", "fp8", "fp8_fnuz", "fp8_ocp",
-    "mx", "nvfp4", "sparse", "tdm", "clusters", "sramecc", "xnack", "legacy_16_bit", "legacy_buffers",
+    "mx", "nvfp4", "sparse", "tdm", "clusters", "sramecc", "xnack", "legacy_16_bit",
     "gpr_indexing", "cmpx_writes_mask", "separate_accumulators", "unified_accumulators",
     "packed_work_item_ids", "kernarg_preload", "preload_prologue", "flushes_16_bit_products",
     "architected_scratch", "ids_in_trap_registers", "wmma_replicated", "true16", "vgpr_banks",
@@ -22,7 +22,10 @@ constexpr auto kFeatureNames = std::to_array<std::string_view>({
     "limits_bf16", "limits_matrix_sums", "scaled_infinity_is_nan", "canonical_fp8_nan",
     "float_dots_ignore_clamp", "fewer_clamps", "pairs_ignore_omod", "repeats_vop2_constants",
     "shifts_swap_sources", "prefers_second_nan",
-    "triton",
+    "max_sets_scc_on_tie", "trap_writes_keep_scc", "dispatch_in_trap_registers",
+    "wave_id_in_workgroup_info", "atomic_add_flushes", "global_atomics_heed_mode",
+    "flat_atomics_ignore_mode", "atomic_min_flushes", "equal_offsets_store_once", "lds_loads_whole_or_zero",
+    "lds_stores_by_bytes", "flat_lds_wraps", "lds_counters_ignore_m0", "triton",
 });
 // clang-format on
 static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::triton) + 1);
@@ -53,6 +56,7 @@ Target parse_target(const char* text) {
     target.features.insert(*feature);
   }
   target.lds_bytes = file["lds_bytes"].as<u32>();
+  target.lds_granule = file["lds_granule"].as<u32>();
   target.vgpr_granule = file["vgpr_granule"].as<u32>();
   target.compute_units = file["compute_units"].as<u32>();
   target.waves_per_compute_unit = file["waves_per_compute_unit"].as<u32>();

@@ -35,7 +35,6 @@ enum class Feature : u8 {
   sramecc,                    // d16 loads clear the other half of the register
   xnack,                      // accepts the :xnack suffix
   legacy_16_bit,              // most 16-bit results clear the upper half
-  legacy_buffers,             // the range check follows the instruction, not the descriptor's OOB_SELECT
   gpr_indexing,               // s_set_gpr_idx_on
   cmpx_writes_mask,           // v_cmpx writes a scalar destination as well as EXEC
   separate_accumulators,      // AGPRs are a second register file
@@ -73,10 +72,24 @@ enum class Feature : u8 {
   repeats_vop2_constants,     // an inline factor of v_pk_fmac or v_dot2acc fills both halves
   shifts_swap_sources,        // DPP moves the value of v_lshlrev and its kin, not the count
   prefers_second_nan,         // the minimum or maximum of two NaNs is the second
-  triton,                     // Triton compiles for it
+  max_sets_scc_on_tie,        // s_max of equal values sets SCC
+  trap_writes_keep_scc,       // a scalar instruction that may not write its TTMP leaves SCC too
+  dispatch_in_trap_registers,  // TTMP6 to TTMP11 repeat the packet's address and the ids
+  wave_id_in_workgroup_info,   // the SGPR of workgroup information holds the wave's number
+  atomic_add_flushes,          // an f32 atomic add in global memory flushes its inputs in every mode
+  global_atomics_heed_mode,    // MODE chooses what float compares flush in global memory, as in the LDS
+  flat_atomics_ignore_mode,    // flat atomics keep denormals even in the LDS
+  atomic_min_flushes,          // an atomic minimum or maximum gives its flushed input, not the original
+  equal_offsets_store_once,    // a paired LDS store to one address takes its first data
+  lds_loads_whole_or_zero,     // a load that is partly outside the LDS gives only zeros
+  lds_stores_by_bytes,         // a store that is partly outside the LDS writes every byte inside
+  flat_lds_wraps,              // a flat address in the LDS has 17 bits
+  lds_counters_ignore_m0,      // ds_append and ds_consume take their address from the offset alone
+  triton,                      // Triton compiles for it
 };
 
-/// Whose hazards and whose rounding of matrix sums a target has. Both are tables, not single features.
+/// Whose encodings, descriptors, hazards and rounding of matrix sums a target has. These are tables, not
+/// single features.
 enum class Generation : u8 { gcn5, cdna1, cdna2, cdna3, cdna4, cdna5, rdna2, rdna3, rdna4 };
 
 std::string_view name_of(Feature feature);
@@ -94,6 +107,7 @@ struct Target {
   std::map<std::string, u32> generic;  // generic targets whose code runs here, with their ELF machine
   std::set<Feature> features;
   u32 lds_bytes = 0;     // for one workgroup
+  u32 lds_granule = 0;   // the unit in which it is allocated
   u32 vgpr_granule = 0;  // the descriptor's unit in wave64; wave32 doubles it
   u32 compute_units = 0;
   u32 waves_per_compute_unit = 0;

@@ -54,6 +54,7 @@ constexpr u32 kIeee = 9;
 constexpr u32 kVgprBanks = 12;  // 2 bits each: destination, source 0, 1 and 2
 constexpr u32 kFp16Overflow = 23;
 constexpr u32 kGprIndexing = 27;
+constexpr u32 kSkipsVectors = 28;  // on the targets with GPR indexing
 }  // namespace mode
 
 /// Where flat addresses reach LDS and scratch memory.
@@ -118,7 +119,7 @@ struct BarrierState {
 class Barriers {
  public:
   virtual ~Barriers() = default;
-  /// Returns whether this is the first signal since the barrier last completed.
+  /// Returns whether this is the first signal since the barrier last completed, or SCC if it has no effect.
   virtual bool signal(const Wave& wave, i32 barrier) = 0;
   virtual void set_members(i32 barrier, u32 members) = 0;
   /// Forgets the signals so far, and sets the member count unless it is 0.
@@ -148,6 +149,7 @@ struct Wave {
   u32 index = 0;             // within the workgroup
   u32 workgroup_number = 0;  // in dispatch order, which stands in for the hardware's placement
   u32 cluster_state = 0;     // the IB_STS2 register
+  u32 named_barriers = 0;    // how many its workgroup was given
   u64 instructions = 0;      // executed so far, which is also the wave's clock
 
   std::span<const Region> regions;  // sorted by base

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "isa_models/errors.h"
+#include "isa_models/memory/spaces.h"
 #include "isa_models/numbers/half.h"
 
 namespace gfxsim::isa {
@@ -32,8 +33,6 @@ u64 real_bits(f64 value, Type type) {
 }
 
 std::optional<u64> aperture_value(std::string_view name, Type type) {
-  if (name == "src_flat_scratch_base_lo") return aperture::kPrivate;
-  if (name == "src_flat_scratch_base_hi") return high_word(aperture::kPrivate);
   const bool shared = name.starts_with("src_shared_");
   if (!shared && !name.starts_with("src_private_")) return std::nullopt;
   const u64 address = (shared ? aperture::kShared : aperture::kPrivate) + (name.ends_with("limit") ? ~0U : 0);
@@ -128,6 +127,11 @@ u32 Lowering::stage_constant(u64 value) {
 u32 Lowering::read_scalar(const Operand& operand, Type type) {
   if (operand.kind == Kind::scalar) return read_slot(operand.index, words_of(type));
   if (const auto value = constant(operand, type)) return stage_constant(*value);
+  if (operand.text.starts_with("src_flat_scratch_base_")) {
+    const u32 staged = stage_slots();
+    emit({[](Wave& wave, const Step& step) { wave.set_pair(step.d, flat_scratch_base(wave)); }, staged});
+    return operand.text.ends_with("hi") && words_of(type) == 1 ? staged + 1 : staged;
+  }
   if (operand.text != "src_vccz" && operand.text != "src_execz") unsupported("the operand " + operand.text);
   const u32 staged = stage_slots();
   emit({test_mask_is_zero, staged,
@@ -143,7 +147,8 @@ u32 Lowering::read_scalars(const Operand& operand, u32 count) {
 }
 
 u32 Lowering::write_scalars(const Operand& operand, u32 count) {
-  if (operand.kind == Kind::null) return slot::kDiscard;
+  // Only a trap handler may write the trap registers.
+  if (operand.kind == Kind::null || operand.is_trap_register()) return slot::kDiscard;
   if (operand.kind != Kind::scalar || operand.count < count) unsupported("the destination " + operand.text);
   return write_slot(operand.index, count);
 }

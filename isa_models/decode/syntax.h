@@ -34,6 +34,7 @@ struct Operand {
   bool sign_extend = false;
 
   bool is_vector() const { return kind == Kind::vgpr || kind == Kind::agpr; }
+  bool is_trap_register() const { return text.starts_with("ttmp"); }
   bool is_inline() const { return kind == Kind::integer || kind == Kind::real; }
   bool is_constant() const { return is_inline() || kind == Kind::literal; }
   bool has_modifiers() const { return negate || absolute || sign_extend; }

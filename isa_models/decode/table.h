@@ -10,10 +10,6 @@
 
 namespace gfxsim::isa {
 
-namespace mode {
-constexpr u32 kSkipsVectors = 28;  // on the targets with GPR indexing
-}  // namespace mode
-
 using Rule = std::function<void(Lowering&)>;
 
 class Table {

@@ -1,5 +1,6 @@
 #include "isa_models/memory/addressing.h"
 
+#include "isa_models/errors.h"
 #include "isa_models/simd.h"
 #include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
@@ -50,50 +51,30 @@ bool locate_raw(Wave& wave, const Addressing& how, const Buffer& buffer, u32 off
   return true;
 }
 
-bool in_range(const Addressing& how, const Buffer& buffer, u64 index, u64 offset, u64 scalar, u32 bytes) {
-  const bool index_fits = index < buffer.records;
-  const bool within_record = offset + bytes <= buffer.stride;
-  const bool within_size = offset + scalar + bytes <= buffer.records;
-  switch (how.descriptor_kind) {
-    case DescriptorKind::legacy:
-      if (buffer.adds_lane && !how.index) return true;
-      return how.index && buffer.stride != 0 ? index_fits : within_size;
-    case DescriptorKind::wide:
-      return buffer.swizzle_bytes != 0 ||
-             (index * buffer.stride + offset + scalar + bytes <= buffer.records &&
-              (buffer.check == 0 || offset + scalar + bytes <= buffer.stride));
-    default:
-      if (buffer.check == 1) return index_fits;
-      if (buffer.check == 2) return buffer.records != 0;
-      return buffer.check == 0 || (buffer.swizzle_bytes != 0 && buffer.stride != 0)
-                 ? index_fits && within_record
-                 : within_size;
-  }
-}
-
-void locate_structured(Wave& wave, const Addressing& how, const Buffer& buffer, u32 constant,
-                       Transfer transfer, LaneAddresses& addresses, LanePointers& pointers) {
-  const u64 scalar = wave.sgpr[how.scalar];
+void locate_structured(Wave& wave, const Addressing& how, const Buffer& buffer, u32 skip, Transfer transfer,
+                       LaneAddresses& addresses, LanePointers& pointers) {
+  // Hardware ignores the instruction, so that a load keeps its register and a store changes nothing.
+  if (!buffer.is_buffer && transfer.direction != Direction::store && addresses.lanes != 0)
+    throw Unsupported("a read through a descriptor whose type is not that of a buffer is not modelled");
+  const bool has_format = how.formatted_bytes != 0;
+  const BufferView view(buffer, how.index.has_value(), has_format, wave.sgpr[how.scalar]);
   for (u32 lane = 0; lane < wave.lanes; ++lane) {
-    const u64 index = (how.index ? wave.vgpr[*how.index + lane] : 0) + (buffer.adds_lane ? lane : 0);
-    const u64 offset = wave.vgpr[how.vector + lane] + constant;
-    const u64 element = buffer.swizzle_bytes;
-    const u64 group = buffer.swizzle_lanes;
-    addresses.at[lane] =
-        buffer.base + scalar +
-        (element == 0 ? index * buffer.stride + offset
-                      : (index / group * buffer.stride + offset / element * element) * group +
-                            index % group * element + offset % element);
-    addresses.dropped |= u64{!buffer.bound || !in_range(how, buffer, index, offset, scalar, transfer.bytes)}
-                         << lane;
+    const u64 index = view.index_of(how.index ? wave.vgpr[*how.index + lane] : 0, lane);
+    const u64 sum = u64{wave.vgpr[how.vector + lane]} + static_cast<u32>(how.offset);
+    const u64 offset = how.wide_addresses ? sum : low_word(sum);
+    addresses.at[lane] = view.address_of(index, offset, skip);
+    const bool inside = has_format ? view.holds(index, offset, how.formatted_bytes)
+                                   : view.holds(index, offset + skip, transfer.bytes);
+    addresses.dropped |= u64{!inside} << lane;
   }
   addresses.dropped &= addresses.lanes;
   addresses.lanes &= ~addresses.dropped;
   map_global(wave, addresses, transfer, pointers);
 }
 
-bool locate_in_buffer(Wave& wave, const Addressing& how, u32 offset, Transfer transfer,
+bool locate_in_buffer(Wave& wave, const Addressing& how, u32 skip, Transfer transfer,
                       LaneAddresses& addresses, LanePointers& pointers) {
+  const u32 offset = static_cast<u32>(how.offset) + skip;
   const Buffer buffer(wave, how.descriptor, how.descriptor_kind);
   if (buffer.adds_lane && high_word(buffer.base) == high_word(aperture::kScratchBuffer)) {
     // Scratch is kept lane by lane, so the swizzle is undone: the base and scalar offset count for a whole
@@ -104,9 +85,9 @@ bool locate_in_buffer(Wave& wave, const Addressing& how, u32 offset, Transfer tr
     map_scratch(wave, addresses, transfer, pointers);
     return true;
   }
-  if (buffer.is_raw(how)) return locate_raw(wave, how, buffer, offset, transfer, addresses, pointers);
+  if (is_raw(buffer, how)) return locate_raw(wave, how, buffer, offset, transfer, addresses, pointers);
   if (transfer.bytes > 4 && transfer.direction != Direction::atomic) return false;
-  locate_structured(wave, how, buffer, offset, transfer, addresses, pointers);
+  locate_structured(wave, how, buffer, skip, transfer, addresses, pointers);
   return true;
 }
 
@@ -127,44 +108,27 @@ void add_base(const Wave& wave, const Addressing& how, u64 offset, LaneAddresses
   }
 }
 
+/// Before RDNA 4 it has no sign. The top bit is ignored on the oldest targets, and must be clear on the
+/// others.
+i64 flat_offset(const Lowering& lowering, i64 offset) {
+  const Generation generation = lowering.shape().target->generation;
+  if (generation == Generation::rdna4 || generation == Generation::cdna5) return offset;
+  const i64 kept = offset & (generation == Generation::rdna2 ? 0x7ff : 0xfff);
+  if (kept != offset && (generation == Generation::rdna2 || generation == Generation::rdna3))
+    lowering.unsupported("a negative offset");
+  return kept;
+}
+
+/// The bytes that are in or out of the LDS together.
+u32 lds_part(LdsEdge edge, Transfer transfer) {
+  if (edge == LdsEdge::loads_whole_or_zero && transfer.direction == Direction::load) return transfer.bytes;
+  return edge == LdsEdge::stores_by_bytes && transfer.direction == Direction::store ? 1 : 4;
+}
+
 }  // namespace
 
-Buffer::Buffer(const Wave& wave, u32 first_slot, DescriptorKind kind) {
-  const u64 low = wave.pair(first_slot);
-  const u64 high = wave.pair(first_slot + 2);
-  const u32 flags = high_word(high);
-  if (kind == DescriptorKind::wide) {
-    constexpr std::array<u32, 4> kStrideScale = {1, 4, 8, 32};
-    base = field(low, 0, 57);
-    records = low >> 57 | field(high, 0, 38) << 7;
-    stride = field(flags, 12, 14) * kStrideScale[field(flags, 26, 2)];
-    swizzle_bytes = bit(flags, 28) ? 16 : 0;
-    swizzle_lanes = 32;
-    check = field(flags, 29, 1);
-    return;
-  }
-  base = field(low, 0, 48);
-  stride = field(high_word(low), 16, 14);
-  records = low_word(high);
-  adds_lane = bit(flags, 23);
-  swizzle_lanes = 8U << field(flags, 21, 2);
-  if (kind == DescriptorKind::legacy) {
-    swizzle_bytes = bit(low, 63) ? 4 : 0;
-    bound = adds_lane || field(flags, 15, 4) != 0;
-  } else {
-    swizzle_bytes = low >> 62 == 3 ? 16 : low >> 62 != 0 ? 4 : 0;
-    bound = adds_lane || field(flags, 12, 7) != 0;
-    check = field(flags, 28, 2);
-  }
-}
-
-DescriptorKind descriptor_kind(const Lowering& lowering) {
-  if (lowering.has(Feature::wide_addresses)) return DescriptorKind::wide;
-  return lowering.has(Feature::legacy_buffers) ? DescriptorKind::legacy : DescriptorKind::selects_check;
-}
-
-bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer transfer, LanePointers& pointers) {
-  LaneAddresses addresses;
+bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer transfer, LaneAddresses& addresses,
+            LanePointers& pointers) {
   addresses.lanes = wave.lane_mask(addressing.enabled);
   const u64 offset = static_cast<u64>(addressing.offset) + skip;
   switch (addressing.segment) {
@@ -174,12 +138,13 @@ bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer transfe
       const auto shift = static_cast<u32>(std::countr_zero(addressing.vector_scale));
       fill_addresses(wave, wave.vgpr + addressing.vector, addresses,
                      [start, shift](const u32* word) { return u64{(*word << shift) + start}; });
-      if (addressing.segment == Segment::lds) return map_lds(wave, addresses, transfer, pointers);
+      if (addressing.segment == Segment::lds)
+        return map_lds(wave, addresses, transfer, lds_part(addressing.lds_edge, transfer), pointers);
       map_scratch(wave, addresses, transfer, pointers);
       return true;
     }
     case Segment::buffer:
-      if (!locate_in_buffer(wave, addressing, low_word(offset), transfer, addresses, pointers)) return false;
+      if (!locate_in_buffer(wave, addressing, skip, transfer, addresses, pointers)) return false;
       break;
     case Segment::global:
       add_base(wave, addressing, offset, addresses);
@@ -187,7 +152,11 @@ bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer transfe
       break;
     case Segment::flat:
       add_base(wave, addressing, offset, addresses);
-      map_flat(wave, addresses, transfer, addressing.wide_addresses, pointers);
+      if (!map_flat(
+              wave, addresses, transfer,
+              {addressing.wide_addresses ? skip : offset, addressing.wide_addresses, addressing.lds_mask},
+              pointers))
+        return false;
       break;
   }
   if (addressing.sees_other_workgroups && addresses.lanes != 0)
@@ -225,7 +194,7 @@ Addressing read_addressing(Lowering& lowering, Segment segment, u32 first, u32 g
   how.vector = vector.is_vector() ? lowering.read_vector(vector, Port::source0) : broadcast(lowering, 0);
   if (segment == Segment::buffer) {
     how.descriptor = lowering.read_scalars(lowering.operand(after), 4);
-    how.descriptor_kind = descriptor_kind(lowering);
+    how.descriptor_kind = descriptor_kind(*lowering.shape().target);
     how.scalar = lowering.read_scalar(lowering.operand(after + 1), Type::b32);
     const bool has_offset = lowering.flag("offen");
     if (lowering.flag("idxen")) {
@@ -236,6 +205,8 @@ Addressing read_addressing(Lowering& lowering, Segment segment, u32 first, u32 g
     return how;
   }
   how.vector_is_wide = vector.count == 2;
+  if (segment == Segment::flat && lowering.has(Feature::flat_lds_wraps)) how.lds_mask = low_bits(17);
+  if (segment == Segment::flat) how.offset = flat_offset(lowering, how.offset);
   if (after < lowering.operand_count()) {
     how.scalar =
         lowering.read_scalar(lowering.operand(after), segment == Segment::scratch ? Type::b32 : Type::u64);

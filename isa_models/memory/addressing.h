@@ -2,13 +2,15 @@
 #pragma once
 
 #include "isa_models/decode/lowering.h"
+#include "isa_models/memory/buffer_descriptor.h"
 #include "isa_models/memory/spaces.h"
 
 namespace gfxsim::isa {
 
 enum class Segment : u8 { global, flat, scratch, buffer, lds };
 
-enum class DescriptorKind : u8 { legacy, selects_check, wide };
+/// What remains of an access that is only partly inside the LDS.
+enum class LdsEdge : u8 { dwords, loads_whole_or_zero, stores_by_bytes };
 
 struct Addressing {
   Segment segment = Segment::global;
@@ -20,38 +22,31 @@ struct Addressing {
   i64 offset = 0;
   u32 enabled = slot::kExec;
   bool sees_other_workgroups = false;
+  LdsEdge lds_edge = LdsEdge::dwords;
+  u32 lds_mask = ~0U;  // of a flat address in the LDS, or of M0 for a load to it
 
   // For buffers.
   u32 descriptor = slot::kZero;
-  DescriptorKind descriptor_kind = DescriptorKind::legacy;
+  DescriptorKind descriptor_kind = DescriptorKind::gfx9;
   std::optional<Row> index = std::nullopt;
+  u32 formatted_bytes = 0;  // of an element whose components are in or out of range together
 };
 
-/// A buffer descriptor's fields.
-struct Buffer {
-  u64 base = 0;
-  u64 records = 0;
-  u32 stride = 0;
-  u32 swizzle_bytes = 0;  // 0 if not swizzled
-  u32 swizzle_lanes = 0;
-  bool adds_lane = false;
-  bool bound = true;  // a descriptor without a data format reads zeros
-  u32 check = 0;      // OOB_SELECT
-
-  Buffer(const Wave& wave, u32 first_slot, DescriptorKind kind);
-
-  /// The usual buffer: no index and no swizzle, and in range while the offset is below the size.
-  bool is_raw(const Addressing& how) const {
-    return bound && !how.index && !adds_lane && swizzle_bytes == 0 &&
-           check == (how.descriptor_kind == DescriptorKind::selects_check ? 3 : 0);
-  }
-};
-
-DescriptorKind descriptor_kind(const Lowering& lowering);
+/// The usual buffer access: no index and no swizzle, and in range while the offset is below the size.
+inline bool is_raw(const Buffer& buffer, const Addressing& how) {
+  return buffer.allows_raw && !how.index && how.formatted_bytes == 0;
+}
 
 /// Finds the bytes that start `skip` bytes into each lane's access. Returns false if they are not
-/// contiguous and wholly in or out of range for every lane; then each dword must be located by itself.
-bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer transfer, LanePointers& pointers);
+/// contiguous and wholly in or out of range for every lane; then each part must be located by itself.
+bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer transfer, LaneAddresses& addresses,
+            LanePointers& pointers);
+
+inline bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer transfer,
+                   LanePointers& pointers) {
+  LaneAddresses addresses;
+  return locate(wave, addressing, skip, transfer, addresses, pointers);
+}
 
 /// Reads the address operands, which start at `first` and skip `gap` data operands after the vector address.
 Addressing read_addressing(Lowering& lowering, Segment segment, u32 first, u32 gap, u32 bytes);

@@ -8,15 +8,24 @@
 
 namespace gfxsim::isa {
 
+/// The denormals that a float atomic takes for zeros.
+struct Flushing {
+  bool inputs = false;
+  bool result = false;  // of a minimum or maximum: whether it is the flushed input, and not the original
+};
+
 struct Atomic {
   /// Updates aligned memory and returns what it held. `second` is the compared value, or a second operand.
-  using Apply = u64 (*)(std::byte* at, u64 data, u64 second);
+  using Apply = u64 (*)(std::byte* at, u64 data, u64 second, Flushing flushing);
+  /// The guides' rules for denormals go by these.
+  enum class Kind : u8 { integer, add_f32, add_f64, add_pairs, compare_f32, compare_f64 };
 
   std::string names;      // after "global_atomic_" and the like, on each generation
   std::string lds_names;  // after "ds_", with % where "_rtn" goes
   u32 bytes;
   bool has_second;
   Apply apply;
+  Kind kind = Kind::integer;
 };
 
 std::span<const Atomic> all_atomics();

@@ -78,13 +78,13 @@ u32 BufferFormat::narrow(u32 word) const {
   return field(static_cast<u32>(op::kToInteger<i32, f64>(std::clamp(value, least, most))), 0, bits);
 }
 
-BufferFormat descriptor_format(const Target& target, u32 word) {
-  if (target.has(Feature::legacy_buffers)) {
+BufferFormat descriptor_format(DescriptorKind kind, u32 word) {
+  if (kind <= DescriptorKind::gfx9_4) {
     const u32 layout = field(word, 15, 4) - 1;
     return layout < kLayouts.size() ? combine(kLayouts[layout], field(word, 12, 3)) : BufferFormat{};
   }
   // RDNA numbers the valid pairs of layout and number in one sequence.
-  const bool rdna3 = target.has(Feature::true16);
+  const bool rdna3 = kind >= DescriptorKind::gfx11;
   u32 index = field(word, 12, rdna3 ? 6 : 7) - 1;
   for (const Layout& layout : kLayouts) {
     const u32 count = rdna3 ? layout.formats_in_rdna3 : layout.formats_in_rdna2;

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "isa_models/target.h"
+#include "isa_models/memory/buffer_descriptor.h"
 
 namespace gfxsim::isa {
 
@@ -24,7 +24,7 @@ struct BufferFormat {
 };
 
 /// The format that the last word of a descriptor holds.
-BufferFormat descriptor_format(const Target& target, u32 word);
+BufferFormat descriptor_format(DescriptorKind kind, u32 word);
 /// The format that LLVM prints after `format:`; the default if `text` is empty.
 BufferFormat named_format(std::string_view text);
 

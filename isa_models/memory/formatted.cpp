@@ -24,7 +24,6 @@ struct Form {
 struct Access {
   Form form;
   Addressing addressing;
-  const Target* target;
   BufferFormat given;
   std::string mnemonic;
 
@@ -40,9 +39,17 @@ constexpr u32 kFirstComponent = 4;
 
 u32 flags_of(const Wave& wave, const Access& access) { return wave.sgpr[access.addressing.descriptor + 3]; }
 
+/// Without a format, a load gives zeros and a store is dropped.
+bool is_unbound(const Wave& wave, const Access& access) {
+  const Buffer buffer(wave, access.addressing.descriptor, access.addressing.descriptor_kind);
+  return !access.form.typed &&
+         (buffer.kind <= DescriptorKind::gfx9_4 ? buffer.stride_extension == 0 : !buffer.bound);
+}
+
 BufferFormat format_of(const Wave& wave, const Access& access) {
   const BufferFormat format =
-      access.form.typed ? access.given : descriptor_format(*access.target, flags_of(wave, access));
+      access.form.typed ? access.given
+                        : descriptor_format(access.addressing.descriptor_kind, flags_of(wave, access));
   if (format.bits == 0) access.unsupported("this data format");
   return format;
 }
@@ -55,7 +62,9 @@ u32 selector_of(const Wave& wave, const Access& access, const BufferFormat& form
 LanePointers locate_component(Wave& wave, const Access& access, const BufferFormat& format, u32 component) {
   LanePointers pointers;
   const u32 bytes = format.bits / 8;
-  locate(wave, access.addressing, component * bytes, {access.form.direction, bytes}, pointers);
+  Addressing addressing = access.addressing;
+  addressing.formatted_bytes = format.bytes();
+  locate(wave, addressing, component * bytes, {access.form.direction, bytes}, pointers);
   return pointers;
 }
 
@@ -72,9 +81,10 @@ u32 from_16_bits(const BufferFormat& format, u32 half) {
 
 void load_formatted(Wave& wave, const Step& step) {
   const auto& access = step.detail<Access>();
+  std::fill_n(wave.vgpr + step.d, access.words() * wave.lanes, 0);
+  if (is_unbound(wave, access)) return;
   const BufferFormat format = format_of(wave, access);
   const u32 width = access.form.register_bits;
-  std::fill_n(wave.vgpr + step.d, access.words() * wave.lanes, 0);
   for (u32 component = 0; component < access.form.components; ++component) {
     const u32 selector = selector_of(wave, access, format, component);
     if (selector == 0) continue;
@@ -95,6 +105,7 @@ void load_formatted(Wave& wave, const Step& step) {
 
 void store_formatted(Wave& wave, const Step& step) {
   const auto& access = step.detail<Access>();
+  if (is_unbound(wave, access)) return;
   const BufferFormat format = format_of(wave, access);
   const u32 width = access.form.register_bits;
   if (format.components > access.form.components)
@@ -132,7 +143,7 @@ Rule formatted_rule(Form form) {
   return [form](Lowering& lowering) {
     const bool loads = form.direction == Direction::load;
     lowering.runs_on(Pipe::vector_memory, loads ? Completion::load : Completion::store);
-    const Access access{form, read_addressing(lowering, Segment::buffer, 1, 0, 4), lowering.shape().target,
+    const Access access{form, read_addressing(lowering, Segment::buffer, 1, 0, 4),
                         named_format(lowering.text("format").value_or("")), lowering.syntax().mnemonic};
     if (loads) {
       const Row loaded = lowering.stage_rows(access.words());

@@ -7,9 +7,11 @@
 #include <cstring>
 
 #include "isa_models/decode/table.h"
+#include "isa_models/errors.h"
 #include "isa_models/memory/atomics.h"
 #include "isa_models/memory/transfer.h"
 #include "isa_models/memory/transposing.h"
+#include "isa_models/vector/lanes.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -19,7 +21,10 @@ using Part = Width::Part;
 Addressing lds_addressing(Lowering& lowering, Row address, u32 offset) {
   lowering.runs_on(Pipe::lds, Completion::lds);
   lowering.read_exec();
-  return {.segment = Segment::lds, .vector = address, .offset = offset};
+  const LdsEdge edge = lowering.has(Feature::lds_loads_whole_or_zero) ? LdsEdge::loads_whole_or_zero
+                       : lowering.has(Feature::lds_stores_by_bytes)   ? LdsEdge::stores_by_bytes
+                                                                      : LdsEdge::dwords;
+  return {.segment = Segment::lds, .vector = address, .offset = offset, .lds_edge = edge};
 }
 
 Addressing addressed_by(Lowering& lowering, u32 operand) {
@@ -33,6 +38,10 @@ Addressing paired_addressing(Lowering& lowering, u32 operand, u32 which, u32 str
                         lowering.number_or(which == 0 ? "offset0" : "offset1", 0) * stride);
 }
 
+bool has_equal_offsets(Lowering& lowering) {
+  return lowering.number_or("offset0", 0) == lowering.number_or("offset1", 0);
+}
+
 /// M0 and the offset, plus `stride` for each lane.
 Addressing from_m0(Lowering& lowering, u32 stride) {
   Addressing addressing =
@@ -40,7 +49,7 @@ Addressing from_m0(Lowering& lowering, u32 stride) {
   addressing.scalar = lowering.stage_slots();
   lowering.emit({[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.sgpr[step.a] & step.b; },
                  addressing.scalar, lowering.read_slot(slot::kM0),
-                 lowering.shape().target->lds_bytes > 0x10000 ? 0xfffffU : 0xffffU});
+                 lowering.has(Feature::wide_addresses) ? 0xfffffU : 0xffffU});
   return addressing;
 }
 
@@ -75,12 +84,16 @@ Rule paired_load(u32 bytes, u32 stride) {
     for (u32 which = 0; which < 2; ++which) {
       const Addressing addressing = paired_addressing(lowering, 1, which, stride);
       const Row result = lowering.row_after(destination.row(), which * words);
-      if (exchanges) {
-        const Row data = lowering.read_vector(lowering.operand(2 + which), source_port(1 + which), words);
-        emit_atomic(lowering, addressing, exchange(bytes), data, data, result);
-      } else {
+      if (!exchanges) {
         emit_load(lowering, addressing, {bytes}, result);
+        continue;
       }
+      const Row data = lowering.read_vector(lowering.operand(2 + which), source_port(1 + which), words);
+      const bool repeats = which == 1 && has_equal_offsets(lowering);
+      if (!repeats || !lowering.has(Feature::equal_offsets_store_once))
+        emit_atomic(lowering, addressing, exchange(bytes), data, data, result);
+      // Both results are read before either value is stored.
+      if (repeats) lowering.emit(copy_rows(result, destination.row(), words));
     }
     destination.commit();
   };
@@ -88,18 +101,28 @@ Rule paired_load(u32 bytes, u32 stride) {
 
 Rule paired_store(u32 bytes, u32 stride) {
   return [=](Lowering& lowering) {
-    for (u32 which = 0; which < 2; ++which) {
+    const bool once = has_equal_offsets(lowering) && lowering.has(Feature::equal_offsets_store_once);
+    for (u32 which = 0; which < (once ? 1U : 2U); ++which) {
       lower_store(lowering, paired_addressing(lowering, 0, which, stride), {bytes},
                   lowering.operand(1 + which), source_port(1 + which));
     }
   };
 }
 
+void mask_address(Lowering& lowering, Addressing& addressing, u32 mask) {
+  const Row sum = lowering.stage_rows();
+  lowering.emit({for_lanes([](u32 address, Immediate offset) { return address + offset.value; }), sum,
+                 addressing.vector, 0, 0,
+                 lane_immediate(static_cast<u32>(std::exchange(addressing.offset, 0)))});
+  addressing.vector = change_signs(lowering, sum, 1, ~mask, 0);
+}
+
 Rule lds_atomic(const Atomic& atomic, bool returns) {
   return [&atomic, returns](Lowering& lowering) {
     const u32 first = returns ? 1 : 0;
     const u32 words = atomic.bytes / 4;
-    const Addressing addressing = addressed_by(lowering, first);
+    Addressing addressing = addressed_by(lowering, first);
+    if (lowering.syntax().mnemonic.starts_with("ds_condxchg32")) mask_address(lowering, addressing, 0xfff8);
     const bool has_data = first + 1 < lowering.operand_count();
     Row data = has_data ? lowering.read_vector(lowering.operand(first + 1), Port::source1, words)
                         : lowering.stage_rows(words);
@@ -131,16 +154,34 @@ Rule counter(i32 direction) {
       std::memcpy(at, &fresh, sizeof fresh);
       std::fill_n(wave.vgpr + step.d, wave.lanes, old);
     };
-    const Addressing addressing = from_m0(lowering, 0);
+    const Addressing addressing =
+        lowering.has(Feature::lds_counters_ignore_m0)
+            ? lds_addressing(lowering, broadcast(lowering, 0), lowering.number_or("offset", 0))
+            : from_m0(lowering, 0);
     const Destination destination(lowering, lowering.operand(0), 1);
     lowering.emit({count, destination.row(), static_cast<u32>(direction), 0, 0, lowering.keep(addressing)});
     destination.commit();
   };
 }
 
-Rule lds_transposing(const Transposition& transposition) {
-  return [&transposition](Lowering& lowering) {
-    lower_transposing_load(lowering, addressed_by(lowering, 1), transposition);
+/// `step.a` is the row of addresses, and `step.b` the offset.
+void require_aligned_rows(Wave& wave, const Step& step) {
+  const u32* addresses = wave.vgpr + step.a;
+  const u32 offset = step.b;
+  u32 bits = 0;
+  for (u32 lane = 0; lane < kMaxLanes; ++lane) bits |= addresses[lane] + offset;
+  if (bits % 8 != 0)
+    throw Unsupported("a transposing LDS load from an address that is not a multiple of 8 is not modelled");
+}
+
+/// The CDNA 4 guide demands alignment, and does not say what happens without it.
+Rule lds_transposing(const Transposition& transposition, bool aligned = false) {
+  return [&transposition, aligned](Lowering& lowering) {
+    const Addressing addressing = addressed_by(lowering, 1);
+    if (aligned && lowering.context().all_lanes != 0)
+      lowering.emit(
+          {.run = require_aligned_rows, .a = addressing.vector, .b = static_cast<u32>(addressing.offset)});
+    lower_transposing_load(lowering, addressing, transposition);
   };
 }
 
@@ -150,7 +191,8 @@ void add_atomics(Table& table) {
     table.add("ds_" + std::string(atomic.lds_names).replace(mark, 1, ""), lds_atomic(atomic, false));
     table.add("ds_" + std::string(atomic.lds_names).replace(mark, 1, "_rtn"), lds_atomic(atomic, true));
   }
-  static const Atomic arrive{"", "", 8, false, [](std::byte* at, u64 count, u64 /*second*/) {
+  static const Atomic arrive{"", "", 8, false,
+                             [](std::byte* at, u64 count, u64 /*second*/, Flushing /*flushing*/) {
                                u64& barrier = *reinterpret_cast<u64*>(at);
                                return std::exchange(barrier, arrive_at_lds_barrier(barrier, low_word(count)));
                              }};
@@ -193,10 +235,10 @@ void add_lds(Table& table) {
   table.add("ds_{write,store}_addtid_b32", [](Lowering& lowering) {
     lower_store(lowering, from_m0(lowering, 4), {}, lowering.operand(0), Port::source1);
   });
-  table.add("ds_read_b64_tr_b16", lds_transposing(kCdnaTranspose16));
-  table.add("ds_read_b64_tr_b8", lds_transposing(kCdnaTranspose8));
+  table.add("ds_read_b64_tr_b16", lds_transposing(kCdnaTranspose16, true));
+  table.add("ds_read_b64_tr_b8", lds_transposing(kCdnaTranspose8, true));
   table.add("ds_read_b96_tr_b6", lds_transposing(kCdnaTranspose6));
-  table.add("ds_read_b64_tr_b4", lds_transposing(kCdnaTranspose4));
+  table.add("ds_read_b64_tr_b4", lds_transposing(kCdnaTranspose4, true));
   table.add("ds_load_tr16_b128", lds_transposing(kWmmaTranspose16));
   table.add("ds_load_tr8_b64", lds_transposing(kWmmaTranspose8));
   table.add("ds_load_tr6_b96", lds_transposing(kWmmaTranspose6));

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "isa_models/decode/table.h"
+#include "isa_models/errors.h"
 #include "isa_models/memory/atomics.h"
 #include "isa_models/memory/coherent_word.h"
 
@@ -15,7 +16,7 @@ struct ScalarAccess {
   bool is_signed = false;
   bool in_buffer = false;
   Atomic::Apply apply = nullptr;
-  DescriptorKind descriptor_kind = DescriptorKind::legacy;
+  DescriptorKind descriptor_kind = DescriptorKind::gfx9;
   i64 offset = 0;
   u32 scale = 1;  // of the offset register
   bool coherent = false;
@@ -30,15 +31,22 @@ struct Range {
 
 Range range_of(const Wave& wave, const Step& step) {
   const auto& access = step.detail<ScalarAccess>();
-  const u64 offset = u64{wave.sgpr[step.b]} * access.scale + static_cast<u64>(access.offset);
+  // Each part of the address loses its low bits before they are added.
   const u64 aligned = ~u64{std::min(access.bytes, 4U) - 1};
-  if (!access.in_buffer) return {(wave.pair(step.a) + offset) & aligned, access.bytes};
+  const u64 offset =
+      (u64{wave.sgpr[step.b]} * access.scale & aligned) + (static_cast<u64>(access.offset) & aligned);
+  if (!access.in_buffer) return {(wave.pair(step.a) & aligned) + offset, access.bytes};
   const Buffer buffer(wave, step.a, access.descriptor_kind);
-  const u64 size =
-      buffer.records * (access.descriptor_kind == DescriptorKind::wide ? 1 : std::max(buffer.stride, 1U));
-  const u64 start = offset & aligned;
-  return {(buffer.base & aligned) + start,
-          low_word(std::min<u64>(access.bytes, start < size ? (size - start) & aligned : 0))};
+  const auto bytes_within = [&](u64 size) {
+    // Before RDNA 4, a word is in range if its first byte is.
+    size = buffer.kind < DescriptorKind::gfx12 ? round_up(size, 4) : size & aligned;
+    return low_word(std::min<u64>(access.bytes, size - std::min(size, offset)));
+  };
+  const u32 bytes = bytes_within(buffer.records * std::max(buffer.stride, 1U));
+  // The CDNA 5 guide counts the records in bytes in one place, and in strides in another.
+  if (buffer.kind == DescriptorKind::wide && bytes != bytes_within(buffer.records))
+    throw Unsupported("a scalar load past NUM_RECORDS bytes of a buffer with a stride is not modelled");
+  return {(buffer.base & aligned) + offset, bytes};
 }
 
 void load_scalars(Wave& wave, const Step& step) {
@@ -76,7 +84,7 @@ void update(Wave& wave, const Step& step) {
   if (range.bytes == access.bytes) {
     std::byte* at = map_global_range(wave, range.address, range.bytes, Direction::atomic);
     require_alignment(at, range.bytes);
-    old = access.apply(at, wave.pair(step.d), wave.pair(step.d + access.bytes / 4));
+    old = access.apply(at, wave.pair(step.d), wave.pair(step.d + access.bytes / 4), {});
     if (access.coherent) wave.note_poll(range.address);
   }
   std::memcpy(&wave.sgpr[step.c], &old, access.bytes);
@@ -86,7 +94,7 @@ Rule scalar_rule(Direction direction, ScalarAccess form) {
   return [=](Lowering& lowering) {
     lowering.runs_on(Pipe::scalar_memory, Completion::scalar_memory);
     ScalarAccess access = form;
-    access.descriptor_kind = descriptor_kind(lowering);
+    access.descriptor_kind = descriptor_kind(*lowering.shape().target);
     access.coherent = read_cache_policy(lowering);
     access.offset = lowering.number("offset").value_or(0);
     access.scale = lowering.flag("scale_offset") ? access.bytes : 1;
@@ -98,6 +106,10 @@ Rule scalar_rule(Direction direction, ScalarAccess form) {
     } else {
       step.b = lowering.read_scalar(offset, Type::b32);
     }
+    // Before RDNA, a register may make up for it.
+    if (access.in_buffer && access.offset < 0 &&
+        (access.descriptor_kind >= DescriptorKind::gfx10 || step.b == slot::kZero))
+      throw Fault("memory fault: a scalar buffer access has a negative offset");
     const Operand& data = lowering.operand(0);
     const u32 words = (access.bytes + 3) / 4;
     step.run = direction == Direction::load    ? load_scalars

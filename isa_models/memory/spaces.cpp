@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "isa_models/errors.h"
 #include "isa_models/simd.h"
@@ -38,15 +37,18 @@ std::string describe_place(const Wave& wave, u64 address, u32 bytes) {
   return "which is in no allocation";
 }
 
+/// Compilers update a last element of 8 or 16 bits through the aligned word that holds it.
+bool overhangs(const Wave& wave, u64 address, Transfer transfer) {
+  if (transfer.direction != Direction::atomic || transfer.bytes != 4 || address % 4 != 0) return false;
+  const Region* region = region_before(wave.regions, address);
+  return region != nullptr && region->writable && region->base + region->size - address - 1 < 3;
+}
+
 std::byte* map_checked(Wave& wave, u64 address, Transfer transfer, std::optional<u32> lane) {
   const Region* region = region_before(wave.regions, address);
   const u64 size = region == nullptr ? 0 : usable_size(*region, transfer.direction);
-  if (region == nullptr || transfer.bytes > size || address - region->base > size - transfer.bytes) {
-    throw BoundsFault(fmt::format("memory fault: {} {} {} bytes at address {:#x}, {}",
-                                  lane ? fmt::format("lane {}", *lane) : "the wave",
-                                  verb_of(transfer.direction), transfer.bytes, address,
-                                  describe_place(wave, address, transfer.bytes)));
-  }
+  if (region == nullptr || transfer.bytes > size || address - region->base > size - transfer.bytes)
+    fault_outside(wave, address, transfer, lane);
   if (region->pager != nullptr) region->pager->touch(address - region->base, transfer.bytes);
   return region->host + (address - region->base);
 }
@@ -89,7 +91,28 @@ void notify(const Wave& wave, Space space, const LaneAddresses& addresses, Trans
                                   addresses.dropped, std::span(addresses.at).first(wave.lanes)});
 }
 
+bool straddles_lds_end(const Wave& wave, const LaneAddresses& addresses, Transfer transfer, u32 part) {
+  if (transfer.bytes <= part || transfer.direction == Direction::atomic) return false;
+  bool straddles = false;
+  for_each_bit(addresses.lanes,
+               [&](u32 lane) { straddles |= wave.lds.size() - addresses.at[lane] - 1 < transfer.bytes - 1; });
+  return straddles;
+}
+
 }  // namespace
+
+void fault_outside(const Wave& wave, u64 address, Transfer transfer, std::optional<u32> lane) {
+  throw BoundsFault(fmt::format(
+      "memory fault: {} {} {} bytes at address {:#x}, {}", lane ? fmt::format("lane {}", *lane) : "the wave",
+      verb_of(transfer.direction), transfer.bytes, address, describe_place(wave, address, transfer.bytes)));
+}
+
+u64 flat_scratch_base(const Wave& wave) {
+  constexpr u32 kMostWaves = 32;
+  const u32 number =
+      field(wave.workgroup_number * kMostWaves + wave.index, 0, aperture::kPrivateLaneShift - 32);
+  return aperture::kPrivate | join_words(0, number);
+}
 
 const Region* region_before(std::span<const Region> regions, u64 address) {
   const auto after = std::ranges::upper_bound(regions, address, {}, &Region::base);
@@ -100,7 +123,7 @@ const char* verb_of(Direction direction) {
   return direction == Direction::load ? "loads" : direction == Direction::store ? "stores" : "updates";
 }
 
-void map_global(Wave& wave, const LaneAddresses& addresses, Transfer transfer, LanePointers& pointers) {
+void map_global(Wave& wave, LaneAddresses& addresses, Transfer transfer, LanePointers& pointers) {
   notify(wave, Space::global, addresses, transfer);
   std::byte* idle = nowhere(wave, transfer.direction);
   const Region* region = addresses.lanes == 0
@@ -112,23 +135,23 @@ void map_global(Wave& wave, const LaneAddresses& addresses, Transfer transfer, L
       return;
   }
   pointers.fill(idle);
-  for_each_bit(addresses.lanes,
-               [&](u32 lane) { pointers[lane] = map_checked(wave, addresses.at[lane], transfer, lane); });
+  for_each_bit(addresses.lanes, [&](u32 lane) {
+    const bool over = overhangs(wave, addresses.at[lane], transfer);
+    addresses.overhanging |= u64{over} << lane;
+    pointers[lane] =
+        map_checked(wave, addresses.at[lane], {transfer.direction, over ? 1 : transfer.bytes}, lane);
+  });
 }
 
-bool map_lds(Wave& wave, LaneAddresses& addresses, Transfer transfer, LanePointers& pointers) {
+bool map_lds(Wave& wave, LaneAddresses& addresses, Transfer transfer, u32 part, LanePointers& pointers) {
   std::byte* idle = nowhere(wave, transfer.direction);
   const u64 size = wave.lds.size();
   if (size < transfer.bytes ||
       !map_within(wave, addresses, 0, size - transfer.bytes, wave.lds.data(), idle, pointers)) {
+    if (straddles_lds_end(wave, addresses, transfer, part)) return false;
     u64 outside = 0;
-    u64 starts_inside = 0;
-    for_each_bit(addresses.lanes, [&](u32 lane) {
-      outside |= u64{addresses.at[lane] + transfer.bytes > size} << lane;
-      starts_inside |= u64{addresses.at[lane] < size} << lane;
-    });
-    if ((outside & starts_inside) != 0 && transfer.bytes > 4 && transfer.direction != Direction::atomic)
-      return false;
+    for_each_bit(addresses.lanes,
+                 [&](u32 lane) { outside |= u64{addresses.at[lane] + transfer.bytes > size} << lane; });
     addresses.lanes &= ~outside;
     addresses.dropped |= outside;
     map_within(wave, addresses, 0, size, wave.lds.data(), idle, pointers);
@@ -151,35 +174,53 @@ void map_scratch(Wave& wave, const LaneAddresses& addresses, Transfer transfer, 
   });
 }
 
-void map_flat(Wave& wave, const LaneAddresses& addresses, Transfer transfer, bool wide,
+bool map_flat(Wave& wave, LaneAddresses& addresses, Transfer transfer, FlatRules rules,
               LanePointers& pointers) {
   u64 shared = 0;
   u64 own = 0;
+  const u64 scratch = rules.wide ? flat_scratch_base(wave) : aperture::kPrivate;
   for_each_bit(addresses.lanes, [&](u32 lane) {
-    const u64 window = addresses.at[lane] & ~low_bits(32);
+    const u64 window = (addresses.at[lane] - rules.late_offset) & ~low_bits(32);
+    const bool is_own = window == (scratch | (rules.wide ? u64{lane} << aperture::kPrivateLaneShift : 0));
+    if (rules.wide && !is_own && window / aperture::kPrivate == 1)
+      throw Unsupported("an access to another work-item's scratch memory is not modelled");
     shared |= u64{window == aperture::kShared} << lane;
-    own |= u64{window == (aperture::kPrivate | (wide ? u64{lane} << aperture::kPrivateLaneShift : 0))}
-           << lane;
+    own |= u64{is_own} << lane;
   });
   if ((shared | own) == 0) {
     map_global(wave, addresses, transfer, pointers);
-    return;
+    return true;
   }
-  LaneAddresses part = addresses;
-  part.lanes &= ~(shared | own);
-  map_global(wave, part, transfer, pointers);
-  for (u32 lane = 0; lane < wave.lanes; ++lane) part.at[lane] = low_word(part.at[lane]);
+  if (own != 0 && transfer.direction == Direction::atomic && transfer.bytes == 8)
+    throw Fault("memory fault: a 64-bit atomic cannot update scratch memory");
+
+  LaneAddresses in_scratch{.lanes = own};
+  LaneAddresses in_lds{.lanes = shared};
+  u64 wrapped = 0;
+  for (u32 lane = 0; lane < wave.lanes; ++lane) {
+    in_scratch.at[lane] = low_word(addresses.at[lane]);
+    in_lds.at[lane] = in_scratch.at[lane] & rules.lds_mask;
+    wrapped |= u64{in_lds.at[lane] != in_scratch.at[lane]} << lane;
+  }
+  if (straddles_lds_end(wave, in_lds, transfer, 4)) return false;
+  LaneAddresses in_global = addresses;
+  in_global.lanes &= ~(shared | own);
+  map_global(wave, in_global, transfer, pointers);
+  addresses.overhanging = in_global.overhanging;
   LanePointers local;
   const auto take = [&](u32 lane) { pointers[lane] = local[lane]; };
-  if (part.lanes = own; own != 0) {
-    map_scratch(wave, part, transfer, local);
+  if (own != 0) {
+    map_scratch(wave, in_scratch, transfer, local);
     for_each_bit(own, take);
   }
-  if (part.lanes = shared; shared != 0) {
-    if (!map_lds(wave, part, transfer, local))
-      throw BoundsFault("memory fault: a flat access runs past the end of the LDS");
+  // An address that wraps was outside the LDS all the same, which the checks must hear.
+  if ((wrapped & shared) != 0)
+    notify(wave, Space::lds, {.at = in_scratch.at, .dropped = wrapped & shared}, transfer);
+  if (shared != 0) {
+    map_lds(wave, in_lds, transfer, 4, local);
     for_each_bit(shared, take);
   }
+  return true;
 }
 
 std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction, u32& hint) {

@@ -2,6 +2,8 @@
 // forms one, so this is what keeps a kernel inside its own memory.
 #pragma once
 
+#include <optional>
+
 #include "isa_models/wave.h"
 
 namespace gfxsim::isa {
@@ -9,8 +11,9 @@ namespace gfxsim::isa {
 /// An address for each lane.
 struct LaneAddresses {
   alignas(64) std::array<u64, kMaxLanes> at;
-  u64 lanes = 0;    // those that access memory
-  u64 dropped = 0;  // active, but dropped by a range check
+  u64 lanes = 0;        // those that access memory
+  u64 dropped = 0;      // active, but dropped by a range check
+  u64 overhanging = 0;  // their atomic is on an aligned word within which an allocation ends
 };
 
 using LanePointers = std::array<std::byte*, kMaxLanes>;
@@ -29,14 +32,27 @@ const char* verb_of(Direction direction);
 // Each of these gives every lane a pointer that is safe for the transfer. A lane that takes no part reads
 // zeros and writes to nowhere.
 
-void map_global(Wave& wave, const LaneAddresses& addresses, Transfer transfer, LanePointers& pointers);
-/// Returns false, having done nothing, if some lane is only partly inside the LDS and the transfer can be
-/// split.
-bool map_lds(Wave& wave, LaneAddresses& addresses, Transfer transfer, LanePointers& pointers);
+void map_global(Wave& wave, LaneAddresses& addresses, Transfer transfer, LanePointers& pointers);
+/// Returns false, having done nothing, if some lane is only partly inside the LDS and the transfer is longer
+/// than `part`, the bytes that are in or out of range together.
+bool map_lds(Wave& wave, LaneAddresses& addresses, Transfer transfer, u32 part, LanePointers& pointers);
 void map_scratch(Wave& wave, const LaneAddresses& addresses, Transfer transfer, LanePointers& pointers);
-/// Sends each lane to the space of its aperture.
-void map_flat(Wave& wave, const LaneAddresses& addresses, Transfer transfer, bool wide,
+
+struct FlatRules {
+  u64 late_offset;  // what was added to the addresses after their aperture was chosen
+  bool wide;        // a private address names its wave and lane
+  u32 lds_mask;
+};
+
+/// Sends each lane to the space of its aperture. Returns false as `map_lds` does.
+bool map_flat(Wave& wave, LaneAddresses& addresses, Transfer transfer, FlatRules rules,
               LanePointers& pointers);
+
+/// With wide addresses, the flat address of the scratch memory of the wave's first lane.
+u64 flat_scratch_base(const Wave& wave);
+
+/// Throws the fault of an access that is not within one allocation. Without a lane, the whole wave makes it.
+[[noreturn]] void fault_outside(const Wave& wave, u64 address, Transfer transfer, std::optional<u32> lane);
 
 /// Null unless the range lies in one allocation, may be accessed so, and is ready. No listener is told.
 /// The region with the index `hint` is tried first, and `hint` becomes that of the one found.

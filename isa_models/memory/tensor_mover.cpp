@@ -173,9 +173,21 @@ class TileMover {
   u64 moved_ = 0;
 };
 
+/// The guide says that these do not work properly, and not what they do.
+void require_defined(const Descriptor& descriptor, Direction direction) {
+  if (direction == Direction::load && descriptor.pad_interval != 0 &&
+      descriptor.tile[0] * descriptor.element_bytes % 4 != 0)
+    throw Unsupported("padding a tensor tile whose rows are not a multiple of 4 bytes is not modelled");
+  const auto is_inside = [&](u64 row) { return row < descriptor.tensor[1]; };
+  if (descriptor.gathers &&
+      !std::ranges::is_partitioned(std::span(descriptor.gathered_rows).first(descriptor.tile[1]), is_inside))
+    throw Unsupported("gathering a row of a tensor after one that is outside it is not modelled");
+}
+
 void move_tensor(Wave& wave, const Step& step) {
   const Descriptor descriptor(wave, step.detail<Groups>());
   if (!descriptor.valid) return;
+  require_defined(descriptor, static_cast<Direction>(step.a));
   auto bytes = static_cast<f64>(descriptor.iterations * descriptor.element_bytes);
   for (const u64 size : descriptor.tile) bytes *= static_cast<f64>(size);
   if (bytes > kMostTileBytes)

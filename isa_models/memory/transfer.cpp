@@ -23,11 +23,25 @@ namespace {
   }
 }
 
+[[gnu::noinline]] void store_by_bytes(Wave& wave, const Step& step, u32 bytes) {
+  for (u32 byte = 0; byte < bytes; ++byte) {
+    LanePointers pointers;
+    locate(wave, step.detail<Addressing>(), byte, {Direction::store, 1}, pointers);
+    const u32* row = wave.vgpr + step.d + std::size_t{byte / 4} * wave.lanes;
+    for (u32 lane = 0; lane < wave.lanes; ++lane)
+      *pointers[lane] = static_cast<std::byte>(row[lane] >> byte % 4 * 8);
+  }
+}
+
 template <Direction Way, class Element, u32 Words>
 void move(Wave& wave, const Step& step) {
   alignas(64) LanePointers pointers;
   if (!locate(wave, step.detail<Addressing>(), 0, {Way, sizeof(Element) * Words}, pointers)) {
-    move_by_dwords(wave, step, Way, Words);
+    if (Way == Direction::store && step.detail<Addressing>().lds_edge == LdsEdge::stores_by_bytes) {
+      store_by_bytes(wave, step, sizeof(Element) * Words);
+    } else {
+      move_by_dwords(wave, step, Way, Words);
+    }
   } else if constexpr (Way == Direction::load) {
     gather<Element, Words>(pointers, wave.vgpr + step.d, wave.lanes);
   } else {

@@ -54,14 +54,15 @@ void runs_as(Lowering& lowering, Segment segment, bool returns) {
 /// The lanes' data goes to consecutive places from M0. Three dwords take the room of four.
 void lower_load_to_lds(Lowering& lowering, Segment segment, Width width) {
   runs_as(lowering, segment, true);
-  const Addressing source = read_addressing(lowering, segment, 0, 0, width.bytes);
+  Addressing source = read_addressing(lowering, segment, 0, 0, width.bytes);
+  source.lds_mask =
+      segment == Segment::buffer ? std::bit_ceil(lowering.shape().target->lds_bytes) - 1 : 0x3fffc;
   const std::size_t first_step = lowering.instruction().steps.size();
   const Row data = lowering.stage_rows(width.words());
   emit_load(lowering, source, width, data);
   const u32 start = lowering.stage_slots();
-  lowering.emit(
-      {[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.sgpr[step.a] & kLdsAddressInM0; }, start,
-       lowering.read_slot(slot::kM0)});
+  lowering.emit({[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.sgpr[step.a] & step.b; }, start,
+                 lowering.read_slot(slot::kM0), source.lds_mask});
   const Addressing lds{.segment = Segment::lds,
                        .vector = lane_offsets(lowering, width.bytes > 4 ? 16 : 4),
                        .scalar = start,
@@ -165,10 +166,11 @@ Rule block(Segment segment, Direction direction) {
     addressing.enabled = lowering.stage_slots();
     Operand data = lowering.operand(loads ? 0 : 1);
     data.count = 1;
-    // Registers that M0 leaves out need not be allocated.
+    // A register that is not allocated is not loaded, and v0 is stored in its place.
     const u32 first = lowering.vector_range(data, loads ? Port::destination : Port::source1).first;
-    for (u32 index = 0; index < 32 && first + index < lowering.shape().vgprs;
-         ++index, ++data.index, addressing.offset += 4) {
+    for (u32 index = 0; index < 32; ++index, ++data.index, addressing.offset += 4) {
+      const bool allocated = first + index < lowering.shape().vgprs;
+      if (loads && !allocated) break;
       lowering.emit({[](Wave& wave, const Step& step) {
                        wave.set_pair(step.d, bit(wave.sgpr[step.a], step.b) ? wave.exec() : 0);
                      },
@@ -177,8 +179,10 @@ Rule block(Segment segment, Direction direction) {
         const Destination destination(lowering, data, 1, {.enabled = addressing.enabled});
         emit_load(lowering, addressing, {}, destination.row());
         destination.commit();
-      } else {
+      } else if (allocated) {
         lower_store(lowering, addressing, {}, data, Port::source1);
+      } else {
+        emit_store(lowering, addressing, {}, lowering.row_after(0, kStagingRows));
       }
     }
   };

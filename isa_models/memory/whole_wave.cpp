@@ -58,7 +58,7 @@ template <u32 Lanes>
     const Buffer buffer(wave, how.descriptor, how.descriptor_kind);
     const u64 offset = low_word(static_cast<u64>(how.offset));
     const u64 start = wave.sgpr[how.scalar] + offset;
-    if (!buffer.is_raw(how) || highest + offset > ~0U || start + highest + bytes > buffer.records)
+    if (!is_raw(buffer, how) || highest + offset > ~0U || start + highest + bytes > buffer.records)
       return std::nullopt;
     return buffer.base + start;
   }
@@ -98,7 +98,7 @@ void move_in_global(Wave& wave, const Step& step) {
 
 template <u32 Bytes>
 void load_to_lds(Wave& wave, const Step& step) {
-  const u32 start = (wave.sgpr[slot::kM0] & kLdsAddressInM0) + step.c;
+  const u32 start = (wave.sgpr[slot::kM0] & step.detail<QuickAccess>().how.lds_mask) + step.c;
   const std::optional<LaneOffsets> from = u64{start} + kMaxLanes * Bytes <= wave.lds.size()
                                               ? locate_all<Direction::load, kMaxLanes, Bytes>(wave, step)
                                               : std::nullopt;

@@ -6,8 +6,6 @@
 
 namespace gfxsim::isa {
 
-constexpr u32 kLdsAddressInM0 = 0x3fffc;
-
 /// Emits `plain`, a load or store whose detail is an `Addressing`, or a quick step that stands for it.
 void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, const Step& plain);
 

@@ -89,6 +89,9 @@ bool emit_flush(Lowering& lowering, Type type, u32 denormal_bit, u32 to, u32 fro
 
 void lower(Lowering& lowering, const ScalarOperation& operation, Form form, u32 immediate) {
   lowering.runs_on(Pipe::scalar);
+  if (operation.result != Type::lane_bit && lowering.operand(0).is_trap_register() &&
+      lowering.has(Feature::trap_writes_keep_scc))
+    return;
   const bool has_k = form != Form::plain && form != Form::updates && form != Form::chooses;
   std::array<u32, 4> sources{};
   u32 next = operation.result == Type::lane_bit ? 0 : 1;
@@ -137,6 +140,16 @@ constexpr auto kAddSigned = [](i32 a, i32 b) {
 
 constexpr Carried<u32> with_carry(u64 wide) { return {low_word(wide), high_word(wide) != 0}; }
 
+template <class T>
+Rule maximum() {
+  const auto larger = [](T a, T b, Immediate on_tie) {
+    return Carried<T>{std::max(a, b), a > b || (a == b && on_tie.value != 0)};
+  };
+  return [operation = describe(&decltype(larger)::operator())](Lowering& lowering) {
+    lower(lowering, operation, Form::plain, lowering.has(Feature::max_sets_scc_on_tie) ? 1 : 0);
+  };
+}
+
 void add_arithmetic(Table& table) {
   add(table, "s_add_{,co_}u32", [](u32 a, u32 b) { return with_carry(u64{a} + b); });
   add(table, "s_sub_{,co_}u32", [](u32 a, u32 b) { return with_carry(u64{a} - b); });
@@ -166,8 +179,8 @@ void add_arithmetic(Table& table) {
   }
   add(table, "s_min_i32", [](i32 a, i32 b) { return Carried<i32>{std::min(a, b), a < b}; });
   add(table, "s_min_u32", [](u32 a, u32 b) { return Carried<u32>{std::min(a, b), a < b}; });
-  add(table, "s_max_i32", [](i32 a, i32 b) { return Carried<i32>{std::max(a, b), a > b}; });
-  add(table, "s_max_u32", [](u32 a, u32 b) { return Carried<u32>{std::max(a, b), a > b}; });
+  table.add("s_max_i32", maximum<i32>());
+  table.add("s_max_u32", maximum<u32>());
   add(table, "s_abs_i32", [](u32 a) { return nonzero(bit(a, 31) ? 0 - a : a); });
   add(table, "s_absdiff_i32", [](u32 a, u32 b) { return nonzero(bit(a - b, 31) ? b - a : a - b); });
   add(table, "s_sext_i32_i8", [](u32 a) { return sign_extend(a, 8); });
@@ -212,13 +225,14 @@ void add_logic(Table& table, const std::string& name) {
   }
 }
 
-/// `step.b` says whether M0 moves the destination or the source.
+/// `step.b` says whether M0 moves the destination or the source, and `step.c` is how many registers it can
+/// reach.
 template <class T>
 void move_relative(Wave& wave, const Step& step) {
-  const u32 m0 = wave.sgpr[slot::kM0];
+  const u32 m0 = wave.sgpr[slot::kM0] & (sizeof(T) == 8 ? ~1U : ~0U);
   const u64 to = step.d + u64{step.b == 0 ? 0 : step.b == 1 ? m0 : field(m0, 16, 10)};
   const u64 from = step.a + u64{step.b == 1 ? 0 : step.b == 0 ? m0 : field(m0, 0, 10)};
-  if ((to != step.d && to >= slot::kSgprCount) || (from != step.a && from >= slot::kSgprCount)) {
+  if ((to != step.d && to >= step.c) || (from != step.a && from >= step.c)) {
     throw BoundsFault("M0 selects a scalar register that does not exist");
   }
   store(wave, low_word(to), load<T>(wave, low_word(from), 0));
@@ -230,7 +244,8 @@ Rule relative_move(u32 which) {
     lowering.runs_on(Pipe::scalar);
     lowering.read_slot(slot::kM0);
     lowering.emit({move_relative<T>, lowering.write_scalars(lowering.operand(0), sizeof(T) / 4),
-                   lowering.read_scalar(lowering.operand(1), kTypeOf<T>), which});
+                   lowering.read_scalar(lowering.operand(1), kTypeOf<T>), which,
+                   lowering.has(Feature::allocated_sgprs) ? slot::kSgprCount : slot::kVcc + 2});
     lowering.end_block();
   };
 }

@@ -23,7 +23,7 @@ Rule branch_if(u32 tested, bool nonzero) {
 
 /// Jumps to `step.a` plus `step.imm`, and saves the return address in `step.d`.
 void jump(Wave& wave, const Step& step) {
-  wave.set_pair(step.d, std::exchange(wave.pc, wave.pair(step.a) + step.imm));
+  wave.set_pair(step.d, std::exchange(wave.pc, (wave.pair(step.a) + step.imm) & ~u64{3}));
 }
 
 void emit_jump(Lowering& lowering, u32 link, u32 base, u64 offset) {
@@ -125,7 +125,7 @@ void add_barriers(Table& table) {
     lowering.runs_on(Pipe::control, Completion::scalar_memory);
     const auto read_state = [](Wave& wave, const Step& step) {
       const BarrierState state = wave.barriers->state(barrier_of(wave, step));
-      wave.sgpr[step.d] = state.signalled << 16 | state.members << 4 | 1;
+      wave.sgpr[step.d] = wave.named_barriers / 4 << 24 | state.signalled << 16 | state.members << 4 | 1;
     };
     emit_on_barrier(lowering, read_state, lowering.write_scalars(lowering.operand(0), 1));
   });

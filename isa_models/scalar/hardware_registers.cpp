@@ -6,18 +6,28 @@
 namespace gfxsim::isa {
 namespace {
 
-/// Sets the field of MODE that starts at bit `step.b` and has `step.c` bits.
+/// Sets the bits `step.c` of MODE to the slot `step.a` shifted left by `step.b`.
 void write_mode(Wave& wave, const Step& step) {
-  const u32 mask = low_word(low_bits(step.c) << step.b);
-  wave.mode = (wave.mode & ~mask) | (wave.sgpr[step.a] << step.b & mask);
+  wave.mode = (wave.mode & ~step.c) | (wave.sgpr[step.a] << step.b & step.c);
 }
 
 /// A constant write is followed at decode, so the block goes on.
 void set_mode(Lowering& lowering, u32 first, u32 width, u32 value) {
   const u32 mask = low_word(low_bits(width) << first);
   lowering.context().mode = (lowering.context().mode & ~mask) | (value << first & mask);
-  lowering.emit({write_mode, 0, lowering.stage_constant(value), first, width});
+  lowering.emit({write_mode, 0, lowering.stage_constant(value), first, mask});
   if (bit(mask, mode::kGprIndexing)) lowering.end_block();
+}
+
+/// The bits that the guides give a meaning. The others stay zero.
+u32 mode_bits(const Lowering& lowering) {
+  constexpr u32 kEverywhere = 0xff | 1U << mode::kFp16Overflow | 1U << 27;
+  constexpr u32 kClampAndExceptions = 0x3fff00;
+  constexpr u32 kScalarPrefetch = 1U << 24;
+  constexpr u32 kBanksAndReplay = 0xffU << mode::kVgprBanks | 3U << 25;
+  return kEverywhere | (lowering.has(Feature::dx10_clamp) ? kClampAndExceptions : kScalarPrefetch) |
+         (lowering.has(Feature::gpr_indexing) ? 0xff000000 : 0) |
+         (lowering.has(Feature::vgpr_banks) ? kBanksAndReplay : 0);
 }
 
 struct RegisterField {
@@ -40,9 +50,11 @@ void lower_write(Lowering& lowering) {
   const RegisterField target = register_field(lowering, lowering.operand(0));
   const u32 value = lowering.read_scalar(lowering.operand(1), Type::b32);
   if (target.name == "MODE") {
-    lowering.emit({write_mode, 0, value, target.first, target.width});
+    lowering.emit({write_mode, 0, value, target.first,
+                   low_word(low_bits(target.width) << target.first) & mode_bits(lowering)});
     lowering.end_block();
   } else if (target.name.starts_with("FLAT_SCR_") && target.width == 32) {
+    if (lowering.has(Feature::architected_scratch)) return;  // only a trap handler may then write it
     lowering.emit({[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.sgpr[step.a]; },
                    lowering.write_slot(slot::kFlatScratch + (target.name.ends_with("HI") ? 1 : 0)), value});
   } else if (target.name != "SCHED_MODE") {  // which chooses who checks hazards, and changes no value
@@ -129,7 +141,7 @@ void add_hardware_registers(Table& table) {
                    },
                    chosen, lowering.read_scalar(lowering.operand(0), Type::b32),
                    lowering.read_scalar(lowering.operand(1), Type::b32)});
-    lowering.emit({write_mode, 0, chosen, mode::kSkipsVectors, 1});
+    lowering.emit({write_mode, 0, chosen, mode::kSkipsVectors, 1U << mode::kSkipsVectors});
     lowering.end_block();
   });
   table.add("s_set_gpr_idx_idx", set_index);

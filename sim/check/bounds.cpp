@@ -57,6 +57,8 @@ bool Bounds::check_global(const isa::Wave& wave, const Op& op, const isa::Memory
     }
     if (!bit(outside, 63)) return !region->writable;
   }
+  if (access.direction == Direction::atomic)
+    for_each_bit(access.lanes, [&](u32 lane) { last_word_loads_.erase(access.addresses[lane]); });
   // Any other access outside an allocation faults.
   if (access.direction != Direction::load) return false;
   for_each_bit(access.lanes, [&](u32 lane) {
@@ -66,6 +68,10 @@ bool Bounds::check_global(const isa::Wave& wave, const Op& op, const isa::Memory
     if (end > region->size && end <= region->readable_size) report_past_end(wave, op, access, lane, *region);
   });
   return false;
+}
+
+void Bounds::finish() {
+  for (auto& [address, loads] : last_word_loads_) log_.append(std::move(loads));
 }
 
 void Bounds::report_past_end(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access, u32 lane,
@@ -84,7 +90,11 @@ void Bounds::report_past_end(const isa::Wave& wave, const Op& op, const isa::Mem
   };
   // Compilers widen scalar loads where that cannot fault, and then ignore the rest.
   if (!is_scalar || (!in_arguments && offset >= region.size)) {
-    log_.add(kLoadPastEnd, region.base, describe);
+    const u64 address = access.addresses[lane];
+    const bool is_last_word =
+        access.bytes == 4 && address % 4 == 0 && offset < region.size && region.writable;
+    Log& log = is_last_word ? last_word_loads_.try_emplace(address, log_.workgroup()).first->second : log_;
+    log.add(kLoadPastEnd, region.base, describe);
   } else if (twin_ != nullptr) {
     const u32 inside = offset < region.size ? low_word(round_up(region.size - offset, 4) / 4) : 0;
     const Rule rule = in_arguments ? kMissingArgumentUsed : kOutsideValueUsed;

@@ -15,6 +15,8 @@ class Bounds {
                  const Footprint* footprint);
   /// Returns whether every lane is within one allocation that nothing can write.
   bool check_global(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access);
+  /// Reports what was held back until the workgroup's end.
+  void finish();
 
  private:
   void report_past_end(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access, u32 lane,
@@ -23,6 +25,9 @@ class Bounds {
   const LaunchContext& launch_;
   Twin* twin_;
   Log& log_;
+  /// By address, loads of the aligned word within which an allocation ends. An atomic on a small last element
+  /// starts with such a load, so an atomic on that word excuses them.
+  std::map<u64, Log> last_word_loads_;
 };
 
 }  // namespace gfxsim::check

@@ -50,7 +50,10 @@ class WorkgroupChecker final : public WorkgroupObserver {
   void after(isa::Wave& wave, const isa::Instruction& instruction) override;
   void on_release(const isa::Wave& wave, i32 barrier) override;
   void on_fault(const isa::Wave& wave, const isa::Instruction& instruction) override;
-  void on_end() override { finished_ = true; }
+  void on_end() override {
+    bounds_.finish();
+    finished_ = true;
+  }
 
  private:
   struct WaveState {

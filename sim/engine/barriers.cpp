@@ -15,6 +15,10 @@ bool advance(u64& passed, const Barrier& barrier) {
   return std::exchange(passed, barrier.phase) != barrier.phase;
 }
 
+bool is_allocated(const isa::Wave& wave, i32 barrier) {
+  return static_cast<u32>(barrier) <= wave.named_barriers;
+}
+
 }  // namespace
 
 bool Barrier::signal() {
@@ -62,17 +66,19 @@ void WorkgroupBarriers::end(const isa::Wave& wave) {
 }
 
 bool WorkgroupBarriers::signal(const isa::Wave& wave, i32 barrier) {
+  const bool scc = wave.sgpr[isa::slot::kScc] != 0;
   if (barrier == isa::kWorkgroupBarrier) {
     waves_[wave.index].signalled = workgroup_.phase;
-    return workgroup_.signal();
+    const bool first = workgroup_.signal();
+    return waves_.size() == 1 ? scc : first;
   }
   if (barrier == isa::kClusterBarrier && cluster_) {
     const std::scoped_lock lock(cluster_->mutex);
     signalled_cluster_phase_ = cluster_->barrier.phase;
     return cluster_->barrier.signal();
   }
-  Barrier* found = named(barrier);
-  return found != nullptr && found->signal();
+  Barrier* found = is_allocated(wave, barrier) ? named(barrier) : nullptr;
+  return found == nullptr ? scc : found->signal();
 }
 
 void WorkgroupBarriers::set_members(i32 barrier, u32 members) {
@@ -84,6 +90,7 @@ void WorkgroupBarriers::initialize(i32 barrier, u32 members) {
 }
 
 void WorkgroupBarriers::join(const isa::Wave& wave, i32 barrier) {
+  if (!is_allocated(wave, barrier)) return;
   Progress& progress = waves_[wave.index];
   progress.joined = barrier;
   if (const Barrier* found = named(barrier)) progress.named = found->phase;

@@ -15,7 +15,6 @@ constexpr u64 kMostWorkgroups = u64{1} << 32;
 constexpr u64 kMostClusterSize = 16;
 constexpr u32 kMostScratchBytes = 256 * 1024;
 constexpr u32 kDynamicStackBytes = 16 * 1024;
-constexpr u32 kLdsGranule = 512;
 
 Dim3 unflatten(u64 number, const Dim3& size) {
   return {low_word(number % size[0]), low_word(number / size[0] % size[1]),
@@ -157,7 +156,9 @@ u32 Dispatch::declared_lds_bytes() const {
   return low_word(kernel().descriptor.lds_bytes + request_.dynamic_lds_bytes);
 }
 
-u32 Dispatch::lds_bytes() const { return low_word(round_up(declared_lds_bytes(), kLdsGranule)); }
+u32 Dispatch::lds_bytes() const {
+  return low_word(round_up(declared_lds_bytes(), shape().target->lds_granule));
+}
 
 u32 Dispatch::scratch_bytes() const {
   const KernelDescriptor& descriptor = kernel().descriptor;

@@ -45,15 +45,18 @@ void set_user_sgprs(isa::Wave& wave, const Dispatch& dispatch) {
 
 void set_system_sgprs(isa::Wave& wave, const Dispatch& dispatch, const Dim3& workgroup) {
   const KernelDescriptor& descriptor = dispatch.kernel().descriptor;
+  const isa::Target& target = *dispatch.shape().target;
+  const bool has_ids = !target.has(Feature::ids_in_trap_registers);
   u32 next = descriptor.user_sgprs();
   for (u32 axis = 0; axis < 3; ++axis) {
-    if (descriptor.wants_workgroup_id(axis)) wave.sgpr[next++] = workgroup[axis];
+    if (has_ids && descriptor.wants_workgroup_id(axis)) wave.sgpr[next++] = workgroup[axis];
   }
-  if (descriptor.wants_workgroup_info())
-    wave.sgpr[next++] = u32{wave.index == 0} << 31 | wave.index << 20 | dispatch.waves_per_workgroup();
+  if (descriptor.wants_workgroup_info()) {
+    wave.sgpr[next++] = u32{has_ids && wave.index == 0} << 31 | dispatch.waves_per_workgroup() |
+                        (target.has(Feature::wave_id_in_workgroup_info) ? wave.index << 20 : 0);
+  }
   // Each wave sees its own scratch memory at the same address.
-  if (descriptor.wants_scratch_offset() && !dispatch.shape().target->has(Feature::architected_scratch))
-    wave.sgpr[next] = 0;
+  if (descriptor.wants_scratch_offset() && !target.has(Feature::architected_scratch)) wave.sgpr[next] = 0;
 }
 
 /// In a cluster these give the cluster's position, and the workgroup's within it.
@@ -67,6 +70,18 @@ void set_trap_registers(isa::Wave& wave, const Dispatch& dispatch, const Dim3& w
   wave.sgpr[slot::kTtmp + 8] = wave.index << 25 | 1U << 30;
   wave.sgpr[slot::kTtmp + 9] = workgroup[0] / size[0];
   if (dispatch.cluster()) wave.cluster_state = 1 << 6 | low_word(wave.workgroup_number % volume(size)) << 21;
+}
+
+void set_dispatch_registers(isa::Wave& wave, const Dispatch& dispatch, const Dim3& workgroup) {
+  wave.set_pair(slot::kTtmp + 6, dispatch.packet().address());
+  std::ranges::copy(workgroup, &wave.sgpr[slot::kTtmp + 8]);
+  wave.sgpr[slot::kTtmp + 11] = wave.index;
+}
+
+/// The descriptor asks for them in fours. A wave that is alone gets none.
+u32 named_barriers(const Dispatch& dispatch) {
+  if (!dispatch.shape().target->has(Feature::clusters) || dispatch.waves_per_workgroup() == 1) return 0;
+  return std::min<u32>(field(dispatch.kernel().descriptor.resources3, 14, 3) * 4, isa::kNamedBarriers);
 }
 
 void set_work_item_ids(isa::Wave& wave, const Dispatch& dispatch) {
@@ -99,11 +114,10 @@ void initialize_wave(isa::Wave& wave, const Dispatch& dispatch, const Dim3& work
   wave.pc = dispatch.program().base() + dispatch.program().kernel().first_instruction();
   wave.mode = initial_mode(dispatch.kernel().descriptor, target);
   set_user_sgprs(wave, dispatch);
-  if (target.has(Feature::ids_in_trap_registers)) {
-    set_trap_registers(wave, dispatch, workgroup);
-  } else {
-    set_system_sgprs(wave, dispatch, workgroup);
-  }
+  set_system_sgprs(wave, dispatch, workgroup);
+  if (target.has(Feature::ids_in_trap_registers)) set_trap_registers(wave, dispatch, workgroup);
+  if (target.has(Feature::dispatch_in_trap_registers)) set_dispatch_registers(wave, dispatch, workgroup);
+  wave.named_barriers = named_barriers(dispatch);
   set_work_item_ids(wave, dispatch);
 }
 

@@ -43,6 +43,9 @@ void check_accesses(const std::string& target, u32 lanes, u32 buffer_flags, cons
     for (u32 trial = 0; trial < 60; ++trial) {
       std::ranges::generate(registers(twins.plain).first(12 * lanes), std::ref(random));
       choose_offsets(wave.reg(0), random);
+      if (code.text.starts_with("ds_read_b64_tr")) {
+        for (u32& offset : wave.reg(0)) offset &= ~7U;
+      }
       std::ranges::copy(wave.reg(0), wave.reg(2).begin());
       std::ranges::fill(wave.reg(3), high_word(BareWave::kMemoryAddress));
       wave.reg(3)[random() % lanes] += trial % 10 == 0 ? 1 : 0;
