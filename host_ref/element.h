@@ -27,6 +27,7 @@ struct Element {
 
   bool is_integer() const { return kind == Kind::signed_integer || kind == Kind::unsigned_integer; }
   bool is_complex() const { return parts == 2; }
+  bool has_sign() const { return kind == Kind::signed_integer || kind == Kind::real; }
   bool has_nan() const { return specials != Specials::none; }
   /// The fraction bits that count.
   int precision() const { return fraction_bits - unused_bits; }

@@ -37,7 +37,10 @@ struct Epilogue {
   std::function<Bounded(Bounded product, std::span<const double> inputs)> apply;
 };
 
-/// Where a GPU's matrix cores lose more than IEEE arithmetic that truncates.
+/// How a value becomes one of D's type.
+enum class Rounding : std::uint8_t { nearest, toward_zero, any };
+
+/// A GPU's matrix cores truncate as they add. This says where they lose more than that.
 struct MatrixCores {
   /// Each run of 8 products of floats of at most 8 bits keeps this many bits of the largest; 0 if it is all.
   int narrow_product_bits = 0;
@@ -61,21 +64,30 @@ struct Gemm {
   const Element* compute = nullptr;
   const Element* partials = nullptr;  // the type that split-K sums are rounded to
   Index splits = 1;                   // at most this many of them
+  Rounding rounding = Rounding::nearest;
+  bool saturates = false;
   std::optional<Epilogue> epilogue;
   /// m, n and k of each batch entry of a grouped GEMM.
   std::vector<std::array<Index, 3>> groups;
+  /// The products have random signs, so their rounding errors mostly cancel. The user's data promises no such
+  /// thing.
+  bool random_signs = false;
   /// The data is such that no partial sum is rounded.
   bool exact_sums = false;
   /// Set where the result has the hardware's rounding.
   std::optional<MatrixCores> matrix_cores;
 
-  /// Whether the result must be the exact one, up to its own type's rounding.
-  bool is_compared_exactly() const {
-    if (compute->is_integer() && d->type->is_integer()) return true;
-    return exact_sums && !has_inexact_integer_sums();
+  /// Whether the kernel's integer sums are all that there is, so that they wrap and never round.
+  bool has_integer_sums() const { return compute->is_integer() && !a.scales && !b.scales; }
+  /// Whether sums or partial sums have 16 bits or fewer.
+  bool has_narrow_sums() const {
+    const auto is_narrow = [](const Element* type) {
+      return type != nullptr && !type->is_integer() && type->bits <= 16;
+    };
+    return is_narrow(compute) || is_narrow(partials);
   }
-  bool has_inexact_integer_sums() const {
-    return matrix_cores && matrix_cores->inexact_integer_sums && a.tensor->type->bits == 16;
+  bool has_exact_sums() const {
+    return has_integer_sums() || (exact_sums && !(matrix_cores && matrix_cores->inexact_integer_sums));
   }
 
   std::array<Index, 3> sizes_of(Index entry) const {

@@ -93,6 +93,8 @@ Layout::Run Tensor::run_at(Index index) const {
 
 Code Tensor::filler(Index index) const {
   if (zero_padding) return type->kind == Element::Kind::power_of_two ? type->encode(1) : 0;
+  if (signalling_padding && type->specials == Element::Specials::ieee)
+    return type->nan(0x5a5a5a5a5a5a5) ^ Code { 1 } << (type->fraction_bits - 1);
   // Inputs and outputs differ in their payload, so that a NaN read from padding does not look unwritten.
   if (type->has_nan()) return type->nan(values ? 0x1111111111111 : 0x5a5a5a5a5a5a5);
   static const Noise noise(0, "padding");

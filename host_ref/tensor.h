@@ -27,12 +27,19 @@ struct Tensor {
   Values values;
   bool conjugated = false;  // memory holds the conjugates of the logical values
   bool zero_padding = false;
+  /// Arithmetic quiets a signalling NaN, so an element that still holds one was never written.
+  bool signalling_padding = false;
   /// For a grouped GEMM, the part of each matrix that is in use. The rest is padding.
   std::vector<Coordinates> extents;
 
   const Coordinates& shape() const { return layout.shape(); }
   const Coordinates& extent(Index batch) const { return extents.empty() ? shape() : extents[batch]; }
   std::uint64_t bytes() const;
+  /// Whether no kernel is likely to write what an element starts with.
+  bool shows_unwritten() const {
+    const bool signals = signalling_padding && type->specials == Element::Specials::ieee;
+    return !values && !zero_padding && (signals || !type->has_nan());
+  }
   std::uint64_t bytes_without_padding() const;
 
   /// What memory holds before a run. Any range may be asked for, past the end too.

@@ -7,97 +7,11 @@
 #include <cmath>
 #include <mutex>
 
+#include "host_ref/causes.h"
+#include "host_ref/judge.h"
+
 namespace gfxsim::ref {
 namespace {
-
-constexpr double kJustUnderOne = 1 - 0x1p-53;
-
-/// Judges the rows of one tensor.
-class Judge {
- public:
-  Judge(const Tensor& tensor, const Stored& stored)
-      : tensor_(tensor), type_(*tensor.type), stored_(stored), verdict_(tensor.name, tensor.shape()) {}
-
-  /// `expect(part, out)` gives the expected values. `scales`, if any, are what the stored values are
-  /// multiplied by.
-  template <class Expect>
-  void judge_row(const Line& row, Expect expect, const double* scales = nullptr) {
-    codes_.resize(row.length);
-    expected_.resize(row.length);
-    already_wrong_.assign(row.length, false);
-    verdict_.count_checked(row);
-    for (int part = 0; part < type_.parts; ++part) {
-      tensor_.read(stored_, row, part, codes_.data());
-      expect(part, expected_.data());
-      for (Index index = 0; index < row.length; ++index) {
-        if (scales == nullptr && is_plainly_right(expected_[index], type_.decode(codes_[index]))) continue;
-        Mismatch found =
-            measure(expected_[index], type_.decode(codes_[index]), scales == nullptr ? 1 : scales[index]);
-        verdict_.max_error = std::max(verdict_.max_error, found.share);
-        if (found.share <= 1 || already_wrong_[index]) continue;
-        already_wrong_[index] = true;
-        found.position = {row.start[kBatch], row.start[kRow], row.start[kColumn] + index};
-        found.part = part;
-        verdict_.count_wrong(found, codes_[index] != initial_code(found.position, part));
-      }
-    }
-  }
-
-  Verdict& verdict() { return verdict_; }
-
- private:
-  /// Nearly every element is right, and no further off than an earlier one.
-  bool is_plainly_right(Bounded expected, double stored) const {
-    if (stored == expected.value) return true;
-    if (!(expected.error > 0)) return false;
-    const double bound =
-        expected.error + type_.spacing(std::fabs(expected.value) + expected.error) * kJustUnderOne;
-    return std::fabs(stored - expected.value) < bound * std::min(verdict_.max_error, 1.0);
-  }
-
-  Mismatch measure(Bounded expected, double stored, double scale) const {
-    const double value = expected.value / scale;
-    const double error = expected.error / scale;
-    const double size = std::fabs(value) + error;
-    Mismatch found{.expected = expected.value, .actual = stored * scale};
-    if (error == 0 && stored == value) return found;
-    if (error == 0 && type_.is_integer() && value == std::trunc(value)) {
-      found.expected = type_.round(value) * scale;  // it wraps
-    } else if (error != 0 || type_.round(value) != value) {
-      // The kernel may round either way, but no further than to a neighbour.
-      found.bound = (error + type_.spacing(size) * kJustUnderOne) * scale;
-    }
-    const double distance = std::fabs(found.actual - found.expected);
-    if (distance <= found.bound && std::isfinite(distance)) {
-      found.share = distance == 0 ? 0 : distance / found.bound;
-    } else if (!agree_beyond_range(value, size, stored)) {
-      found.share = std::isfinite(distance) ? distance / found.bound : HUGE_VAL;
-    }
-    return found;
-  }
-
-  /// NaN matches NaN, and a value too large for the type matches what the type overflows to.
-  bool agree_beyond_range(double value, double size, double stored) const {
-    if (std::isnan(value)) return std::isnan(stored);
-    if (type_.is_integer() || size <= type_.largest()) return false;
-    const double overflowed = type_.round(std::copysign(HUGE_VAL, value));
-    return stored == overflowed || (std::isnan(overflowed) && std::isnan(stored)) ||
-           (type_.bits <= 8 && stored == std::copysign(type_.largest(), value));
-  }
-
-  Code initial_code(const Coordinates& position, int part) const {
-    return tensor_.values ? type_.encode(value_at(tensor_.values, position, part))
-                          : tensor_.filler(tensor_.layout.index_of(position));
-  }
-
-  const Tensor& tensor_;
-  const Element& type_;
-  const Stored& stored_;
-  Verdict verdict_;
-  std::vector<Code> codes_;
-  std::vector<Bounded> expected_;
-  std::vector<bool> already_wrong_;
-};
 
 void check_padding(const Tensor& tensor, const Stored& stored, Verdict& verdict) {
   const Index element_bits = Index{tensor.type->bits} * tensor.type->parts;
@@ -144,6 +58,74 @@ Values output_scales(const Scales& scales, const Stored& stored) {
       });
 }
 
+/// Whether a correct kernel's errors are as often toward zero as away from it. A factor that is rounded once
+/// and used in every element, as a scale may be, moves them all one way by a last place of the sums.
+bool has_even_errors(const Gemm& gemm) {
+  const bool shares_factor = gemm.a.scales || gemm.b.scales || gemm.a.tensor->type->unused_bits != 0;
+  return gemm.random_signs && !gemm.exact_sums && gemm.rounding == Rounding::nearest && !gemm.matrix_cores &&
+         !gemm.epilogue && !gemm.d_scales && !gemm.d->type->is_integer() &&
+         !(shares_factor && (gemm.d->type->bits > 16 || gemm.has_narrow_sums()));
+}
+
+/// The scale of each element along a row of D, and the largest magnitude that is stored in its block.
+class BlockScales {
+ public:
+  BlockScales(const Gemm& gemm, const GemmOutput& output)
+      : gemm_(gemm),
+        scales_(output_scales(*gemm.d_scales, output.d_scales)),
+        stored_(values_in(*gemm.d, output.d)) {}
+
+  std::vector<Judge::Scale> along(const Line& row) {
+    std::vector<double> factors(row.length);
+    scales_(row, 0, factors.data());
+    std::vector<Judge::Scale> scales;
+    scales.reserve(row.length);
+    Coordinates position = row.start;
+    for (const double factor : factors) {
+      const auto [found, is_new] = largest_.try_emplace(gemm_.d_scales->block_of(position));
+      if (is_new) found->second = largest_in(found->first);
+      scales.push_back({factor, found->second});
+      ++position[kColumn];
+    }
+    return scales;
+  }
+
+ private:
+  double largest_in(const Coordinates& block) const {
+    const Scales& scales = *gemm_.d_scales;
+    const Coordinates& extent = gemm_.d->extent(block[kBatch]);
+    const Index first_row = block[kRow] * scales.block_rows;
+    const Index first_column = block[kColumn] * scales.block_columns;
+    std::vector<double> values(std::min(scales.block_columns, extent[kColumn] - first_column));
+    double largest = 0;
+    for (Index row = first_row; row < std::min(first_row + scales.block_rows, extent[kRow]); ++row) {
+      stored_({{block[kBatch], row, first_column}, kColumn, std::ssize(values)}, 0, values.data());
+      for (const double value : values) largest = std::max(largest, std::fabs(value));
+    }
+    return largest;
+  }
+
+  const Gemm& gemm_;
+  Values scales_;
+  Values stored_;
+  std::map<Coordinates, double> largest_;
+};
+
+Verdict judge_piece(const Gemm& gemm, const GemmOutput& output, const Region& piece) {
+  const Reference reference(gemm, piece);
+  Judge judge(*gemm.d, output.d, Conversion::of(gemm), has_even_errors(gemm));
+  std::optional<BlockScales> scales;
+  if (gemm.d_scales) scales.emplace(gemm, output);
+  for (Index row = 0; row < piece.rows; ++row) {
+    const Line line{{piece.batch, piece.row + row, piece.column}, kColumn, piece.columns};
+    judge.judge_row(
+        line, [&](int part, Bounded* out) { reference.expect_row(row, part, out); },
+        [&](int part, Bounded* out) { reference.expect_row_with(0, row, part, out); },
+        scales ? scales->along(line) : std::vector<Judge::Scale>{});
+  }
+  return std::move(judge.verdict());
+}
+
 }  // namespace
 
 std::vector<Region> whole_output(const Gemm& gemm) {
@@ -157,40 +139,44 @@ std::vector<Region> whole_output(const Gemm& gemm) {
 Verdict validate(const Gemm& gemm, const GemmOutput& output, const std::vector<Region>& regions) {
   Verdict verdict(gemm.d->name, gemm.d->shape());
   std::mutex merging;
-  const Values scale_values = gemm.d_scales ? output_scales(*gemm.d_scales, output.d_scales) : nullptr;
   tbb::parallel_for_each(cut_up(regions), [&](const Region& piece) {
-    const Reference reference(gemm, piece);
-    Judge judge(*gemm.d, output.d);
-    std::vector<double> scales(scale_values ? piece.columns : 0);
-    for (Index row = 0; row < piece.rows; ++row) {
-      const Line line{{piece.batch, piece.row + row, piece.column}, kColumn, piece.columns};
-      if (scale_values) scale_values(line, 0, scales.data());
-      judge.judge_row(
-          line, [&](int part, Bounded* out) { reference.expect_row(row, part, out); },
-          scale_values ? scales.data() : nullptr);
-    }
+    const Verdict part = judge_piece(gemm, output, piece);
     const std::scoped_lock lock(merging);
-    verdict.merge(judge.verdict());
+    verdict.merge(part);
   });
   check_padding(*gemm.d, output.d, verdict);
+  verdict.knows_unwritten = gemm.d->shows_unwritten();
+  verdict.statistics_decide = gemm.random_signs;
+  // Where the problem itself has no products, the right answer is all that can be asked for.
+  const bool is_empty = verdict.checked == 0 && (!regions.empty() || gemm.m * gemm.n * gemm.batch == 0);
+  verdict.is_telling |= is_empty || gemm.k == 0 || gemm.alpha == 0.0;
+  if (!verdict.passed()) verdict.cause = likely_cause(gemm, verdict);
   return verdict;
 }
 
 Verdict compare(const Tensor& tensor, const Stored& stored, const Values& expected, Tolerance tolerance) {
-  Judge judge(tensor, stored);
+  Judge judge(tensor, stored, {tensor.type, Rounding::any}, false);
   const Coordinates& shape = tensor.shape();
   std::vector<double> values(shape[kColumn]);
+  bool expects_more_than_zeros = false;
   for (Index row = 0; row < shape[kBatch] * shape[kRow]; ++row) {
     const Line line{{row / shape[kRow], row % shape[kRow], 0}, kColumn, shape[kColumn]};
-    judge.judge_row(line, [&](int part, Bounded* out) {
+    const auto expect = [&](int part, Bounded* out) {
       expected(line, part, values.data());
-      for (const double value : values)
-        *out++ = {value,
-                  std::isfinite(value) ? tolerance.absolute + tolerance.relative * std::fabs(value) : 0};
-    });
+      for (const double value : values) {
+        const bool is_number = std::isfinite(value);
+        expects_more_than_zeros = expects_more_than_zeros || (is_number && tensor.type->round(value) != 0);
+        *out++ = {value, {is_number ? tolerance.absolute + tolerance.relative * std::fabs(value) : 0}};
+      }
+    };
+    judge.judge_row(line, expect,
+                    [&](int /*part*/, Bounded* out) { std::fill_n(out, line.length, Bounded{}); });
   }
-  check_padding(tensor, stored, judge.verdict());
-  return judge.verdict();
+  Verdict& verdict = judge.verdict();
+  check_padding(tensor, stored, verdict);
+  verdict.knows_unwritten = tensor.shows_unwritten();
+  verdict.is_telling |= !expects_more_than_zeros || (tolerance.absolute == 0 && tolerance.relative == 0);
+  return verdict;
 }
 
 Values values_in(const Tensor& tensor, const Stored& stored) {

@@ -33,6 +33,8 @@ double random_range(const Element& type) {
   return type.is_integer() || type.bits < 8 ? std::min(type.largest(), 255.0) : 1;
 }
 
+double usual_scale(const Element& type) { return std::exp2(-std::floor(std::log2(random_range(type)))); }
+
 Values random_values(const Element& type, const Noise& noise) {
   if (type.kind == Element::Kind::power_of_two) return random_scales(type, noise, 1);
   if (type.is_integer()) {

@@ -53,13 +53,15 @@ class Noise {
 Values random_values(const Element& type, const Noise& noise);
 /// The largest magnitude that `random_values` gives.
 double random_range(const Element& type);
+/// The power of two that brings the type's random values to about 1.
+double usual_scale(const Element& type);
 /// Positive, within a factor of a few of `typical`.
 Values random_scales(const Element& type, const Noise& noise, double typical);
 
 /// Integers from 1 to `largest` with a random sign, where `is_kept(position)`, and zeros elsewhere.
 template <class IsKept>
 Values small_integers(const Element& type, const Noise& noise, int largest, IsKept is_kept) {
-  const bool has_sign = type.kind == Element::Kind::real || type.kind == Element::Kind::signed_integer;
+  const bool has_sign = type.has_sign();
   return by_position([=](const Coordinates& position, int part) {
     const std::uint64_t bits = noise(position, part);
     const auto magnitude = static_cast<double>(1 + static_cast<int>((bits >> 48) * largest >> 16));

@@ -2,10 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+
+#include "host_ref/sum_errors.h"
 
 namespace gfxsim::ref {
 namespace {
+
+// docs/validation.md derives the chance that a correct kernel passes these limits.
+constexpr double kMostMean = 1.5;
+constexpr double kSizeMargin = 70;
+constexpr double kMostShrunk = 0.25;
+constexpr double kBiasMargin = 8;
+
+constexpr double kFractions = 256;
 
 /// Among equal shares, a number's distance decides, and then the earlier position.
 void keep_worse(std::optional<Mismatch>& worst, const Mismatch& other) {
@@ -37,6 +46,37 @@ Index RangeSet::count() const {
   return total;
 }
 
+bool ErrorStatistics::add(double times_typical) {
+  ++count;
+  total += static_cast<Index>(std::min(times_typical, kMostOverTypical) * kFractions);
+  if (times_typical <= kMostMean) return false;
+  ++outliers;
+  return true;
+}
+
+void ErrorStatistics::merge(const ErrorStatistics& other) {
+  count += other.count;
+  total += other.total;
+  outliers += other.outliers;
+  close += other.close;
+  shrunk += other.shrunk;
+}
+
+double ErrorStatistics::mean() const {
+  return static_cast<double>(total) / kFractions / static_cast<double>(std::max<Index>(count, 1));
+}
+
+double ErrorStatistics::size() const {
+  return static_cast<double>(total) / kFractions / (kMostMean * static_cast<double>(count) + kSizeMargin);
+}
+
+double ErrorStatistics::bias() const {
+  const auto elements = static_cast<double>(close);
+  return shrunk <= 0
+             ? 0
+             : static_cast<double>(shrunk) / (kMostShrunk * elements + kBiasMargin * std::sqrt(elements));
+}
+
 Verdict::Verdict(std::string name, const Coordinates& shape) : name(std::move(name)), shape(shape) {
   while (cell_size * kMapRows < shape[kRow] || cell_size * kMapColumns < shape[kColumn]) cell_size *= 2;
 }
@@ -61,7 +101,19 @@ void Verdict::count_wrong(const Mismatch& mismatch, bool was_written) {
   ++cells[{at[kRow] / cell_size, at[kColumn] / cell_size}].wrong;
 }
 
+void Verdict::keep_sample(const Mismatch& mismatch) {
+  static const Noise noise(0, "samples");
+  const std::uint64_t rank = noise(mismatch.position, mismatch.part) >> 1 | std::uint64_t{mismatch.share <= 1}
+                                                                                << 63;
+  if (samples.size() == kMostSamples && rank > samples.rbegin()->first) return;
+  samples.emplace(rank, mismatch);
+  if (samples.size() > kMostSamples) samples.erase(std::prev(samples.end()));
+}
+
 void Verdict::merge(const Verdict& other) {
+  statistics.merge(other.statistics);
+  is_telling |= other.is_telling;
+  for (const auto& [rank, sample] : other.samples) keep_sample(sample);
   checked += other.checked;
   wrong += other.wrong;
   unwritten += other.unwritten;

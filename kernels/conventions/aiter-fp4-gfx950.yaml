@@ -56,6 +56,7 @@ require:
   - {that: k > 0 && k % 256 == 0, because: it takes 256 of k at a time}
   - {that: m % m_step == 0, because: it stores rows in groups of that many}
   - {that: n % n_step == 0, because: it stores columns in groups of that many}
+  - {that: m_step == 1 || ldd % 2 == 0, because: it stores pairs of elements}
   - {that: split_k == 1 || can_split, because: only the shuffled 256x256 and 128x512 kernels split k}
   - {that: split_k >= 1 && (split_k & (split_k - 1)) == 0, because: the kernel takes its logarithm}
   - {that: k % split_k == 0, because: the slices are equal before they are rounded up to 256}

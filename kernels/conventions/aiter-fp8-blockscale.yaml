@@ -11,6 +11,7 @@ gemm:
   trans: NT
   partials: bf16
   splits: split_k
+  rounding: toward_zero
   layout_b: [col / 16, row / 16, col % 16, row % 16]
   scale_a: {type: f32, block: [1, 128], layout: [col, row]}
   scale_b: {type: f32, block: [128, 128]}

@@ -33,6 +33,12 @@ from_name:
   - "*_AF1EM{AssertFree1ElementMultiple}*"
   - "*_AFEM{AssertFree0ElementMultiple}_AFEM{AssertFree1ElementMultiple}*"
   - "*_ASEM{AssertSummationElementMultiple}*"
+  - "*_ASGT3{AssertLeastK}*"
+  - "*_ASGT0{LeastM}_1{LeastN}_3{AssertLeastK}*"
+  - "*_ASM0{AssertSizeMultipleM}*"
+  - "*_ASM1{AssertSizeMultipleN}*"
+  - "*_ASM3{AssertSizeMultipleK}*"
+  - "*_ABV{AssertBetaValue}*"
   - "*_GLVWA{GlobalLoadVectorWidthA}*"
   - "*_GLVWB{GlobalLoadVectorWidthB}*"
   - "*_GRVWA{GlobalReadVectorWidthA}*"
@@ -47,6 +53,11 @@ params:
   AssertFree0ElementMultiple: 1
   AssertFree1ElementMultiple: 1
   AssertSummationElementMultiple: 1
+  AssertLeastK: 0
+  AssertSizeMultipleM: 1
+  AssertSizeMultipleN: 1
+  AssertSizeMultipleK: 1
+  AssertBetaValue: 0
   GlobalLoadVectorWidthA: 1
   GlobalLoadVectorWidthB: 1
   GlobalReadVectorWidthA: 1
@@ -57,6 +68,11 @@ require:
   - m % AssertFree0ElementMultiple == 0
   - n % AssertFree1ElementMultiple == 0
   - k % AssertSummationElementMultiple == 0
+  - m % AssertSizeMultipleM == 0
+  - n % AssertSizeMultipleN == 0
+  - k % AssertSizeMultipleK == 0
+  - {that: k >= AssertLeastK, because: it has no code for a shorter sum}
+  - {that: AssertBetaValue != 1 || beta_is_one, because: it is built for --beta 1}
   - that: trans_a || m >= max(GlobalLoadVectorWidthA, GlobalReadVectorWidthA)
     because: at an edge it moves its loads of A back by one vector
   - that: "!trans_b || n >= max(GlobalLoadVectorWidthB, GlobalReadVectorWidthB)"

@@ -71,7 +71,8 @@ void add_problem_options(po::options_description& options) {
       "alpha", text("X"), "1 by default; a complex one is written 2,-1 or 2-1j")(
       "beta", text("X"), "0 by default")("lda", text("N"), "leading dimensions, packed by default")(
       "ldb", text("N"), "")("ldc", text("N"), "")("ldd", text("N"), "")(
-      "data", text("random|integer"), "by default random, unless that could hide a dropped product")(
+      "data", text("random|integer"),
+      "by default random, and then integer if that could hide a wrong product")(
       "seed", text("N"), "of the input data (1)")("load", texts("NAME=FILE"),
                                                   "takes an input from a .npy file")(
       "save", text("DIR"), "writes the inputs and results there as .npy files")(
@@ -114,6 +115,10 @@ Request read_request(const po::variables_map& options) {
   });
   read("workgroups", [&](Word word) { request.workgroups = word; });
   read("max-instructions", [&](Word word) { request.max_instructions = parse_number<u64>(word); });
+  request.given_alpha = options.contains("alpha");
+  request.given_beta = options.contains("beta");
+  request.default_size = !options.contains("-m") && !options.contains("-n") && !options.contains("-k") &&
+                         request.leading.empty() && request.loads.empty() && request.workgroups.empty();
   if (request.batch && *request.batch > i64{1} << 24) throw InputError("--batch: it must be at most 2^24");
   return request;
 }

@@ -157,10 +157,8 @@ class Explanation final : public Tool {
     WriterSearch search(bytes_);
     RunHooks hooks{.observers = {&search}};
     if (schedule_ != nullptr) hooks.observers.push_back(schedule_);
-    Request request = setup.request();
-    request.save.reset();
     RunResult result;
-    run(request, hooks, result);
+    run_once(setup.request(), select(setup.request()), hooks, result);
     left_out_ = search.writers.size() - std::min(search.writers.size(), kMostWriters);
     writers_ = {search.writers.begin() + static_cast<std::ptrdiff_t>(left_out_), search.writers.end()};
   }

@@ -8,6 +8,7 @@
 #include "sim/device/difference.h"
 #include "sim/launch/run.h"
 #include "sim/launch/setup.h"
+#include "sim/launch/trials.h"
 #include "sim/report/run_report.h"
 #include "sim/report/timing_report.h"
 #include "sim/report/wrong_result.h"
@@ -33,6 +34,12 @@ timing::Device model_of(const Record& record, const isa::Target& target, const s
     if (device.target == &target && likeness(device) > likeness(*best)) best = &device;
   }
   return *best;
+}
+
+Request for_device(Request request) {
+  request.for_device = true;
+  request.default_size = false;
+  return request;
 }
 
 class Comparison {
@@ -142,6 +149,7 @@ class Comparison {
     for (const Buffer& buffer : problem.buffers().all()) {
       if (buffer.expected) result.verdicts.push_back(buffer.compare());
     }
+    if (!options_.simulate) require_telling(result);
     const Report report = report_run(result);
     Json& details = compared_.report.details["device"];
     details.update({{"status", name_of(report.status)}, {"validation", report.details.at("validation")}});
@@ -247,8 +255,9 @@ class Comparison {
 
 }  // namespace
 
-Compared compare_with_gpu(const Request& request, const GpuOptions& gpu_options,
-                          const CompareOptions& options, const std::function<void(Record&)>& keep) {
+Compared compare_with_gpu(const Request& asked, const GpuOptions& gpu_options, const CompareOptions& options,
+                          const std::function<void(Record&)>& keep) {
+  const Request request = for_device(asked);
   const Selection selection = select(request);
   std::optional<Gpu> gpu(std::in_place, gpu_options, selection);
   const Record description = gpu->description();
@@ -267,10 +276,11 @@ Compared compare_with_gpu(const Request& request, const GpuOptions& gpu_options,
   return comparison.compare(record);
 }
 
-Compared compare_with_record(const Request& request, const Record& record, const CompareOptions& options) {
+Compared compare_with_record(const Request& asked, const Record& record, const CompareOptions& options) {
+  Request request = for_device(asked);
   const Selection selection = select(request);
-  Comparison comparison(request, options, selection);
-  const Identity& now = comparison.identity();
+  std::optional<Comparison> comparison(std::in_place, request, options, selection);
+  const Identity now = comparison->identity();
   const Identity& then = record.identity;
   const auto name = [](const Identity& each) {
     return fmt::format("{} on {}, with the hash {:.12}", each.kernel, each.target, each.kernel_hash);
@@ -282,10 +292,17 @@ Compared compare_with_record(const Request& request, const Record& record, const
   if (now.kernel_hash != then.kernel_hash)
     throw InputError(
         fmt::format("it records other machine code\n  recorded: {}\n  here:     {}", name(then), name(now)));
-  if (now.input_hash != then.input_hash)
+  // Only its hash tells that a record has the inputs of 0.1.0, and which kind of them.
+  request.data_version = now.input_hash == then.input_hash ? request.data_version : ref::DataVersion::first;
+  for (const ref::DataKind kind : {ref::DataKind::random, ref::DataKind::integer}) {
+    if (comparison->identity().input_hash == then.input_hash) break;
+    request.data = asked.data.value_or(kind);
+    comparison.emplace(request, options, selection);
+  }
+  if (comparison->identity().input_hash != then.input_hash)
     throw InputError(fmt::format("it records other inputs or arguments\n  recorded: {}\n  here:     {}",
                                  problem(then), problem(now)));
-  return comparison.compare(record);
+  return comparison->compare(record);
 }
 
 }  // namespace gfxsim::device

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host_ref/given_inputs.h"
 #include "host_ref/inputs.h"
 #include "sim/code/host_limits.h"
 #include "sim/errors.h"

@@ -4,6 +4,7 @@
 
 #include "sim/check/rules.h"
 #include "sim/launch/setup.h"
+#include "sim/launch/trials.h"
 
 namespace gfxsim {
 namespace {
@@ -43,9 +44,8 @@ void check_launch(const Launch& launch, Checker& checker) {
   }
 }
 
-}  // namespace
-
-void run_checked(const Request& request, CheckOptions options, RunHooks hooks, RunResult& result) {
+std::unique_ptr<Setup> check_once(CheckOptions options, const Request& request, const Selection& selection,
+                                  RunHooks hooks, RunResult& result) {
   const bool checks_launch = options.wants(FindingKind::launch);
   std::set<u64> scratch_buffers;
   options.role_of = [&](const isa::Region& region) {
@@ -59,8 +59,9 @@ void run_checked(const Request& request, CheckOptions options, RunHooks hooks, R
     if (also) also(setup);
   };
   result.checked = true;
+  std::unique_ptr<Setup> setup;
   try {
-    run(request, hooks, result);
+    setup = run_once(request, selection, hooks, result);
   } catch (const LaunchMismatch& mismatch) {
     Finding finding = kRefusedLaunch.finding(mismatch.what(), "launch the kernel as its metadata asks");
     finding.kernel = result.kernel;
@@ -68,10 +69,18 @@ void run_checked(const Request& request, CheckOptions options, RunHooks hooks, R
     result.findings = checker.findings();
     if (!checks_launch || !result.findings.front().is_error()) throw;
     result.refused = true;
-    return;
+    return nullptr;
   }
   const bool faulted = result.stop && result.stop->kind != KernelStop::Kind::unsupported;
   result.findings = checker.findings(faulted || !std::ranges::all_of(result.verdicts, &ref::Verdict::passed));
+  return setup;
+}
+
+}  // namespace
+
+void run_checked(const Request& request, const CheckOptions& options, const RunHooks& hooks,
+                 RunResult& result) {
+  run_trials(request, hooks, result, std::bind_front(check_once, options));
 }
 
 }  // namespace gfxsim

@@ -8,6 +8,7 @@ namespace gfxsim {
 
 /// As `run`, and gives `result.findings`. A launch that is at odds with its kernel is a finding, and not an
 /// `InputError`.
-void run_checked(const Request& request, CheckOptions options, RunHooks hooks, RunResult& result);
+void run_checked(const Request& request, const CheckOptions& options, const RunHooks& hooks,
+                 RunResult& result);
 
 }  // namespace gfxsim

@@ -20,7 +20,7 @@ struct Function {
 
 constexpr auto kFunctions = std::to_array<Function>({
     {"+", 2, [](const Arithmetic& in, Bounded a, Bounded b) { return in.add(a, b); }},
-    {"-", 2, [](const Arithmetic& in, Bounded a, Bounded b) { return in.add(a, {-b.value, b.error}); }},
+    {"-", 2, [](const Arithmetic& in, Bounded a, Bounded b) { return in.add(a, Arithmetic::negate(b)); }},
     {"*", 2, [](const Arithmetic& in, Bounded a, Bounded b) { return in.multiply(a, b); }},
     {"/", 2, [](const Arithmetic& in, Bounded a, Bounded b) { return in.divide(a, b); }},
     {"min", 2, [](const Arithmetic&, Bounded a, Bounded b) { return Arithmetic::min(a, b); }},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sim/code/spelling.h"
 #include "sim/errors.h"
 #include "sim/launch/arguments.h"
 
@@ -41,6 +42,7 @@ class GemmDeclaration {
       gemm_.splits = splits ? scope_.value_within(*splits, 1, Index{1} << 40) : std::max<Index>(gemm_.k, 1);
       if (splits && gemm_.splits == 1) gemm_.partials = nullptr;
     }
+    read_conversion();
     read_groups();
     declare_operands();
     declare_outputs();
@@ -75,6 +77,21 @@ class GemmDeclaration {
           fmt::format("{}: the kernel takes {} as {}, which cannot hold it", option, name, type.name));
     }
     return rounded;
+  }
+
+  void read_conversion() {
+    if (const auto rounding = file_.gemm("rounding")) {
+      const std::map<std::string, ref::Rounding> known = {{"nearest", ref::Rounding::nearest},
+                                                          {"toward_zero", ref::Rounding::toward_zero},
+                                                          {"any", ref::Rounding::any}};
+      if (!known.contains(rounding->word())) rounding->fail("rounding is nearest, toward_zero or any");
+      gemm_.rounding = known.at(rounding->word());
+    }
+    if (const auto saturate = file_.gemm("saturate")) {
+      const auto truth = parse_truth(saturate->text());
+      if (!truth) saturate->fail("saturate is true or false");
+      gemm_.saturates = *truth;
+    }
   }
 
   void read_groups() {
@@ -189,6 +206,7 @@ class GemmDeclaration {
   void declare_outputs() {
     const Coordinates shape = {gemm_.batch, gemm_.m, gemm_.n};
     gemm_.d = gemm_.c = &add_matrix('d', form_.d, shape, 'N', {0, 1}).tensor;
+    gemm_.d->signalling_padding = request_.data_version != ref::DataVersion::first;
     gemm_.d_scales = add_scales('d', form_.d, shape);
     if (use_.names.contains("c")) {
       gemm_.c = &add_matrix('c', form_.c, shape, 'N', {0, 1}).tensor;

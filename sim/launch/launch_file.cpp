@@ -39,9 +39,9 @@ void check_keys(const Node& layer, Level level) {
   layer.allow_keys(keys);
   note_named_files(layer);
   if (const auto gemm = layer.find("gemm")) {
-    gemm->allow_keys({"a", "b", "c", "d", "compute", "order", "trans", "partials", "splits", "sparse",
-                      "groups", "layout_a", "layout_b", "layout_c", "layout_d", "scale_a", "scale_b",
-                      "scale_d"});
+    gemm->allow_keys({"a",        "b",       "c",       "d",       "compute",  "order",    "trans",
+                      "partials", "splits",  "sparse",  "groups",  "layout_a", "layout_b", "layout_c",
+                      "layout_d", "scale_a", "scale_b", "scale_d", "rounding", "saturate"});
   }
   for (const std::string_view key : {"variants", "cases", "launches"}) {
     const auto list = layer.find(key);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host_ref/given_inputs.h"
 #include "isa_models/matrix/arithmetic.h"
 #include "sim/code/file_set.h"
 #include "sim/code/file_use.h"
@@ -85,11 +86,12 @@ fs::path saved_file(const fs::path& folder, const Buffer& buffer) {
   return folder / (buffer.tensor.name + (buffer.is_from_bin && buffer.image ? ".bin" : ".npy"));
 }
 
-/// Where validation must allow for more than IEEE arithmetic that truncates.
-std::optional<ref::MatrixCores> matrix_cores_of(const isa::Target& target) {
+/// Empty where they sum as IEEE arithmetic does.
+std::optional<ref::MatrixCores> matrix_cores_of(const isa::Target& target, const ref::Element& factor) {
+  if (factor.is_integer() || (factor.bits > 16 && factor.unused_bits == 0)) return std::nullopt;
   const isa::PublishedArithmetic* half = isa::find_arithmetic(target, isa::Factors::bf16);
   const isa::PublishedArithmetic* narrow = isa::find_arithmetic(target, isa::Factors::fewer_bits);
-  if (half == nullptr) return std::nullopt;
+  if (half == nullptr) return ref::MatrixCores{};
   return ref::MatrixCores{.narrow_product_bits = narrow == nullptr ? 0 : narrow->arithmetic.product_bits,
                           .flushes_denormal_factors = half->arithmetic.flushes_factors,
                           .inexact_integer_sums = half->arithmetic.adder == isa::Adder::complementing};
@@ -102,8 +104,9 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
   const LaunchFile& file = selection.file;
   if (selection.gemm) {
     gemm_ = declare_gemm(selection, *selection.gemm, request, buffers_);
-    if (request.exact_numerics)
-      gemm_->matrix_cores = matrix_cores_of(selection.launches.front().kernel.target());
+    if (request.exact_numerics || request.for_device)
+      gemm_->matrix_cores =
+          matrix_cores_of(selection.launches.front().kernel.target(), *gemm_->a.tensor->type);
   } else if (request.alpha != 1.0 || request.beta != 0.0 || !request.leading.empty() || request.type ||
              request.out_type || request.trans) {
     throw InputError(file.root().file().string() +
@@ -113,7 +116,10 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
   for (const auto& [name, node] : declared) declare_buffer(name, node);
   for (const Node& requirement : file.all("require")) check_requirement(requirement, selection.scope);
 
-  data_ = request.data.value_or(gemm_ ? ref::default_data(*gemm_) : ref::DataKind::random);
+  // A device runs just once, so it gets the data that shows a wrong product.
+  const bool is_integer =
+      request.for_device && gemm_ && request.loads.empty() && ref::needs_integer_data(*gemm_);
+  data_ = request.data.value_or(is_integer ? ref::DataKind::integer : ref::DataKind::random);
   for (const auto& [name, node] : declared) give_values(*buffers_.find(name), node);
   load_inputs();
   if (const auto epilogue = file.find("epilogue")) {
@@ -123,7 +129,7 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
       return buffer == nullptr ? nullptr : &buffer->tensor;
     });
   }
-  if (gemm_) ref::generate_inputs(*gemm_, data_, request.seed);
+  if (gemm_) ref::generate_inputs(*gemm_, data_, request.seed, request.data_version);
   for (const Node& name : file.all("zero")) {
     Buffer* buffer = buffers_.find(name.text());
     if (buffer == nullptr)
@@ -180,6 +186,8 @@ void Problem::give_values(Buffer& buffer, const Node& node) {
   }
   if (const auto expected = node.find("expect"))
     buffer.expected = read_numbers(*expected, tensor, selection_.scope);
+  tensor.signalling_padding =
+      !fill && !is_loaded && node.find("expect") && request_.data_version != ref::DataVersion::first;
   if (const auto tolerance = node.find("tolerance")) {
     tolerance->allow_keys({"abs", "rel"});
     if (const auto absolute = tolerance->find("abs")) buffer.tolerance.absolute = real_at(*absolute);

@@ -34,6 +34,10 @@ struct Request {
   std::complex<f64> alpha = 1;
   std::complex<f64> beta = 0;
   std::map<char, i64> leading;  // by matrix: a, b, c or d
+  /// Nothing ties the run to one size, so awkward problems are run too. They keep a scalar that was given.
+  bool default_size = false;
+  bool given_alpha = false;
+  bool given_beta = false;
 
   std::optional<DataType> type;
   std::optional<DataType> out_type;
@@ -44,11 +48,14 @@ struct Request {
   std::optional<fs::path> solution;
 
   std::optional<ref::DataKind> data;
+  ref::DataVersion data_version = ref::DataVersion::present;
   u64 seed = 1;
   std::map<std::string, fs::path> loads;
   std::optional<fs::path> save;
 
   bool exact_numerics = false;
+  /// A real device's result is validated with the same data, so it must suit the matrix cores' rounding.
+  bool for_device = false;
   std::optional<u64> max_instructions;
   /// A count, or a list of numbers, `first` and `last`; empty for the whole grid.
   std::string workgroups;

@@ -6,6 +6,7 @@
 #include "sim/engine/scheduler.h"
 #include "sim/launch/partial_grid.h"
 #include "sim/launch/setup.h"
+#include "sim/launch/trials.h"
 
 namespace gfxsim {
 namespace {
@@ -18,17 +19,13 @@ class Runner {
   void run() {
     result_.problem = setup_.description();
     result_.flops = setup_.flops();
-    if (const auto& gemm = problem_.gemm()) {
-      result_.data = problem_.data();
-      result_.compared_exactly = gemm->is_compared_exactly();
-    }
+    if (problem_.gemm()) result_.data = problem_.data();
     problem_.buffers().fill(!request_.workgroups.empty());
     if (hooks_.on_ready) hooks_.on_ready(setup_);
     for (const Launch& launch : setup_.launches()) {
       if (!execute_launch(launch)) return;
     }
     validate();
-    if (request_.save) problem_.save(*request_.save);
     if (hooks_.on_done) hooks_.on_done(setup_);
   }
 
@@ -99,14 +96,23 @@ class Runner {
 
 }  // namespace
 
+bool RunResult::passed() const {
+  return !stop && !refused && std::ranges::all_of(verdicts, &ref::Verdict::passed) &&
+         std::ranges::none_of(findings, &Finding::is_error);
+}
+
 void run(const Request& request, const RunHooks& hooks, RunResult& result) {
-  if (request.target) result.target = request.target->text();
-  Selection selection = select(request);
+  run_trials(request, hooks, result, run_once);
+}
+
+std::unique_ptr<Setup> run_once(const Request& request, const Selection& selection, const RunHooks& hooks,
+                                RunResult& result) {
   result.target = main_kernel(selection).device.text();
   result.kernel = main_kernel(selection).kernel->name;
   result.assumed = selection.assumed;
-  Setup setup(request, std::move(selection));
-  Runner(setup, hooks, result).run();
+  auto setup = std::make_unique<Setup>(request, selection);
+  Runner(*setup, hooks, result).run();
+  return setup;
 }
 
 }  // namespace gfxsim

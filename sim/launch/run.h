@@ -10,6 +10,7 @@
 namespace gfxsim {
 
 class Setup;
+struct Selection;
 
 struct RunHooks {
   std::vector<Observer*> observers;
@@ -27,7 +28,6 @@ struct RunResult {
   std::string kernel;
   std::string problem;  // in words; empty if it is not a GEMM
   std::optional<ref::DataKind> data;
-  bool compared_exactly = false;
   std::vector<std::string> assumed;
 
   u64 wave_instructions = 0;
@@ -42,9 +42,21 @@ struct RunResult {
   bool checked = false;
   bool refused = false;           // by the `launch` check, so that nothing ran
   std::vector<Finding> findings;  // of the checks
+
+  /// The options of each run after the first.
+  std::vector<std::string> further_runs;
+  /// If the last of those failed, it is the one described here, and this says what it was.
+  std::string failed_with;
+
+  bool passed() const;
 };
 
-/// Uses the threads of the current TBB arena. Throws `InputError` and `NotApplicable`.
+// These use the threads of the current TBB arena. They throw `InputError` and `NotApplicable`.
+
+/// Runs the request, and what else a pass needs; see trials.h.
 void run(const Request& request, const RunHooks& hooks, RunResult& result);
+/// Runs just the request's problem and data, and saves nothing.
+std::unique_ptr<Setup> run_once(const Request& request, const Selection& selection, const RunHooks& hooks,
+                                RunResult& result);
 
 }  // namespace gfxsim

@@ -17,7 +17,8 @@ bool is_built_in(std::string_view name) {
   constexpr std::string_view kNames =
       " m n k batch alpha beta a b c d lda ldb ldc ldd stride_a stride_b stride_c stride_d scale_a scale_b"
       " scale_d stride_scale_a stride_scale_b stride_scale_d positions_a stride_positions_a trans_a trans_b"
-      " row_major beta_is_zero bits_a bits_b bits_d wave_size compute_units max_block product i row col x y "
+      " row_major beta_is_zero beta_is_one bits_a bits_b bits_d wave_size compute_units max_block product i "
+      "row col x y "
       "z ";
   return kNames.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }

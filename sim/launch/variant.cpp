@@ -228,6 +228,7 @@ class Fitting {
     scope().set("trans_b", static_cast<i64>(std::string_view("NTC").find(form.trans[1])));
     scope().set("row_major", i64{form.row_major});
     scope().set("beta_is_zero", i64{request_.beta == 0.0});
+    scope().set("beta_is_one", i64{request_.beta == 1.0});
     for (const auto& [name, type] : {std::pair("bits_a", &form.a), {"bits_b", &form.b}, {"bits_d", &form.d}})
       scope().set(name, i64{type->element->bits} * type->element->parts);
   }

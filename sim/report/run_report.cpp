@@ -60,10 +60,12 @@ void add_validation(const RunResult& result, Report& report) {
   std::vector<std::string> failures;
   for (const ref::Verdict& verdict : result.verdicts) {
     checked += verdict.checked;
-    mismatches += verdict.wrong + verdict.stray_writes;
+    mismatches += verdict.mismatches();
     unwritten += verdict.unwritten;
     stray_writes += verdict.stray_writes;
     max_error = std::max(max_error, verdict.max_error);
+    if (verdict.fails_statistics())
+      max_error = std::max({max_error, verdict.statistics.size(), verdict.statistics.bias()});
     if (!verdict.passed()) failures.push_back(describe_failure(verdict));
     report.text += draw_map(verdict);
   }
@@ -83,13 +85,29 @@ void add_validation(const RunResult& result, Report& report) {
     report.message = "the kernel ran; nothing was compared, since the launch has no gemm and no `expect`";
   } else if (result.problem.empty()) {
     report.message = fmt::format("{} elements are as expected", checked);
-  } else if (result.compared_exactly && max_error == 0) {
-    report.message = fmt::format("{} elements equal Eigen's exactly ({} data)", checked, data);
+  } else if (max_error == 0) {
+    report.message = fmt::format("{} elements equal Eigen's exactly, once rounded ({} data)", checked, data);
   } else {
     report.message =
         fmt::format("{} elements agree with Eigen; the largest error is {:.2g} of its bound ({} data)",
                     checked, max_error, data);
   }
+}
+
+void add_further_runs(const RunResult& result, Report& report) {
+  constexpr std::size_t kShown = 8;
+  const std::vector<std::string>& runs = result.further_runs;
+  if (runs.empty()) return;
+  report.details["further_runs"] = runs;
+  if (!result.failed_with.empty()) {
+    report.details["failed_with"] = runs.back();
+    report.message +=
+        fmt::format("\n  this is with {}\n  to run it alone: {}", result.failed_with, runs.back());
+    return;
+  }
+  for (std::size_t index = 0; index < std::min(runs.size(), kShown); ++index)
+    report.text += fmt::format("{:<9}{}\n", index == 0 ? "and with" : "", runs[index]);
+  if (runs.size() > kShown) report.text += fmt::format("         {} more\n", runs.size() - kShown);
 }
 
 }  // namespace
@@ -121,7 +139,9 @@ Report report_run(const RunResult& result) {
                                result.wave_instructions, result.workgroups, result.sim_seconds);
     add_validation(result, report);
   }
+  if (result.failed_with.empty()) add_further_runs(result, report);
   if (result.checked) add_checks(result, report);
+  if (!result.failed_with.empty()) add_further_runs(result, report);
   if (!result.assumed.empty()) report.details["assumed"] = result.assumed;
   if (report.status == Status::fail && !result.assumed.empty()) {
     report.message += fmt::format("\n  the kernel's file does not tell these, so they were assumed: {}",

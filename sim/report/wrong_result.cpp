@@ -51,6 +51,17 @@ std::string describe_pattern(const ref::Verdict& verdict) {
   return text;
 }
 
+std::string describe_statistics(const ref::Verdict& verdict) {
+  const ref::ErrorStatistics& statistics = verdict.statistics;
+  const std::string opening = fmt::format(
+      "the {} elements of {} are wrong as a whole, although none is far off", verdict.checked, verdict.name);
+  if (statistics.size() > 1)
+    return fmt::format("{}: their errors are {:.2g} times a correct kernel's on average", opening,
+                       statistics.mean());
+  return fmt::format("{}: {} more of them are misrounded toward zero than away from it", opening,
+                     statistics.shrunk);
+}
+
 }  // namespace
 
 std::string describe_failure(const ref::Verdict& verdict) {
@@ -67,8 +78,14 @@ std::string describe_failure(const ref::Verdict& verdict) {
                                 place(verdict, worst->position), spell(worst->actual, worst->exact_actual),
                                 spell(worst->expected, worst->exact_expected), allowed));
     lines.push_back("where: " + describe_pattern(verdict));
+  } else if (verdict.fails_statistics()) {
+    lines.push_back(describe_statistics(verdict));
   }
-  if (verdict.unwritten != 0) {
+  if (verdict.unwritten != 0 && !verdict.knows_unwritten) {
+    lines.push_back(fmt::format(
+        "{} of them still {} what {} started with: the kernel wrote nothing there, or the same again",
+        verdict.unwritten, verdict.unwritten == 1 ? "holds" : "hold", verdict.name));
+  } else if (verdict.unwritten != 0) {
     lines.push_back(verdict.unwritten == verdict.checked
                         ? "all were never written: did the kernel's body compile away, or is its grid empty?"
                         : fmt::format("{} of them {} never written", verdict.unwritten,
@@ -79,6 +96,7 @@ std::string describe_failure(const ref::Verdict& verdict) {
         fmt::format("{} of them {} NaN, as padding, unwritten registers and LDS, and C where beta is 0 are",
                     verdict.not_numbers, verdict.not_numbers == 1 ? "is" : "are"));
   }
+  if (!verdict.cause.empty()) lines.push_back("likely cause: " + verdict.cause);
   if (verdict.stray_writes != 0) {
     lines.push_back(fmt::format("{} {} written outside the matrix, in the padding of {}; the first at {}",
                                 verdict.stray_writes,

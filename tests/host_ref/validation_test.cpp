@@ -1,103 +1,73 @@
-// Validation must be able to fail. The "kernel" here is a plain loop on the host, with a planted fault.
-#include <cstring>
-
-#include "host_ref/inputs.h"
-#include "host_ref/validate.h"
+// What validation says about a wrong result. The "kernel" here is a plain loop on the host.
 #include "sim/report/wrong_result.h"
+#include "tests/host_ref/host_gemm.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {
 namespace {
 
-using ref::Index;
-
-class HostGemm {
- public:
-  HostGemm(Index m, Index n, Index k, const char* compute, const char* output,
-           std::optional<ref::DataKind> data = std::nullopt)
-      : a_{"a", &ref::element("f16"), ref::Layout::strided({1, m, k}, true, k)},
-        b_{"b", &ref::element("f16"), ref::Layout::strided({1, k, n}, true, n)},
-        d_{"d", &ref::element(output), ref::Layout::strided({1, m, n}, true, n + 3)},
-        gemm_{m, n, k, 1, 1, 0, {&a_}, {&b_}, &d_, &d_, {}, &ref::element(compute)},
-        memory_(d_.bytes()) {
-    kind = data.value_or(ref::default_data(gemm_));
-    ref::generate_inputs(gemm_, kind, 5);
-    d_.write(0, memory_);
-  }
-
-  /// Sums in the compute type, one k after another.
-  void compute(Index dropped_k = -1) {
-    std::vector<double> row(gemm_.k);
-    std::vector<double> column(gemm_.k);
-    for (Index j = 0; j < gemm_.n; ++j) {
-      b_.values({{0, 0, j}, ref::kRow, gemm_.k}, 0, column.data());
-      for (Index i = 0; i < gemm_.m; ++i) {
-        a_.values({{0, i, 0}, ref::kColumn, gemm_.k}, 0, row.data());
-        double sum = 0;
-        for (Index k = 0; k < gemm_.k; ++k)
-          sum = k == dropped_k ? sum : gemm_.compute->round(sum + row[k] * column[k]);
-        const ref::Code code = d_.type->encode(sum);
-        std::memcpy(at(i, j), &code, d_.type->bits / 8);
-      }
-    }
-  }
-
-  std::byte* at(Index row, Index column) {
-    return memory_.data() + (row * (gemm_.n + 3) + column) * d_.type->bits / 8;
-  }
-  void restore(Index row, Index column) {
-    d_.write(at(row, column) - memory_.data(),
-             {at(row, column), static_cast<std::size_t>(d_.type->bits / 8)});
-  }
-  ref::Verdict validate() const {
-    return ref::validate(gemm_, {{.data = memory_.data(), .touched = {{0, memory_.size()}}}},
-                         ref::whole_output(gemm_));
-  }
-
-  ref::DataKind kind;
-
- private:
-  ref::Tensor a_;
-  ref::Tensor b_;
-  ref::Tensor d_;
-  ref::Gemm gemm_;
-  std::vector<std::byte> memory_;
-};
-
 bool mentions(const ref::Verdict& verdict, const std::string& words) {
   return describe_failure(verdict).find(words) != std::string::npos;
 }
 
-TEST_CASE("one dropped k at K = 4096 fails, and the whole sum passes") {
-  for (const auto& [compute, output] :
-       {std::pair("f32", "f32"), {"f32", "f16"}, {"f32", "bf16"}, {"f16", "f16"}, {"bf16", "bf16"}}) {
-    HostGemm gemm(20, 6, 4096, compute, output);
-    INFO(std::string(compute) << " sums, " << std::string(output) << " output");
-    gemm.compute();
-    CHECK(gemm.validate().passed());
-    for (const Index dropped : {0, 1777, 4095}) {
-      gemm.compute(dropped);
-      CHECK_FALSE(gemm.validate().passed());
-    }
+void expect_cause(const HostProblem& problem, const HostKernel& kernel, const std::string& words) {
+  const ref::Verdict verdict = verdict_on(problem, kernel);
+  INFO(describe_failure(verdict));
+  CHECK_FALSE(verdict.passed());
+  CHECK(verdict.mismatches() > 0);
+  CHECK(verdict.cause.find(words) != std::string::npos);
+}
+
+TEST_CASE("a failure names its likely cause") {
+  for (const char* output : {"f32", "f16"}) {
+    const HostProblem problem{16, 16, 3000, "f32", output};
+    expect_cause(problem, {.sums = "f16"}, "those of an f16 sum");
+    expect_cause(problem, {.sums = "bf16", .block = 16}, "those of a bf16 sum");
+    expect_cause(problem, {.sums = "f16", .block = 7}, "those of an f16 sum");
+    expect_cause(problem, {.partials = "f16", .splits = 4}, "partial sums in f16");
+    expect_cause(problem, {.inputs = "bf16"}, "the inputs are rounded to bf16");
+    expect_cause(problem, {.dropped_k = 1777}, "the product at k = 1777 is missing");
+    expect_cause(problem, {.dropped_k = 1777, .dropping_element = 9}, "the size of one product");
+    expect_cause(problem, {.stores_zeros = true}, "stored 0");
+  }
+  expect_cause({16, 16, 300, "bf16", "bf16"}, {.rounding = ref::Rounding::toward_zero}, "truncated");
+  expect_cause({.m = 16, .n = 16, .k = 300, .output = "f16", .rounding = ref::Rounding::toward_zero},
+               {.rounding = ref::Rounding::nearest}, "rounded to nearest");
+}
+
+TEST_CASE("saturation must be declared, and must then happen") {
+  for (const Index k : {40, 65536}) {
+    HostProblem problem{8, 8, k, "i8", "i8", "i32"};
+    CHECK(verdict_on(problem, {}).passed());
+    expect_cause(problem, {.saturates = true}, "declare `saturate: true`");
+    problem.saturates = true;
+    CHECK(verdict_on(problem, {}).passed());
+    expect_cause(problem, {.saturates = false}, "do not saturate");
+    CHECK_FALSE(verdict_on(problem, {.dropped_k = k / 3, .dropping_element = 11}).passed());
+  }
+  for (const char* type : {"fp8", "f16"}) {
+    const HostProblem problem{.m = 32, .n = 32, .k = 100, .input = type, .output = type, .saturates = true};
+    CHECK(verdict_on(problem, {}).passed());
+    CHECK_FALSE(verdict_on(problem, {.saturates = false}).passed());
   }
 }
 
-TEST_CASE("one dropped k at K = 4096 fails on random data too") {
-  HostGemm gemm(16, 16, 4096, "f32", "f32", ref::DataKind::random);
-  gemm.compute();
-  CHECK(gemm.validate().max_error < 0.1);
-  gemm.compute(2000);
-  CHECK(gemm.validate().wrong > 0);
+TEST_CASE("integer sums may not pass through f32") {
+  CHECK_FALSE(verdict_on({8, 8, 4096, "i8", "i32", "i32"}, {.sums = "f32"}).passed());
 }
 
-TEST_CASE("data is random where its bound shows a dropped product, and else integer") {
-  CHECK(HostGemm(4, 4, 1024, "f32", "f16").kind == ref::DataKind::random);
-  CHECK(HostGemm(4, 4, 8192, "f32", "f32").kind == ref::DataKind::integer);
-  CHECK(HostGemm(4, 4, 256, "f16", "f16").kind == ref::DataKind::integer);
+TEST_CASE("integer data is needed only where random data cannot tell") {
+  const auto needs_it = [](const HostProblem& problem) {
+    return ref::needs_integer_data(HostGemm(problem, ref::DataKind::random).gemm());
+  };
+  CHECK_FALSE(needs_it({4, 4, 65536, "bf16", "bf16"}));
+  CHECK_FALSE(needs_it({4, 4, 65536, "fp8", "fp8"}));
+  CHECK(needs_it({4, 4, 1 << 20, "f32", "f32"}));
+  CHECK(needs_it({4, 4, 256, "f16", "f16", "f16"}));
 }
 
 TEST_CASE("a wrong result is located") {
-  HostGemm gemm(40, 24, 32, "f32", "f32");
+  HostGemm gemm({40, 24, 32}, ref::DataKind::random);
   gemm.compute();
   REQUIRE(gemm.validate().passed());
   SUBCASE("two swapped rows") {
@@ -125,7 +95,7 @@ TEST_CASE("a wrong result is located") {
 }
 
 TEST_CASE("on integer data the last bit counts") {
-  HostGemm gemm(4, 4, 33, "f32", "f32", ref::DataKind::integer);
+  HostGemm gemm({4, 4, 33}, ref::DataKind::integer);
   gemm.compute();
   REQUIRE(gemm.validate().max_error == 0);
   *gemm.at(1, 1) ^= std::byte{1};

@@ -1,9 +1,6 @@
 // Whole GEMMs with the hardware's rounding: validation's bound must hold, and must still be able to fail.
 #include <fmt/format.h>
 
-#include <cmath>
-
-#include "host_ref/validate.h"
 #include "sim/launch/npy.h"
 #include "tests/support/support.h"
 
@@ -26,32 +23,12 @@ TEST_CASE("the bound holds on every target that has a model, for random and inte
   }
 }
 
-TEST_CASE("gfx1100 does not sum integers exactly, and the bound leaves no room for a dropped product") {
-  const Outcome outcome = run_exactly("--target gfx1100 --type f16 --out-type f32 -m 32 -n 32 -k 8192");
+TEST_CASE("gfx1100 does not sum integers exactly, so IEEE sums are tried too") {
+  const Outcome outcome =
+      run_exactly("--target gfx1100 --type f16 --out-type f32 -m 32 -n 32 -k 8192 --data integer");
   expect(outcome, 0);
   CHECK(outcome.number("/validation/max_error") > 0);
-  CHECK(outcome.number("/validation/max_error") < 0.01);
-
-  const auto tensor = [](const std::string& type, ref::Coordinates shape) {
-    return ref::Tensor{type, &ref::element(type), ref::Layout::strided(shape, true, shape[ref::kColumn]),
-                       ref::constant_values(3)};
-  };
-  ref::Tensor a = tensor("f16", {1, 1, 8192});
-  ref::Tensor b = tensor("f16", {1, 8192, 1});
-  ref::Tensor d = tensor("f32", {1, 1, 1});
-  const ref::Gemm gemm{.m = 1,
-                       .n = 1,
-                       .k = 8192,
-                       .a = {&a},
-                       .b = {&b},
-                       .d = &d,
-                       .compute = d.type,
-                       .exact_sums = true,
-                       .matrix_cores = ref::MatrixCores{.inexact_integer_sums = true}};
-  ref::Bounded expected;
-  ref::Reference(gemm, {0, 0, 0, 1, 1}).expect_row(0, 0, &expected);
-  CHECK(expected.value == 9 * 8192);
-  CHECK(expected.error < 0.5);
+  CHECK(outcome.at("/further_runs") == R"(["--numerics fast"])");
 }
 
 TEST_CASE("the bound holds for denormal inputs, which flush or push other products out") {
@@ -60,7 +37,8 @@ TEST_CASE("the bound holds for denormal inputs, which flush or push other produc
     write_npy(folder / name, ref::by_position(value_at), {1, 32, 32}, 2, ref::element("f16"));
     return folder / name;
   };
-  const std::string a = save("a.npy", [](const ref::Coordinates& /*at*/, int /*part*/) { return 0x1p-24; });
+  const std::string a = save(
+      "a.npy", [](const ref::Coordinates& at, int /*part*/) { return at[ref::kColumn] == 31 ? 1 : 0x1p-24; });
   const std::string b = save("b.npy", [](const ref::Coordinates& at, int /*part*/) {
     return at[ref::kRow] % 8 == 0 ? 1024.0 : 1 + static_cast<f64>(at[ref::kColumn]) / 1024;
   });
