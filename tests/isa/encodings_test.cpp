@@ -85,7 +85,8 @@ TEST_CASE("the table of encodings finds the opcode of every instruction") {
     for (u32 attempt = 0; attempt < 8000; ++attempt) {
       // Encodings with two words start with two set bits, and most want many clear ones.
       Code code{};
-      for (u32& word : code) word = low_word(attempt % 2 == 0 ? random() : random() & random());
+      for (u32& word : code) word = low_word(random());
+      for (u32& word : code) word &= attempt % 2 == 0 ? ~0U : low_word(random());
       if (attempt % 8 != 0) code[0] = 0xc0000000 | (low_word(random()) & 0x3fffc000) | field(code[0], 0, 14);
       const auto found = disassembler.disassemble(bytes_of_code(code));
       // LLVM also takes GCN 5's v_fma_mix on RDNA, which has no such encoding.
