@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sim/engine/dispatch.h"
-#include "sim/launch/problem.h"
+#include "sim/launch/awkward_problems.h"
 #include "sim/launch/tile_map.h"
 #include "sim/text.h"
 
@@ -81,6 +81,17 @@ Built build(const Request& request, bool is_candidate) {
     built.has_tile_map = built.has_tile_map || (selection.gemm && tile_of(selection, launch));
   }
   return built;
+}
+
+void build_awkward_problems(const Request& request) {
+  Setup setup(request);
+  for (const Request& awkward : awkward_problems(setup)) {
+    try {
+      select(awkward);
+    } catch (const std::runtime_error&) {
+      continue;  // the run passes over it too
+    }
+  }
 }
 
 }  // namespace gfxsim::sweep

@@ -21,4 +21,7 @@ void require_fitting_launch(const Request& request);
 /// `is_candidate`, one choice of parameters among several, and otherwise an `InputError`.
 Built build(const Request& request, bool is_candidate);
 
+/// They may run other code, which a journal must know of before it takes a result for unchanged.
+void build_awkward_problems(const Request& request);
+
 }  // namespace gfxsim::sweep

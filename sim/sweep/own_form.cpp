@@ -283,6 +283,7 @@ class Reader {
     for (const Product& product : problems_) {
       for (u64 index = 0; index < static_cast<u64>(product.size()); ++index) {
         Request& problem = problems.emplace_back();
+        problem.default_size = largest_validated_.empty();
         for (const auto& [key, value] : product[index]) set_problem_key(problem, key, value);
       }
     }

@@ -62,6 +62,7 @@ void check_case_count(f64 count, const fs::path& file) {
 std::span<const std::string_view> problem_keys() { return kProblemKeys; }
 
 void set_problem_key(Request& request, std::string_view key, const std::string& value) {
+  if (key == "m" || key == "n" || key == "k" || key.starts_with("ld")) request.default_size = false;
   if (key == "m" || key == "n" || key == "k") {
     (key == "m" ? request.m : key == "n" ? request.n : request.k) = parse_integer(value, 0, kLargestSize);
   } else if (key == "batch") {
@@ -70,6 +71,7 @@ void set_problem_key(Request& request, std::string_view key, const std::string& 
     request.leading[key.back()] = parse_integer(value, 0, kLargestSize);
   } else if (key == "alpha" || key == "beta") {
     (key == "alpha" ? request.alpha : request.beta) = parse_scalar(lower_case(value));
+    (key == "alpha" ? request.given_alpha : request.given_beta) = true;
   } else if (key == "type" || key == "out-type") {
     (key == "type" ? request.type : request.out_type) = DataType::parse(value);
   } else if (key == "trans") {

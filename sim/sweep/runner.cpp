@@ -56,7 +56,10 @@ std::vector<std::string> command_for(const Request& request, const std::vector<s
   add("--kernel", request.kernel);
   add("--target", request.target ? request.target->text() : "");
   for (const auto& [option, size] : {std::pair("-m", request.m), {"-n", request.n}, {"-k", request.k}})
-    add(option, std::to_string(size));
+    add(option, request.default_size ? "" : std::to_string(size));
+  // Awkward problems vary a scalar unless it is given.
+  add("--alpha", request.default_size && request.given_alpha && request.alpha == 1.0 ? "1" : "");
+  add("--beta", request.default_size && request.given_beta && request.beta == 0.0 ? "0" : "");
   for (const auto& [key, value] : problem_options(request))
     words.push_back(fmt::format("--{}={}", key, value));
   for (const auto& [name, value] : request.settings) add("--set", name + "=" + value);
@@ -140,6 +143,7 @@ class CaseRun {
   const Result* execute() {
     const FilesRead files;
     choose_runs();
+    if (validated_.default_size) build_awkward_problems(validated_);
     const std::string key = key_with(files.digest());
     if (const Result* earlier = options_.journal != nullptr ? options_.journal->find(key) : nullptr)
       return earlier;
@@ -163,6 +167,7 @@ class CaseRun {
     if (!built_.has_tile_map || options_.workgroups == "all") return;
     if (is_large(validated_) && validated_.workgroups.empty()) validated_.workgroups = kSampledWorkgroups;
     if (!options_.workgroups.empty()) validated_.workgroups = options_.workgroups;
+    if (!validated_.workgroups.empty()) validated_.default_size = false;
   }
 
   bool is_candidate() const { return !planned_.params.empty(); }

@@ -146,6 +146,21 @@ TEST_CASE("a smaller problem does not stand in for one that runs other code") {
         Strings{"pass", "fail"});
 }
 
+TEST_CASE("a case that is given no size runs awkward problems too, and its journal knows their code") {
+  const Project project;
+  const Folder& folder = project.folder;
+  folder.write("gemm.yaml", read_file(folder / "gemm.yaml") + "cases: [{when: m != 256, code: edges.hip}]\n");
+  folder.write("edges.hip", kSource);
+  const std::string options = "--no-time --journal " + folder / "journal";
+  expect(project.sweep("", options), 0);
+  folder.write("edges.hip", replaced(kSource, "* lda", "* ldb"));
+  const Outcome outcome = project.sweep("", options);
+  expect(outcome, 1);
+  expect(repeat_case(outcome, 0), 1, {"awkward problem"});
+  expect(project.sweep("", options + " -k 256"), 0);
+  expect(project.sweep("m: 256", options), 0);
+}
+
 TEST_CASE("a case that nothing validates has no rank, and does not win") {
   const Project project;
   project.folder.write("idle.hip", "extern \"C\" __global__ void idle() {}");
