@@ -7,6 +7,7 @@
 
 #include "sim/code/source_lines.h"
 #include "sim/report/timing_summary.h"
+#include "sim/timing/arithmetic.h"
 
 namespace gfxsim {
 namespace {
@@ -14,36 +15,6 @@ namespace {
 using timing::Prediction;
 
 constexpr std::size_t kHottest = 10;
-
-struct Arithmetic {
-  f64 flops = 0;  // of the average workgroup
-  f64 flops_per_cycle = 0;
-};
-
-/// By mnemonic.
-std::map<std::string, Arithmetic> count_arithmetic(const timing::Recording& recording,
-                                                   const timing::Device& device) {
-  std::vector<f64> visits(recording.blocks.size());
-  for (const timing::WorkgroupTrace& workgroup : recording.workgroups) {
-    for (const timing::WaveTrace& wave : workgroup.waves) {
-      for (const timing::Run& run : wave.runs) {
-        for (const u32 block : run.blocks) visits[block] += workgroup.share * static_cast<f64>(run.repeats);
-      }
-    }
-  }
-  std::map<std::string, Arithmetic> counts;
-  for (u32 block = 0; block < visits.size(); ++block) {
-    for (const timing::Operation& operation : recording.operations_of(block)) {
-      if (operation.flops == 0) continue;
-      const std::string& text = recording.texts[&operation - recording.operations.data()];
-      Arithmetic& count = counts[text.substr(0, text.find(' '))];
-      count.flops += operation.flops * visits[block];
-      count.flops_per_cycle =
-          std::max(count.flops_per_cycle, operation.flops / timing::pipe_cycles(operation, device));
-    }
-  }
-  return counts;
-}
 
 std::vector<InstructionTime> time_instructions(const timing::Recording& recording,
                                                const timing::Replay& replay, f64 all_cycles) {
@@ -184,16 +155,10 @@ TimingSummary::TimingSummary(const Prediction& prediction)
       object(*prediction.objects[prediction.main_launch()]),
       wave_cycles(std::reduce(launch.replay.causes.begin(), launch.replay.causes.end())),
       instructions(time_instructions(recording, launch.replay, wave_cycles)) {
-  const timing::Device& device = prediction.device;
-  f64 most = 0;
-  for (const auto& [mnemonic, count] : count_arithmetic(recording, device)) {
-    flops += count.flops * static_cast<f64>(recording.grid);
-    if (count.flops <= most) continue;
-    most = count.flops;
-    peak_instruction = mnemonic;
-    peak_tflops = count.flops_per_cycle * timing::kSimds * device.processors() * device.clock_mhz / 1e6;
-  }
-  if (!prediction.problem.empty()) flops = prediction.flops;
+  flops = prediction.problem.empty() ? timing::flops_of(recording) : prediction.flops;
+  const timing::Peak peak = timing::peak_of(prediction.work, flops, prediction.device);
+  peak_tflops = peak.tflops;
+  peak_instruction = peak.instruction;
   if (prediction.estimate.us != 0) tflops = flops / prediction.estimate.us / 1e6;
   for (const timing::LaunchEstimate& each : prediction.estimate.launches) memory_bytes += each.memory_bytes;
 }

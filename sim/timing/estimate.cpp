@@ -49,28 +49,34 @@ class LaunchModel {
           std::min((buffer.loaded * buffer.distinct_on_chiplet + buffer.stored) * on_chiplet_,
                    static_cast<f64>(buffer.size));
     }
+    count_bytes();
   }
 
   /// Work draws power, which lowers the clock; and a lower clock hides more of memory's latency.
   LaunchEstimate estimate() const {
     LaunchEstimate fast = at_clock(device_.clock_mhz);
-    const f64 matrix_cycles = fast.utilisation[static_cast<std::size_t>(Resource::matrix)] * fast.cycles;
+    const f64 matrix_cycles = fast.utilisation[index_of(Resource::matrix)] * fast.cycles;
     const f64 traffic_cycles = mean_bytes_ * grid_ / device_.compute_units / device_.l1_bytes_per_cycle;
     const f64 active_cycles = std::lerp(matrix_cycles, traffic_cycles, device_.traffic_power_share);
     const f64 lowest = allowed_clock(active_cycles / fast.us);
     if (lowest >= device_.clock_mhz) return finish(std::move(fast));
     LaunchEstimate slow = at_clock(lowest);
-    // Between two clocks, the time is close to linear in the period.
-    const auto time_at = [&, slow_us = slow.us](f64 mhz) {
-      return std::lerp(fast.us, slow_us, (device_.clock_mhz / mhz - 1) / (device_.clock_mhz / lowest - 1));
+    // Between two clocks, the time is close to linear in the period, and each unit's busy time is exactly so.
+    const auto between = [&](f64 fast_us, f64 slow_us, f64 mhz) {
+      return std::lerp(fast_us, slow_us, (device_.clock_mhz / mhz - 1) / (device_.clock_mhz / lowest - 1));
     };
     constexpr int kSteps = 24;
     f64 mhz = lowest;
-    for (int step = 0; step < kSteps; ++step) mhz = allowed_clock(active_cycles / time_at(mhz));
-    slow.us = time_at(mhz);
+    for (int step = 0; step < kSteps; ++step)
+      mhz = std::max(allowed_clock(active_cycles / between(fast.us, slow.us, mhz)), lowest);
+    const f64 us = between(fast.us, slow.us, mhz);
+    for (std::size_t resource = 0; resource < kResources; ++resource) {
+      f64& share = slow.utilisation[resource];
+      share = between(fast.utilisation[resource] * fast.us, share * slow.us, mhz) / us;
+    }
+    slow.us = us;
     slow.clock_mhz = mhz;
-    for (f64& share : slow.utilisation) share = std::min(share * slow.cycles / (slow.us * mhz), 1.0);
-    slow.cycles = slow.us * mhz;
+    slow.cycles = us * mhz;
     return finish(std::move(slow));
   }
 
@@ -133,10 +139,14 @@ class LaunchModel {
     return around;
   }
 
-  /// `count` workgroups start together. `first` is null for the first round.
-  Round run_round(f64 mhz, u64 count, const Round* first, bool refills = false) const {
+  /// `count` workgroups start together, in each of `times` rounds. `first` is null for the first round.
+  Round run_round(f64 mhz, u64 count, u64 times, const Round* first, bool refills = false) const {
     const bool first_round = first == nullptr;
-    const ReplayOptions options{first_round && conditions_.replay.detailed, conditions_.replay.whole};
+    ReplayOptions options = conditions_.replay;
+    options.detailed &= first_round;
+    // However little a round weighs, its stalls are reported, and it shapes the later ones.
+    constexpr f64 kLeastWeight = 0.1;
+    const f64 rounds = std::ceil(grid_ / static_cast<f64>(slots_));
     const auto resident = low_word((count + device_.processors() - 1) / device_.processors());
     std::vector<Replay> replays;
     for (const WorkgroupTrace& kind : recording_.workgroups) {
@@ -146,11 +156,12 @@ class LaunchModel {
       // After the first round processors drift apart, so a burst of stores has fewer rivals, unless memory is
       // busy all the time.
       if (!first_round)
-        around.store_cycles *=
-            std::clamp(first->busy[static_cast<std::size_t>(Resource::memory)] / first->mean_cycles,
-                       device_.writing_together, 1.0);
+        around.store_cycles *= std::clamp(first->busy[index_of(Resource::memory)] / first->mean_cycles,
+                                          device_.writing_together, 1.0);
       around.resident = resident;
       around.refills = refills;
+      // The slowest kind ends the last round, however rare it is.
+      options.weight = std::max({kind.share * static_cast<f64>(times) / rounds, 1 / rounds, kLeastWeight});
       replays.push_back(replay(recording_, kind, device_, around, options));
     }
     Round round;
@@ -181,23 +192,35 @@ class LaunchModel {
     const u64 later_rounds = (recording_.grid - first_count) / slots_;
     const u64 left_over = (recording_.grid - first_count) % slots_;
 
-    Round first = run_round(mhz, first_count, nullptr);
-    f64 cycles = first.mean_cycles;
+    f64 cycles = 0;
+    std::array<f64, kResources> busy{};
+    const auto add = [&](const Round& round, u64 times) {
+      cycles += static_cast<f64>(times) * round.mean_cycles;
+      for (std::size_t resource = 0; resource < kResources; ++resource)
+        busy[resource] += static_cast<f64>(times) * round.busy[resource];
+    };
+    Round first = run_round(mhz, first_count, 1, nullptr);
+    add(first, 1);
     f64 straggling = first.cycles - first.mean_cycles;
     // With several workgroups on a processor, one's end overlaps another's work.
     const bool overlaps = recording_.occupancy.workgroups > 1;
-    if (later_rounds != 0)
-      cycles += static_cast<f64>(later_rounds) * run_round(mhz, slots_, &first, overlaps).mean_cycles;
+    if (later_rounds != 0) add(run_round(mhz, slots_, later_rounds, &first, overlaps), later_rounds);
     if (left_over != 0) {
-      const Round last = run_round(mhz, left_over, &first);
-      cycles += last.mean_cycles;
+      const Round last = run_round(mhz, left_over, 1, &first);
+      add(last, 1);
       straggling = last.cycles - last.mean_cycles;
     }
-    LaunchEstimate result{.cycles = cycles + straggling + device_.launch_us * mhz, .clock_mhz = mhz};
+    // A processor that has few rivals is given more than its share of a level. Not all can be at once.
+    busy[index_of(Resource::llc)] = llc_bytes_ * mhz / (device_.llc_gbps * 1e3);
+    busy[index_of(Resource::memory)] = memory_bytes_ * mhz / (device_.memory_gbps * 1e3);
+    const f64 l2_cycles = l2_bytes_ / (device_.l2_bytes_per_cycle * device_.chiplets);
+    cycles = std::max(
+        {cycles + straggling, l2_cycles, busy[index_of(Resource::llc)], busy[index_of(Resource::memory)]});
+
+    LaunchEstimate result{.cycles = cycles + device_.launch_us * mhz, .clock_mhz = mhz};
     result.us = result.cycles / mhz;
     for (std::size_t resource = 0; resource < kResources; ++resource)
-      result.utilisation[resource] =
-          first.busy[resource] * grid_ / static_cast<f64>(first_count) / result.cycles;
+      result.utilisation[resource] = busy[resource] / result.cycles;
     result.replay = std::move(first.slowest);
     result.replayed_kind = first.slowest_kind;
     result.replayed_workgroups = low_word((first_count + device_.processors() - 1) / device_.processors());
@@ -216,26 +239,24 @@ class LaunchModel {
     return replayed.causes[static_cast<std::size_t>(Cause::issuing)] > all / 2 ? "issue" : "latency";
   }
 
-  LaunchEstimate finish(LaunchEstimate result) const {
-    result.rounds = grid_ / static_cast<f64>(slots_);
+  void count_bytes() {
     const f64 first = std::min(grid_, static_cast<f64>(slots_));
     for (const BufferUse& buffer : recording_.buffers) {
       const f64 written = (buffer.stored + buffer.updated) * grid_;
       const Shares cold = shares_of(buffer, true);
       const Shares warm = shares_of(buffer, false);
-      result.l2_bytes += buffer.loaded * grid_ + written;
-      result.llc_bytes +=
-          buffer.loaded * (cold.beyond_l2 * first + warm.beyond_l2 * (grid_ - first)) + written;
-      result.memory_bytes += buffer.loaded * (cold.from_memory * first + warm.from_memory * (grid_ - first)) +
-                             std::min(written, static_cast<f64>(buffer.size));
+      l2_bytes_ += buffer.loaded * grid_ + written;
+      llc_bytes_ += buffer.loaded * (cold.beyond_l2 * first + warm.beyond_l2 * (grid_ - first)) + written;
+      memory_bytes_ += buffer.loaded * (cold.from_memory * first + warm.from_memory * (grid_ - first)) +
+                       std::min(written, static_cast<f64>(buffer.size));
     }
-    const auto bandwidth_share = [&](f64 bytes, f64 gbps) {
-      return std::min(bytes / (gbps * 1e3 * result.us), 1.0);
-    };
-    result.utilisation[static_cast<std::size_t>(Resource::llc)] =
-        bandwidth_share(result.llc_bytes, device_.llc_gbps);
-    result.utilisation[static_cast<std::size_t>(Resource::memory)] =
-        bandwidth_share(result.memory_bytes, device_.memory_gbps);
+  }
+
+  LaunchEstimate finish(LaunchEstimate result) const {
+    result.rounds = grid_ / static_cast<f64>(slots_);
+    result.l2_bytes = l2_bytes_;
+    result.llc_bytes = llc_bytes_;
+    result.memory_bytes = memory_bytes_;
     result.bound = bound_of(result);
     return result;
   }
@@ -249,6 +270,10 @@ class LaunchModel {
   f64 footprint_ = 0;          // the distinct bytes of the whole grid
   f64 chiplet_footprint_ = 0;  // of one round on one chiplet
   f64 mean_bytes_ = 0;         // of a workgroup
+  // What the whole grid reads and writes at each level.
+  f64 l2_bytes_ = 0;
+  f64 llc_bytes_ = 0;
+  f64 memory_bytes_ = 0;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "isa_models/matrix/rates.h"
 #include "sim/text.h"
+#include "sim/timing/taint.h"
 
 namespace gfxsim::timing {
 namespace {
@@ -139,28 +140,6 @@ Operation describe(const Instruction& instruction, const isa::KernelShape& shape
   return operation;
 }
 
-/// The registers whose values come from vector loads.
-class Taint {
- public:
-  /// Returns whether the instruction reads one.
-  bool pass_through(const Instruction& instruction) {
-    const bool reached = std::ranges::any_of(instruction.reads, [&](const isa::RegisterRange& range) {
-      return std::ranges::any_of(std::span(marked_).subspan(place(range), range.count), std::identity());
-    });
-    for (const isa::RegisterRange& range : instruction.writes)
-      std::ranges::fill(std::span(marked_).subspan(place(range), range.count),
-                        reached || moves_data(instruction));
-    return reached;
-  }
-
- private:
-  static std::size_t place(const isa::RegisterRange& range) {
-    return range.first + (range.vector ? isa::slot::kCount : 0);
-  }
-
-  std::array<bool, isa::slot::kCount + kMostVgprs> marked_{};
-};
-
 }  // namespace
 
 ListedBlock& Listing::list(const Block& block) {
@@ -194,7 +173,7 @@ void Listing::examine_loop(std::span<const u32> stream) {
   bool steers = false;
   for (const u32 index : stream.subspan(first)) {
     for (const Instruction& instruction : blocks_[index].block->instructions)
-      steers |= taint.pass_through(instruction) && instruction.pipe == Pipe::control;
+      steers |= taint.pass_through(instruction, moves_data(instruction));
   }
   for (const u32 index : stream.subspan(first))
     blocks_[index].data_steers = steers || blocks_[index].data_steers == true;

@@ -18,6 +18,7 @@ struct ListedBlock {
 
   bool uses_scratch = false;
   std::optional<bool> data_steers;
+  bool skipped = false;  // some visit ran only the bookkeeping
   /// The steps of all but its matrix, LDS and vector memory instructions.
   std::vector<isa::Step> bookkeeping;
   ListedBlock* successor = nullptr;  // the last that followed it
@@ -28,6 +29,7 @@ class Listing {
   Listing(const Program& program, Recording& recording) : program_(program), recording_(recording) {}
 
   ListedBlock& list(const Block& block);
+  const ListedBlock& operator[](u32 index) const { return blocks_[index]; }
   /// Whether data from vector loads decides a branch in the loop that a wave's stream of blocks ends in.
   bool data_steers(ListedBlock& last, std::span<const u32> stream) {
     if (!last.data_steers) examine_loop(stream);

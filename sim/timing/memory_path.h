@@ -6,7 +6,7 @@
 #include <cmath>
 #include <deque>
 
-#include "sim/timing/processor.h"
+#include "sim/timing/demand.h"
 
 namespace gfxsim::timing {
 
@@ -19,11 +19,10 @@ class MemoryPath {
     f64 done;
   };
 
-  MemoryPath(const Device& device, const Surroundings& surroundings, std::array<f64, kResources>& busy)
-      : device_(device), surroundings_(surroundings), busy_(busy) {}
+  MemoryPath(const Device& device, const Surroundings& surroundings)
+      : device_(device), surroundings_(surroundings) {}
 
   Times request(Kind kind, const Access& access, f64 lanes, f64 now) {
-    constexpr f64 kLanesPerCycle = 16;
     f64& queue_slot = starts_[requests_++ % starts_.size()];
     Times times{.accepted = std::max(now, queue_slot)};
     const f64 room = device_.in_flight_kib * 1024;
@@ -31,44 +30,44 @@ class MemoryPath {
     times.started = std::max(times.accepted, free_at(Resource::l1));
     if (kind == Kind::load) times.started = std::max(times.started, make_room(room - bytes));
     queue_slot = times.started;
-    times.addressed =
-        occupy(Resource::l1, times.started,
-               std::max(access.segments * 64 / device_.l1_bytes_per_cycle, lanes / kLanesPerCycle));
-    const Service& service =
-        access.buffer == kNoBuffer ? surroundings_.scratch : surroundings_.buffers[access.buffer];
-    f64 served = std::max(times.addressed, occupy(Resource::l2, times.started, bytes * service.l2));
+    const ResourceCycles cycles = path_cycles(kind, access, lanes, device_, surroundings_);
+    times.addressed = free_at(Resource::l1) = times.started + cycles[index_of(Resource::l1)];
+    f64 served = times.addressed;
+    for (const Resource level : {Resource::l2, Resource::llc, Resource::memory, Resource::atomics}) {
+      if (cycles[index_of(level)] == 0) continue;
+      if (free_at(level) < times.started) busy_since_[index_of(level)] = times.started;
+      free_at(level) = std::max(free_at(level), times.started) + cycles[index_of(level)];
+      served = std::max(served, free_at(level));
+    }
     if (kind == Kind::load) {
-      served = std::max({served, occupy(Resource::llc, times.started, bytes * service.llc),
-                         occupy(Resource::memory, times.started, bytes * service.memory)});
-      const f64 latency = std::lerp(device_.l1_latency_cycles, service.latency, access.misses);
+      const f64 latency =
+          std::lerp(device_.l1_latency_cycles, surroundings_.service_of(access).latency, access.misses);
       // A tensor load may be larger than the room for misses.
       last_load_ = times.done =
           std::max({last_load_, served + latency, times.started + latency * bytes / room});
       in_flight_.emplace_back(times.done, bytes);
       bytes_in_flight_ += bytes;
-    } else if (kind == Kind::atomic) {
-      times.done =
-          std::max(served, occupy(Resource::atomics, times.started, bytes * surroundings_.atomic_cycles)) +
-          surroundings_.atomic_latency;
     } else {
-      const f64 cycles = access.buffer == kNoBuffer ? 0 : bytes * surroundings_.store_cycles;
       times.done =
-          (cycles == 0 ? served : std::max(served, occupy(Resource::memory, times.started, cycles))) +
-          surroundings_.write_latency;
+          served + (kind == Kind::atomic ? surroundings_.atomic_latency : surroundings_.write_latency);
     }
     return times;
+  }
+
+  /// Since when some level has had work waiting, without a break.
+  f64 backlog_since(f64 now) const {
+    f64 since = now;
+    for (std::size_t level = 0; level < kResources; ++level) {
+      if (level != index_of(Resource::l1) && free_at_[level] > now)
+        since = std::min(since, busy_since_[level]);
+    }
+    return since;
   }
 
  private:
   static constexpr std::size_t kQueuedInstructions = 8;
 
-  f64& free_at(Resource resource) { return free_at_[static_cast<std::size_t>(resource)]; }
-
-  f64 occupy(Resource resource, f64 from, f64 cycles) {
-    if (cycles == 0) return from;
-    busy_[static_cast<std::size_t>(resource)] += cycles / device_.units_per_processor;
-    return free_at(resource) = std::max(free_at(resource), from) + cycles;
-  }
+  f64& free_at(Resource resource) { return free_at_[index_of(resource)]; }
 
   /// When no more than `bytes` are still in flight.
   f64 make_room(f64 bytes) {
@@ -89,8 +88,8 @@ class MemoryPath {
 
   const Device& device_;
   const Surroundings& surroundings_;
-  std::array<f64, kResources>& busy_;
-  std::array<f64, kResources> free_at_{};
+  ResourceCycles free_at_{};
+  ResourceCycles busy_since_{};
   std::array<f64, kQueuedInstructions> starts_{};
   std::size_t requests_ = 0;
   std::deque<std::pair<f64, f64>> in_flight_;  // when each load is done, and its bytes

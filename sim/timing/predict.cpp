@@ -81,6 +81,7 @@ Prediction predict(Setup& setup, const Device& device, const Conditions& conditi
                         setup.flops(),
                         setup.selection().assumed};
   RecordOptions options{.blank = fill_all_but_operands(setup.problem()), .whole = conditions.replay.whole};
+  if (setup.launches().size() == 1) options.flops = setup.flops();
   prediction.work.fills = zeroed_sizes(setup);
   for (const Launch& launch : setup.launches()) {
     const Dispatch dispatch(*launch.program, setup.memory(), launch.request);

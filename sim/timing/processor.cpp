@@ -1,10 +1,11 @@
 #include "sim/timing/processor.h"
 
+#include <cmath>
+#include <numeric>
 #include <utility>
 
-#include "sim/timing/loops.h"
 #include "sim/timing/memory_path.h"
-#include "sim/timing/processor_state.h"
+#include "sim/timing/steady_state.h"
 
 namespace gfxsim::timing {
 namespace {
@@ -13,102 +14,150 @@ constexpr std::size_t kMostEvents = 300'000;
 constexpr u32 kFetchBytes = 64;
 /// A wave goes on after an LDS instruction unless the LDS is further behind than this.
 constexpr f64 kLdsQueueCycles = 64;
-/// The index into `Run::dropped` that drops nothing.
-constexpr std::size_t kWhole = 2;
+/// No SIMD runs further ahead of the others, so that there are moments at which all can be looked at.
+constexpr f64 kSliceCycles = 512;
+
+bool is_affordable(const WorkgroupTrace& workgroup, const Surroundings& surroundings,
+                   const ReplayOptions& options) {
+  const u64 instructions = workgroup.instructions * surroundings.resident * (surroundings.refills ? 2 : 1);
+  return static_cast<f64>(instructions) <= options.affordable_instructions * options.weight;
+}
 
 template <bool Detailed>
 class Processor {
  public:
   Processor(const Recording& recording, const WorkgroupTrace& workgroup, const Device& device,
-            const Surroundings& surroundings, std::size_t length)
+            const Surroundings& surroundings, const ReplayOptions& options)
       : recording_(recording),
         workgroup_(workgroup),
         device_(device),
         surroundings_(surroundings),
-        length_(length),
+        whole_(options.whole),
         waves_(workgroup.waves.size() * surroundings.resident),
         groups_(surroundings.resident),
-        paths_{MemoryPath(device, surroundings, result_.busy),
-               MemoryPath(device, surroundings, result_.busy)},
+        paths_{MemoryPath(device, surroundings), MemoryPath(device, surroundings)},
+        demand_(recording, device, surroundings),
+        steady_state_(recording, waves_, demand_, options.weight,
+                      is_affordable(workgroup, surroundings, options)),
         fetched_(surroundings.cold ? recording.operations.size() : 0, kNever) {
     result_.first_issue.assign(recording.accesses, 0);
-    if (Detailed) result_.operations.resize(recording.operations.size());
-    for (std::size_t slot = 0; slot < waves_.size(); ++slot)
+    if (Detailed) count_executions();
+    for (u32 slot = 0; slot < waves_.size(); ++slot) {
       simds_[slot % kSimds].waves.push_back(&waves_[slot]);
+      const WaveTrace& trace = workgroup.waves[slot % workgroup.waves.size()];
+      for (const Run& run : trace.runs) demand_.add(slot, trace, run, run.repeats);
+    }
   }
 
   Replay run() {
-    for (std::size_t group = 0; group < groups_.size(); ++group) launch(group, 0);
-    while (!drained_) {
+    for (std::size_t group = 0; group < groups_.size(); ++group) launch(group, 0, 0);
+    while (ends_[1].size() != groups_.size()) {
       SimdState& simd = *std::ranges::min_element(simds_, {}, &SimdState::next);
       if (simd.next == kNever) break;
+      if (simd.next > slice_end_) begin_slice(simd.next);
       run_ahead(simd);
     }
-    result_.timeline_cycles = result_.cycles;
-    if (drained_)
-      result_.cycles *= static_cast<f64>(issued_by_one_ * groups_.size()) / static_cast<f64>(issued_);
+    if (surroundings_.refills) result_.cycles = sustained_round();
+    // A unit's last work may outlast its wave, and a stay may leave some of the work to the next.
+    result_.cycles = std::max(result_.cycles, demand_.least_cycles());
+    result_.busy = demand_.busy();
     return std::move(result_);
   }
 
  private:
-  /// Issues until it comes to an instruction that other SIMDs must catch up with first.
-  void run_ahead(SimdState& simd) {
-    simd.next = kNever;
-    f64 horizon = std::ranges::min_element(simds_, {}, &SimdState::next)->next;
-    while (simd.runnable != 0 && !drained_) {
-      WaveState* chosen = nullptr;
-      f64 time = kNever;
-      for (WaveState* wave : simd.waves) {
-        if (wave->ready > time || wave->ready == kNever) continue;
-        const f64 earliest = std::max(wave->ready, simd.free_for(wave->operation->kind));
-        if (earliest < time || (earliest == time && wave->rank < chosen->rank))
-          std::tie(chosen, time) = std::pair(wave, earliest);
-      }
-      const Kind kind = chosen->operation->kind;
-      // Another SIMD may also wake a wave of this one.
-      if (time > horizon && (kind >= Kind::barrier || simd.runnable != simd.waves.size())) {
-        simd.next = time;
-        return;
-      }
-      issue(simd, *chosen, time);
-      if (kind >= Kind::barrier && kind <= Kind::end) {
-        simd.next = kNever;
-        horizon = std::ranges::min_element(simds_, {}, &SimdState::next)->next;
+  void count_executions() {
+    result_.operations.resize(recording_.operations.size());
+    for (const WaveTrace& wave : workgroup_.waves) {
+      for (const Run& run : wave.runs) {
+        const auto passes = static_cast<f64>(run.repeats * groups_.size());
+        for (const u32 block : run.blocks) {
+          for (const Operation& operation : recording_.operations_of(block)) {
+            OperationCycles& counts = result_.operations[&operation - recording_.operations.data()];
+            counts.executions += passes;
+            if (operation.access != kNoAccess)
+              counts.conflicts += passes * wave.accesses[operation.access].conflict_cycles;
+          }
+        }
       }
     }
   }
 
-  u32 index_of(const WaveState& wave) const {
+  /// Every instruction before `now` has been issued, and none after it.
+  void begin_slice(f64 now) {
+    slice_end_ = now + kSliceCycles;
+    if (whole_) return;
+    if (std::exchange(run_ended_, false)) steady_state_.restart(issued_);
+    if (!steady_state_.wants_sample(issued_)) return;
+    // A stall is otherwise counted only when it ends, and a starved wave's may last for the whole stretch.
+    for (WaveState& wave : waves_) {
+      if (wave.parked_since) {
+        wave.ready = *wave.parked_since;
+        yield(wave, now, Cause::barrier);
+        wave.parked_since = std::exchange(wave.ready, kNever);
+      } else if (wave.ready < now) {
+        yield(wave, now, simds_[wave.slot % kSimds].blame(wave));
+      }
+    }
+    steady_state_.sample(now, issued_, std::min(paths_[0].backlog_since(now), paths_[1].backlog_since(now)),
+                         result_);
+  }
+
+  /// Until when no other SIMD has a turn. Of two that are ready at once, the first goes first.
+  f64 horizon_of(const SimdState& simd) const {
+    const SimdState& other = *std::ranges::min_element(simds_, {}, &SimdState::next);
+    return &other < &simd ? std::nextafter(other.next, 0.0) : other.next;
+  }
+
+  /// Issues until it comes to an instruction that other SIMDs must catch up with first.
+  void run_ahead(SimdState& simd) {
+    simd.next = kNever;
+    f64 horizon = horizon_of(simd);
+    while (simd.runnable != 0) {
+      WaveState& chosen = simd.choose();
+      const f64 time = std::max(chosen.ready, simd.free_at(chosen.port));
+      const Kind kind = chosen.operation->kind;
+      // Another SIMD may also wake a wave of this one.
+      if (time > slice_end_ ||
+          (time > horizon && (kind >= Kind::barrier || simd.runnable != simd.waves.size()))) {
+        simd.next = time;
+        return;
+      }
+      issue(simd, chosen, time);
+      if (kind >= Kind::barrier && kind <= Kind::end) {
+        simd.next = kNever;
+        horizon = horizon_of(simd);
+      }
+    }
+  }
+
+  u32 operation_of(const WaveState& wave) const {
     return static_cast<u32>(wave.operation - recording_.operations.data());
   }
   std::size_t group_of(const WaveState& wave) const { return wave.slot / workgroup_.waves.size(); }
   std::span<WaveState> members(std::size_t group) {
     return std::span(waves_).subspan(group * workgroup_.waves.size(), workgroup_.waves.size());
   }
-  u16 unit_of(const WaveState& wave) const {
-    return static_cast<u16>(wave.slot % kSimds * device_.units_per_processor / kSimds);
-  }
+  u16 unit_of(const WaveState& wave) const { return compute_unit_of(wave.slot, device_); }
 
   void log(const WaveState& wave, u16 track, std::variant<Cause, Resource> what, f64 start, f64 end) {
     if (Detailed && result_.timeline.size() < kMostEvents)
-      result_.timeline.push_back({start, end, index_of(wave), track, what});
+      result_.timeline.push_back({start, end, operation_of(wave), track, what});
   }
 
   void hold(WaveState& wave, f64 until, Cause cause) {
     if (until <= wave.ready) return;
     result_.causes[static_cast<std::size_t>(cause)] += until - wave.ready;
     if constexpr (Detailed) {
-      result_.operations[index_of(wave)].causes[static_cast<std::size_t>(cause)] += until - wave.ready;
+      result_.operations[operation_of(wave)].causes[static_cast<std::size_t>(cause)] += until - wave.ready;
       log(wave, wave.slot, cause, wave.ready, until);
     }
     wave.ready = until;
   }
 
-  void use(const WaveState& wave, Resource resource, f64 start, f64 cycles) {
-    const bool in_simd = resource != Resource::lds;
-    result_.busy[static_cast<std::size_t>(resource)] +=
-        cycles / (in_simd ? kSimds : device_.units_per_processor);
-    log(wave, in_simd ? wave.slot % kSimds : unit_of(wave), resource, start, start + cycles);
+  /// Holds the wave because of others.
+  void yield(WaveState& wave, f64 until, Cause cause) {
+    wave.progress.yielded += std::max(until - wave.ready, 0.0);
+    hold(wave, until, cause);
   }
 
   void wake(WaveState& wave) {
@@ -117,18 +166,38 @@ class Processor {
     simd.next = std::min(simd.next, wave.ready);
   }
 
-  void launch(std::size_t group, f64 time) {
-    if (launched_ == groups_.size() * (surroundings_.refills ? 2 : 1)) {
-      drained_ = surroundings_.refills;
-      return;
-    }
-    groups_[group] = {.live = low_word(workgroup_.waves.size())};
+  /// By Little's law, a round of a processor that stays full takes as long as a workgroup stays in it.
+  f64 sustained_round() const {
+    const auto mean = [](const std::vector<f64>& times) {
+      return std::reduce(times.begin(), times.end()) / static_cast<f64>(times.size());
+    };
+    // The first workgroups all start at once, so they are a fair sample only as far as they also end
+    // together. A second sample is worth having, because waves can keep to a slow or a fast pattern for a
+    // whole stay.
+    constexpr f64 kWidestSpread = 0.15;
+    const f64 first = std::ranges::max(ends_[0]);
+    const f64 spread = 1 - mean(ends_[0]) / first;
+    return std::lerp(mean(ends_[1]) - mean(ends_[0]), first, std::max(1 - spread / kWidestSpread, 0.0) / 2);
+  }
+
+  void refill(std::size_t group) {
+    const GroupState ended = groups_[group];
+    if (ended.generation < ends_.size())
+      ends_[ended.generation].push_back(ended.finished + result_.skipped_cycles);
+    if (ended.generation + 1 < kMostGenerations) launch(group, ended.finished, ended.generation + 1);
+  }
+
+  void launch(std::size_t group, f64 time, u32 generation) {
+    groups_[group] = {.live = low_word(workgroup_.waves.size()), .generation = generation};
     for (std::size_t index = 0; index < workgroup_.waves.size(); ++index) {
       WaveState& wave = members(group)[index];
+      const auto slot = static_cast<u16>(&wave - waves_.data());
+      const u32 age = low_word(launched_ * workgroup_.waves.size() + index);
       wave = {.ready = time + device_.workgroup_start_cycles,
-              .rank = u64{3} << 32 | (launched_ * workgroup_.waves.size() + index),
+              .rank = 3 << kPriorityShift | age << kPlaceBits | slot / kSimds,
               .trace = &workgroup_.waves[index],
-              .slot = static_cast<u16>(&wave - waves_.data())};
+              .progress = {.iteration_start = time},
+              .slot = slot};
       enter_block(wave);
       prepare(wave);
       wake(wave);
@@ -137,7 +206,7 @@ class Processor {
   }
 
   void enter_block(WaveState& wave) const {
-    const auto operations = recording_.operations_of(wave.trace->runs[wave.run].blocks[wave.block]);
+    const auto operations = recording_.operations_of(wave.current_run().blocks[wave.block]);
     wave.operation = operations.data();
     wave.block_end = operations.data() + operations.size();
   }
@@ -147,15 +216,18 @@ class Processor {
     if (wave.operation + 1 != wave.block_end) {
       ++wave.operation;
     } else {
-      const Run& run = wave.trace->runs[wave.run];
+      const Run& run = wave.current_run();
       if (++wave.block == run.blocks.size()) {
         wave.block = 0;
-        if (++wave.repeat == run.repeats - (length_ == kWhole ? 0 : run.dropped[length_])) {
-          wave.repeat = 0;
+        wave.progress.iteration_start = wave.ready;
+        if (++wave.progress.iterations == run.repeats) {
+          wave.progress.iterations = 0;
           ++wave.run;
+          run_ended_ = true;
         }
+        wave.iteration_starts[wave.progress.iterations % wave.iteration_starts.size()] = wave.ready;
       }
-      const u32 next = wave.trace->runs[wave.run].blocks[wave.block];
+      const u32 next = wave.current_run().blocks[wave.block];
       if (last.kind == Kind::branch) {
         const bool taken = recording_.operations_of(next).front().pc != last.pc + last.size;
         hold(wave, wave.ready + (taken ? device_.branch_cycles - device_.issue_cycles : device_.issue_cycles),
@@ -169,8 +241,9 @@ class Processor {
   /// Holds the wave for whatever its next instruction needs of the wave itself.
   void prepare(WaveState& wave) {
     const Operation& operation = *wave.operation;
+    wave.port = port_of(operation.kind);
     if (!fetched_.empty() && operation.pc % kFetchBytes + operation.size >= kFetchBytes) {
-      f64& fetched = fetched_[index_of(wave)];
+      f64& fetched = fetched_[operation_of(wave)];
       fetched = std::min(fetched, wave.ready + device_.fetch_cycles);
       hold(wave, fetched, Cause::branch);
     }
@@ -187,10 +260,12 @@ class Processor {
     const Operation& operation = *wave.operation;
     const bool is_matrix = operation.kind == Kind::matrix;
     const f64 cycles = pipe_cycles(operation, device_);
-    simd.vector_free = time + (is_matrix ? operation.vector_cycles : cycles);
+    simd.free_at(Port::vector) = time + (is_matrix ? operation.vector_cycles : cycles);
     if (is_matrix) simd.matrix_free = time + cycles;
+    simd.free_at(Port::matrix) = std::max(simd.matrix_free, simd.free_at(Port::vector));
     if (is_matrix && operation.vector_cycles == operation.amount) simd.exclusive_until = simd.matrix_free;
-    use(wave, is_matrix ? Resource::matrix : Resource::vector, time, cycles);
+    wave.progress.yielded -= cycles;
+    log(wave, wave.slot % kSimds, is_matrix ? Resource::matrix : Resource::vector, time, time + cycles);
     std::fill_n(&wave.register_ready[operation.result], operation.results,
                 time + cycles + device_.vector_latency_cycles);
   }
@@ -198,25 +273,23 @@ class Processor {
   f64 use_lds(const WaveState& wave, f64 time, f64 cycles) {
     f64& free = lds_free_[unit_of(wave)];
     const f64 start = std::max(free, time);
-    use(wave, Resource::lds, start, cycles);
+    log(wave, unit_of(wave), Resource::lds, start, start + cycles);
     return free = start + cycles;
   }
 
   void access_memory(WaveState& wave, f64 time) {
     const Operation& operation = *wave.operation;
     const Access& access = wave.trace->accesses[operation.access];
-    if (result_.first_issue[operation.access] == 0) result_.first_issue[operation.access] = time;
-    if (Detailed) result_.operations[index_of(wave)].conflicts += access.conflict_cycles;
+    if (result_.first_issue[operation.access] == 0)
+      result_.first_issue[operation.access] = time + result_.skipped_cycles;
     f64 done = 0;
     Cause cause = Cause::memory_wait;
     if (operation.kind == Kind::scalar_memory) {
-      const Service& service =
-          access.buffer == kNoBuffer ? surroundings_.scratch : surroundings_.buffers[access.buffer];
-      done = time + std::lerp(device_.scalar_latency_cycles, service.scalar_latency, access.misses);
+      done = time + std::lerp(device_.scalar_latency_cycles, surroundings_.service_of(access).scalar_latency,
+                              access.misses);
       cause = Cause::scalar_wait;
     } else if (operation.kind == Kind::lds) {
-      constexpr f64 kPermuteCycles = 2;
-      const f64 cycles = std::max<f64>(access.lds_cycles, kPermuteCycles);
+      const f64 cycles = lds_cycles(operation.kind, access);
       const f64 served = use_lds(wave, time, cycles);
       done = served + device_.lds_latency_cycles;
       cause = Cause::lds_wait;
@@ -245,7 +318,7 @@ class Processor {
     for (WaveState& wave : members(index)) {
       if (!wave.parked_since || wave.signals > group.phase) continue;
       wave.ready = *std::exchange(wave.parked_since, std::nullopt);
-      hold(wave, group.released, Cause::barrier);
+      yield(wave, group.released, Cause::barrier);
       advance(wave);
       wake(wave);
     }
@@ -258,14 +331,15 @@ class Processor {
     if (kind == Kind::end) {
       for (const Outstanding& counter : wave.counters) hold(wave, counter.time_for(0), counter.cause());
       group.finished = std::max(group.finished, std::exchange(wave.ready, kNever));
-      result_.cycles = std::max(result_.cycles, group.finished);
+      result_.cycles = std::max(result_.cycles, group.finished + result_.skipped_cycles);
+      result_.timeline_cycles = std::max(result_.timeline_cycles, group.finished);
+      run_ended_ = true;
       --simd.runnable;
       --group.live;
-      group.issued += wave.issued;
+      // A barrier waits for this wave until it ends.
+      group.latest_arrival = std::max(group.latest_arrival, time);
       release_if_complete(group_of(wave));
-      if (group.live != 0) return false;
-      issued_by_one_ = group.issued;
-      launch(group_of(wave), group.finished);
+      if (group.live == 0 && surroundings_.refills) refill(group_of(wave));
       return false;
     }
     if (kind != Kind::barrier_wait) {
@@ -276,7 +350,7 @@ class Processor {
     }
     if (kind == Kind::barrier_signal) return true;
     if (wave.signals <= group.phase) {
-      hold(wave, group.released, Cause::barrier);
+      yield(wave, group.released, Cause::barrier);
       return true;
     }
     wave.parked_since = std::exchange(wave.ready, kNever);
@@ -287,10 +361,9 @@ class Processor {
   void issue(SimdState& simd, WaveState& wave, f64 time) {
     const Operation& operation = *wave.operation;
     const Kind kind = operation.kind;
-    ++wave.issued;
+    ++wave.progress.issued;
     ++issued_;
-    if (Detailed) ++result_.operations[index_of(wave)].executions;
-    if (time > wave.ready) hold(wave, time, simd.blame(kind, wave.ready));
+    if (time > wave.ready) yield(wave, time, simd.blame(wave));
     const f64 slots = kind == Kind::hint ? 0 : operation.issue_slots * device_.issue_cycles;
     if (kind == Kind::pause) {
       hold(wave, time + slots + operation.amount, Cause::pause);
@@ -304,12 +377,12 @@ class Processor {
     } else if (kind >= Kind::simple_vector) {
       compute(simd, wave, time);
     } else if (kind == Kind::scalar) {
-      simd.scalar_free = wave.ready;
+      simd.free_at(Port::scalar) = wave.ready;
     } else if (kind == Kind::wait) {
       for (u32 counter = 0; counter < isa::kCounters; ++counter)
         hold(wave, wave.counters[counter].time_for(operation.waits[counter]), wave.counters[counter].cause());
     } else if (kind == Kind::priority) {
-      wave.rank = join_words(low_word(wave.rank), 3 - operation.amount);
+      wave.rank = low_word(wave.rank & low_bits(kPriorityShift)) | (3 - operation.amount) << kPriorityShift;
     }
     advance(wave);
   }
@@ -318,58 +391,29 @@ class Processor {
   const WorkgroupTrace& workgroup_;
   const Device& device_;
   const Surroundings& surroundings_;
-  std::size_t length_;  // an index into `Run::dropped`
+  bool whole_;
   Replay result_;
   std::vector<WaveState> waves_;
   std::vector<GroupState> groups_;
   std::array<SimdState, kSimds> simds_;
   std::array<MemoryPath, 2> paths_;  // by compute unit
   std::array<f64, 2> lds_free_{};
+  Demand demand_;  // of the resident workgroups
+  SteadyState steady_state_;
   std::vector<f64> fetched_;  // by operation, for those that end a line of code
   u64 launched_ = 0;
   u64 issued_ = 0;
-  u64 issued_by_one_ = 0;  // whole workgroup
-  bool drained_ = false;
+  std::array<std::vector<f64>, 2> ends_;  // of the first and the second workgroup in each place, with refills
+  f64 slice_end_ = 0;
+  bool run_ended_ = false;  // of any wave, in this slice
 };
-
-/// How many times the difference between the two short replays is missing from the longer.
-f64 extrapolation_factor(const Recording& recording, const WorkgroupTrace& workgroup) {
-  std::array<f64, 2> dropped{};
-  for (const WaveTrace& wave : workgroup.waves) {
-    for (const Run& run : wave.runs) {
-      for (std::size_t length = 0; length < 2 && run.dropped[0] != 0; ++length)
-        dropped[length] += static_cast<f64>(run.dropped[length] * instructions_in(recording, run));
-    }
-  }
-  return dropped[1] == 0 ? 0 : dropped[1] / (dropped[0] - dropped[1]);
-}
 
 }  // namespace
 
 Replay replay(const Recording& recording, const WorkgroupTrace& workgroup, const Device& device,
               const Surroundings& surroundings, const ReplayOptions& options) {
-  const auto run = [&](std::size_t length) {
-    return options.detailed ? Processor<true>(recording, workgroup, device, surroundings, length).run()
-                            : Processor<false>(recording, workgroup, device, surroundings, length).run();
-  };
-  const f64 factor = options.whole ? 0 : extrapolation_factor(recording, workgroup);
-  if (factor == 0) return run(kWhole);
-  const Replay shorter = run(0);
-  Replay result = run(1);
-  const auto extend = [&](f64& value, f64 earlier) { value += std::max(value - earlier, 0.0) * factor; };
-  const auto extend_all = [&](auto& values, const auto& earlier) {
-    for (std::size_t index = 0; index < values.size(); ++index) extend(values[index], earlier[index]);
-  };
-  extend(result.cycles, shorter.cycles);
-  extend_all(result.causes, shorter.causes);
-  extend_all(result.busy, shorter.busy);
-  extend_all(result.first_issue, shorter.first_issue);
-  for (std::size_t index = 0; index < result.operations.size(); ++index) {
-    extend(result.operations[index].executions, shorter.operations[index].executions);
-    extend(result.operations[index].conflicts, shorter.operations[index].conflicts);
-    extend_all(result.operations[index].causes, shorter.operations[index].causes);
-  }
-  return result;
+  return options.detailed ? Processor<true>(recording, workgroup, device, surroundings, options).run()
+                          : Processor<false>(recording, workgroup, device, surroundings, options).run();
 }
 
 }  // namespace gfxsim::timing

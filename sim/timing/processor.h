@@ -28,6 +28,8 @@ using CauseCycles = std::array<f64, kCauses>;
 enum class Resource : u8 { matrix, vector, lds, l1, l2, llc, memory, atomics };
 constexpr std::size_t kResources = 8;
 
+constexpr std::size_t index_of(Resource resource) { return static_cast<std::size_t>(resource); }
+
 /// How the memory system serves one compute unit's accesses to one buffer, in cycles.
 struct Service {
   f64 latency = 0;
@@ -48,8 +50,12 @@ struct Surroundings {
   bool cold = true;       // no instruction is in the cache yet
   u32 resident = 1;       // workgroups at once
   /// Measures a round in the middle of a long grid: a workgroup that ends makes room for another, and the
-  /// cycles are those that `resident` of them take at the rate that this sustains.
+  /// cycles are those for which the second one in each place stays, on average.
   bool refills = false;
+
+  const Service& service_of(const Access& access) const {
+    return access.buffer == kNoBuffer ? scratch : buffers[access.buffer];
+  }
 };
 
 struct Event {
@@ -71,6 +77,7 @@ struct Replay {
   CauseCycles causes{};                // summed over the waves
   std::array<f64, kResources> busy{};  // cycles, for the average one of its kind
   std::vector<f64> first_issue;        // by `Operation::access`
+  f64 skipped_cycles = 0;              // the part of `cycles` that was extrapolated
 
   // Only in a detailed replay.
   std::vector<OperationCycles> operations;
@@ -80,8 +87,13 @@ struct Replay {
 
 struct ReplayOptions {
   bool detailed = false;
-  /// Replays every iteration. Otherwise long loops are replayed at two short lengths, and extrapolated.
+  /// Replays every iteration. Otherwise those in which the processor is in a steady state are skipped.
   bool whole = false;
+  /// The share of the prediction that this replay gives. One that matters less is shortened sooner.
+  f64 weight = 1;
+  /// A replay of no more instructions than this, times its weight, skips only what repeats exactly. Any other
+  /// skip shifts the waves against each other, and they may then settle into another pattern.
+  f64 affordable_instructions = 3e6;
 };
 
 /// For how long a vector or matrix instruction holds its pipe.

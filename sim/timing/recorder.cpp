@@ -9,7 +9,9 @@
 #include <list>
 
 #include "sim/engine/host_services.h"
+#include "sim/timing/arithmetic.h"
 #include "sim/timing/loops.h"
+#include "sim/timing/skipped_data.h"
 #include "sim/timing/tracer.h"
 
 namespace gfxsim::timing {
@@ -67,7 +69,8 @@ std::vector<u64> sample_numbers(u64 grid) {
 class Recorder {
  public:
   Recorder(const Dispatch& dispatch, const Device& device, const RecordOptions& options)
-      : memory_(dispatch.regions(), options.blank),
+      : options_(options),
+        memory_(dispatch.regions(), options.blank),
         context_{dispatch,
                  device,
                  recording_,
@@ -92,6 +95,7 @@ class Recorder {
   Recording record() {
     if (recording_.grid == 0) return std::move(recording_);
     trace_samples();
+    account_for_flops();
     survey();
     for (WorkgroupTrace& workgroup : traced_) count_traffic(workgroup);
     keep_one_of_each_kind();
@@ -115,6 +119,21 @@ class Recorder {
       find(sampled[index])->share = count <= 2  ? 1 / count
                                     : index < 2 ? 1 / grid
                                                 : (1 - 2 / grid) / (count - 2);
+  }
+
+  /// In an uneven grid, the samples may hold too many idle workgroups to do the work that it needs. Then the
+  /// busiest stands for more of it.
+  void account_for_flops() {
+    const auto flops = [&](const WorkgroupTrace& each) { return flops_of(recording_, each); };
+    const f64 needed = options_.flops / static_cast<f64>(recording_.grid);
+    f64 mean = 0;
+    for (const WorkgroupTrace& workgroup : traced_) mean += workgroup.share * flops(workgroup);
+    WorkgroupTrace& busiest = *std::ranges::max_element(traced_, {}, flops);
+    const f64 most = flops(busiest);
+    if (mean >= needed || most < needed || most <= mean) return;
+    const f64 moved = (needed - mean) / (most - mean);
+    for (WorkgroupTrace& workgroup : traced_) workgroup.share *= 1 - moved;
+    busiest.share += moved;
   }
 
   WorkgroupTrace* find(u64 number) {
@@ -141,7 +160,13 @@ class Recorder {
   void trace_with_partners(u64 number) {
     std::list<Tracer> waiting;
     const auto finishes = [&](Tracer& tracer) {
-      if (!tracer.run()) return false;
+      try {
+        if (!tracer.run()) return false;
+      } catch (const KernelStop&) {
+        // The stop is the kernel's own only if the path so far is right.
+        keep(tracer);
+        throw;
+      }
       keep(tracer);
       return true;
     };
@@ -169,6 +194,12 @@ class Recorder {
       for (const Run& run : workgroup.waves.back().runs)
         workgroup.instructions += instructions_in(recording_, run) * run.repeats;
     }
+    std::set<u32> operands;
+    for (const auto& [region, buffer] : context_.buffers) {
+      if (options_.blank.contains(region->base)) operands.insert(buffer);
+    }
+    if (skipped_data_steers(recording_, context_.listing, workgroup, operands))
+      throw std::runtime_error("a branch needs data that was skipped");
     if (tracer.awaited()) awaited_[tracer.number()] = *tracer.awaited();
   }
 
@@ -205,7 +236,7 @@ class Recorder {
       if (alike != kinds.end()) {
         alike->share += workgroup.share;
       } else {
-        plan_short_replays(recording_, kinds.emplace_back(std::move(workgroup)));
+        kinds.push_back(std::move(workgroup));
       }
     }
     for (WorkgroupTrace& kind : kinds) {
@@ -269,6 +300,7 @@ class Recorder {
     }
   }
 
+  const RecordOptions& options_;
   Recording recording_;
   PrivateMemory memory_;
   TraceContext context_;
@@ -287,7 +319,7 @@ Recording record(const Dispatch& dispatch, const Device& device, const RecordOpt
     const auto* stop = dynamic_cast<const KernelStop*>(&error);
     if (options.whole || (stop != nullptr && stop->kind != KernelStop::Kind::bounds)) throw;
   }
-  // The fault may come of a load that was skipped, if its data was an address.
+  // A load that was skipped decided a branch, or may have given the address that faulted.
   std::fesetround(FE_TONEAREST);
   RecordOptions whole = options;
   whole.whole = true;

@@ -11,6 +11,8 @@ namespace gfxsim::timing {
 struct RecordOptions {
   /// The addresses of allocations whose contents do not matter, and read as zeros.
   std::set<u64> blank;
+  /// The arithmetic that the grid is known to need.
+  f64 flops = 0;
   u64 instruction_limit = u64{1} << 28;  // of one workgroup
   /// Executes every load and store, and not only those of a loop's first iterations.
   bool whole = false;

@@ -80,8 +80,6 @@ struct BlockSpan {
 struct Run {
   std::vector<u32> blocks;
   u64 repeats = 1;
-  /// How many repeats the short and the long replay leave out.
-  std::array<u64, 2> dropped{};
 };
 
 struct WaveTrace {

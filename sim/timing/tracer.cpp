@@ -148,6 +148,7 @@ void Tracer::run_block(Resident& resident) {
   wave.pc = listed.block->end_pc;
   if (!measured && context_.skips_steady_accesses && !listed.uses_scratch &&
       !context_.listing.data_steers(listed, resident.stream.blocks)) {
+    listed.skipped = true;
     for (const isa::Step& step : listed.bookkeeping) step.run(wave, step);
   } else {
     run_instructions(resident, measured);

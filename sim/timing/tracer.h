@@ -50,7 +50,7 @@ class Tracer final : private isa::AccessListener {
   bool run();
 
   u64 number() const { return number_; }
-  /// Once it has finished.
+  /// Once it has finished or thrown.
   std::vector<Stream> take_streams();
   /// The flag of another workgroup that it read first, and the access that did.
   const std::optional<std::pair<FlagWrite, u32>>& awaited() const { return awaited_; }

@@ -124,6 +124,18 @@ TEST_CASE("a barrier makes every wave as slow as the slowest") {
   CHECK(outcome.number("/timing/stalls/barrier") == near(100 * 1000 * 3.0 / 4, 0.05));
 }
 
+TEST_CASE("a barrier waits for a wave that never comes to it, until that wave ends") {
+  const std::string work = repeat(500, "v_mov_b32 v1, v2");
+  const auto cycles = [&](const std::string& barrier) {
+    return Probe{.after = "v_readfirstlane_b32 s7, v0\ns_cmp_eq_u32 s7, 0\ns_cbranch_scc1 first\n" + barrier +
+                          "first:\n" + work,
+                 .block = 128}
+        .time(1)
+        .number("/timing/cycles");
+  };
+  CHECK(cycles("s_barrier\n") - cycles("") == near(500 * 4, 0.3));
+}
+
 TEST_CASE("a workgroup that spins on a flag waits for as long as its writer takes") {
   // The last workgroup sets the flag after its loop, and the first waits for it before its own.
   const Probe probe{.before =

@@ -77,6 +77,25 @@ TEST_CASE("a loop that loaded data steers is followed to its end") {
   CHECK(counting.time(1).number("/timing/hottest/0/executions") == near(500, 0.001));
 }
 
+TEST_CASE("a branch after a long loop sees all that the loop loaded and stored") {
+  // The first loop makes 500 in one of three ways, and the second counts it down.
+  const auto countdown = [](const std::string& body, const std::string& fetch) {
+    const Probe probe{
+        .before = "v_mov_b32 v1, 0\nv_mov_b32 v2, 0\nds_write_b32 v1, v1",
+        .body = body,
+        .after = fetch +
+                 "\ns_waitcnt vmcnt(0) lgkmcnt(0)\nv_readfirstlane_b32 s7, v2\ncount:\ns_sleep 127\n"
+                 "s_sub_u32 s7, s7, 1\ns_cmp_gt_i32 s7, 0\ns_cbranch_scc1 count"};
+    return probe.time(500).number("/timing/hottest/0/executions");
+  };
+  const std::string load = "global_load_dword v2, v1, s[4:5]";
+  const std::string add = "v_add_u32 v2, 1, v2\n";
+  CHECK(countdown(add + "global_store_dword v1, v2, s[4:5]", load) == 500);
+  CHECK(countdown(add + "ds_write_b32 v1, v2", "ds_read_b32 v2, v1") == 500);
+  CHECK(countdown("v_mov_b32 v3, 7\nds_read_b32 v3, v1\ns_waitcnt lgkmcnt(0)\nv_add3_u32 v2, 1, v2, v3",
+                  "") == 500);
+}
+
 TEST_CASE("predicting a dispatch leaves its memory alone") {
   const Request request{.launch = "double_buffered", .target = parse_modelled_target("gfx942")};
   Setup setup(request);

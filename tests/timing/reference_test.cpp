@@ -23,7 +23,7 @@ GFXSIM_AS_LIST(Access, each.lds_cycles, each.conflict_cycles, each.segments, eac
 GFXSIM_AS_LIST(BlockSpan, each.first, each.count)
 #undef GFXSIM_AS_LIST
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, blocks, repeats, dropped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, blocks, repeats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WaveTrace, runs, accesses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkgroupTrace, number, share, instructions, bytes, waves)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BufferUse, name, size, is_arguments, loaded, stored, updated,
