@@ -14,9 +14,11 @@ constexpr double kFunctionRoundings = 16;
 constexpr double kLargestExactAddend = 16;
 
 Error carried(const Bounded& sum, double addend) {
+  if (sum.per_addend.most == 0) return {};
   const double size = std::fabs(addend);
-  const bool stays_exact = sum.error.most == 0 && size <= kLargestExactAddend && std::fmod(size, 0x1p-4) == 0;
-  return stays_exact || sum.per_addend.most == 0 ? Error{} : sum.per_addend * size;
+  const bool stays_exact =
+      sum.error.most == 0 && size <= kLargestExactAddend && size * 16 == std::trunc(size * 16);
+  return stays_exact ? Error{} : sum.per_addend * size;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "host_ref/conversion.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace gfxsim::ref {
@@ -23,6 +24,33 @@ bool may_saturate(const Conversion& conversion, double value) {
   return conversion.type->bits <= 8 || (conversion.rounding == Rounding::toward_zero && std::isfinite(value));
 }
 
+/// How far from `stored` a value on the side of `value` may be, and still become it. It has no branches, so
+/// that a loop over it vectorises.
+class Reach {
+ public:
+  explicit Reach(const Conversion& conversion)
+      : least_step_(conversion.type->spacing(0)),
+        step_share_(conversion.type->is_integer() ? 0 : std::ldexp(1.0, -conversion.type->fraction_bits)),
+        outward_(conversion.rounding == Rounding::nearest ? 0.5 : kJustUnderOne),
+        inward_(conversion.rounding == Rounding::toward_zero ? 0 : outward_) {}
+
+  double operator()(double stored, double value) const {
+    constexpr Code kExponent = Code{0x7ff} << 52;
+    const double size = std::fabs(stored);
+    const bool is_inward = size > 0 && value * std::copysign(1.0, stored) < size;
+    // Below a power of two, the values lie twice as close.
+    const double binade =
+        std::bit_cast<double>((std::bit_cast<Code>(size) - (is_inward ? 1 : 0)) & kExponent);
+    return std::max(binade * step_share_, least_step_) * (is_inward ? inward_ : outward_);
+  }
+
+ private:
+  double least_step_;
+  double step_share_;
+  double outward_;
+  double inward_;
+};
+
 }  // namespace
 
 double Conversion::apply(double value) const {
@@ -32,27 +60,18 @@ double Conversion::apply(double value) const {
   return type->round(std::trunc(value / step) * step);
 }
 
-double Conversion::reach(double stored, double value) const {
-  const double size = std::fabs(stored);
-  const bool is_inward = stored > 0 ? value < stored : stored < 0 && value > stored;
-  // Below a power of two, the values lie twice as close.
-  const double step = type->spacing(is_inward ? size * kJustUnderOne : size);
-  if (rounding == Rounding::nearest) return step / 2;
-  return is_inward && rounding == Rounding::toward_zero ? 0 : step * kJustUnderOne;
-}
-
 double Conversion::excess(double stored, double value, double most_reach) const {
   if (stored == value) return 0;
   if (std::isnan(value)) return std::isnan(stored) ? 0 : HUGE_VAL;
+  const Reach reach(*this);
   if (!std::isfinite(stored)) {
-    if (saturates) return HUGE_VAL;
-    const double largest = std::copysign(type->largest(), value);
     const double overflowed = type->round(std::copysign(HUGE_VAL, value));
-    if (stored != overflowed && !(std::isnan(stored) && std::isnan(overflowed))) return HUGE_VAL;
-    const double least_overflow =
-        type->largest() + (rounding == Rounding::nearest ? reach(largest, 2 * largest) : 0);
-    const double short_by = least_overflow - std::fabs(value);
-    return short_by > type->largest() / 2 ? HUGE_VAL : std::max(short_by, 0.0);
+    if (saturates || (stored != overflowed && !(std::isnan(stored) && std::isnan(overflowed))))
+      return HUGE_VAL;
+    const double largest = type->largest();
+    const double short_by =
+        largest + (rounding == Rounding::nearest ? reach(largest, HUGE_VAL) : 0) - std::fabs(value);
+    return short_by > largest / 2 ? HUGE_VAL : std::max(short_by, 0.0);
   }
   const double distance = std::fabs(stored - value) - std::min(reach(stored, value), most_reach);
   if (distance <= 0) return 0;
@@ -61,6 +80,26 @@ double Conversion::excess(double stored, double value, double most_reach) const 
   if (!type->is_integer() || std::isinf(value)) return distance;
   const double wrapped = stored + std::remainder(value - stored, std::ldexp(1.0, type->bits));
   return std::max(std::fabs(stored - wrapped) - reach(value + (stored - wrapped), value), 0.0);
+}
+
+void Conversion::excesses(std::span<const double> stored, const double* values, double* out) const {
+  const Reach reach(*this);
+  const double largest = type->largest();
+  const auto is_in_range = [&, least = least_of(*type)](std::size_t index) {
+    const double value = values[index];
+    const double size = std::fabs(stored[index]);
+    return value >= least && value <= largest && size < HUGE_VAL;
+  };
+  std::size_t in_range = 0;
+#pragma omp simd reduction(+ : in_range)
+  for (std::size_t index = 0; index < stored.size(); ++index) {
+    in_range += is_in_range(index) ? 1 : 0;
+    out[index] =
+        std::max(std::fabs(stored[index] - values[index]) - reach(stored[index], values[index]), 0.0);
+  }
+  for (std::size_t index = 0; index < stored.size() && in_range != stored.size(); ++index) {
+    if (!is_in_range(index)) out[index] = excess(stored[index], values[index]);
+  }
 }
 
 }  // namespace gfxsim::ref

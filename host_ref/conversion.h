@@ -16,11 +16,10 @@ struct Conversion {
 
   /// What `value` becomes.
   double apply(double value) const;
-  /// How far from `stored` a value on the side of `value` may be, and still become it.
-  double reach(double stored, double value) const;
-  /// How far `value` is from the nearest one that becomes `stored`, whose reach is taken as at most
-  /// `most_reach`. It is infinite if just one of them is NaN.
+  /// How far `value` is from the nearest one that becomes `stored`. Rounding is taken to move a value by at
+  /// most `most_reach`. It is infinite if just one of the two is NaN.
   double excess(double stored, double value, double most_reach = HUGE_VAL) const;
+  void excesses(std::span<const double> stored, const double* values, double* out) const;
 };
 
 }  // namespace gfxsim::ref

@@ -163,6 +163,40 @@ double Element::decode(Code code) const {
   }
 }
 
+void Element::decode(std::span<const Code> codes, double* values) const {
+  if (kind == real && bits == 32) {
+    for (const Code code : codes) *values++ = std::bit_cast<float>(static_cast<std::uint32_t>(code));
+    return;
+  }
+  if (kind != real || bits == 64) {
+    for (const Code code : codes) *values++ = decode(code);
+    return;
+  }
+  // A code's bits, moved to a double's places, make a number that is off by the difference of the biases.
+  const Code magnitudes = ones(bits - 1);
+  const int to_sign = 64 - bits;
+  const int to_fraction = 52 - fraction_bits;
+  const Code least_normal = Code{1} << fraction_bits;
+  const Code rebias = static_cast<Code>(1023 - bias) << 52;
+  const double offset = two_to(1 - bias);
+  const Code largest = largest_code(*this);
+  const Code negative_zero = specials == nan_for_negative_zero ? magnitudes + 1 : ~Code{0};
+  const auto is_special = [=](Code code) { return (code & magnitudes) > largest || code == negative_zero; };
+  for (std::size_t index = 0; index < codes.size(); ++index) {
+    const Code magnitude = codes[index] & magnitudes;
+    const bool is_denormal = magnitude < least_normal;
+    const double size =
+        std::bit_cast<double>(((magnitude | (is_denormal ? least_normal : 0)) << to_fraction) + rebias) -
+        (is_denormal ? offset : 0);
+    values[index] =
+        std::bit_cast<double>(std::bit_cast<Code>(size) | (codes[index] & ~magnitudes) << to_sign);
+  }
+  if (std::ranges::count_if(codes, is_special) == 0) return;
+  for (std::size_t index = 0; index < codes.size(); ++index) {
+    if (is_special(codes[index])) values[index] = decode(codes[index]);
+  }
+}
+
 double Element::largest() const {
   return decode(kind == real           ? largest_code(*this)
                 : kind == power_of_two ? 0xfe

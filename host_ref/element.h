@@ -37,6 +37,7 @@ struct Element {
   Code encode(double value) const;
   void encode(std::span<const double> values, Code* codes) const;
   double decode(Code code) const;
+  void decode(std::span<const Code> codes, double* values) const;
   double round(double value) const { return decode(encode(value)); }
   double largest() const;
   /// The distance between neighbouring values near `value`.

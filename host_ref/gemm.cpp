@@ -1,5 +1,7 @@
 #include "host_ref/gemm.h"
 
+#include <algorithm>
+
 namespace gfxsim::ref {
 namespace {
 
@@ -25,10 +27,13 @@ void Operand::read(const Line& line, int part, double* out) const {
   if (!scales) return;
   const Index block = line.axis == kRow ? scales->block_rows : scales->block_columns;
   const Index start = line.start[line.axis];
-  for (along = start; along < start + line.length;) {
-    const double scale = value_at(scales->tensor->values, scales->block_of(position));
-    for (const Index end = std::min(along - along % block + block, start + line.length); along < end; ++along)
-      out[along - start] *= scale;
+  const Index end = start + line.length;
+  std::vector<double> factors((end + block - 1) / block - start / block);
+  scales->tensor->values({scales->block_of(line.start), line.axis, std::ssize(factors)}, 0, factors.data());
+  Index next = (start / block + 1) * block;
+  const double* factor = factors.data();
+  for (along = start; along < end; ++factor, next += block) {
+    for (const Index stop = std::min(next, end); along < stop; ++along) out[along - start] *= *factor;
   }
 }
 

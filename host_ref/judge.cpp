@@ -7,6 +7,7 @@ namespace gfxsim::ref {
 void Judge::judge_row(const Line& row, const Row& expect, const Row& idle, const std::vector<Scale>& scales) {
   codes_.resize(row.length);
   expected_.resize(row.length);
+  for (std::vector<double>* each : {&actual_, &values_, &excesses_}) each->resize(row.length);
   already_wrong_.assign(row.length, false);
   verdict_.count_checked(row);
   for (int part = 0; part < tensor_.type->parts; ++part) {
@@ -18,37 +19,40 @@ void Judge::judge_row(const Line& row, const Row& expect, const Row& idle, const
 }
 
 void Judge::judge_part(const Line& row, int part, const std::vector<Scale>& scales) {
+  tensor_.type->decode(codes_, actual_.data());
+  std::ranges::transform(expected_, values_.begin(), &Bounded::value);
+  if (scales.empty()) conversion_.excesses(actual_, values_.data(), excesses_.data());
+  for (std::size_t index = 0; index < scales.size(); ++index)
+    excesses_[index] = scaled_excess(actual_[index], values_[index], scales[index]);
+  if (counts_bias_) count_bias();
+  const bool shows_unwritten = tensor_.shows_unwritten();
+  // In a copy, the counts stay in registers.
+  ErrorStatistics statistics = verdict_.statistics;
+  double max_error = verdict_.max_error;
   for (Index index = 0; index < row.length; ++index) {
-    const Bounded& expected = expected_[index];
-    const Coordinates position = {row.start[kBatch], row.start[kRow], row.start[kColumn] + index};
-    const double stored = tensor_.type->decode(codes_[index]);
-    double excess = scales.empty() ? conversion_.excess(stored, expected.value)
-                                   : scaled_excess(stored, expected.value, scales[index]);
-    // NaN may be the right answer, but the kernel must still write it.
-    if (std::isnan(stored) && tensor_.shows_unwritten() && codes_[index] == initial_code(position, part))
-      excess = HUGE_VAL;
-    if (counts_bias_) count_bias(stored, expected.value, excess);
-    const bool is_rated = expected.error.typical > 0;
-    if (excess == 0) {
-      verdict_.statistics.count += is_rated ? 1 : 0;
+    const Error error = expected_[index].error;
+    double excess = excesses_[index];
+    if (excess == 0 && !std::isnan(actual_[index])) {
+      statistics.count += error.typical > 0 ? 1 : 0;
       continue;
     }
+    const Coordinates position = {row.start[kBatch], row.start[kRow], row.start[kColumn] + index};
+    // NaN may be the right answer, but the kernel must still write it.
+    if (std::isnan(actual_[index]) && shows_unwritten && codes_[index] == initial_code(position, part))
+      excess = HUGE_VAL;
     const bool is_outlier =
-        is_rated && verdict_.statistics.add(std::isinf(excess) ? excess : excess / expected.error.typical);
-    const double share =
-        excess < HUGE_VAL && expected.error.most > 0 ? excess / expected.error.most : HUGE_VAL;
-    verdict_.max_error = std::max(verdict_.max_error, share);
-    const bool is_wrong = share > 1;
-    if (!is_wrong && !is_outlier) continue;
-    Mismatch found = describe(expected, stored, share, scales.empty() ? 1 : scales[index].factor);
-    found.position = position;
-    found.part = part;
-    const bool was_written = codes_[index] != initial_code(position, part);
-    if (was_written && std::isfinite(found.actual)) verdict_.keep_sample(found);
-    if (!is_wrong || already_wrong_[index]) continue;
-    already_wrong_[index] = true;
-    verdict_.count_wrong(found, was_written);
+        error.typical > 0 && statistics.add(excess < HUGE_VAL ? excess / error.typical : excess);
+    if (!is_outlier && excess <= error.most * std::min(max_error, 1.0) && excess < HUGE_VAL) continue;
+    const double share = excess == 0                           ? 0
+                         : excess < HUGE_VAL && error.most > 0 ? excess / error.most
+                                                               : HUGE_VAL;
+    max_error = std::max(max_error, share);
+    if (share > 1 || is_outlier)
+      note(index, {.position = position, .share = share, .part = part},
+           scales.empty() ? 1 : scales[index].factor);
   }
+  verdict_.statistics = statistics;
+  verdict_.max_error = max_error;
 }
 
 /// The kernel chooses the scale, and must not escape the test by one that is far too large or too small.
@@ -65,19 +69,32 @@ double Judge::scaled_excess(double stored, double value, const Scale& scale) con
          saturating.excess(stored, value / scale.factor, std::ldexp(scale.largest_stored, -kept_bits));
 }
 
-void Judge::count_bias(double stored, double value, double excess) {
-  if (stored == value) return;
-  ErrorStatistics& statistics = verdict_.statistics;
-  if (excess == 0) {
-    ++statistics.close;
-  } else if (excess < 1.5 * tensor_.type->spacing(value) && stored * value > 0) {
-    ++statistics.close;
-    statistics.shrunk += std::fabs(stored) < std::fabs(value) ? 1 : -1;
+void Judge::count_bias() {
+  // A last place is at most this share of a value.
+  const double place = std::ldexp(1.0, -tensor_.type->fraction_bits);
+  Index close = 0;
+  Index shrunk = 0;
+#pragma omp simd reduction(+ : close, shrunk)
+  for (std::size_t index = 0; index < values_.size(); ++index) {
+    const double stored = actual_[index];
+    const double value = values_[index];
+    const double excess = excesses_[index];
+    const Index is_close = stored != value && excess < place * std::fabs(value) ? 1 : 0;
+    const Index direction = std::fabs(stored) < std::fabs(value) ? 1 : -1;
+    close += is_close;
+    shrunk += excess > 0 ? is_close * direction : 0;
   }
+  verdict_.statistics.close += close;
+  verdict_.statistics.shrunk += shrunk;
 }
 
-Mismatch Judge::describe(const Bounded& expected, double stored, double share, double scale) const {
-  Mismatch found{.expected = expected.value, .actual = stored * scale, .share = share};
+/// `found` is an element that is wrong or an outlier, and lacks its values.
+void Judge::note(Index index, Mismatch found, double scale) {
+  const bool is_wrong = found.share > 1;
+  if (!is_wrong && !verdict_.wants_sample(found)) return;
+  const Bounded& expected = expected_[index];
+  found.expected = expected.value;
+  found.actual = actual_[index] * scale;
   const double converted = conversion_.apply(expected.value / scale) * scale;
   const bool is_exact = expected.error.most == 0;
   if (is_exact && (conversion_.rounding != Rounding::any || tensor_.type->is_integer())) {
@@ -86,7 +103,11 @@ Mismatch Judge::describe(const Bounded& expected, double stored, double share, d
     found.bound = expected.error.most + scale * tensor_.type->spacing(expected.value / scale) /
                                             (conversion_.rounding == Rounding::nearest ? 2 : 1);
   }
-  return found;
+  const bool was_written = codes_[index] != initial_code(found.position, found.part);
+  if (was_written && std::isfinite(found.actual)) verdict_.keep_sample(found);
+  if (!is_wrong || already_wrong_[index]) return;
+  already_wrong_[index] = true;
+  verdict_.count_wrong(found, was_written);
 }
 
 bool Judge::tells(int part, const Row& idle, bool is_scaled) const {

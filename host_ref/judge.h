@@ -31,8 +31,8 @@ class Judge {
  private:
   void judge_part(const Line& row, int part, const std::vector<Scale>& scales);
   double scaled_excess(double stored, double value, const Scale& scale) const;
-  void count_bias(double stored, double value, double excess);
-  Mismatch describe(const Bounded& expected, double stored, double share, double scale) const;
+  void count_bias();
+  void note(Index index, Mismatch found, double scale);
   bool tells(int part, const Row& idle, bool is_scaled) const;
   Code initial_code(const Coordinates& position, int part) const;
 
@@ -43,6 +43,9 @@ class Judge {
   Verdict verdict_;
   std::vector<Code> codes_;
   std::vector<Bounded> expected_;
+  std::vector<double> actual_;
+  std::vector<double> values_;  // of `expected_`
+  std::vector<double> excesses_;
   std::vector<bool> already_wrong_;
 };
 

@@ -131,7 +131,7 @@ class RandomData {
           const Code bits = noise({batch, line, source}, part);
           const int each = class_of(source * step);
           const int shift =
-              (each == 0 ? first : middle + slope * (each - kClasses / 2)) + (line % 4 == 1 ? boost : 0);
+              (each == 0 ? first : middle + slope * (each - kClasses / 2)) + ((line & 3) == 1 ? boost : 0);
           const Code own = is_mirror ? (std::rotl(bits, 24) & kOwn) ^ flip : bits & kOwn;
           const Code number = ((bits & (kSign | kShared)) ^ own) | static_cast<Code>(1022 + shift) << 52;
           return std::bit_cast<double>(number & kept);
@@ -183,32 +183,37 @@ class RandomData {
     const Index early = peaks && pairing.half >= 4 ? pairing.start : gemm_.k + 4;
     const Index late = peaks ? std::max((gemm_.k - 4) / 4 * 4, pairing.end()) : gemm_.k + 4;
     return [early, late, heavy = has_heavy_lines(), uneven = uneven_lines()](Index line, Index l) -> int {
-      if (heavy && line % 8 == 0) return kHeavy;
-      if (line % 4 == uneven) return kWholeRange;
-      return l >= early && l < early + 4 ? kEarlyPeak : l >= late && l < late + 4 ? kLatePeak : class_of(l);
+      int each = static_cast<std::uint64_t>(l - late) < 4 ? kLatePeak : class_of(l);
+      each = static_cast<std::uint64_t>(l - early) < 4 ? kEarlyPeak : each;
+      each = (line & 3) == uneven ? kWholeRange : each;
+      return heavy && (line & 7) == 0 ? kHeavy : each;
     };
   }
 
   Values from_table(std::size_t index) const {
     const Side side(gemm_, index);
     const Element& type = side.type;
-    auto table = std::make_shared<std::array<std::array<double, kLevels>, kAllClasses>>();
+    // In a type with a sign, the upper half of the levels are the negations of the lower half.
+    const int sign = type.has_sign() ? kLevels / 2 : 0;
+    auto table = std::make_shared<std::array<double, kAllClasses * kLevels>>();
     for (int each = 0; each < kAllClasses; ++each) {
-      for (int level = 0; level < kLevels; ++level)
-        (*table)[each][level] = magnitude(type, index, each, (level + 0.5) / kLevels);
+      for (int level = 0; level < kLevels; ++level) {
+        const double size = magnitude(type, index, each, ((level & ~sign) + 0.5) / (kLevels - sign));
+        (*table)[each * kLevels + level] = (level & sign) != 0 ? -size : std::min(size, type.largest());
+      }
     }
-    return by_source(pairings_, side.k_axis, side.step,
-                     [table, class_at = class_at(), boost = std::ldexp(1.0, boost_), largest = type.largest(),
-                      has_sign = type.has_sign(), negates = pairings_.negated_side() == index,
-                      step = side.step, noise = Noise(seed_, side.operand.tensor->name)](
-                         Index batch, Index line, Index source, bool is_mirror, int /*part*/) {
-                       const std::uint64_t bits = noise({batch, line, source}, 0);
-                       const int each = class_at(line, source * step);
-                       const double size = (*table)[each][bits >> 56] * (line % 4 == 1 ? boost : 1);
-                       const bool is_negative = ((each == kHeavy ? class_of(source * step) : bits) & 1) != 0;
-                       return has_sign && is_negative != (negates && is_mirror) ? -size
-                                                                                : std::min(size, largest);
-                     });
+    return by_source(
+        pairings_, side.k_axis, side.step,
+        [table, values = table->data(), class_at = class_at(), boost = static_cast<Code>(boost_) << 52, sign,
+         flip = pairings_.negated_side() == index ? sign : 0, step = side.step,
+         noise = Noise(seed_, side.operand.tensor->name)](Index batch, Index line, Index source,
+                                                          bool is_mirror, int /*part*/) {
+          const int each = class_at(line, source * step);
+          const auto drawn = static_cast<int>(noise({batch, line, source}, 0) >> 56);
+          const int level = each == kHeavy ? (drawn & ~sign) | (class_of(source * step) & 1) * sign : drawn;
+          const double value = values[each * kLevels + (level ^ (is_mirror ? flip : 0))];
+          return std::bit_cast<double>(std::bit_cast<Code>(value) + ((line & 3) == 1 ? boost : 0));
+        });
   }
 
   /// Those of one line are within a factor of two, and of 32 in an uneven line.

@@ -22,24 +22,28 @@ const SumError& Reference::error_of(Index terms) const {
 template <class SumOf>
 void Reference::expect(Index row, int part, SumOf sum_of, Bounded* out) const {
   const std::complex<double> alpha = gemm_.alpha;
-  const bool is_complex = gemm_.d->type->is_complex();
   const Index first = row * region_.columns;
-  Index terms = -1;
-  const SumError* error = nullptr;
-  for (Index column = 0; column < region_.columns; ++column) {
-    if (const Index own = std::min(sums_.row_terms[row], sums_.column_terms[column]); own != terms)
-      error = &error_of(terms = own);
-    const double norm = terms == 1 && !is_complex && gemm_.random_signs
-                            ? std::fabs(sums_.parts[0][first + column])
-                            : sums_.norm(row, column);
-    double sum = alpha.real() * sum_of(part, first + column);
-    if (alpha.imag() != 0) sum += (part == 0 ? -1 : 1) * alpha.imag() * sum_of(1 - part, first + column);
-    out[column] = error->of(sum, norm);
-    if (gemm_.random_signs) continue;
+  const double* exact = &sums_.parts[part][first];
+  // Columns with as many terms lie in long runs.
+  const auto terms_at = [&](Index column) {
+    return std::min(sums_.row_terms[row], sums_.column_terms[column]);
+  };
+  for (Index column = 0; column < region_.columns;) {
+    const Index terms = terms_at(column);
+    const SumError error = error_of(terms);
+    const bool is_own_norm = terms == 1 && !gemm_.d->type->is_complex() && gemm_.random_signs;
+    for (; column < region_.columns && terms_at(column) == terms; ++column) {
+      out[column] = error.of(alpha.real() * sum_of(part, first + column),
+                             is_own_norm ? std::fabs(exact[column]) : sums_.norm(row, column));
+    }
+  }
+  for (Index column = 0; column < region_.columns && alpha.imag() != 0; ++column)
+    out[column].value += (part == 0 ? -1 : 1) * alpha.imag() * sum_of(1 - part, first + column);
+  for (Index column = 0; column < region_.columns && !gemm_.random_signs; ++column) {
+    Error& error = out[column].error;
     // Products of one sign make the partial sums as large as the whole.
-    out[column].error.typical += error->per_norm.typical * std::fabs(sums_.parts[part][first + column]);
-    if (!sums_.flushed.empty())
-      out[column].error = out[column].error + Error::of(std::abs(alpha) * sums_.flushed[first + column]);
+    error.typical += error_of(terms_at(column)).per_norm.typical * std::fabs(exact[column]);
+    if (!sums_.flushed.empty()) error = error + Error::of(std::abs(alpha) * sums_.flushed[first + column]);
   }
   const Line line{{region_.batch, region_.row + row, region_.column}, kColumn, region_.columns};
   if (gemm_.beta != 0.0) add_c(line, part, out);

@@ -16,6 +16,15 @@ void store_words(const Code* codes, Index count, std::byte* to) {
   }
 }
 
+template <class Word>
+void load_words(const std::byte* from, Index count, Code* codes) {
+  for (Index index = 0; index < count; ++index) {
+    Word word;
+    std::memcpy(&word, from + index * sizeof word, sizeof word);
+    codes[index] = word;
+  }
+}
+
 /// Narrow codes are packed from the low bits of each byte upwards. `count` is a multiple of 8.
 void store_codes(const Code* codes, Index count, int bits, std::byte* to) {
   switch (bits) {
@@ -135,7 +144,13 @@ void Tensor::read(const Stored& stored, const Line& line, int part, Code* out) c
     const auto [even, stride] = layout.even_run(position, line.axis);
     const Index count = std::min(even, line.length - done);
     const Index first = layout.index_of(position);
-    for (Index index = 0; index < count; ++index) {
+    const bool is_plain = stride == 1 && type->parts == 1 && (element_bits == 16 || element_bits == 32);
+    if (is_plain) {
+      stored.prepare(first * element_bits / 8, count * element_bits / 8);
+      const std::byte* from = stored.data + first * element_bits / 8;
+      (element_bits == 16 ? load_words<std::uint16_t> : load_words<std::uint32_t>)(from, count, out + done);
+    }
+    for (Index index = 0; index < count && !is_plain; ++index) {
       const Index at = first + index * stride;
       if (index == 0 || stride != 1)
         stored.prepare(at * element_bits / 8,

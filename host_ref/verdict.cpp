@@ -16,6 +16,11 @@ constexpr double kBiasMargin = 8;
 
 constexpr double kFractions = 256;
 
+std::uint64_t sample_rank(const Mismatch& mismatch) {
+  static const Noise noise(0, "samples");
+  return noise(mismatch.position, mismatch.part) >> 1 | std::uint64_t{mismatch.share <= 1} << 63;
+}
+
 /// Among equal shares, a number's distance decides, and then the earlier position.
 void keep_worse(std::optional<Mismatch>& worst, const Mismatch& other) {
   const auto rank = [](const Mismatch& each) {
@@ -101,12 +106,12 @@ void Verdict::count_wrong(const Mismatch& mismatch, bool was_written) {
   ++cells[{at[kRow] / cell_size, at[kColumn] / cell_size}].wrong;
 }
 
+bool Verdict::wants_sample(const Mismatch& mismatch) const {
+  return samples.size() < kMostSamples || sample_rank(mismatch) < samples.rbegin()->first;
+}
+
 void Verdict::keep_sample(const Mismatch& mismatch) {
-  static const Noise noise(0, "samples");
-  const std::uint64_t rank = noise(mismatch.position, mismatch.part) >> 1 | std::uint64_t{mismatch.share <= 1}
-                                                                                << 63;
-  if (samples.size() == kMostSamples && rank > samples.rbegin()->first) return;
-  samples.emplace(rank, mismatch);
+  if (wants_sample(mismatch)) samples.emplace(sample_rank(mismatch), mismatch);
   if (samples.size() > kMostSamples) samples.erase(std::prev(samples.end()));
 }
 

@@ -42,8 +42,8 @@ struct ErrorStatistics {
   Index total = 0;
   /// Those that are further off than all may be on average.
   Index outliers = 0;
-  /// The elements within two places of the exact value, and how many more of them are misrounded toward zero
-  /// than away from it.
+  /// The elements within two or three places of the exact value, and how many more of them are misrounded
+  /// toward zero than away from it.
   Index close = 0;
   Index shrunk = 0;
 
@@ -105,6 +105,7 @@ struct Verdict {
     if (wrong + stray_writes != 0 || !fails_statistics()) return wrong + stray_writes;
     return std::max(statistics.outliers, statistics.shrunk);
   }
+  bool wants_sample(const Mismatch& mismatch) const;
   void keep_sample(const Mismatch& mismatch);
   void count_checked(const Line& row);
   void count_wrong(const Mismatch& mismatch, bool was_written);

@@ -1,5 +1,6 @@
 // Element types and layouts.
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "host_ref/validate.h"
@@ -92,6 +93,22 @@ TEST_CASE("any tensor reads back as it was written, in pieces of any size") {
       }
       CHECK_MESSAGE(differences == 0, type.name);
     }
+  }
+}
+
+TEST_CASE("a row of codes decodes as each does alone") {
+  for (const ref::Element& type : ref::all_elements()) {
+    std::vector<ref::Code> codes(std::size_t{1} << std::min(type.bits, 16));
+    std::iota(codes.begin(), codes.end(), 0);
+    std::vector<double> values(codes.size());
+    type.decode(codes, values.data());
+    CHECK_MESSAGE(std::ranges::all_of(codes,
+                                      [&](ref::Code code) {
+                                        const double alone = type.decode(code);
+                                        return std::isnan(alone) ? std::isnan(values[code])
+                                                                 : alone == values[code];
+                                      }),
+                  type.name);
   }
 }
 

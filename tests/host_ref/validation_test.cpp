@@ -1,4 +1,6 @@
 // What validation says about a wrong result. The "kernel" here is a plain loop on the host.
+#include <random>
+
 #include "sim/report/wrong_result.h"
 #include "tests/host_ref/host_gemm.h"
 #include "tests/support/support.h"
@@ -49,6 +51,28 @@ TEST_CASE("saturation must be declared, and must then happen") {
     const HostProblem problem{.m = 32, .n = 32, .k = 100, .input = type, .output = type, .saturates = true};
     CHECK(verdict_on(problem, {}).passed());
     CHECK_FALSE(verdict_on(problem, {.saturates = false}).passed());
+  }
+}
+
+TEST_CASE("a value has no excess over what it becomes, and some over the neighbours of that") {
+  std::mt19937 random(3);
+  for (const char* name : {"f32", "f16", "bf16", "fp8", "bf8_fnuz", "fp4", "i8"}) {
+    const ref::Element& type = ref::element(name);
+    for (const ref::Rounding rounding : {ref::Rounding::nearest, ref::Rounding::toward_zero}) {
+      const ref::Conversion conversion{&type, rounding, true};
+      for (int trial = 0; trial < 200; ++trial) {
+        const double value = std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random), trial % 24 - 14);
+        const double right = conversion.apply(value);
+        const double step = type.spacing(right);
+        const std::array stored = {right, right + step, right - step};
+        std::array<double, 3> excesses{};
+        conversion.excesses(stored, std::array{value, value, value}.data(), excesses.data());
+        INFO(std::string(name) << " " << value);
+        CHECK(excesses[0] == 0);
+        if (std::fabs(right) < type.largest()) CHECK(std::min(excesses[1], excesses[2]) > 0);
+        CHECK(excesses[1] == conversion.excess(stored[1], value));
+      }
+    }
   }
 }
 
