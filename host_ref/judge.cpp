@@ -3,11 +3,20 @@
 #include <algorithm>
 
 namespace gfxsim::ref {
+namespace {
+
+double share_of(double excess, double bound) {
+  const double share = excess / bound;
+  return excess == 0 ? 0 : share < HUGE_VAL ? share : HUGE_VAL;
+}
+
+}  // namespace
 
 void Judge::judge_row(const Line& row, const Row& expect, const Row& idle, const std::vector<Scale>& scales) {
   codes_.resize(row.length);
   expected_.resize(row.length);
-  for (std::vector<double>* each : {&actual_, &values_, &excesses_}) each->resize(row.length);
+  for (std::vector<double>* each : {&actual_, &values_, &most_, &typical_, &excesses_})
+    each->resize(row.length);
   already_wrong_.assign(row.length, false);
   verdict_.count_checked(row);
   for (int part = 0; part < tensor_.type->parts; ++part) {
@@ -19,40 +28,40 @@ void Judge::judge_row(const Line& row, const Row& expect, const Row& idle, const
 }
 
 void Judge::judge_part(const Line& row, int part, const std::vector<Scale>& scales) {
+  const auto position = [&](Index index) {
+    return Coordinates{row.start[kBatch], row.start[kRow], row.start[kColumn] + index};
+  };
   tensor_.type->decode(codes_, actual_.data());
-  std::ranges::transform(expected_, values_.begin(), &Bounded::value);
+  for (Index index = 0; index < row.length; ++index) {
+    values_[index] = expected_[index].value;
+    most_[index] = expected_[index].error.most;
+    typical_[index] = expected_[index].error.typical;
+  }
   if (scales.empty()) conversion_.excesses(actual_, values_.data(), excesses_.data());
   for (std::size_t index = 0; index < scales.size(); ++index)
     excesses_[index] = scaled_excess(actual_[index], values_[index], scales[index]);
-  if (counts_bias_) count_bias();
-  const bool shows_unwritten = tensor_.shows_unwritten();
-  // In a copy, the counts stay in registers.
-  ErrorStatistics statistics = verdict_.statistics;
-  double max_error = verdict_.max_error;
-  for (Index index = 0; index < row.length; ++index) {
-    const Error error = expected_[index].error;
-    double excess = excesses_[index];
-    if (excess == 0 && !std::isnan(actual_[index])) {
-      statistics.count += error.typical > 0 ? 1 : 0;
-      continue;
+  // NaN may be the right answer, but the kernel must still write it.
+  if (std::ranges::count_if(actual_, [](double value) { return std::isnan(value); }) != 0 &&
+      tensor_.shows_unwritten()) {
+    for (Index index = 0; index < row.length; ++index) {
+      if (codes_[index] == initial_code(position(index), part)) excesses_[index] = HUGE_VAL;
     }
-    const Coordinates position = {row.start[kBatch], row.start[kRow], row.start[kColumn] + index};
-    // NaN may be the right answer, but the kernel must still write it.
-    if (std::isnan(actual_[index]) && shows_unwritten && codes_[index] == initial_code(position, part))
-      excess = HUGE_VAL;
-    const bool is_outlier =
-        error.typical > 0 && statistics.add(excess < HUGE_VAL ? excess / error.typical : excess);
-    if (!is_outlier && excess <= error.most * std::min(max_error, 1.0) && excess < HUGE_VAL) continue;
-    const double share = excess == 0                           ? 0
-                         : excess < HUGE_VAL && error.most > 0 ? excess / error.most
-                                                               : HUGE_VAL;
-    max_error = std::max(max_error, share);
-    if (share > 1 || is_outlier)
-      note(index, {.position = position, .share = share, .part = part},
+  }
+  if (counts_bias_) count_bias();
+  const ErrorStatistics statistics = ErrorStatistics::of(excesses_, typical_.data());
+  verdict_.statistics.merge(statistics);
+  double largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (Index index = 0; index < row.length; ++index)
+    largest = std::max(largest, share_of(excesses_[index], most_[index]));
+  verdict_.max_error = std::max(verdict_.max_error, largest);
+  if (largest <= 1 && !ErrorStatistics::is_outlier(statistics.mean(), 1)) return;
+  for (Index index = 0; index < row.length; ++index) {
+    const double share = share_of(excesses_[index], most_[index]);
+    if (share > 1 || ErrorStatistics::is_outlier(excesses_[index], typical_[index]))
+      note(index, {.position = position(index), .share = share, .part = part},
            scales.empty() ? 1 : scales[index].factor);
   }
-  verdict_.statistics = statistics;
-  verdict_.max_error = max_error;
 }
 
 /// The kernel chooses the scale, and must not escape the test by one that is far too large or too small.

@@ -44,7 +44,10 @@ class Judge {
   std::vector<Code> codes_;
   std::vector<Bounded> expected_;
   std::vector<double> actual_;
-  std::vector<double> values_;  // of `expected_`
+  // The members of `expected_` side by side, for loops that vectorise.
+  std::vector<double> values_;
+  std::vector<double> most_;
+  std::vector<double> typical_;
   std::vector<double> excesses_;
   std::vector<bool> already_wrong_;
 };

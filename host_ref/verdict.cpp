@@ -51,12 +51,23 @@ Index RangeSet::count() const {
   return total;
 }
 
-bool ErrorStatistics::add(double times_typical) {
-  ++count;
-  total += static_cast<Index>(std::min(times_typical, kMostOverTypical) * kFractions);
-  if (times_typical <= kMostMean) return false;
-  ++outliers;
-  return true;
+ErrorStatistics ErrorStatistics::of(std::span<const double> errors, const double* typical) {
+  Index count = 0;
+  Index outliers = 0;
+  double total = 0;
+#pragma omp simd reduction(+ : count, outliers, total)
+  for (std::size_t index = 0; index < errors.size(); ++index) {
+    const double ratio = errors[index] / typical[index];
+    const double fractions = std::floor((ratio < kMostOverTypical ? ratio : kMostOverTypical) * kFractions);
+    count += typical[index] > 0 ? 1 : 0;
+    outliers += is_outlier(errors[index], typical[index]) ? 1 : 0;
+    total += typical[index] > 0 ? fractions : 0;
+  }
+  return {count, static_cast<Index>(total), outliers};
+}
+
+bool ErrorStatistics::is_outlier(double error, double typical) {
+  return typical > 0 && error > kMostMean * typical;
 }
 
 void ErrorStatistics::merge(const ErrorStatistics& other) {

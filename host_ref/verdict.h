@@ -47,8 +47,9 @@ struct ErrorStatistics {
   Index close = 0;
   Index shrunk = 0;
 
-  /// Says whether the element is an outlier.
-  bool add(double times_typical);
+  /// Of the sizes of some elements' errors, and their typical ones.
+  static ErrorStatistics of(std::span<const double> errors, const double* typical);
+  static bool is_outlier(double error, double typical);
   void merge(const ErrorStatistics& other);
   double mean() const;
   /// The total, as a share of the most that a correct kernel has.
