@@ -82,19 +82,20 @@ void Judge::count_bias() {
   // A last place is at most this share of a value.
   const double place = std::ldexp(1.0, -tensor_.type->fraction_bits);
   Index close = 0;
+  Index misrounded = 0;
   Index shrunk = 0;
-#pragma omp simd reduction(+ : close, shrunk)
+#pragma omp simd reduction(+ : close, misrounded, shrunk)
   for (std::size_t index = 0; index < values_.size(); ++index) {
     const double stored = actual_[index];
     const double value = values_[index];
     const double excess = excesses_[index];
     const Index is_close = stored != value && excess < place * std::fabs(value) ? 1 : 0;
-    const Index direction = std::fabs(stored) < std::fabs(value) ? 1 : -1;
+    const Index is_misrounded = excess > 0 ? is_close : 0;
     close += is_close;
-    shrunk += excess > 0 ? is_close * direction : 0;
+    misrounded += is_misrounded;
+    shrunk += std::fabs(stored) < std::fabs(value) ? is_misrounded : 0;
   }
-  verdict_.statistics.close += close;
-  verdict_.statistics.shrunk += shrunk;
+  verdict_.statistics.merge({.close = close, .shrunk = shrunk, .grown = misrounded - shrunk});
 }
 
 /// `found` is an element that is wrong or an outlier, and lacks its values.

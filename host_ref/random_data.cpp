@@ -13,6 +13,8 @@ namespace {
 constexpr int kClasses = 16;
 /// Further classes, which only the types that are drawn from a table have. See `class_at`.
 enum SpecialClass : std::uint8_t { kHeavy = kClasses, kEarlyPeak, kLatePeak, kWholeRange, kAllClasses };
+/// That of the first four of k. It shares the size evenly.
+constexpr int kFirstClass = kClasses / 2;
 constexpr int kLevels = 256;
 /// A peak's products are at most 2 to this power times the others.
 constexpr int kPeakShift = 6;
@@ -54,7 +56,10 @@ double unpaired_within_range(const Gemm& gemm) {
 double unpaired_within_precision(const Gemm& gemm) {
   if (gemm.d->type->is_integer() && !gemm.d_scales) return HUGE_VAL;
   const bool is_uneven = gemm.a.scales || gemm.b.scales || gemm.a.tensor->type->bits < 8;
-  return std::pow(gemm.d->type->exact_integers() * (is_uneven ? 0.04 : 0.08), 2);
+  // Uneven products need a finer last place, but it must stay above a long sum's errors, or truncation would
+  // hide.
+  const double share = is_uneven ? std::clamp(static_cast<double>(gemm.k) / 0x1p19, 0.04, 0.125) : 0.08;
+  return std::pow(gemm.d->type->exact_integers() * share, 2);
 }
 
 int class_of(Index l) {
@@ -110,7 +115,8 @@ class RandomData {
     if (boost_ != 0 || !both(has_wide_range)) return shifts;
     const bool is_bf16 = both([](const Element& type) { return type.name == "bf16"; });
     for (int each = 0; each < kClasses; ++each)
-      shifts[each] = (index == 0 ? 1 : -1) * (each == 0 && is_bf16 ? -kFarShift : each - kClasses / 2);
+      shifts[each] =
+          (index == 0 ? 1 : -1) * (each == kFirstClass && is_bf16 ? -kFarShift : each - kFirstClass);
     return shifts;
   }
 
@@ -122,20 +128,19 @@ class RandomData {
     const Code kept = ~Code{0} << (52 - side.type.precision());
     const Code flip = pairings_.negated_side() == index ? kSign : 0;
     const std::array<int, kClasses> by_class = shifts(index);
-    return by_source(
-        pairings_, side.k_axis, side.step,
-        [kept, flip, boost = boost_, step = side.step, first = by_class[0], middle = by_class[kClasses / 2],
-         slope = by_class[kClasses / 2 + 1] - by_class[kClasses / 2],
-         noise = Noise(seed_, side.operand.tensor->name)](Index batch, Index line, Index source,
-                                                          bool is_mirror, int part) {
-          const Code bits = noise({batch, line, source}, part);
-          const int each = class_of(source * step);
-          const int shift =
-              (each == 0 ? first : middle + slope * (each - kClasses / 2)) + ((line & 3) == 1 ? boost : 0);
-          const Code own = is_mirror ? (std::rotl(bits, 24) & kOwn) ^ flip : bits & kOwn;
-          const Code number = ((bits & (kSign | kShared)) ^ own) | static_cast<Code>(1022 + shift) << 52;
-          return std::bit_cast<double>(number & kept);
-        });
+    return by_source(pairings_, side.k_axis, side.step,
+                     [kept, flip, boost = boost_, step = side.step, first = by_class[kFirstClass],
+                      slope = by_class[kFirstClass + 1], noise = Noise(seed_, side.operand.tensor->name)](
+                         Index batch, Index line, Index source, bool is_mirror, int part) {
+                       const Code bits = noise({batch, line, source}, part);
+                       const int each = class_of(source * step);
+                       const int shift = (each == kFirstClass ? first : slope * (each - kFirstClass)) +
+                                         ((line & 3) == 1 ? boost : 0);
+                       const Code own = is_mirror ? (std::rotl(bits, 24) & kOwn) ^ flip : bits & kOwn;
+                       const Code number =
+                           ((bits & (kSign | kShared)) ^ own) | static_cast<Code>(1022 + shift) << 52;
+                       return std::bit_cast<double>(number & kept);
+                     });
   }
 
   /// The magnitude at `fraction` of the way through those that a class has.

@@ -11,7 +11,7 @@ namespace {
 // docs/validation.md derives the chance that a correct kernel passes these limits.
 constexpr double kMostMean = 1.5;
 constexpr double kSizeMargin = 70;
-constexpr double kMostShrunk = 0.25;
+constexpr double kMostShrunk = 0.125;
 constexpr double kBiasMargin = 8;
 
 constexpr double kFractions = 256;
@@ -76,6 +76,7 @@ void ErrorStatistics::merge(const ErrorStatistics& other) {
   outliers += other.outliers;
   close += other.close;
   shrunk += other.shrunk;
+  grown += other.grown;
 }
 
 double ErrorStatistics::mean() const {
@@ -87,10 +88,9 @@ double ErrorStatistics::size() const {
 }
 
 double ErrorStatistics::bias() const {
-  const auto elements = static_cast<double>(close);
-  return shrunk <= 0
-             ? 0
-             : static_cast<double>(shrunk) / (kMostShrunk * elements + kBiasMargin * std::sqrt(elements));
+  if (shrunk <= grown) return 0;
+  return static_cast<double>(shrunk - grown) / (kMostShrunk * static_cast<double>(close) +
+                                                kBiasMargin * std::sqrt(static_cast<double>(shrunk + grown)));
 }
 
 Verdict::Verdict(std::string name, const Coordinates& shape) : name(std::move(name)), shape(shape) {

@@ -42,10 +42,11 @@ struct ErrorStatistics {
   Index total = 0;
   /// Those that are further off than all may be on average.
   Index outliers = 0;
-  /// The elements within two or three places of the exact value, and how many more of them are misrounded
-  /// toward zero than away from it.
+  /// The elements within two or three places of the exact value, and those of them that are misrounded toward
+  /// zero and away from it.
   Index close = 0;
   Index shrunk = 0;
+  Index grown = 0;
 
   /// Of the sizes of some elements' errors, and their typical ones.
   static ErrorStatistics of(std::span<const double> errors, const double* typical);

@@ -58,8 +58,8 @@ std::string describe_statistics(const ref::Verdict& verdict) {
   if (statistics.size() > 1)
     return fmt::format("{}: their errors are {:.2g} times a correct kernel's on average", opening,
                        statistics.mean());
-  return fmt::format("{}: {} more of them are misrounded toward zero than away from it", opening,
-                     statistics.shrunk);
+  return fmt::format("{}: {} are misrounded toward zero, and {} away from it", opening, statistics.shrunk,
+                     statistics.grown);
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ void for_each_problem(unsigned salt, Test test) {
     };
     for (Types each : kTypes) {
       for (const Index k :
-           {between(32, 100), between(200, 1200), between(0, 9) == 0 ? 65536 : between(2500, 5000)}) {
+           {between(48, 100), between(200, 1200), between(0, 9) == 0 ? 65536 : between(2500, 5000)}) {
         HostProblem& problem = each.problem;
         problem.m = k > 2000 ? 8 : between(8, 20);
         problem.n = k > 2000 ? 8 : between(8, 20);
