@@ -41,7 +41,7 @@ class Pairings {
 /// Values of A or B, or of their scales, from `value_at(batch, line, source, is_mirror, part)`. A line is a
 /// row of A or a column of B.
 template <class ValueAt>
-Values by_source(const Pairings& pairings, Axis k_axis, Index step, ValueAt value_at) {
+Values by_source(const Pairings& pairings, Axis k_axis, Index step, const ValueAt& value_at) {
   return [=](const Line& line, int part, double* out) {
     const Pairing pairing = pairings.of(line.start[kBatch], step);
     const Index first = line.start[k_axis];
