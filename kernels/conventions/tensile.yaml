@@ -71,7 +71,9 @@ require:
   - m % AssertSizeMultipleM == 0
   - n % AssertSizeMultipleN == 0
   - k % AssertSizeMultipleK == 0
-  - {that: k >= AssertLeastK, because: it has no code for a shorter sum}
+  # Libraries set the limit above what the code needs, which is more than two iterations.
+  - that: "!AssertLeastK || (k >= AssertLeastK && k > 2 * DepthU)"
+    because: it has no code for a shorter sum
   - {that: AssertBetaValue != 1 || beta_is_one, because: it is built for --beta 1}
   - that: trans_a || m >= max(GlobalLoadVectorWidthA, GlobalReadVectorWidthA)
     because: at an edge it moves its loads of A back by one vector
@@ -102,6 +104,8 @@ let:
   to_bias: 0
   to_ldd: ldd
   to_ldc: ldc
+  to_stride_a: stride_a
+  to_stride_b: stride_b
   to_stride_d: stride_d
   to_stride_c: stride_c
   parts: "GlobalSplitUAlgorithm == SingleBuffer ? 1 : splits"
@@ -156,8 +160,8 @@ args:
   Beta: {repeat: beta}
   StridesD: [to_ldd, to_stride_d & 0xffffffff]
   StridesC: [to_ldc, to_stride_c & 0xffffffff]
-  StridesA: [lda, stride_a & 0xffffffff]
-  StridesB: [ldb, stride_b & 0xffffffff]
+  StridesA: [lda, to_stride_a & 0xffffffff]
+  StridesB: [ldb, to_stride_b & 0xffffffff]
   SizesFree: [m, n, batch]
   SizesSum: k
   OrigStaggerUIter: max(min(StaggerU, 1 << log2(k / DepthU / splits >> stagger_shift)) - 1, 0)
@@ -243,6 +247,10 @@ cases:
       counters: {type: i32, shape: [tiles * max_block], fill: zero}
   - match: ["*_GSUASB_*", "*_GSUASB"]
     params: {GlobalSplitUAlgorithm: SingleBuffer}
+  # Some of rocBLAS's kernels are named for many buffers, and add to one.
+  - match: ["*k_SB_*_GSUAMB*", "*k_DB_*_GSUAMB*"]
+    when: "!lite && splits > 1 && has_instruction(atomic)"
+    params: {GlobalSplitUAlgorithm: SingleBuffer}
 
   # TensileLite takes the mapping and the split as arguments. Tensile builds them into the code.
   - when: "!lite"
@@ -273,7 +281,8 @@ cases:
       each_b: {type: u64, shape: [batch], fill: b + i * stride_b * bits_b / 8}
       each_c: {type: u64, shape: [batch], fill: c + i * stride_c * bits_d / 8}
       each_d: {type: u64, shape: [batch], fill: d + i * stride_d * bits_d / 8}
-    let: {to_a: each_a, to_b: each_b, to_c: each_c, to_d: each_d}
+    # Flat loads are guarded by the matrix's pointer plus its batch stride, so pointer arrays have none.
+    let: {to_a: each_a, to_b: each_b, to_c: each_c, to_d: each_d, to_stride_a: 0, to_stride_b: 0}
 
   - when: has_argument(AddressScaleAlphaVec) || has_argument(AddressScaleA) || has_argument(AddressScaleC)
     buffers:
@@ -296,6 +305,12 @@ cases:
     require:
       - {that: 0, because: a built-in activation or a bias that cannot be f32 needs its own launch file}
 
+  # In a kernel that takes no activation, the letter says whose gradient `bias` receives.
+  - match: ["*_Bias_A_*", "*_Bias_B_*"]
+    when: "!has_argument(activationType)"
+    require:
+      - {that: 0, because: a kernel that writes a bias's gradient needs its own launch file}
+
   - when: has_argument(AddressWS)
     buffers:
       partial_tiles: {type: f32, shape: [grid0 * MacroTile0 * MacroTile1 * words]}
@@ -303,6 +318,8 @@ cases:
 
   # These kernels add to D with atomics, so it must hold beta * C first.
   - when: (splits > 1 && !uses_workspace) || (stream_k && !has_argument(AddressWS))
+    require:
+      - {that: bits_d != 16 || ldd % 2 == 0, because: its atomics take aligned pairs of elements}
     launches:
       - code: tensile_combine.hip
         grid: &each_element ["cdiv(m, 64)", n, batch]

@@ -20,6 +20,7 @@ class Runner {
     result_.problem = setup_.description();
     result_.flops = setup_.flops();
     if (problem_.gemm()) result_.data = problem_.data();
+    result_.has_loaded_data = !request_.loads.empty();
     problem_.buffers().fill(!request_.workgroups.empty());
     if (hooks_.on_ready) hooks_.on_ready(setup_);
     for (const Launch& launch : setup_.launches()) {

@@ -28,6 +28,7 @@ struct RunResult {
   std::string kernel;
   std::string problem;  // in words; empty if it is not a GEMM
   std::optional<ref::DataKind> data;
+  bool has_loaded_data = false;
   std::vector<std::string> assumed;
 
   u64 wave_instructions = 0;

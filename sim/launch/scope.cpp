@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/code/inspection.h"
 #include "sim/code/spelling.h"
 #include "sim/errors.h"
 
@@ -17,10 +18,14 @@ bool is_built_in(std::string_view name) {
   constexpr std::string_view kNames =
       " m n k batch alpha beta a b c d lda ldb ldc ldd stride_a stride_b stride_c stride_d scale_a scale_b"
       " scale_d stride_scale_a stride_scale_b stride_scale_d positions_a stride_positions_a trans_a trans_b"
-      " row_major beta_is_zero beta_is_one bits_a bits_b bits_d wave_size compute_units max_block product i "
-      "row col x y "
-      "z ";
+      " row_major beta_is_zero beta_is_one bits_a bits_b bits_d wave_size compute_units max_block product"
+      " i row col x y z ";
   return kNames.find(fmt::format(" {} ", name)) != std::string_view::npos;
+}
+
+/// Its operand is a word, and no expression.
+bool is_query(std::string_view function) {
+  return function == "has" || function == "has_argument" || function == "has_instruction";
 }
 
 }  // namespace
@@ -44,7 +49,7 @@ void Scope::respell(Expression& expression) const {
   if (expression.kind == Expression::Kind::call) {
     expression.text = lower_case(expression.text);
     // Their operands are not our names.
-    if (expression.text == "has" || expression.text == "has_argument") return;
+    if (is_query(expression.text)) return;
   }
   for (Expression& operand : expression.operands) respell(operand);
 }
@@ -70,8 +75,14 @@ i64 Scope::look_up(const Expression& expression, const Locals& locals, int depth
     throw std::invalid_argument(fmt::format("'{}' is defined by itself, or by too many other names", name));
   if (expression.kind == Expression::Kind::call) {
     const std::string& subject = expression.operands.front().text;
-    if (name == "has_argument" && kernel_ != nullptr)
-      return i64{std::ranges::count(kernel_->metadata.arguments, subject, &KernelArgument::name) != 0};
+    if (name == "has_argument" && kernel_)
+      return i64{std::ranges::count(kernel_->kernel->metadata.arguments, subject, &KernelArgument::name) !=
+                 0};
+    if (name == "has_instruction" && kernel_) {
+      return i64{std::ranges::any_of(inspect(*kernel_).mnemonics, [&](const auto& each) {
+        return mentions(each.first, lower_case(subject));
+      })};
+    }
     if (name != "has" || target_ == nullptr)
       throw std::invalid_argument(fmt::format("there is no function '{}'", name));
     const auto feature = isa::find_feature(lower_case(subject));
@@ -131,7 +142,7 @@ Expression Scope::fold(Expression expression, const Node& node, const std::set<s
     if (depth > kMostDepth || --budget < 0) return expression;
     return fold(definitions_.at(name).expression, node, locals, depth + 1, budget);
   }
-  if (name != "has" && name != "has_argument") {
+  if (!is_query(name)) {
     for (Expression& operand : expression.operands) {
       operand = fold(std::move(operand), node, locals, depth, budget);
       if (name == "?" && expression.operands[0].kind == Kind::integer)

@@ -22,9 +22,9 @@ class Scope {
   void declare(const std::string& name) { declared_.insert(name); }
   /// The declared or built-in name that `name` stands for, in whatever letter case it is written.
   std::string spelling(const std::string& name) const;
-  /// For `has(feature)`, and `has_argument(name)`.
+  /// For `has(feature)`, `has_argument(name)` and `has_instruction(word)`.
   void set_target(const isa::Target& target);
-  void set_kernel(const Kernel& kernel) { kernel_ = &kernel; }
+  void set_kernel(const LoadedKernel& kernel) { kernel_ = kernel; }
 
   // These throw `InputError` with the node's file and line.
   Expression parse(const Node& node) const;
@@ -56,7 +56,7 @@ class Scope {
   std::map<std::string, i64> values_;
   std::map<std::string, Definition> definitions_;
   const isa::Target* target_ = nullptr;
-  const Kernel* kernel_ = nullptr;
+  std::optional<LoadedKernel> kernel_;
 };
 
 }  // namespace gfxsim

@@ -138,7 +138,7 @@ class Fitting {
 
   void use_kernel(const LoadedKernel& kernel) {
     scope().set_target(kernel.target());
-    scope().set_kernel(*kernel.kernel);
+    scope().set_kernel(kernel);
     scope().set("wave_size", kernel.shape().lanes);
     scope().set("max_block", kernel.kernel->metadata.max_workgroup_size);
   }

@@ -78,6 +78,7 @@ void add_validation(const RunResult& result, Report& report) {
       {"stray_writes", stray_writes}};
   const char* data = result.data == ref::DataKind::integer ? "integer" : "random";
   if (result.data) validation["data"] = data;
+  if (result.has_loaded_data) data = "loaded";
   if (!failures.empty()) {
     report.status = Status::fail;
     report.message = fmt::to_string(fmt::join(failures, "\n  "));

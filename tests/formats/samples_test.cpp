@@ -47,7 +47,11 @@ const std::vector<Format> kFormats = {
      "--threshold 900"},
     {"shard-1.json", "\"schema\": 1", {"sweep", "--merge", "shard-1.json", "shard-2.json"}, "", 1},
     {"sweep.journal", "\"schema\":1", {"sweep", "sweep.yaml", "--journal", "sweep.journal"}, "", 1},
-    {"record.json", "\"schema\": 1", {"compare", "launch.yaml", "--recorded", "record.json"}, ""}};
+    {"record.json", "\"schema\": 1", {"compare", "launch.yaml", "--recorded", "record.json"}, ""},
+    {"record-integer.json",
+     "\"schema\": 1",
+     {"compare", "launch.yaml", "--recorded", "record-integer.json"},
+     ""}};
 
 TEST_CASE("each stored format reads, also with a byte order mark and CRLF") {
   for (const Format& format : kFormats) {

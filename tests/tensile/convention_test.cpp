@@ -1,5 +1,6 @@
 // Kernels of our own, run with no launch file.
 #include <cstdlib>
+#include <regex>
 
 #include "sim/code/compiler.h"
 #include "tests/support/support.h"
@@ -9,10 +10,12 @@ namespace {
 
 const std::string kProblem = "-m 5 -n 7 -k 10 --batch 2 --alpha 2 --beta 3 --lda 6 --ldb 13 --ldc 8 --ldd 9";
 
-std::string split_gemm(const Folder& folder, const char* splits, const char* parts) {
-  return folder.write("gemm.co",
-                      compile(source_folder() / "tests/tensile/split_gemm.s", TargetId::parse("gfx90a"),
-                              {.macros = {{"SPLITS", splits}, {"PARTS", parts}}}));
+std::string split_gemm(const Folder& folder, const char* splits, const char* parts,
+                       const std::string& more_name = "") {
+  const std::string source = std::regex_replace(read_file(source_folder() / "tests/tensile/split_gemm.s"),
+                                                std::regex("_ASEM2"), more_name + "_ASEM2");
+  return folder.write("gemm.co", compile(folder.write("gemm.s", source), TargetId::parse("gfx90a"),
+                                         {.macros = {{"SPLITS", splits}, {"PARTS", parts}}}));
 }
 
 TEST_CASE("a kernel with Tensile's name and arguments needs no launch file") {
@@ -22,6 +25,21 @@ TEST_CASE("a kernel with Tensile's name and arguments needs no launch file") {
   expect(gfxsim({"run", code}, "-m 5 -n 7 -k 9"), 2, {"k % AssertSummationElementMultiple == 0"});
   expect(gfxsim({"run", code}, "--trans TN"), 2, {"it is NN"});
   expect(gfxsim({"run", code}, "--type f16"), 2, {"--type f16"});
+}
+
+TEST_CASE("a kernel with atomics adds to one buffer, whatever its name says") {
+  const Folder folder;
+  expect(gfxsim({"run", split_gemm(folder, "2", "0", "_GSU2_GSUAMB")}, kProblem), 0);
+  expect(gfxsim({"run", split_gemm(folder, "2", "1", "_GSU2_GSUAMB")}, kProblem), 0);
+}
+
+TEST_CASE("the assertions in a name rule problems out") {
+  const Folder folder;
+  const std::string code = split_gemm(folder, "1", "0", "_ABV1_ASGT332_ASM04");
+  expect(gfxsim({"run", code}, "-m 4 -n 3 -k 32 --beta 1"), 0);
+  expect(gfxsim({"run", code}, "-m 4 -n 3 -k 30 --beta 1"), 2, {"a shorter sum"});
+  expect(gfxsim({"run", code}, "-m 6 -n 3 -k 32 --beta 1"), 2, {"AssertSizeMultipleM is 4"});
+  expect(gfxsim({"run", code}, "-m 4 -n 3 -k 32"), 2, {"--beta 1"});
 }
 
 TEST_CASE("part of a huge grid runs, and shows a 32-bit offset that wraps") {
