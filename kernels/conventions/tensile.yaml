@@ -74,6 +74,8 @@ require:
   # Libraries set the limit above what the code needs, which is more than two iterations.
   - that: "!AssertLeastK || (k >= AssertLeastK && k > 2 * DepthU)"
     because: it has no code for a shorter sum
+  - that: "!AssertLeastK || k % DepthU == 0 || k > splits * DepthU"
+    because: no slice of k may be the tail alone
   - {that: AssertBetaValue != 1 || beta_is_one, because: it is built for --beta 1}
   - that: trans_a || m >= max(GlobalLoadVectorWidthA, GlobalReadVectorWidthA)
     because: at an edge it moves its loads of A back by one vector
