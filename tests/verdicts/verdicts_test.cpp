@@ -118,6 +118,33 @@ TEST_CASE("NaN that a kernel wrote is not said to be unwritten") {
   }
 }
 
+TEST_CASE("a kernel that chooses its output's scales cannot hide behind them") {
+  const Folder folder;
+  folder.write("quantise.hip", R"(
+    __global__ void gemm(const float* a, const float* b, signed char* d, float* scales, int n, int k, float factor) {
+      const int row = blockIdx.x;
+      float sums[16], largest = 0;
+      for (int column = 0; column < n; ++column) {
+        sums[column] = 0;
+        for (int l = 0; l < k; ++l) sums[column] += a[row * k + l] * b[l * n + column];
+        largest = __builtin_fmaxf(largest, __builtin_fabsf(sums[column]));
+      }
+      const float scale = scales[row] = factor * largest / 127;
+      for (int column = 0; column < n; ++column)
+        d[row * n + column] = __builtin_rintf(__builtin_fminf(__builtin_fmaxf(sums[column] / scale, -127), 127));
+    })");
+  for (const auto& [factor, exit_code] :
+       {std::pair("1.0", 0), {"2.0", 0}, {"60.0", 1}, {"1e6", 1}, {"1e-6", 1}}) {
+    INFO("scales times " << std::string(factor));
+    const std::string launch = folder.write(
+        "quantise.yaml",
+        fmt::format("code: quantise.hip\ngemm: {{a: f32, d: i8, scale_d: {{type: f32, block: [1, n]}}}}\n"
+                    "grid: [m]\nblock: [1]\nargs: [a, b, d, scale_d, n, k, {}]\n",
+                    factor));
+    expect(gfxsim({"run", launch}, "--target gfx942 -m 8 -n 16 -k 40"), exit_code);
+  }
+}
+
 TEST_CASE("loaded data cannot hide a kernel that computes nothing, or narrow sums") {
   const Folder folder;
   const auto load = [&](const ref::Values& a, const ref::Values& b) {
