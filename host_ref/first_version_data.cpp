@@ -16,12 +16,9 @@ double first_budget(const Gemm& gemm) {
   // length.
   const double output = gemm.d->type->largest() / 8;
   if (!gemm.d_scales && !gemm.d->type->is_integer()) limit = std::min(limit, output * output);
-  const auto size = [](std::complex<double> value) {
-    return std::fabs(value.real()) + std::fabs(value.imag());
-  };
-  limit -= kLargestAddend * (size(gemm.beta) + (gemm.epilogue ? 4 : 0));
+  limit -= kLargestAddend * (size_of(gemm.beta) + (gemm.epilogue ? 4 : 0));
   const int scaled = (gemm.a.scales ? 2 : 1) * (gemm.b.scales ? 2 : 1);
-  return std::max(limit / std::max(size(gemm.alpha), 1.0) / scaled / gemm.a.tensor->type->parts, 2.0);
+  return std::max(limit / std::max(size_of(gemm.alpha), 1.0) / scaled / gemm.a.tensor->type->parts, 2.0);
 }
 
 /// Where the sums would get too large, each row of A and column of B keeps a different share of k, so that

@@ -13,8 +13,6 @@ constexpr double kMostUnpaired = 256;
 /// What an epilogue may add to a sum.
 constexpr double kEpilogueRoom = 16;
 
-double size_of(std::complex<double> value) { return std::fabs(value.real()) + std::fabs(value.imag()); }
-
 double largest_scaling(const Gemm& gemm) { return (gemm.a.scales ? 2 : 1) * (gemm.b.scales ? 2 : 1); }
 
 /// How large a partial sum of unscaled products may get and still be exact.

@@ -54,7 +54,7 @@ class SumModel {
     Tally addend;
     add_roundings(addend, *gemm_.compute, terms_, terms_);
     if (gemm_.partials != nullptr) add_roundings(addend, *gemm_.partials, splits() + 1, splits() + 1);
-    const double alpha = std::fabs(gemm_.alpha.real()) + std::fabs(gemm_.alpha.imag());
+    const double alpha = size_of(gemm_.alpha);
     const double least_normal =
         gemm_.compute->is_integer() || is_exact() ? 0 : std::ldexp(1.0, 1 - gemm_.compute->bias);
     return {.per_norm = products().error(std::sqrt(terms_), gemm_.random_signs) * alpha,
@@ -132,6 +132,8 @@ class SumModel {
 }  // namespace
 
 SumError sum_error(const Gemm& gemm, Index terms) { return SumModel(gemm, terms).error(); }
+
+double size_of(std::complex<double> value) { return std::fabs(value.real()) + std::fabs(value.imag()); }
 
 double scalars_denominator(const Gemm& gemm) {
   const std::array parts = {gemm.alpha.real(), gemm.alpha.imag(), gemm.beta.real(), gemm.beta.imag()};

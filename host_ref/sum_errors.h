@@ -24,6 +24,8 @@ constexpr double kMostOverTypical = 40;
 /// `terms` counts the products that are not zero, as real multiplications. The errors include alpha.
 SumError sum_error(const Gemm& gemm, Index terms);
 
+/// The most that multiplying by a scalar can enlarge either part of a number.
+double size_of(std::complex<double> value);
 /// The least power of two up to 16 that makes alpha and beta whole, or 0 if none does.
 double scalars_denominator(const Gemm& gemm);
 /// Whether `alpha * a * b + beta * c` is worked out in integers alone.

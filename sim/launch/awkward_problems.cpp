@@ -4,6 +4,7 @@
 
 #include "sim/errors.h"
 #include "sim/launch/arguments.h"
+#include "sim/launch/variant.h"
 
 namespace gfxsim {
 namespace {
@@ -83,10 +84,6 @@ class AwkwardSearch {
     } catch (const InputError&) {
       return;  // text for a macro uses no size
     }
-  }
-
-  static Node condition_of(const Node& requirement) {
-    return requirement.is_map() ? requirement.at("that") : requirement;
   }
 
   std::complex<f64> scalar(const char* name, f64 whole, std::complex<f64> fraction) const {

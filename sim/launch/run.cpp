@@ -6,6 +6,7 @@
 #include "sim/engine/scheduler.h"
 #include "sim/launch/partial_grid.h"
 #include "sim/launch/setup.h"
+#include "sim/launch/tile_map.h"
 #include "sim/launch/trials.h"
 
 namespace gfxsim {
@@ -69,8 +70,7 @@ class Runner {
       throw InputError(selection.file.root().file().string() +
                        ": --workgroups needs a gemm with a `tile` map, which says what each workgroup owes");
     }
-    const auto tile =
-        selection.file.find("launches") ? launch.file.top().find("tile") : launch.file.find("tile");
+    const auto tile = tile_of(selection, launch);
     if (!tile) return std::nullopt;
     PartialGrid part = choose_workgroups(request_.workgroups, dispatch, *tile, selection.scope, *gemm);
     owed_ = std::move(part.owed);

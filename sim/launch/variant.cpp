@@ -339,9 +339,13 @@ class Fitting {
 
 }  // namespace
 
+Node condition_of(const Node& requirement) {
+  return requirement.is_map() ? requirement.at("that") : requirement;
+}
+
 void check_requirement(const Node& requirement, const Scope& scope, bool only_if_known) {
   if (requirement.is_map()) requirement.allow_keys({"that", "because"});
-  const Node condition = requirement.is_map() ? requirement.at("that") : requirement;
+  const Node condition = condition_of(requirement);
   std::vector<std::string> values;
   for (const std::string& name : scope.names_in(condition)) {
     if (only_if_known && !scope.knows(name)) return;

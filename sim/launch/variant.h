@@ -23,4 +23,7 @@ void check_requirement(const Node& requirement, const Scope& scope, bool only_if
 std::variant<Selection, Refusal> fit_variant(const LaunchFile& variant, const Request& request,
                                              const LoadedKernel* recognised, Loading loading);
 
+/// The expression of an entry of `require`.
+Node condition_of(const Node& requirement);
+
 }  // namespace gfxsim

@@ -1,13 +1,12 @@
 #include "sim/sweep/runner.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/BLAKE3.h>
 #include <tbb/task_arena.h>
 
 #include <atomic>
 #include <future>
 
+#include "sim/code/digest.h"
 #include "sim/code/file_use.h"
 #include "sim/code/host_limits.h"
 #include "sim/code/installation.h"
@@ -22,18 +21,6 @@ namespace {
 constexpr f64 kMostProducts = 0x1p31;
 constexpr const char* kSampledWorkgroups = "8";
 constexpr i64 kShortestSum = 16;
-
-class Digest {
- public:
-  void add(std::string_view part) {
-    hash_.update(std::to_string(part.size()) + ":");
-    hash_.update(llvm::StringRef(part));
-  }
-  std::string text() { return llvm::toHex(hash_.final<16>(), true); }
-
- private:
-  llvm::BLAKE3 hash_;
-};
 
 std::string settings_of(const RunOptions& options) {
   return fmt::format("{} {} {} {} {}", GFXSIM_VERSION, options.stages.settings, options.workgroups,
@@ -176,16 +163,14 @@ class CaseRun {
   }
 
   std::string key_with(const std::string& files) const {
-    Digest key;
-    for (const std::string& part : {program_, settings_of(options_), result_.id(), planned_.reason, files})
-      key.add(part);
-    for (const auto& [name, value] : planned_.tags) key.add(name + "=" + value);
+    std::vector<std::string> parts = {program_, settings_of(options_), result_.id(), planned_.reason, files};
+    for (const auto& [name, value] : planned_.tags) parts.push_back(name + "=" + value);
     for (Request request : {whole_, validated_}) {
       // What the launch file holds counts, and not where it lies, which may be a temporary folder.
       request.launch.clear();
-      for (const std::string& word : command_for(request, options_.stages.command)) key.add(word);
+      std::ranges::move(command_for(request, options_.stages.command), std::back_inserter(parts));
     }
-    return key.text();
+    return digest_of_parts({parts.begin(), parts.end()});
   }
 
   void validate() {
@@ -259,14 +244,12 @@ class CaseRun {
 }  // namespace
 
 std::string digest_of(const Plan& plan, const RunOptions& options) {
-  Digest digest;
-  digest.add(settings_of(options));
-  digest.add(plan.strict ? "strict" : "");
+  std::vector<std::string> parts = {settings_of(options), plan.strict ? "strict" : ""};
   for (const Case& each : plan.cases) {
-    digest.add(describe_case(each).id());
-    digest.add(name_of(each.status));
+    parts.push_back(describe_case(each).id());
+    parts.emplace_back(name_of(each.status));
   }
-  return digest.text();
+  return digest_of_parts({parts.begin(), parts.end()});
 }
 
 Ran run_cases(const Plan& plan, const RunOptions& options) {
