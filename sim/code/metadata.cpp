@@ -89,7 +89,8 @@ void check_structure(std::string_view note) {
     if (!read) malformed(llvm::toString(read.takeError()));
     if (!*read) malformed("it ends early");
     const bool is_key = open.back().is_map && open.back().remaining % 2 == 0;
-    if (is_key && object.Kind != Type::String) malformed("a key is not a string");
+    if (is_key && (object.Kind == Type::Array || object.Kind == Type::Map || object.Kind == Type::Extension))
+      malformed("a key is not a scalar");
     --open.back().remaining;
     if (object.Kind == Type::Array) open.push_back({object.Length, false});
     if (object.Kind == Type::Map) open.push_back({u64{object.Length} * 2, true});

@@ -132,6 +132,21 @@ extern "C" __global__ void k(float4* out) { out[threadIdx] = T; })";
   expect(run_files("k.hip", source, launch, "--target gfx942"), 0);
 }
 
+TEST_CASE("a tool's own part of the metadata may have keys that are not strings") {
+  const std::string metadata = R"(.amdgpu_metadata
+custom.config: {AssertSizeMultiple: {3: 32, -1: 0, true: 1, 0.5: 2}}
+amdhsa.version: [1, 2]
+amdhsa.kernels:
+  - {.name: k, .symbol: k.kd, .kernarg_segment_size: 4, .kernarg_segment_align: 4, .group_segment_fixed_size: 0,
+     .private_segment_fixed_size: 0, .wavefront_size: 64, .sgpr_count: 16, .vgpr_count: 16,
+     .max_flat_workgroup_size: 64, .args: [{.offset: 0, .size: 4, .value_kind: by_value}]}
+.end_amdgpu_metadata
+)";
+  expect(run_files("k.s", assembly_kernel("") + metadata, "code: k.s\ngrid: [1]\nblock: [64]\nargs: [1]\n",
+                   "--target gfx942"),
+         0);
+}
+
 TEST_CASE("OpenCL and LLVM IR sources compile") {
   const std::string launch =
       "grid: [1]\nblock: [64]\nbuffers: {out: {type: i32, shape: [64], expect: i}}\nargs: [out]\n";
