@@ -1,6 +1,7 @@
 version: 1
 product: AMD Instinct MI300A
 target: gfx942
+integrated: true
 like: mi300x
 quantities:
   - source: AMD's product specification

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <utility>
 
 namespace gfxsim::isa {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 // clang-format off
 constexpr auto kFeatureNames = std::to_array<std::string_view>({
     "wave32", "wave64", "dot", "mfma", "mfma_f64", "wmma", "wmma_f32", "xf32", "fp8", "fp8_fnuz", "fp8_ocp",
-    "mx", "nvfp4", "sparse", "tdm", "clusters", "sramecc", "xnack", "legacy_16_bit",
+    "mx", "nvfp4", "sparse", "scalar_floats", "tdm", "clusters", "sramecc", "xnack", "legacy_16_bit",
     "gpr_indexing", "cmpx_writes_mask", "separate_accumulators", "unified_accumulators",
     "packed_work_item_ids", "kernarg_preload", "preload_prologue", "flushes_16_bit_products",
     "architected_scratch", "ids_in_trap_registers", "wmma_replicated", "true16", "vgpr_banks",
@@ -25,43 +26,73 @@ constexpr auto kFeatureNames = std::to_array<std::string_view>({
     "max_sets_scc_on_tie", "trap_writes_keep_scc", "dispatch_in_trap_registers",
     "wave_id_in_workgroup_info", "atomic_add_flushes", "global_atomics_heed_mode",
     "flat_atomics_ignore_mode", "atomic_min_flushes", "equal_offsets_store_once", "lds_loads_whole_or_zero",
-    "lds_stores_by_bytes", "flat_lds_wraps", "lds_counters_ignore_m0", "triton",
+    "lds_stores_by_bytes", "flat_lds_wraps", "lds_counters_ignore_m0",
+    "dpp_scalar_source", "flat_offset_bug", "scratch_offset_bug", "lds_alignment_bug", "branch_offset_bug",
+    "prefetch_bug", "triton",
 });
 // clang-format on
 static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::triton) + 1);
 
 constexpr auto kGenerationNames = std::to_array<std::string_view>(
-    {"gcn5", "cdna1", "cdna2", "cdna3", "cdna4", "cdna5", "rdna2", "rdna3", "rdna4"});
+    {"gcn5", "cdna1", "cdna2", "cdna3", "cdna4", "cdna5", "rdna1", "rdna2", "rdna3", "rdna4"});
 static_assert(kGenerationNames.size() == static_cast<std::size_t>(Generation::rdna4) + 1);
 
 constexpr auto kTargetFiles = std::to_array<const char*>({
 #include "target_files.inc"
 });
 
-Target parse_target(const char* text) {
-  const YAML::Node file = YAML::Load(text);
+std::set<Feature> features_in(const YAML::Node& list, const std::string& target) {
+  std::set<Feature> features;
+  for (const auto& name : list) {
+    const auto feature = find_feature(name.Scalar());
+    if (!feature) throw std::logic_error(target + " has the unknown feature " + name.Scalar());
+    features.insert(*feature);
+  }
+  return features;
+}
+
+/// What a relative's file leaves out comes from `family`, the file of its family's head.
+Target parse_target(const YAML::Node& file, const YAML::Node& family) {
+  const auto fact = [&](const char* key) { return file[key] ? file[key] : family[key]; };
   Target target;
   target.name = file["name"].as<std::string>();
-  target.architecture = file["architecture"].as<std::string>();
-  const auto* generation = std::ranges::find(kGenerationNames, file["generation"].as<std::string>(""));
+  target.family = family["name"].as<std::string>();
+  target.architecture = fact("architecture").as<std::string>();
+  const auto* generation = std::ranges::find(kGenerationNames, family["generation"].as<std::string>(""));
   if (generation == kGenerationNames.end()) throw std::logic_error(target.name + " has no known generation");
   target.generation = static_cast<Generation>(generation - kGenerationNames.begin());
   target.products = file["products"].as<std::string>();
-  target.checked_against = file["checked_against"].as<std::string>();
+  target.checked_against = file["checked_against"].as<std::string>("LLVM's differences from " +
+                                                                   target.family + "; code from clang");
   target.elf_machine = file["elf_machine"].as<u32>();
-  if (file["generic"]) target.generic = file["generic"].as<std::map<std::string, u32>>();
-  for (const auto& name : file["features"]) {
-    const auto feature = find_feature(name.Scalar());
-    if (!feature) throw std::logic_error(target.name + " has the unknown feature " + name.Scalar());
-    target.features.insert(*feature);
-  }
-  target.lds_bytes = file["lds_bytes"].as<u32>();
-  target.lds_granule = file["lds_granule"].as<u32>();
-  target.vgpr_granule = file["vgpr_granule"].as<u32>();
+  if (fact("generic")) target.generic = fact("generic").as<std::map<std::string, u32>>();
+  target.features = features_in(family["features"], target.name);
+  target.features.merge(features_in(file["with"], target.name));
+  for (const Feature feature : features_in(file["without"], target.name)) target.features.erase(feature);
+  target.lds_bytes = fact("lds_bytes").as<u32>();
+  target.lds_granule = fact("lds_granule").as<u32>();
+  target.vgpr_granule = fact("vgpr_granule").as<u32>();
   target.compute_units = file["compute_units"].as<u32>();
-  target.waves_per_compute_unit = file["waves_per_compute_unit"].as<u32>();
-  target.vgpr_kib_per_compute_unit = file["vgpr_kib_per_compute_unit"].as<u32>();
+  target.waves_per_compute_unit = fact("waves_per_compute_unit").as<u32>();
+  target.vgpr_kib_per_compute_unit = fact("vgpr_kib_per_compute_unit").as<u32>();
   return target;
+}
+
+std::vector<Target> parse_targets() {
+  std::map<std::string, YAML::Node> files;
+  for (const char* text : kTargetFiles) {
+    const YAML::Node file = YAML::Load(text);
+    files.emplace(file["name"].as<std::string>(), file);
+  }
+  std::vector<Target> targets;
+  for (const auto& [name, file] : std::as_const(files)) {
+    const auto family = files.find(file["family"].as<std::string>(name));
+    if (family == files.end()) throw std::logic_error(name + " has no known family");
+    targets.push_back(parse_target(file, family->second));
+  }
+  std::ranges::sort(targets, {},
+                    [](const Target& target) { return std::pair(target.name.size(), target.name); });
+  return targets;
 }
 
 }  // namespace
@@ -75,13 +106,7 @@ std::optional<Feature> find_feature(std::string_view name) {
 }
 
 std::span<const Target> all_targets() {
-  static const std::vector<Target> targets = [] {
-    std::vector<Target> parsed(kTargetFiles.size());
-    std::ranges::transform(kTargetFiles, parsed.begin(), parse_target);
-    std::ranges::sort(parsed, {},
-                      [](const Target& target) { return std::pair(target.name.size(), target.name); });
-    return parsed;
-  }();
+  static const std::vector<Target> targets = parse_targets();
   return targets;
 }
 

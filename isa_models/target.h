@@ -29,6 +29,7 @@ enum class Feature : u8 {
   mx,
   nvfp4,
   sparse,
+  scalar_floats,
   tdm,
   clusters,
   // Differences in how the same code behaves.
@@ -85,12 +86,18 @@ enum class Feature : u8 {
   lds_stores_by_bytes,         // a store that is partly outside the LDS writes every byte inside
   flat_lds_wraps,              // a flat address in the LDS has 17 bits
   lds_counters_ignore_m0,      // ds_append and ds_consume take their address from the offset alone
+  dpp_scalar_source,           // the second source of a DPP instruction may be a scalar or a constant
+  flat_offset_bug,             // a flat access to global memory ignores the instruction's offset
+  scratch_offset_bug,          // a negative scratch offset beside a VGPR must be a multiple of 4
+  lds_alignment_bug,           // in WGP mode, an LDS access of several dwords must be aligned to its size
+  branch_offset_bug,           // a branch over 0x3f dwords goes wrong
+  prefetch_bug,                // s_inst_prefetch can hang the wave
   triton,                      // Triton compiles for it
 };
 
 /// Whose encodings, descriptors, hazards and rounding of matrix sums a target has. These are tables, not
 /// single features.
-enum class Generation : u8 { gcn5, cdna1, cdna2, cdna3, cdna4, cdna5, rdna2, rdna3, rdna4 };
+enum class Generation : u8 { gcn5, cdna1, cdna2, cdna3, cdna4, cdna5, rdna1, rdna2, rdna3, rdna4 };
 
 std::string_view name_of(Feature feature);
 std::optional<Feature> find_feature(std::string_view name);
@@ -99,6 +106,7 @@ constexpr bool is_capability(Feature feature) { return feature <= Feature::clust
 
 struct Target {
   std::string name;
+  std::string family;        // the target whose file it takes its facts from, or its own name
   std::string architecture;  // as users know it
   Generation generation{};
   std::string products;
@@ -114,6 +122,7 @@ struct Target {
   u32 vgpr_kib_per_compute_unit = 0;
 
   bool has(Feature feature) const { return features.contains(feature); }
+  bool heads_family() const { return family == name; }
   u32 default_lanes() const { return has(Feature::wave32) ? 32 : 64; }
   /// For one wave, with the accumulation registers.
   u32 most_vgprs() const { return has(Feature::vgpr_banks) ? 1024 : has(Feature::mfma) ? 512 : 256; }

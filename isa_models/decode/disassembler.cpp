@@ -32,10 +32,10 @@ CodeWords read_words(const Target& target, std::span<const std::byte> code) {
   CodeWords words{};
   std::memcpy(words.data(), code.data(), std::min(code.size(), sizeof words));
   if (target.has(Feature::nvfp4)) join_scaled_wmma(words);
-  // A global instruction of RDNA 2 may name EXEC_HI, as older ones do, to have no scalar address.
+  // A global instruction of RDNA 1 and 2 may name EXEC_HI, as older ones do, to have no scalar address.
   const bool is_global = (words[0] & 0xfc00c000) == 0xdc008000;
-  if (target.generation == Generation::rdna2 && is_global && field(words[1], 16, 7) == 0x7f)
-    words[1] &= ~(2U << 16);
+  const bool is_gfx10 = target.generation == Generation::rdna1 || target.generation == Generation::rdna2;
+  if (is_gfx10 && is_global && field(words[1], 16, 7) == 0x7f) words[1] &= ~(2U << 16);
   return words;
 }
 

@@ -37,7 +37,7 @@ constexpr u32 only(Generation generation) { return 1U << static_cast<u32>(genera
 constexpr u32 kVega = only(Generation::gcn5) | only(Generation::cdna1);
 constexpr u32 kGfx94 = only(Generation::cdna3) | only(Generation::cdna4);
 constexpr u32 kGfx9 = kVega | only(Generation::cdna2) | kGfx94;
-constexpr u32 kGfx10 = only(Generation::rdna2);
+constexpr u32 kGfx10 = only(Generation::rdna1) | only(Generation::rdna2);
 constexpr u32 kGfx11 = only(Generation::rdna3);
 constexpr u32 kRdna4 = only(Generation::rdna4);
 constexpr u32 kCdna5 = only(Generation::cdna5);

@@ -113,8 +113,9 @@ void add_base(const Wave& wave, const Addressing& how, u64 offset, LaneAddresses
 i64 flat_offset(const Lowering& lowering, i64 offset) {
   const Generation generation = lowering.shape().target->generation;
   if (generation == Generation::rdna4 || generation == Generation::cdna5) return offset;
-  const i64 kept = offset & (generation == Generation::rdna2 ? 0x7ff : 0xfff);
-  if (kept != offset && (generation == Generation::rdna2 || generation == Generation::rdna3))
+  const bool is_gfx10 = generation == Generation::rdna1 || generation == Generation::rdna2;
+  const i64 kept = offset & (is_gfx10 ? 0x7ff : 0xfff);
+  if (kept != offset && (is_gfx10 || generation == Generation::rdna3))
     lowering.unsupported("a negative offset");
   return kept;
 }
@@ -154,7 +155,8 @@ bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer transfe
       add_base(wave, addressing, offset, addresses);
       if (!map_flat(
               wave, addresses, transfer,
-              {addressing.wide_addresses ? skip : offset, addressing.wide_addresses, addressing.lds_mask},
+              {addressing.wide_addresses ? skip : offset, addressing.wide_addresses, addressing.lds_mask,
+               addressing.global_ignores_offset ? static_cast<u64>(addressing.offset) : 0},
               pointers))
         return false;
       break;
@@ -206,6 +208,7 @@ Addressing read_addressing(Lowering& lowering, Segment segment, u32 first, u32 g
   }
   how.vector_is_wide = vector.count == 2;
   if (segment == Segment::flat && lowering.has(Feature::flat_lds_wraps)) how.lds_mask = low_bits(17);
+  how.global_ignores_offset = segment == Segment::flat && lowering.has(Feature::flat_offset_bug);
   if (segment == Segment::flat) how.offset = flat_offset(lowering, how.offset);
   if (after < lowering.operand_count()) {
     how.scalar =

@@ -20,6 +20,7 @@ struct Addressing {
   u32 vector_scale = 1;
   u32 scalar = slot::kZero;  // a 64-bit base for global and flat, else a 32-bit offset
   i64 offset = 0;
+  bool global_ignores_offset = false;  // of a flat access
   u32 enabled = slot::kExec;
   bool sees_other_workgroups = false;
   LdsEdge lds_edge = LdsEdge::dwords;

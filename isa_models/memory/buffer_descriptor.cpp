@@ -23,6 +23,7 @@ DescriptorKind descriptor_kind(const Target& target) {
     case Generation::cdna3:
     case Generation::cdna4:
       return DescriptorKind::gfx9_4;
+    case Generation::rdna1:
     case Generation::rdna2:
       return DescriptorKind::gfx10;
     case Generation::rdna3:

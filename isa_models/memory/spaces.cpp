@@ -186,6 +186,7 @@ bool map_flat(Wave& wave, LaneAddresses& addresses, Transfer transfer, FlatRules
       throw Unsupported("an access to another work-item's scratch memory is not modelled");
     shared |= u64{window == aperture::kShared} << lane;
     own |= u64{is_own} << lane;
+    if (!bit(shared | own, lane)) addresses.at[lane] -= rules.ignored_by_global;
   });
   if ((shared | own) == 0) {
     map_global(wave, addresses, transfer, pointers);

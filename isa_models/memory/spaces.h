@@ -42,6 +42,7 @@ struct FlatRules {
   u64 late_offset;  // what was added to the addresses after their aperture was chosen
   bool wide;        // a private address names its wave and lane
   u32 lds_mask;
+  u64 ignored_by_global;  // what was added to the addresses, but counts only in the LDS and scratch memory
 };
 
 /// Sends each lane to the space of its aperture. Returns false as `map_lds` does.

@@ -142,6 +142,7 @@ bool may_be_quick(Lowering& lowering, const Addressing& how, Width width) {
   if (lowering.shape().plain_steps || lowering.context().all_lanes == 0 || how.enabled != slot::kExec ||
       how.vector_scale != 1 || how.index || width.is_signed || !std::has_single_bit(width.bytes))
     return false;
+  if (how.global_ignores_offset && how.offset != 0) return false;
   if (how.segment != Segment::lds) return how.segment != Segment::scratch;
   return how.scalar == slot::kZero && how.offset >= 0;
 }

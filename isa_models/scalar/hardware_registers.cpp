@@ -154,6 +154,11 @@ void add_hardware_registers(Table& table) {
   });
   table.add("s_set_gpr_idx_off", [](Lowering& lowering) { set_mode(lowering, mode::kGprIndexing, 1, 0); });
   table.add("s_memtime s_memrealtime s_get_shader_cycles_u64", lower_clock);
+  table.add("s_get_waveid_in_workgroup", [](Lowering& lowering) {
+    lowering.runs_on(Pipe::scalar_memory, Completion::scalar_memory);
+    lowering.emit({[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.index; },
+                   lowering.write_scalars(lowering.operand(0), 1)});
+  });
   table.add("s_sendmsg_rtn_{b32,b64}", [](Lowering& lowering) {
     const std::string& message = lowering.operand(1).text;
     if (message != "sendmsg(MSG_RTN_GET_REALTIME)" || lowering.operand(0).count != 2)

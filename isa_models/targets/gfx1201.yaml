@@ -8,7 +8,7 @@ features: [wave32, wave64, dot, wmma, fp8, fp8_ocp, sparse, true16, packed_work_
            ids_in_trap_registers, store_counter, split_counters, repeats_dot_constants, saturation_keeps_infinity,
            canonical_fp8_nan, float_dots_ignore_clamp, pairs_ignore_omod, repeats_vop2_constants,
            max_sets_scc_on_tie, trap_writes_keep_scc, flat_atomics_ignore_mode, atomic_min_flushes,
-           lds_stores_by_bytes, flat_lds_wraps, lds_counters_ignore_m0, triton]
+           lds_stores_by_bytes, flat_lds_wraps, lds_counters_ignore_m0, scalar_floats, dpp_scalar_source, triton]
 lds_bytes: 65536
 lds_granule: 1024
 vgpr_granule: 4

@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "isa_models/errors.h"
+
 namespace gfxsim::isa {
 namespace {
 
@@ -69,6 +71,12 @@ LaneMap read_control(Lowering& lowering) {
 }
 
 }  // namespace
+
+void check_dpp_source1(const Lowering& lowering, const Operand& operand) {
+  if (lowering.syntax().dpp && !operand.is_vector() && !lowering.has(Feature::dpp_scalar_source))
+    throw Fault("on " + lowering.shape().target->name +
+                ", the second source of a DPP instruction must be a VGPR");
+}
 
 Row apply_dpp(Lowering& lowering, Row row, u32 words, u32& enabled) {
   if (!lowering.syntax().dpp) return row;

@@ -178,6 +178,7 @@ Rule mixed_fma(const Operation& fma, std::optional<Placement> placement) {
       const Operand& operand = lowering.operand(index + 1);
       const Type type = bit(narrow, index) ? kTypeOf<Narrow> : Type::f32;
       Row row = fetch(lowering, operand, type, source_port(index));
+      if (index == 1) check_dpp_source1(lowering, operand);
       if (index == 0) row = apply_dpp(lowering, row, 1, overrides.enabled);
       if (!bit(float_mode(lowering, mode::kDenormal, type), 0))
         row = flush_denormals(lowering, row, type == Type::f32 ? type : kTypeOf<Pair<Narrow>>);
@@ -204,6 +205,19 @@ void add_mixed(Table& table, const std::string& wide_name, const std::string& ty
   table.add("v_fma_mixhi_" + type, mixed_fma<Narrow>(narrowed, Placement{{16, 16}, true}));
 }
 
+/// These round the product, and flush f32 denormals in every mode.
+template <class Result>
+constexpr auto kMixedMad = ruled<Underflow::rounds>([](f32 a, f32 b, f32 c) {
+  const f32 product = flush_denormal(flush_denormal(a) * flush_denormal(b));
+  return Result(flush_denormal(product + flush_denormal(c)));
+});
+
+void add_mixed_mad(Table& table) {
+  table.add("v_mad_mix_f32", mixed_fma<F16>(operation(kMixedMad<f32>), std::nullopt));
+  table.add("v_mad_mixlo_f16", mixed_fma<F16>(operation(kMixedMad<F16>), Placement{{0, 16}, true}));
+  table.add("v_mad_mixhi_f16", mixed_fma<F16>(operation(kMixedMad<F16>), Placement{{16, 16}, true}));
+}
+
 }  // namespace
 
 Step::Run fma_f32_step() { return for_lanes(kRuledFma<f32>); }
@@ -218,6 +232,7 @@ void add_vector_float(Table& table) {
   add_transcendentals<f64>(table, "f64");
   add_mixed<F16>(table, "v_fma_mix_f32", "f16");
   add_mixed<BF16>(table, "v_fma_mix_f32_bf16", "bf16");
+  add_mixed_mad(table);
   add_lanewise(table, "v_rcp_iflag_f32", ruled([](f32 a) { return 1 / a; }),
                kTranscendental | kFlushesDenormals);
   add_lanewise(table, "v_fma_legacy_f16", kRuledFma<F16>, kClearsOtherHalf);
@@ -230,6 +245,7 @@ void add_vector_float(Table& table) {
   add_lanewise(table, "v_fma_dx9_zero_f32", kFmaDx9, kFlushesDenormals);
   add_lanewise(table, "v_fmac_dx9_zero_f32", kFmaDx9, kFlushesDenormals | kAccumulates);
   add_lanewise(table, "v_mad_legacy_f32", kMultiplyAddDx9<kMad<f32>>, kFlushesDenormals);
+  add_lanewise(table, "v_mac_legacy_f32", kMultiplyAddDx9<kMad<f32>>, kFlushesDenormals | kAccumulates);
 }
 
 }  // namespace gfxsim::isa

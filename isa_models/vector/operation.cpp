@@ -129,6 +129,7 @@ class OperationLowering {
     Row row = operation_.is(kRepeatsConstants) && is_pair(type) && operand.is_inline()
                   ? repeat_constant(operand, type)
                   : fetch(lowering_, operand, type, port);
+    if (index == 1) check_dpp_source1(lowering_, operand);
     if (index == (operation_.is(kSwapsSources) ? 1 : 0))
       row = apply_dpp(lowering_, row, words_of(type), enabled_);
     if (!is_pair(type)) {

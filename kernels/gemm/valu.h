@@ -36,8 +36,11 @@ __device__ inline f32 dot_bf16(u32 a, u32 b, f32 sum) {
 __device__ inline i32 dot_i8(i32 a, i32 b, i32 sum) {
 #if __has_builtin(__builtin_amdgcn_sdot4)
   return __builtin_amdgcn_sdot4(a, b, sum, false);
-#else
+#elif __has_builtin(__builtin_amdgcn_sudot4)
   return __builtin_amdgcn_sudot4(true, a, true, b, sum, false);
+#else
+  for (int shift = 0; shift < 32; shift += 8) sum += i8(a >> shift) * i8(b >> shift);
+  return sum;
 #endif
 }
 

@@ -265,7 +265,8 @@ Compared compare_with_gpu(const Request& asked, const GpuOptions& gpu_options, c
   Comparison comparison(request, options, selection);
   Record record;
   try {
-    record = gpu->measure(request, selection, (u64{model.l2_mib} * model.chiplets + model.llc_mib) << 20);
+    record = gpu->measure(request, selection,
+                          static_cast<u64>((model.l2_mib * model.chiplets + model.llc_mib) * 0x1p20));
   } catch (const DeviceFault& fault) {
     gpu.reset();
     return comparison.after_fault(description, fault.what());

@@ -34,7 +34,7 @@ const std::array kQuantities = {
     GFXSIM_QUANTITY(lds_checks_whole_wave, 0, 1),
     GFXSIM_QUANTITY(l1_kib, 1, 512),
     GFXSIM_QUANTITY(line_bytes, 64, 256),
-    GFXSIM_QUANTITY(l2_mib, 1, 4096),
+    GFXSIM_QUANTITY(l2_mib, 0.0625, 4096),
     GFXSIM_QUANTITY(llc_mib, 0, 65536),
     GFXSIM_QUANTITY(memory_gib, 1, 65536),
     GFXSIM_QUANTITY(issue_cycles, 0.25, 64),
@@ -104,8 +104,8 @@ fs::path base_file(const Node& like) {
 
 Device read_layers(const Node& root, u32 depth) {
   check_format_version(root, "version");
-  root.allow_keys(with_quantities(
-      {"version", "name", "product", "target", "default", "like", "calibration", "quantities"}));
+  root.allow_keys(with_quantities({"version", "name", "product", "target", "default", "integrated", "like",
+                                   "calibration", "quantities"}));
   Device device;
   if (const auto like = root.find("like")) {
     if (depth == kDeepestBase) like->fail("the files are like each other in a circle");
@@ -121,6 +121,12 @@ Device read_layers(const Node& root, u32 depth) {
   device.name = text_or("name", root.file().stem().string());
   device.product = text_or("product", device.name);
   device.calibration = text_or("calibration", "");
+  if (const auto integrated = root.find("integrated")) {
+    const std::optional<bool> truth = parse_truth(integrated->text());
+    if (!truth)
+      integrated->fail(fmt::format("integrated is '{}', and must be true or false", integrated->text()));
+    device.integrated = *truth;
+  }
   if (const auto target = root.find("target")) {
     device.target = isa::find_target(target->word());
     if (device.target == nullptr) device.target = find_target_by_product(target->text());
@@ -226,6 +232,7 @@ std::string to_yaml(const Device& device) {
   };
   std::string yaml = fmt::format("version: 1\nname: {}\nproduct: {}\ntarget: {}\n", quoted(device.name),
                                  quoted(device.product), device.target->name);
+  if (device.integrated) yaml += "integrated: true\n";
   if (device.is_calibrated()) yaml += fmt::format("calibration: {}\n", quoted(device.calibration));
   std::map<std::string, std::string> by_source;
   for (const Quantity& quantity : kQuantities)

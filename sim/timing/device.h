@@ -17,6 +17,7 @@ struct Device {
   std::string name;     // such as mi300x
   std::string product;  // such as AMD Instinct MI300X
   const isa::Target* target = nullptr;
+  bool integrated = false;  // it shares the host's memory
   /// The measurements that it was fitted to. Empty if it is uncalibrated.
   std::string calibration;
   std::map<std::string, std::string> sources;  // of each quantity
@@ -35,7 +36,6 @@ struct Device {
   u32 lds_checks_whole_wave = 0;
   u32 l1_kib = 0;
   u32 line_bytes = 0;
-  u32 l2_mib = 0;  // of a chiplet
   u32 llc_mib = 0;
   u32 memory_gib = 0;
 
@@ -59,6 +59,7 @@ struct Device {
   f64 clock_mhz = 0;
   f64 loaded_clock_share = 0;
   f64 traffic_power_share = 0;
+  f64 l2_mib = 0;  // of a chiplet
   f64 l2_latency_cycles = 0;
   f64 l2_bytes_per_cycle = 0;  // of a chiplet
   f64 llc_latency_ns = 0;

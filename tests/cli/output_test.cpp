@@ -26,7 +26,7 @@ TEST_CASE("the JSON of a run has the documented keys") {
 }
 
 TEST_CASE("targets and kernels are listed") {
-  CHECK(gfxsim({"targets"}).at("/targets/8/name") == "\"gfx1250\"");
+  CHECK(gfxsim({"targets"}).at("/targets/0/name") == "\"gfx900\"");
   CHECK(gfxsim({"kernels"}).output.find("\"wmma\"") != std::string::npos);
 }
 

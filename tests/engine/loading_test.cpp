@@ -84,14 +84,17 @@ TEST_CASE("code objects of versions 4 to 6, wave64, and preloaded arguments") {
 TEST_CASE("generic targets and suffixes load where they are compatible") {
   for (const auto& [generic, device] : {std::pair("gfx9-generic", "gfx906"),
                                         {"gfx9-4-generic", "gfx950"},
+                                        {"gfx9-generic", "gfx90c"},
+                                        {"gfx10-1-generic", "gfx1012"},
                                         {"gfx10-3-generic", "gfx1030"},
+                                        {"gfx11-generic", "gfx1151"},
                                         {"gfx11-generic", "gfx1100"},
                                         {"gfx12-generic", "gfx1201"}}) {
     expect(build_and_run(generic, {}, std::string("--target ") + device), 0);
   }
   expect(build_and_run("gfx11-generic", {}), 2, {"gfx11-generic", "--target", "gfx1100"});
   expect(build_and_run("gfx11-generic", {}, "--target gfx1201"), 2, {"conflicts"});
-  expect(build_and_run("gfx1101", {}), 2, {"gfx1101", "not modelled"});
+  expect(build_and_run("gfx803", {}), 2, {"gfx803", "not modelled"});
   expect(build_and_run("gfx90a:sramecc+:xnack-", {}, "--target gfx90a"), 0);
   expect(build_and_run("gfx90a", {}, "--target gfx90a:xnack+"), 0);
   expect(build_and_run("gfx90a:xnack-", {}, "--target gfx90a:xnack+"), 2, {"gfx90a:xnack-", "conflicts"});

@@ -18,6 +18,7 @@
 #include "sim/code/compiler.h"
 #include "sim/errors.h"
 #include "tests/support/support.h"
+#include "tests/support/targets.h"
 
 namespace gfxsim::test {
 namespace {
@@ -77,7 +78,7 @@ const std::map<std::string, Names>& mnemonics_by_target() {
   static const auto by_target = [] {
     const Names all = all_mnemonics();
     std::map<std::string, Names> found;
-    for (const isa::Target& target : isa::all_targets()) found[target.name] = accepted_by(target, all);
+    for (const isa::Target& target : tested_targets()) found[target.name] = accepted_by(target, all);
     return found;
   }();
   return by_target;
@@ -135,7 +136,7 @@ TEST_CASE("every matrix and dot mnemonic is modelled") {
       ++count;
       CHECK_MESSAGE(isa::is_modelled(mnemonic), fmt::format("{} on {}", mnemonic, target));
     }
-    CHECK(count >= 7);
+    CHECK((count >= 7) == isa::find_target(target)->has(isa::Feature::dot));
     MESSAGE(fmt::format("{}: {} matrix and dot mnemonics", target, count));
   }
 }

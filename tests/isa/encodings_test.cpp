@@ -6,6 +6,7 @@
 
 #include "tests/support/bare_wave.h"
 #include "tests/support/sample_kernels.h"
+#include "tests/support/targets.h"
 
 namespace gfxsim::test {
 namespace {
@@ -78,7 +79,7 @@ TEST_CASE("a field that may matter is never dropped") {
 }
 
 TEST_CASE("the table of encodings finds the opcode of every instruction") {
-  for (const isa::Target& target : isa::all_targets()) {
+  for (const isa::Target& target : tested_targets()) {
     const isa::Disassembler disassembler = disassembler_for(target.name);
     std::mt19937 random(1);
     std::set<std::string> missed;

@@ -7,6 +7,7 @@
 #include "isa_models/errors.h"
 #include "tests/support/bare_wave.h"
 #include "tests/support/support.h"
+#include "tests/support/targets.h"
 
 namespace gfxsim::test {
 
@@ -16,7 +17,7 @@ TEST_CASE("random instructions run, fault or are named as unmodelled") {
   // replaced.
   llvm::CrashRecoveryContext::Disable();
   llvm::CrashRecoveryContext::Enable();
-  for (const isa::Target& target : isa::all_targets()) {
+  for (const isa::Target& target : tested_targets()) {
     std::mt19937 random(1);
     const auto word = [&] { return static_cast<u32>(random()); };
     const isa::Disassembler disassembler(target, target.default_lanes());

@@ -10,6 +10,7 @@
 #include "tests/oracle/generator.h"
 #include "tests/support/run_clang.h"
 #include "tests/support/support.h"
+#include "tests/support/targets.h"
 
 namespace gfxsim::oracle {
 namespace {
@@ -135,7 +136,7 @@ TEST_CASE("random programs agree with the host on every target, at -O0 and -O3")
     const std::string source = folder.write(name, text);
     const std::vector<Results> expected = run_on_host(source, first, count);
     for (const isa::Target& target : isa::all_targets()) {
-      if (only != nullptr && target.name != only) continue;
+      if (only != nullptr ? target.name != only : !test::is_tested(target)) continue;
       for (const u32 lanes : {32, 64}) {
         if (!target.has(lanes == 32 ? isa::Feature::wave32 : isa::Feature::wave64)) continue;
         for (const u32 level : {0, 3})

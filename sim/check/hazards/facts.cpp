@@ -63,6 +63,7 @@ struct DependencyCounter {
 constexpr auto kDependencyCounters = std::to_array<DependencyCounter>({
     {"va_vdst(0)", 0xf000, kWaitsVaVdst},
     {"va_sdst(0)", 0x0e00, kWaitsVaSdst},
+    {"vm_vsrc(0)", 0x001c, kWaitsVmVsrc},
     {"va_vcc(0)", 0x0002, kWaitsVaVcc},
     {"sa_sdst(0)", 0x0001, kWaitsSaSdst},
 });

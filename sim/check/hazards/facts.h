@@ -56,6 +56,7 @@ constexpr Kinds kWaitsVaVdst = Kinds{1} << 37;
 constexpr Kinds kWaitsVaSdst = Kinds{1} << 38;
 constexpr Kinds kWaitsVaVcc = Kinds{1} << 39;
 constexpr Kinds kWaitsSaSdst = Kinds{1} << 40;
+constexpr Kinds kWaitsVmVsrc = Kinds{1} << 41;
 
 constexpr Kinds kDgemm = kDgemm4 | kDgemm16;
 constexpr Kinds kMfma = kXdl | kSgemm | kDgemm;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/check/hazards/late_readers.h"
 #include "sim/check/hazards/pairs.h"
 #include "sim/check/hazards/scalar_forwarding.h"
 
@@ -11,6 +12,7 @@ namespace hazards {
 struct State {
   Window window;
   ScalarWrites scalar_writes;
+  LateReaders late_readers;
   /// The `s_branch` right after the conditional branch that the wave has just run, or 0.
   u64 second_branch = 0;
 
@@ -87,6 +89,8 @@ class HazardRules::Memo {
     std::vector<Hazard> found;
     for (const Facts& facts : all_facts) {
       if (auto hazard = pairs_.step(state.window, facts)) found.push_back(std::move(*hazard));
+      if (auto hazard = step_late_readers(state.late_readers, facts, shape_))
+        found.push_back(std::move(*hazard));
       if (auto hazard = step_scalar_writes(state.scalar_writes, facts, shape_))
         found.push_back(std::move(*hazard));
     }

@@ -151,8 +151,8 @@ constexpr Rule kRules[] = {
     {kCdna234, kDgemm16Result, {kMemory, source}, 18, kMatrix},
     {kCdna234, {kDgemm}, {kFma64}, 2, "LLVM's checkMAIVALUHazards"},
 
-    // RDNA 2 to 4
-    {kRdna2, {kFloatAtomic}, {kDenormalMode}, 3, "LLVM's checkFPAtomicToDenormModeHazard", always, kStates, nullptr,
+    // RDNA
+    {kRdna1 | kRdna2, {kFloatAtomic}, {kDenormalMode}, 3, "LLVM's checkFPAtomicToDenormModeHazard", always, kStates, nullptr,
      kValu | kWait},
     {kRdna3, {kWmma, result}, {kWmma, factor}, 1, "RDNA 3 ISA guide, section 7.9", always, kVectors},
     {kRdna4 | kCdna5, {kWmma, result}, {kWmma, factor}, 1, "ISA guide, section 7.12.1", always, kVectors},

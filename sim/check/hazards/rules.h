@@ -16,6 +16,7 @@ constexpr Generations kCdna2 = only(isa::Generation::cdna2);
 constexpr Generations kCdna3 = only(isa::Generation::cdna3);
 constexpr Generations kCdna4 = only(isa::Generation::cdna4);
 constexpr Generations kCdna5 = only(isa::Generation::cdna5);
+constexpr Generations kRdna1 = only(isa::Generation::rdna1);
 constexpr Generations kRdna2 = only(isa::Generation::rdna2);
 constexpr Generations kRdna3 = only(isa::Generation::rdna3);
 constexpr Generations kRdna4 = only(isa::Generation::rdna4);

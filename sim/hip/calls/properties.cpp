@@ -49,7 +49,8 @@ Properties common_properties(Runtime& runtime) {
   properties.memory_bus_bits = 4096;
   properties.memory_clock_khz =
       static_cast<int>(device.memory_gbps * 1e6 * 8 / 2 / properties.memory_bus_bits);
-  properties.l2_bytes = static_cast<int>(device.l2_mib << 20);
+  properties.l2_bytes = static_cast<int>(std::min<f64>(device.l2_mib * 0x1p20, INT_MAX));
+  properties.integrated = device.integrated ? 1 : 0;
   const std::string digits = target.name.substr(3);
   properties.major = std::stoi(digits.substr(0, digits.size() - 2));
   properties.minor = digits[digits.size() - 2] - '0';
@@ -102,6 +103,8 @@ u64 attribute(Runtime& runtime, int number) {
     case 5:
     case 10000:
       return all.clock_khz;
+    case 16:
+      return all.integrated;
     case 19:
     case 70:
       return all.l2_bytes;
