@@ -13,7 +13,8 @@ gfxsim_precompile(gfxsim_test_support nlohmann/json.hpp)
 # The fuzzer takes the helpers without main().
 set_property(TARGET gfxsim_test_support PROPERTY UNITY_BUILD OFF)
 
-# Each folder with *_test.cpp files is one program and one CTest test.
+# Each folder with *_test.cpp files is one program.
+include(AddSuite.cmake)
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
 list(TRANSFORM test_sources REPLACE "^.*/([^/]+)/[^/]+$" "\\1" OUTPUT_VARIABLE suites)
 list(REMOVE_DUPLICATES suites)
@@ -23,8 +24,7 @@ foreach(suite IN LISTS suites)
   target_link_libraries(test_${suite} PRIVATE gfxsim_test_support gfxsim_cli gfxsim_llvm)
   target_precompile_headers(test_${suite} REUSE_FROM gfxsim_test_support)
   set_target_properties(test_${suite} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-  add_test(NAME ${suite} COMMAND test_${suite})
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "GFXSIM_CACHE=${PROJECT_BINARY_DIR}/kernel_cache")
+  gfxsim_add_suite(${suite} test_${suite} ${sources})
 endforeach()
 
 # What a folder needs besides.

@@ -38,6 +38,7 @@ enum class Error : int {
   cooperative_launch_too_large = 720,
   not_supported = 801,
   unsupported_in_capture = 900,
+  graph_update_failure = 910,
   unknown = 999,
 };
 

@@ -1,9 +1,11 @@
-// An audit module for the dynamic loader, which gives it the stand-in wherever it would look for libamdhip64.
-// LD_LIBRARY_PATH alone loses to an RPATH or a full path, and LD_PRELOAD would load LLVM into every child.
+// An audit module for the dynamic loader, which gives it our stand-ins wherever it would look for libamdhip64
+// or librocm_smi64. LD_LIBRARY_PATH alone loses to an RPATH or a full path, and LD_PRELOAD would load LLVM
+// into every child.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -33,11 +35,16 @@ char* la_objsearch(const char* name, uintptr_t* cookie, unsigned stage) {
   (void)cookie;
   const char* file = basename(name);
   Dl_info self;
-  if (stage != LA_SER_ORIG || strncmp(file, "libamdhip64.so", 14) != 0 || !dladdr(stand_in, &self))
-    return (char*)name;
-  const int release = strncmp(file + 14, ".5", 2) == 0 ? 5 : strncmp(file + 14, ".6", 2) == 0 ? 6 : 7;
+  const bool is_hip = strncmp(file, "libamdhip64.so", 14) == 0;
+  const bool is_management = strncmp(file, "librocm_smi64.so", 16) == 0;
+  if (stage != LA_SER_ORIG || !(is_hip || is_management) || !dladdr(stand_in, &self)) return (char*)name;
   const int folder_length = (int)(basename(self.dli_fname) - self.dli_fname);
-  snprintf(stand_in, sizeof stand_in, "%.*s%slibamdhip64.so.%d", folder_length, self.dli_fname, level_folder(),
-           release);
+  if (is_management) {
+    snprintf(stand_in, sizeof stand_in, "%.*slibrocm_smi64.so", folder_length, self.dli_fname);
+    return stand_in;
+  }
+  const int release = strncmp(file + 14, ".5", 2) == 0 ? 5 : strncmp(file + 14, ".6", 2) == 0 ? 6 : 7;
+  snprintf(stand_in, sizeof stand_in, "%.*s%slibamdhip64.so.%d", folder_length, self.dli_fname,
+           level_folder(), release);
   return stand_in;
 }

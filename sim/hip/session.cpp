@@ -91,6 +91,7 @@ std::map<std::string, std::string> Settings::environment() const {
   // The first is for programs that look for the file themselves, the second for those that name its folder.
   prepend("LD_LIBRARY_PATH", runtime_folder());
   prepend("LD_AUDIT", runtime_folder() / "libgfxsim_redirect.so");
+  if (time) variables["LD_AUDIT"] += ":" + (runtime_folder() / "libgfxsim_clock.so").string();
   return variables;
 }
 

@@ -59,6 +59,17 @@ void add_kernels(const Settings& settings, const std::vector<KernelUsage>& kerne
                              device.is_calibrated() ? "" : ", by a model that is not calibrated");
 }
 
+/// A miss that no success of its call follows may be why the program failed, or ran nothing.
+Json unanswered(const Json& probes) {
+  std::map<std::string, Json> last;
+  for (const Json& probe : probes) last[probe["call"]] = probe;
+  Json misses = Json::array();
+  for (const auto& [call, probe] : last) {
+    if (probe.contains("error")) misses.push_back(probe);
+  }
+  return misses;
+}
+
 void add_failed_calls(const Json& failures, Report& report) {
   std::set<std::string> names;
   for (const Json& failure : report.details["failed_calls"] = failures)
@@ -128,7 +139,15 @@ Report summarize(const Settings& settings, const Ending& ending, std::vector<Fin
                     {"findings", findings_json(findings)}};
   if (settings.check) report.text = findings_text(findings);
   add_kernels(settings, kernels, report);
-  add_failed_calls(list("failed_calls"), report);
+  Json failed_calls = list("failed_calls");
+  if (ending.exit_code != 0 || kernels.empty() || !failed_calls.empty()) {
+    for (const Json& miss : unanswered(list("probes"))) {
+      report.text += fmt::format("gfxsim: {}: {} ({})\n", miss["call"].get<std::string>(),
+                                 miss["message"].get<std::string>(), miss["error"].get<std::string>());
+      failed_calls.push_back(miss);
+    }
+  }
+  add_failed_calls(failed_calls, report);
   if (!settings.capture.empty()) {
     report.details["captures"] = list("captures");
     for (const Json& file : list("captures"))
@@ -153,8 +172,7 @@ Report summarize(const Settings& settings, const Ending& ending, std::vector<Fin
       report.exit_code = ending.exit_code;
   } else if (!list("errors").empty() && ending.exit_code == 0) {
     report.status = Status::error;
-  } else if (const auto gap = find_gap(settings, kernels, list("failed_calls"));
-             gap && ending.exit_code == 0) {
+  } else if (const auto gap = find_gap(settings, kernels, failed_calls); gap && ending.exit_code == 0) {
     report.status = gap->status;
     report.message += ", but " + gap->why;
   } else {

@@ -46,7 +46,8 @@ TEST_CASE("a WMMA parity test skips where the device has none") {
 }
 
 TEST_CASE("memory, variables, streams and graphs work as in HIP") {
-  for (const char* part : {"memory", "many-allocations", "variables", "streams", "pointers", "rounding"}) {
+  for (const char* part :
+       {"memory", "many-allocations", "variables", "streams", "graphs", "pointers", "rounding"}) {
     CAPTURE(part);
     expect(exec("--target gfx942", {calls(), part}), 0);
     expect(exec("--target gfx1201", {calls(), part}), 0);
@@ -60,6 +61,21 @@ TEST_CASE("modules load from code objects and from bundles") {
     expect(exec("--target gfx942", {calls(), "modules", module}), 0, {"4 launches of 1 kernel"});
     expect(exec("--target gfx1201", {calls(), "modules", module}), 9, {"hipErrorNoBinaryForGpu"});
   }
+}
+
+TEST_CASE("a probe that misses is reported only if the program fails and none came after it") {
+  const auto module_for = [](const std::string& target) {
+    return build(bare_clang("--cuda-device-only --offload-arch=" + target), "calls");
+  };
+  const Words probe = {calls(),   "probes", "no-such-file", module_for("gfx90a"), module_for("gfx942"),
+                       "subtract"};
+  const Outcome found = exec("--json --check --target gfx942", probe + Words{"add"});
+  CHECK(found.exit_code == 0);
+  CHECK(found.at("/failed_calls") == "[]");
+  CHECK(!found.says("subtract"));
+  const Outcome missed = exec("--target gfx942", probe);
+  expect(missed, 9, {"has no kernel subtract", "calls that failed: hipModuleGetFunction\n"});
+  CHECK(!missed.says("no-such-file"));
 }
 
 TEST_CASE("misuse gets HIP's error and a line that says why") {
@@ -158,6 +174,24 @@ TEST_CASE("with --time, events report the predicted time") {
   CHECK(predicted > 1);
   CHECK(std::stod(outcome.message.substr(std::strlen("right in "))) ==
         doctest::Approx(predicted).epsilon(0.001));
+}
+
+TEST_CASE(
+    "with --time, the program's own clocks count the predicted time, and its waits last as long as ever") {
+  const std::string program = build(bare_clang("--offload-arch=gfx942"), "clocks", link_with(7));
+  const Outcome outcome = exec("--json --time --target gfx942", {program});
+  REQUIRE_MESSAGE(outcome.exit_code == 0, outcome.message);
+  const Words times = split(outcome.message);
+  REQUIRE(times.size() == 2);
+  for (const std::string& time : times)
+    CHECK(std::stod(time) == doctest::Approx(outcome.number("/timing/us") / 2).epsilon(0.001));
+}
+
+TEST_CASE("the management library describes the device that HIP does") {
+  const std::string program =
+      build(bare_clang("--offload-arch=gfx942"), "management", link_with(6) + Words{"-lrocm_smi64"});
+  CHECK(exec("--target gfx942", {program}).output == "AMD Instinct MI300X (gfxsim): 8 x 2100 MHz\n");
+  CHECK(prints(exec("--target gfx1201", {program}), "(gfxsim): 1 x "));
 }
 
 TEST_CASE("a captured launch runs by itself, with its pointers and variables") {

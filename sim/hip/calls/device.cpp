@@ -86,7 +86,7 @@ GFXSIM_EXPORT Error hipGetProcAddress(const char* name, void** function, int ver
     dladdr(context(), &library);
     out(function) = dlsym(dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD), symbol.c_str());
     if (missing != nullptr) *missing = *function == nullptr ? 1 : 0;
-    if (*function == nullptr) throw Failure(Error::invalid_value, "HIP has no call " + symbol);
+    if (*function == nullptr) throw Miss(Error::invalid_value, "HIP has no call " + symbol);
   });
 }
 
@@ -106,6 +106,14 @@ GFXSIM_EXPORT Error hipDeviceTotalMem(size_t* bytes, int device) {
 GFXSIM_EXPORT Error hipGetDeviceFlags(unsigned* flags) { return give(flags, device_flags); }
 GFXSIM_EXPORT Error hipSetDeviceFlags(unsigned flags) {
   return call([&](Runtime&) { device_flags = flags; });
+}
+
+// Memory that is freed goes back to the host at once, so the device's pool never holds any.
+GFXSIM_EXPORT Error hipDeviceGetDefaultMemPool(Handle* pool, int device) {
+  return give(pool, context(), device);
+}
+GFXSIM_EXPORT Error hipMemPoolTrimTo(Handle pool, size_t /*bytes_to_keep*/) {
+  return call([&](Runtime&) { require(pool == context(), "it is not the device's pool"); });
 }
 
 GFXSIM_EXPORT Error hipGetDeviceCount(int* count) {

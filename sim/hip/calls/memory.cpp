@@ -10,6 +10,8 @@ namespace {
 using Kind = Memory::Kind;
 
 constexpr size_t kPitchAlignment = 256;
+/// Marks memory that was allocated during a capture. It is none of HIP's flags.
+constexpr unsigned kOfGraph = 1U << 24;
 
 Error allocate(void** pointer, size_t size, Kind kind, unsigned flags = 0,
                const char* name = __builtin_FUNCTION()) {
@@ -35,9 +37,18 @@ Error allocate_rows(void** pointer, size_t* pitch, Box extent, const char* name 
 Error release_memory(void* pointer, Handle stream = nullptr, const char* name = __builtin_FUNCTION()) {
   return call(
       [&](Runtime& runtime) {
-        require(!runtime.stream(stream).capture, "gfxsim's graphs cannot free memory",
-                Error::unsupported_in_capture);
-        runtime.memory.free(pointer);
+        const std::shared_ptr<Graph>& capture = runtime.stream(stream).capture;
+        if (!capture || pointer == nullptr) return runtime.memory.free(pointer);
+        const Memory::Block block = runtime.memory.at(pointer);
+        require(block.flags == kOfGraph && block.allocation->address() == address_of(pointer),
+                "a graph can free only what a graph allocated");
+        // Every launch of the graph uses the same memory, so it lasts as long as the graph and its copies.
+        const std::shared_ptr<void> owned(pointer, [&memory = runtime.memory](void* start) {
+          const auto now = memory.find(start);
+          if (now && now->flags == kOfGraph && now->allocation->address() == address_of(start))
+            memory.free(start);
+        });
+        capture->emplace_back([owned] {});
       },
       name);
 }
@@ -80,11 +91,9 @@ GFXSIM_EXPORT Error hipExtMallocWithFlags(void** pointer, size_t size, unsigned 
 }
 
 GFXSIM_EXPORT Error hipMallocAsync(void** pointer, size_t size, Handle stream) {
-  const Error error = call([&](Runtime& runtime) {
-    require(!runtime.stream(stream).capture, "gfxsim's graphs cannot allocate",
-            Error::unsupported_in_capture);
-  });
-  return error != Error::success ? error : allocate(pointer, size, Kind::device);
+  unsigned flags = 0;
+  const Error error = call([&](Runtime& runtime) { flags = runtime.stream(stream).capture ? kOfGraph : 0; });
+  return error != Error::success ? error : allocate(pointer, size, Kind::device, flags);
 }
 
 GFXSIM_EXPORT Error hipMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
@@ -157,7 +166,7 @@ GFXSIM_EXPORT Error hipPointerGetAttributes(PointerAttributes* attributes, void*
                    pointer,
                    block->kind == Kind::device ? nullptr : pointer,
                    block->kind == Kind::managed ? 1 : 0,
-                   block->flags};
+                   block->flags & ~kOfGraph};
   });
 }
 

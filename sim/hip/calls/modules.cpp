@@ -22,7 +22,13 @@ struct FatBinary {
 Handle load_module(Runtime& runtime, std::string name, const void* image, std::optional<size_t> size) {
   require(image != nullptr, "the image is null");
   const auto module = std::make_shared<Module>(std::move(name), image, runtime.memory);
-  module->load(runtime.target(), size);
+  try {
+    module->load(runtime.target(), size);
+  } catch (const Failure& failure) {
+    // Libraries try the file of each XNACK setting in turn.
+    if (failure.error == Error::no_binary_for_gpu) throw Miss(failure.error, failure.what());
+    throw;
+  }
   return runtime.modules.add(module);
 }
 
@@ -107,7 +113,7 @@ GFXSIM_EXPORT Error hipModuleLoad(Handle* module, const char* path) {
     try {
       bytes = read_file(path);
     } catch (const InputError& error) {
-      throw Failure(Error::file_not_found, error.what());
+      throw Miss(Error::file_not_found, error.what());
     }
     out(module) = load_module(runtime, path, bytes.data(), bytes.size());
   });
@@ -136,8 +142,7 @@ GFXSIM_EXPORT Error hipModuleGetFunction(Handle* handle, Handle module, const ch
     require(name != nullptr, "the name is null");
     Module& loaded = runtime.loaded_module(module);
     Function* function = loaded.find_function(name);
-    if (function == nullptr)
-      throw Failure(Error::not_found, loaded.object().name() + " has no kernel " + name);
+    if (function == nullptr) throw Miss(Error::not_found, loaded.object().name() + " has no kernel " + name);
     if (function->handle == nullptr) {
       function->handle = new_handle();
       add_symbol(runtime, runtime.functions, function->handle,
@@ -157,7 +162,7 @@ GFXSIM_EXPORT Error hipModuleGetGlobal(void** address, size_t* size, Handle modu
     require(name != nullptr, "the name is null");
     const Module& loaded = runtime.loaded_module(module);
     const auto variable = loaded.find_variable(name);
-    if (!variable) throw Failure(Error::not_found, loaded.object().name() + " has no variable " + name);
+    if (!variable) throw Miss(Error::not_found, loaded.object().name() + " has no variable " + name);
     if (address != nullptr) *address = pointer_to(variable->address);
     if (size != nullptr) *size = variable->size;
   });

@@ -192,6 +192,19 @@ GFXSIM_EXPORT Error hipGraphInstantiate(Handle* runnable, Handle graph, Handle* 
   return hipGraphInstantiateWithFlags(runnable, graph, 0);
 }
 
+/// A captured graph is a chain, so its length is all its shape.
+GFXSIM_EXPORT Error hipGraphExecUpdate(Handle runnable, Handle graph, Handle* failed_node, int* result) {
+  return call([&](Runtime& runtime) {
+    constexpr int kUpdated = 0;
+    constexpr int kShapeChanged = 2;
+    const bool fits = runtime.graphs.at(runnable).size() == runtime.graphs.at(graph).size();
+    out(failed_node) = nullptr;
+    out(result) = fits ? kUpdated : kShapeChanged;
+    require(fits, "", Error::graph_update_failure);
+    runtime.graphs.at(runnable) = runtime.graphs.at(graph);
+  });
+}
+
 GFXSIM_EXPORT Error hipGraphLaunch(Handle graph, Handle stream) {
   return call([&](Runtime& runtime) {
     runtime.submit(stream, [&runtime, all = runtime.graphs.at(graph)] {

@@ -15,6 +15,12 @@ struct Failure : std::runtime_error {
   Error error;
 };
 
+/// What was looked for is not there. Programs probe in this way, so it is reported only if nothing comes of
+/// it.
+struct Miss : Failure {
+  using Failure::Failure;
+};
+
 inline void require(bool condition, const char* otherwise, Error error = Error::invalid_value) {
   if (!condition) throw Failure(error, otherwise);
 }

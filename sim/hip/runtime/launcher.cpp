@@ -1,6 +1,7 @@
 #include "sim/hip/runtime/launcher.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/ScopeExit.h>
 
 #include <chrono>
 #include <nlohmann/json.hpp>
@@ -15,6 +16,11 @@
 #include "sim/timing/predict.h"
 
 namespace gfxsim::hip {
+
+/// With --time, the loader swaps this for the function of clock.c. It is weak so that calls go through the
+/// loader.
+GFXSIM_EXPORT [[gnu::weak]] void gfxsim_note_launch(bool /*starts*/, u64 /*predicted_nanoseconds*/) {}
+
 namespace {
 
 CheckOptions check_options(const Settings& settings) {
@@ -68,6 +74,8 @@ void Launcher::run(Function& function, const DispatchRequest& request) {
     }
   }
   Usage usage;
+  gfxsim_note_launch(true, 0);
+  const llvm::scope_exit ends([&] { gfxsim_note_launch(false, usage.predicted_nanoseconds); });
   (volume(request.grid) == 1 ? one_thread_ : all_threads_).execute([&] {
     usage = execute(function, request);
   });

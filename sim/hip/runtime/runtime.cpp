@@ -115,6 +115,18 @@ void Runtime::report_failure(const std::string& name, Error error, const std::st
   journal.add_note("failed_calls", {{"call", name}, {"error", name_of(error)}, {"message", why}});
 }
 
+void Runtime::report_miss(const std::string& name, Error error, const std::string& why) {
+  if (std::exchange(last_misses_[name], why) != why)
+    journal.add_note("probes", {{"call", name}, {"error", name_of(error)}, {"message", why}});
+}
+
+void Runtime::report_success(const char* name) {
+  const auto miss = last_misses_.find(name);
+  if (miss == last_misses_.end()) return;
+  last_misses_.erase(miss);
+  journal.add_note("probes", {{"call", name}});
+}
+
 Error& last_error() {
   thread_local Error error = Error::success;
   return error;
@@ -131,6 +143,9 @@ Error call(const std::function<void(Runtime&)>& body, const char* name) {
   };
   try {
     body(runtime);
+  } catch (const Miss& miss) {
+    runtime.report_miss(name, miss.error, miss.what());
+    return last_error() = miss.error;
   } catch (const Failure& failure) {
     return fail(failure.error, failure.what());
   } catch (const std::bad_alloc&) {
@@ -138,6 +153,7 @@ Error call(const std::function<void(Runtime&)>& body, const char* name) {
   } catch (const std::exception& error) {
     return fail(Error::unknown, error.what());
   }
+  runtime.report_success(name);
   // From ROCm 7 on, an error stays until it is read.
   if (release() < 7) last_error() = Error::success;
   return Error::success;

@@ -103,6 +103,9 @@ class Runtime {
 
   /// On standard error and in the journal, for the first few failures of each call.
   void report_failure(const std::string& name, Error error, const std::string& why);
+  /// Only in the journal, where the next success of that call takes it back.
+  void report_miss(const std::string& name, Error error, const std::string& why);
+  void report_success(const char* name);
 
  private:
   void open_device();
@@ -112,6 +115,7 @@ class Runtime {
   Stream default_stream_;
   std::shared_ptr<Launcher> launcher_;
   std::map<std::pair<std::string, Error>, std::set<std::string>> reported_;
+  std::map<std::string, std::string, std::less<>> last_misses_;
 };
 
 /// Runs the body of a call, alone, and turns its exceptions into the call's error.

@@ -31,6 +31,8 @@ using hipModule_t = struct Module*;
 using hipFunction_t = struct Function*;
 using hipGraph_t = struct Graph*;
 using hipGraphExec_t = struct GraphExec*;
+using hipGraphNode_t = struct GraphNode*;
+using hipMemPool_t = struct Pool*;
 
 enum hipError_t : int {};
 enum hipMemcpyKind {
@@ -39,7 +41,13 @@ enum hipMemcpyKind {
   hipMemcpyDeviceToDevice,
   hipMemcpyDefault
 };
-enum hipDeviceAttribute_t { hipDeviceAttributeMultiprocessorCount = 63, hipDeviceAttributeWarpSize = 87 };
+enum hipDeviceAttribute_t {
+  hipDeviceAttributeClockRate = 5,
+  hipDeviceAttributeMemoryClockRate = 60,
+  hipDeviceAttributeMultiprocessorCount = 63,
+  hipDeviceAttributeWarpSize = 87
+};
+enum hipGraphExecUpdateResult { hipGraphExecUpdateSuccess, hipGraphExecUpdateErrorTopologyChanged = 2 };
 enum hipStreamCaptureMode { hipStreamCaptureModeGlobal };
 
 struct alignas(8) hipDeviceProp_t {
@@ -85,6 +93,14 @@ hipError_t hipStreamBeginCapture(hipStream_t, hipStreamCaptureMode);
 hipError_t hipStreamEndCapture(hipStream_t, hipGraph_t*);
 hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t*, hipGraph_t, unsigned long long);
 hipError_t hipGraphLaunch(hipGraphExec_t, hipStream_t);
+hipError_t hipGraphExecUpdate(hipGraphExec_t, hipGraph_t, hipGraphNode_t*, hipGraphExecUpdateResult*);
+hipError_t hipGraphDestroy(hipGraph_t);
+hipError_t hipGraphExecDestroy(hipGraphExec_t);
+hipError_t hipMallocAsync(void**, size_t, hipStream_t);
+hipError_t hipFreeAsync(void*, hipStream_t);
+hipError_t hipDeviceGetDefaultMemPool(hipMemPool_t*, int);
+hipError_t hipMemPoolTrimTo(hipMemPool_t, size_t);
+hipError_t hipMemGetInfo(size_t*, size_t*);
 hipError_t hipEventCreate(hipEvent_t*);
 hipError_t hipEventRecord(hipEvent_t, hipStream_t);
 hipError_t hipEventSynchronize(hipEvent_t);

@@ -124,6 +124,63 @@ void streams() {
   EXPECT(gives(hipStreamSynchronize(one), "hipErrorInvalidHandle"));
 }
 
+size_t free_bytes() {
+  size_t available = 0, total = 0;
+  OK(hipMemGetInfo(&available, &total));
+  return available;
+}
+
+/// Its work goes through a workspace of its own.
+hipGraph_t graph_that_adds(hipStream_t stream, int* data, int amount, int launches) {
+  hipGraph_t graph;
+  void* workspace = nullptr;
+  OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  OK(hipMallocAsync(&workspace, 4, stream));
+  OK(hipMemcpyAsync(workspace, data, 4, hipMemcpyDeviceToDevice, stream));
+  for (int count = 0; count < launches; ++count)
+    add<<<1, 1, 0, stream>>>(static_cast<int*>(workspace), amount);
+  OK(hipMemcpyAsync(data, workspace, 4, hipMemcpyDeviceToDevice, stream));
+  OK(hipFreeAsync(workspace, stream));
+  EXPECT(gives(hipFreeAsync(data, stream), "hipErrorInvalidValue"));
+  OK(hipStreamEndCapture(stream, &graph));
+  return graph;
+}
+
+void graphs() {
+  hipStream_t stream;
+  OK(hipStreamCreate(&stream));
+  int* data = to_device(kZeros, 1);
+  const size_t before = free_bytes();
+  const hipGraph_t graphs[] = {graph_that_adds(stream, data, 1, 1), graph_that_adds(stream, data, 10, 1),
+                               graph_that_adds(stream, data, 100, 2)};
+  hipGraphExec_t runnable;
+  hipGraphNode_t node;
+  hipGraphExecUpdateResult result;
+  OK(hipGraphInstantiateWithFlags(&runnable, graphs[0], 0));
+  OK(hipGraphLaunch(runnable, stream));
+  OK(hipGraphExecUpdate(runnable, graphs[1], &node, &result));
+  EXPECT(gives(hipGraphExecUpdate(runnable, graphs[2], &node, &result), "hipErrorGraphExecUpdateFailure"));
+  EXPECT(result == hipGraphExecUpdateErrorTopologyChanged);
+  for (hipGraph_t graph : graphs) OK(hipGraphDestroy(graph));
+  for (int count = 0; count < 2; ++count) OK(hipGraphLaunch(runnable, stream));
+  EXPECT(first_of(data) == 21);
+  OK(hipGraphExecDestroy(runnable));
+  hipMemPool_t pool;
+  OK(hipDeviceGetDefaultMemPool(&pool, 0));
+  OK(hipMemPoolTrimTo(pool, 0));
+  EXPECT(free_bytes() == before);
+}
+
+/// As a library does, it tries each file, and asks for each name until one is there.
+void probes(char** words) {
+  hipModule_t module;
+  hipFunction_t function;
+  while (hipModuleLoad(&module, *words++) != 0) continue;
+  for (; hipModuleGetFunction(&function, module, *words) != 0; ++words) EXPECT(words[1] != nullptr);
+  add<<<1, 4>>>(to_device(kZeros, 4), 1);
+  exit(0);
+}
+
 void modules(const char* path) {
   static char image[1 << 20];
   EXPECT(fread(image, 1, sizeof image, fopen(path, "rb")) > 0);
@@ -226,6 +283,8 @@ int main(int count, char** words) {
   if (is("many-allocations")) many_allocations();
   if (is("variables")) variables();
   if (is("streams")) streams();
+  if (is("graphs")) graphs();
+  if (is("probes")) probes(words + 2);
   if (is("modules")) modules(words[2]);
   if (is("errors")) errors();
   if (is("properties")) properties();

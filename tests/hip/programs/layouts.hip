@@ -163,4 +163,5 @@ NUMBER(Error::launch_failure, hipErrorLaunchFailure);
 NUMBER(Error::cooperative_launch_too_large, hipErrorCooperativeLaunchTooLarge);
 NUMBER(Error::not_supported, hipErrorNotSupported);
 NUMBER(Error::unsupported_in_capture, hipErrorStreamCaptureUnsupported);
+NUMBER(Error::graph_update_failure, hipErrorGraphExecUpdateFailure);
 NUMBER(Error::unknown, hipErrorUnknown);
