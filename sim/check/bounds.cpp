@@ -12,6 +12,13 @@ const Rule kOutsideLds("outside-lds", FindingKind::bounds, Severity::note);
 const Rule kDroppedByRangeCheck("dropped-by-range-check", FindingKind::bounds, Severity::note);
 const Rule kMissingArgumentUsed("missing-argument-used", FindingKind::launch);
 
+/// The guides define a read outside the LDS as 0, and kernels clear registers or mask lanes with that. No
+/// overrun or negative index comes this far from the LDS, so such an address is meant.
+bool is_far_from_lds(u64 address) {
+  constexpr u32 kFar = 1 << 20;
+  return low_word(address) >= kFar && low_word(address) <= 0 - kFar;
+}
+
 }  // namespace
 
 void Bounds::check_lds(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access,
@@ -28,9 +35,15 @@ void Bounds::check_lds(const isa::Wave& wave, const Op& op, const isa::MemoryAcc
   };
   log_.add(kOutsideLds, static_cast<u64>(access.direction), [&] { return describe(outside, ""); },
            {static_cast<u64>(std::popcount(outside))});
-  if (twin_ == nullptr || access.direction == Direction::store || access.dropped_lanes == 0) return;
-  twin_->doubt(0, (access.bytes + 3) / 4, access.dropped_lanes, twin_->origin(kOutsideValueUsed, op, [&] {
-    return describe(access.dropped_lanes, "ask for more LDS, or keep the address inside it");
+  if (twin_ == nullptr || access.direction == Direction::store) return;
+  u64 strayed = access.dropped_lanes;
+  if (access.direction == Direction::load && op.instruction->pipe == isa::Pipe::lds) {
+    for_each_bit(access.dropped_lanes,
+                 [&](u32 lane) { strayed &= ~(u64{is_far_from_lds(access.addresses[lane])} << lane); });
+  }
+  if (strayed == 0) return;
+  twin_->doubt(0, (access.bytes + 3) / 4, strayed, twin_->origin(kOutsideValueUsed, op, [&] {
+    return describe(strayed, "ask for more LDS, or keep the address inside it");
   }));
 }
 

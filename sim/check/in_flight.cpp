@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "isa_models/decode/syntax.h"
 #include "sim/text.h"
 
 namespace gfxsim::check {
 namespace {
-
-using Half = isa::Operand::Half;
 
 const Rule kRegisterInFlight("register-in-flight", FindingKind::wait);
 
@@ -16,21 +13,6 @@ const Rule kRegisterInFlight("register-in-flight", FindingKind::wait);
 constexpr std::size_t kMostLoads = 256;
 
 bool is_ordered(u32 queue) { return kQueues[queue].stream != isa::Stream::unordered; }
-
-/// Which bits of a vector register the instruction uses.
-u32 used_bits(const Op& op, u32 id) {
-  const isa::Instruction& instruction = *op.instruction;
-  if (instruction.loaded_bits != ~0U && id == kFirstVector + instruction.writes.back().first)
-    return instruction.loaded_bits;
-  u32 bits = 0;
-  for (const isa::Syntax& syntax : isa::parse_instruction(instruction.text)) {
-    for (const isa::Operand& operand : syntax.operands) {
-      if (operand.is_vector() && (id - kFirstVector) % 256 - operand.index < operand.count)
-        bits |= operand.half == Half::low ? 0xffff : operand.half == Half::high ? 0xffff0000 : ~0U;
-    }
-  }
-  return bits != 0 ? bits : ~0U;
-}
 
 bool uses_other_lanes(const isa::Instruction& instruction) {
   return instruction.pipe == isa::Pipe::matrix || mentions(instruction.mnemonic, "lane");
@@ -96,8 +78,7 @@ std::optional<u32> InFlight::clash(const isa::Wave& wave, const Op& op, const Lo
     if (found || !op.touched.contains(id) || !contains(busy_, id)) return;
     if (id >= kFirstVector) {
       if (!shares_lanes || (lands_later && !op.reads.contains(id))) return;
-      const u32 used = used_bits(op, id);
-      if (used != ~0U && (lands_later || (used & used_bits(*load.op, id)) == 0)) return;
+      if ((op.used_bits(id) & load.op->used_bits(id)) == 0) return;
     }
     found = id;
   });
@@ -115,6 +96,12 @@ void InFlight::check(const isa::Wave& wave, const Op& op) {
       break;
     }
   }
+}
+
+void InFlight::list_lds_reads(PendingReads& reads) const {
+  const std::deque<Load>& loads = queues_[kLdsQueue].loads;
+  if (loads.empty() || !reads.open(progress_.issued(kLdsQueue))) return;
+  for (const Load& load : loads) reads.add(*load.op, load.lanes);
 }
 
 std::string InFlight::mend(u32 queue, u32 number) const {

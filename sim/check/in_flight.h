@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "sim/check/clocks.h"
+#include "sim/check/pending_reads.h"
 
 namespace gfxsim::check {
 
@@ -22,6 +23,9 @@ class InFlight {
   }
   /// Passing a barrier also completes the signal that wrote SCC.
   void pass_barrier() { assign(busy_, isa::slot::kScc, false); }
+
+  /// As the wave signals a barrier.
+  void list_lds_reads(PendingReads& reads) const;
 
   /// How to wait for the queue's instruction with that number, here and now.
   std::string mend(u32 queue, u32 number) const;

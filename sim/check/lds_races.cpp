@@ -41,10 +41,12 @@ std::optional<u32> lane_at(const isa::MemoryAccess& access, u32 address) {
 
 }  // namespace
 
-LdsRaces::LdsRaces(const isa::Target& target, Footprints& footprints, Clocks& clocks, Log& log)
+LdsRaces::LdsRaces(const isa::Target& target, Footprints& footprints, Clocks& clocks,
+                   std::span<PendingReads> pending_reads, Log& log)
     : target_(target),
       footprints_(footprints),
       clocks_(clocks),
+      pending_reads_(pending_reads),
       log_(log),
       latest_(footprints.size()),
       details_(footprints.size()) {}
@@ -118,7 +120,7 @@ void LdsRaces::examine(const isa::Wave& wave, const Op& op, const Footprint& foo
     clash.lane = lane_at(access, first_byte(clash.lines));
     std::string wait = rival.wave == wave.index ? in_flight.mend(rival.queue, clash.number) : "";
     if (access.direction != Direction::store) {
-      report(op, footprint, clash, wait);
+      report(log_, op, footprint, clash, wait);
       return;
     }
     std::vector<std::byte> before;
@@ -150,8 +152,9 @@ void LdsRaces::judge_stores(const isa::Wave& wave, const Op& op, Twin* twin) {
       const auto sighting = [&] { return describe(op, footprint, store.clash); };
       log_.add(kUnorderedLdsStores, interval(wave.index), sighting);
       if (twin != nullptr) twin->suspect_lds(changed, twin->origin(kRacedValueUsed, op, sighting));
-    } else if ((!changed.empty() || rival.direction != Direction::store) && !std::exchange(reported, true)) {
-      report(op, footprint, store.clash, store.wait);
+    } else if ((!changed.empty() || rival.direction != Direction::store) &&
+               !waits_for_use(op, footprint, store.clash) && !std::exchange(reported, true)) {
+      report(log_, op, footprint, store.clash, store.wait);
     }
   }
 }
@@ -192,7 +195,20 @@ Sighting LdsRaces::describe(const Op& op, const Footprint& footprint, const Clas
   return sighting;
 }
 
-void LdsRaces::report(const Op& op, const Footprint& footprint, const Clash& clash,
+/// If the store races with a read that was pending at a barrier and has not been used, holds the finding back
+/// until it is.
+bool LdsRaces::waits_for_use(const Op& op, const Footprint& store, const Clash& clash) {
+  const Footprint& rival = footprints_[clash.rival];
+  const u32 issued = clocks_.of(store.wave)[rival.wave].issued(rival.queue);
+  if (rival.direction != Direction::load || rival.queue != kLdsQueue || rival.wave == store.wave ||
+      issued < clash.number)
+    return false;
+  Log* held = pending_reads_[rival.wave].if_used(issued);
+  if (held != nullptr) report(*held, op, store, clash, "");
+  return held != nullptr;
+}
+
+void LdsRaces::report(Log& log, const Op& op, const Footprint& footprint, const Clash& clash,
                       const std::string& own_wait) {
   const Footprint& rival = footprints_[clash.rival];
   const u32 issued = clocks_.of(footprint.wave)[rival.wave].issued(rival.queue);
@@ -213,7 +229,7 @@ void LdsRaces::report(const Op& op, const Footprint& footprint, const Clash& cla
   };
   // Where a wave's own wait and the others' are missing alike, the mend must come before the barrier.
   const u32 rank = has_barrier ? (issued - clash.number) + (own_wait.empty() ? 0 : 1 << 16) : 0;
-  log_.add(rule, interval(footprint.wave), sighting, {.rank = rank});
+  log.add(rule, interval(footprint.wave), sighting, {.rank = rank});
   // The store does come first there, so the wave's further loads need not look at it.
   if (rule == kStorePendingAtBarrier)
     clocks_.of(footprint.wave)[rival.wave].retired(rival.queue) = clash.number;

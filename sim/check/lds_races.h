@@ -10,7 +10,8 @@ class Twin;
 
 class LdsRaces {
  public:
-  LdsRaces(const isa::Target& target, Footprints& footprints, Clocks& clocks, Log& log);
+  LdsRaces(const isa::Target& target, Footprints& footprints, Clocks& clocks,
+           std::span<PendingReads> pending_reads, Log& log);
 
   /// Before the bytes move.
   Footprint& access(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access,
@@ -51,7 +52,9 @@ class LdsRaces {
   bool knows_all_writes(u32 wave);
   void examine(const isa::Wave& wave, const Op& op, const Footprint& footprint,
                const isa::MemoryAccess& access, const InFlight& in_flight);
-  void report(const Op& op, const Footprint& footprint, const Clash& clash, const std::string& own_wait);
+  bool waits_for_use(const Op& op, const Footprint& store, const Clash& clash);
+  void report(Log& log, const Op& op, const Footprint& footprint, const Clash& clash,
+              const std::string& own_wait);
   Sighting describe(const Op& op, const Footprint& footprint, const Clash& clash) const;
   u64 interval(u32 wave) const;
   void make_room(u32 waves);
@@ -59,6 +62,7 @@ class LdsRaces {
   const isa::Target& target_;
   Footprints& footprints_;
   Clocks& clocks_;
+  std::span<PendingReads> pending_reads_;  // by wave
   Log& log_;
   std::vector<Latest> latest_;  // by footprint
   std::vector<Detail> details_;

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "isa_models/decode/syntax.h"
+#include "sim/check/register_parts.h"
 #include "sim/code/disassembly.h"
+#include "sim/code/instruction_census.h"
 #include "sim/text.h"
 
 namespace gfxsim::check {
@@ -29,12 +31,14 @@ bool can_listen(const isa::Instruction& instruction) {
 }
 
 bool listens(const Program& program) {
-  return std::ranges::any_of(disassemble(program.kernel()).lines, [&](const isa::Disassembly& line) {
+  // A sweep checks a library's kernels one after another, and they share most of their instructions.
+  thread_local InstructionCensus census([](const isa::Disassembly& line, const isa::KernelShape& shape) {
     // These are most of the code, and reach no global memory.
-    if (line.text.starts_with("v_") || line.text.starts_with("ds_")) return false;
+    if (line.text.starts_with("v_") || line.text.starts_with("ds_")) return 0U;
     isa::Instruction instruction;
-    return decode_line(line, program.shape(), instruction) && can_listen(instruction);
+    return decode_line(line, shape, instruction) && can_listen(instruction) ? 1U : 0U;
   });
+  return census.count(program.kernel()).by_class.size() > 1;
 }
 
 RegisterBits bits_of(const std::vector<isa::RegisterRange>& ranges, const isa::KernelShape& shape) {
@@ -77,6 +81,12 @@ Op describe(const isa::Instruction& instruction, const Block& block, const isa::
   op.writes = RegisterSet(bits_of(instruction.writes, shape));
   op.writes.add_to(touched);
   op.touched = RegisterSet(touched);
+  if (may_use_halves(instruction)) {
+    op.touched.for_each([&](u32 id) {
+      const u32 bits = id < kFirstVector ? ~0U : bits_used(instruction, id - kFirstVector, shape);
+      if (bits != ~0U) op.halves.push_back({id, bits});
+    });
+  }
   read_counting(op, *shape.target);
   op.is_indirect = mentions(instruction.mnemonic, "movrel") || mentions(instruction.mnemonic, "swaprel");
   if (op.role == Role::memory && !op.queues.empty()) {

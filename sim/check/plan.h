@@ -1,6 +1,7 @@
 // What the checks need to know of a block's instructions, worked out once.
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 
 #include "isa_models/counters.h"
@@ -32,6 +33,12 @@ struct Op {
   RegisterSet reads;
   RegisterSet writes;
   RegisterSet touched;
+  /// The registers of which it uses only these bits.
+  struct Half {
+    u32 id;
+    u32 bits;
+  };
+  std::vector<Half> halves;
 
   std::vector<u8> queues;
   struct Wait {
@@ -52,6 +59,10 @@ struct Op {
   /// Which stretch of the plan it starts, if any.
   std::optional<u32> stretch;
 
+  u32 used_bits(u32 id) const {
+    const auto half = std::ranges::find(halves, id, &Half::id);
+    return half == halves.end() ? ~0U : half->bits;
+  }
   /// The queue whose order its LDS accesses keep.
   u32 lds_queue() const { return queues.back(); }
 };

@@ -90,6 +90,10 @@ u64 Twin::differing_lanes(const isa::Wave& wave, u32 id) const {
 
 void Twin::wake(const isa::Wave& wave, bool for_registers) {
   WaveState& state = waves_[wave.index];
+  if (state.instructions_ahead != 0) {
+    --state.instructions_ahead;
+    return;
+  }
   if (for_registers && replaces_registers(wave, *op_) && !op_->reads.meets(state.suspect)) {
     op_->writes.remove_from(state.suspect);
     return;
@@ -143,7 +147,7 @@ OriginId Twin::blamed(const isa::Wave& wave) {
   });
 }
 
-void Twin::run(const isa::Wave& wave) {
+bool Twin::run(const isa::Wave& wave) {
   const isa::Instruction* instruction = op_->instruction;
   if (instruction->pipe == isa::Pipe::matrix) {
     const auto [alone, is_new] = tools_.unshared.try_emplace(instruction);
@@ -163,11 +167,8 @@ void Twin::run(const isa::Wave& wave) {
   }
   if (finished && registers_differ_ && twin_spans_.size() != real_spans_.size())
     reaches(wave, "an address", first_lane(blamed_lanes_));
-  if (finished && (twin_.pc != wave.pc || twin_.exec() != wave.exec()))
-    reaches(wave, "a branch", first_lane(twin_.exec() ^ wave.exec()));
-  twin_.set_pair(slot::kExec, wave.pair(slot::kExec));
   settle_memory(wave);
-  if (finished) return;
+  if (finished) return twin_.pc != wave.pc || twin_.exec() != wave.exec();
   // The twin goes on with the kernel's result.
   twin_.sgpr = wave.sgpr;
   op_->writes.for_each([&](u32 id) {
@@ -175,6 +176,7 @@ void Twin::run(const isa::Wave& wave) {
       for_each_bit(wave.exec(),
                    [&](u32 lane) { row(wave.index, id)[lane] = wave.reg(id - kFirstVector)[lane]; });
   });
+  return false;
 }
 
 void Twin::settle_registers(const isa::Wave& wave) {
@@ -213,12 +215,12 @@ void Twin::apply_doubts(const isa::Wave& wave) {
 
 void Twin::catch_up(const isa::Wave& wave) {
   if (std::exchange(is_awake_, false)) {
-    if (op_->role == Op::Role::plain || op_->role == Op::Role::memory) {
-      run(wave);
-    } else {
-      twin_.sgpr = wave.sgpr;
-    }
+    const bool runs = op_->role == Op::Role::plain || op_->role == Op::Role::memory;
+    if (!runs) twin_.sgpr = wave.sgpr;
+    const bool strays = runs && run(wave);
     settle_registers(wave);
+    if (strays && !rejoins(wave)) reaches(wave, "a branch", first_lane(twin_.exec() ^ wave.exec()));
+    for (const u32 half : {slot::kExec, slot::kExec + 1}) assign(waves_[wave.index].suspect, half, false);
   }
   apply_doubts(wave);
 }

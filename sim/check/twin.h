@@ -25,7 +25,7 @@ class Twin final : private isa::AccessListener {
   /// With the wave's initial registers.
   void start(const isa::Wave& wave);
   bool is_involved(u32 wave, const RegisterSet& registers) const {
-    return registers.meets(waves_[wave].suspect);
+    return registers.meets(waves_[wave].suspect) || waves_[wave].instructions_ahead != 0;
   }
 
   void before(const isa::Wave& wave, const Op& op) {
@@ -67,6 +67,8 @@ class Twin final : private isa::AccessListener {
     std::array<u32, isa::slot::kZero> scalars{};
     std::vector<OriginId> origins;
     std::unique_ptr<ShadowMemory> scratch;
+    /// After a detour, the twin waits for the kernel to run so many.
+    u32 instructions_ahead = 0;
   };
 
   /// One lane's part of an access.
@@ -93,11 +95,17 @@ class Twin final : private isa::AccessListener {
   void blame_registers(const isa::Wave& wave);
   OriginId blamed(const isa::Wave& wave);
   void catch_up(const isa::Wave& wave);
-  void run(const isa::Wave& wave);
+  /// Returns whether the twin has taken another branch, or enabled other lanes.
+  bool run(const isa::Wave& wave);
   void settle_registers(const isa::Wave& wave);
   void apply_doubts(const isa::Wave& wave);
   void reaches(const isa::Wave& wave, const std::string& what, std::optional<u32> lane,
                const isa::Region* stored_in = nullptr);
+
+  // In twin_detour.cpp.
+  /// Runs the twin and a copy of the wave on to where they meet again, if they only compute on the way. What
+  /// then differs is suspect.
+  bool rejoins(const isa::Wave& wave);
 
   // In twin_memory.cpp.
   static void append_spans(const isa::MemoryAccess& access, std::vector<Span>& spans);

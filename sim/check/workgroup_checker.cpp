@@ -21,10 +21,11 @@ WorkgroupChecker::WorkgroupChecker(const Shared& shared, u64 number, std::unique
                            volume(shared.launch.dispatch().grid()) > 1),
       log_(number),
       clocks_(shared.launch.dispatch().waves_per_workgroup(), log_),
+      pending_reads_(shared.launch.dispatch().waves_per_workgroup(), PendingReads(log_)),
       twin_(needs_twin(shared.options)
                 ? std::make_unique<Twin>(shared.launch, workbench_->footprints, workbench_->twin_tools, log_)
                 : nullptr),
-      lds_races_(*shared.launch.shape().target, workbench_->footprints, clocks_, log_),
+      lds_races_(*shared.launch.shape().target, workbench_->footprints, clocks_, pending_reads_, log_),
       bounds_(shared.launch, twin_.get(), log_),
       global_accesses_(shared.launch, communicates_, clocks_, log_),
       registered_(shared.launch, shared.options, log_) {
@@ -62,6 +63,11 @@ u32 WorkgroupChecker::pass_over(isa::Wave& wave, u32 next) {
     }
     if (part.counted != nullptr) in_flight.count(wave, *part.counted);
   }
+  if (PendingReads& reads = pending_reads_[wave.index]; reads.may_concern(stretch.touched)) {
+    for (const Op& op : std::span(plan_->ops).subspan(next, stretch.length)) {
+      if (reads.may_concern(op)) reads.see(wave, op);
+    }
+  }
   return stretch.length;
 }
 
@@ -71,6 +77,7 @@ void WorkgroupChecker::before(isa::Wave& wave, const isa::Instruction& instructi
   InFlight& in_flight = waves_[wave.index].in_flight;
   if (in_flight.may_conflict(op.touched)) in_flight.check(wave, op);
   in_flight.count(wave, op);
+  if (PendingReads& reads = pending_reads_[wave.index]; reads.may_concern(op)) reads.see(wave, op);
   if (op.role != Role::plain && op.role != Role::memory) synchronize(wave, op);
   if (twin_) twin_->before(wave, op);
   for (Check* check : registered_.that_see(Sees::instructions)) check->on_instruction(wave, *plan_, index);
@@ -79,6 +86,7 @@ void WorkgroupChecker::before(isa::Wave& wave, const isa::Instruction& instructi
 void WorkgroupChecker::synchronize(const isa::Wave& wave, const Op& op) {
   switch (op.role) {
     case Role::signal:
+      waves_[wave.index].in_flight.list_lds_reads(pending_reads_[wave.index]);
       if (clocks_.signal(wave, op) == isa::kClusterBarrier && communicates_)
         shared_.global_races.signal_cluster(global_accesses_.stamp(wave.index, op, isa::Direction::store));
       break;

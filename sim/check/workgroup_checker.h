@@ -71,6 +71,7 @@ class WorkgroupChecker final : public WorkgroupObserver {
   Log log_;
   Clocks clocks_;
   std::vector<WaveState> waves_;
+  std::vector<PendingReads> pending_reads_;  // by wave
   std::unique_ptr<Twin> twin_;
   LdsRaces lds_races_;
   Bounds bounds_;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <boost/program_options/value_semantic.hpp>
@@ -20,6 +21,14 @@ struct Subject {
   LoadedKernel kernel;
   std::optional<u64> work_items;
   std::optional<u64> dynamic_lds_bytes;
+  std::size_t number = 0;  // among the kernels of the file or the launch
+};
+
+/// One kernel's part of the report.
+struct KernelReport {
+  Json facts;
+  std::string text;
+  std::vector<GateOutcome> gates;
 };
 
 /// A gate on one of a kernel's keys in the report.
@@ -66,6 +75,7 @@ std::vector<Subject> subjects_of(const Request& request) {
     kernels = load_kernels(request.launch, request.target, {request.settings});
     for (const LoadedKernel& kernel : kernels) subjects.push_back({kernel});
   }
+  for (std::size_t number = 0; number < subjects.size(); ++number) subjects[number].number = number;
   if (!request.kernel.empty()) {
     const Kernel* chosen = choose_kernel(kernels, request.kernel).kernel;
     std::erase_if(subjects, [&](const Subject& each) { return each.kernel.kernel != chosen; });
@@ -85,7 +95,14 @@ std::string list_counts(const std::map<std::string, u64>& counts, std::size_t sh
   return text.empty() ? "none" : text;
 }
 
-void add_kernel(const LoadedKernel& loaded, Report& report) {
+Json identify(const Subject& subject) {
+  return {{"number", subject.number},
+          {"name", subject.kernel.kernel->name},
+          {"target", subject.kernel.device.processor}};
+}
+
+void add_kernel(const Subject& subject, KernelReport& report) {
+  const LoadedKernel& loaded = subject.kernel;
   const Kernel& kernel = *loaded.kernel;
   const isa::KernelShape shape = loaded.shape();
   const Inspection found = inspect(loaded);
@@ -96,35 +113,36 @@ void add_kernel(const LoadedKernel& loaded, Report& report) {
     arguments.push_back({{"name", argument.name}, {"offset", argument.offset}, {"size", argument.size}});
     sizes.push_back(argument.size);
   }
-  report.details["kernels"].push_back({{"name", kernel.name},
-                                       {"target", loaded.device.processor},
-                                       {"instructions", found.instructions},
-                                       {"unsupported", found.unsupported},
-                                       {"wave_size", shape.lanes},
-                                       {"vgprs", shape.vgprs},
-                                       {"sgprs", kernel.metadata.sgprs},
-                                       {"spills", kernel.metadata.spilled_registers},
-                                       {"lds_bytes", kernel.descriptor.lds_bytes},
-                                       {"scratch_bytes", kernel.descriptor.scratch_bytes},
-                                       {"max_block", kernel.metadata.max_workgroup_size},
-                                       {"arguments", arguments},
-                                       {"pipes", found.pipes},
-                                       {"mnemonics", found.mnemonics},
-                                       {"undecodable_words", found.undecodable_words}});
+  report.facts = identify(subject);
+  report.facts.update({{"instructions", found.instructions},
+                       {"unsupported", found.unsupported},
+                       {"wave_size", shape.lanes},
+                       {"vgprs", shape.vgprs},
+                       {"sgprs", kernel.metadata.sgprs},
+                       {"spills", kernel.metadata.spilled_registers},
+                       {"lds_bytes", kernel.descriptor.lds_bytes},
+                       {"scratch_bytes", kernel.descriptor.scratch_bytes},
+                       {"max_block", kernel.metadata.max_workgroup_size},
+                       {"arguments", arguments},
+                       {"pipes", found.pipes},
+                       {"mnemonics", found.mnemonics},
+                       {"undecodable_words", found.undecodable_words}});
   std::map<std::string, u64> products = found.mnemonics;
   std::erase_if(products, [](const auto& entry) {
     return std::ranges::none_of(std::array{"mfma", "wmma", "_dot"},
                                 [&](const char* part) { return mentions(entry.first, part); });
   });
   report.text += fmt::format(
-      "{} ({}, wave{})\n  resources     {} VGPRs, {} SGPRs, {} spills, {} bytes of LDS, {} of scratch, up to "
+      "{} ({}, wave{})\n  number        {}\n"
+      "  resources     {} VGPRs, {} SGPRs, {} spills, {} bytes of LDS, {} of scratch, up to "
       "{} work-items\n"
       "  arguments     {}, of these sizes: {}\n  instructions  {}: {}\n  matrix, dot   {}\n  most used     "
       "{}\n",
-      kernel.name, loaded.object->target().text(), shape.lanes, shape.vgprs, kernel.metadata.sgprs,
-      kernel.metadata.spilled_registers, kernel.descriptor.lds_bytes, kernel.descriptor.scratch_bytes,
-      kernel.metadata.max_workgroup_size, sizes.size(), fmt::join(sizes, " "), found.instructions,
-      list_counts(found.pipes, 8), list_counts(products, 8), list_counts(found.mnemonics, 6));
+      kernel.name, loaded.object->target().text(), shape.lanes, subject.number, shape.vgprs,
+      kernel.metadata.sgprs, kernel.metadata.spilled_registers, kernel.descriptor.lds_bytes,
+      kernel.descriptor.scratch_bytes, kernel.metadata.max_workgroup_size, sizes.size(),
+      fmt::join(sizes, " "), found.instructions, list_counts(found.pipes, 8), list_counts(products, 8),
+      list_counts(found.mnemonics, 6));
   if (!found.unsupported.empty())
     report.text += fmt::format("  not modelled  {}\n", fmt::join(found.unsupported, ", "));
   if (found.undecodable_words != 0)
@@ -132,21 +150,19 @@ void add_kernel(const LoadedKernel& loaded, Report& report) {
 }
 
 /// Without a launch, the workgroup is the largest that the kernel allows.
-void add_occupancy(const Subject& subject, const std::string& device_name, Report& report) {
+void add_occupancy(const Subject& subject, const timing::Device& device, KernelReport& report) {
   const Kernel& kernel = *subject.kernel.kernel;
   const auto& required = kernel.metadata.required_workgroup_size;
   const u64 work_items = std::max<u64>(
       subject.work_items.value_or(required ? volume(*required) : kernel.metadata.max_workgroup_size), 1);
   const u64 dynamic = subject.dynamic_lds_bytes.value_or(0);
-  const timing::Device device = timing::choose_device(device_name, subject.kernel.target());
   const timing::Occupancy found = timing::occupancy(device, subject.kernel, work_items, dynamic);
-  Json& entry = report.details["kernels"].back();
-  entry["total_lds_bytes"] = kernel.descriptor.lds_bytes + dynamic;
-  entry["occupancy"] = {{"device", device.name},
-                        {"block", work_items},
-                        {"waves_per_simd", found.waves_per_simd()},
-                        {"workgroups", found.workgroups},
-                        {"limiter", found.limiter}};
+  report.facts["total_lds_bytes"] = kernel.descriptor.lds_bytes + dynamic;
+  report.facts["occupancy"] = {{"device", device.name},
+                               {"block", work_items},
+                               {"waves_per_simd", found.waves_per_simd()},
+                               {"workgroups", found.workgroups},
+                               {"limiter", found.limiter}};
   report.text +=
       fmt::format("  occupancy     {} waves for each SIMD of {}, limited by {}, with {} work-items and {}\n",
                   found.waves_per_simd(), device.name, found.limiter, work_items,
@@ -173,6 +189,7 @@ std::vector<GateOutcome> apply_gates(const po::variables_map& options, const Loa
 
 void add_inspect_options(po::options_description& options) {
   add_kernel_options(options);
+  options.add_options()("list", "only the kernels' numbers and names, with nothing decoded");
   const auto patterns = [] {
     return po::value<std::vector<std::string>>()->value_name("PATTERN")->composing();
   };
@@ -183,20 +200,52 @@ void add_inspect_options(po::options_description& options) {
   options.add_options()("block", po::value<f64>()->value_name("N"), "the work-items, if no launch file says")(
       "lds", po::value<f64>()->value_name("BYTES"), "the dynamic LDS, if no launch file says")(
       "device", po::value<std::string>()->value_name("NAME"), "for the occupancy; each target has a default");
+  add_threads_option(options);
+}
+
+void list_kernels(const po::variables_map& options, const std::vector<Subject>& subjects, Report& report) {
+  const auto is_given = [&](const Limit& limit) { return options.contains(limit.option); };
+  if (options.contains("expect") || options.contains("forbid") || std::ranges::any_of(kLimits, is_given))
+    throw InputError("--list applies no gates; leave it out to apply them");
+  for (const Subject& subject : subjects) {
+    report.details["kernels"].push_back(identify(subject));
+    report.text += fmt::format("{:5}  {} ({})\n", subject.number, subject.kernel.kernel->name,
+                               subject.kernel.object->target().text());
+  }
+}
+
+std::vector<KernelReport> inspect_all(const po::variables_map& options, std::vector<Subject>& subjects) {
+  std::map<const isa::Target*, timing::Device> devices;
+  for (Subject& subject : subjects) {
+    if (const auto block = number(options, "block")) subject.work_items = static_cast<u64>(*block);
+    if (const auto lds = number(options, "lds")) subject.dynamic_lds_bytes = static_cast<u64>(*lds);
+    if (const isa::Target& target = subject.kernel.target(); !devices.contains(&target))
+      devices.emplace(&target, timing::choose_device(text_of(options, "device"), target));
+  }
+  std::vector<KernelReport> reports(subjects.size());
+  with_threads(options, [&] {
+    tbb::parallel_for(std::size_t{0}, subjects.size(), [&](std::size_t index) {
+      const Subject& subject = subjects[index];
+      KernelReport& report = reports[index];
+      add_kernel(subject, report);
+      add_occupancy(subject, devices.at(&subject.kernel.target()), report);
+      report.gates = apply_gates(options, subject.kernel, report.facts);
+    });
+  });
+  return reports;
 }
 
 void inspect_command(const po::variables_map& options, Report& report) {
   std::vector<Subject> subjects = subjects_of(read_request(options));
   report.details["target"] = subjects.front().kernel.device.text();
+  if (options.contains("list")) return list_kernels(options, subjects, report);
   u64 gates = 0;
   std::vector<std::string> failures;
-  for (Subject& subject : subjects) {
-    if (const auto block = number(options, "block")) subject.work_items = static_cast<u64>(*block);
-    if (const auto lds = number(options, "lds")) subject.dynamic_lds_bytes = static_cast<u64>(*lds);
-    add_kernel(subject.kernel, report);
-    add_occupancy(subject, text_of(options, "device"), report);
-    const std::string& name = subject.kernel.kernel->name;
-    for (const GateOutcome& each : apply_gates(options, subject.kernel, report.details["kernels"].back())) {
+  for (KernelReport& kernel : inspect_all(options, subjects)) {
+    const std::string name = kernel.facts["name"];
+    report.details["kernels"].push_back(std::move(kernel.facts));
+    report.text += kernel.text;
+    for (const GateOutcome& each : kernel.gates) {
       ++gates;
       report.details["gates"].push_back(
           {{"kernel", name}, {"gate", each.gate}, {"passed", each.passed}, {"message", each.message}});

@@ -4,14 +4,10 @@
 #include "isa_models/errors.h"
 
 namespace gfxsim {
-namespace {
 
-/// Assemblers and linkers fill the space after a kernel with these.
 bool is_filler(const isa::Disassembly& line) {
   return line.text == "s_nop 0" || line.text == "s_code_end" || line.first_word == 0;
 }
-
-}  // namespace
 
 KernelText disassemble(const LoadedKernel& kernel) {
   const isa::Disassembler disassembler(kernel.target(), kernel.shape().lanes);

@@ -18,6 +18,9 @@ struct KernelText {
 
 KernelText disassemble(const LoadedKernel& kernel);
 
+/// Assemblers and linkers fill the space after a kernel with these.
+bool is_filler(const isa::Disassembly& line);
+
 /// What lowering records of the instruction in the default context; if it fails, only its text, size and
 /// mnemonic are sure to be set. Returns whether it is modelled, as a trap is too.
 bool decode_line(const isa::Disassembly& line, const isa::KernelShape& shape, isa::Instruction& instruction);

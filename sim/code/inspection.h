@@ -17,6 +17,7 @@ struct Inspection {
   u64 undecodable_words = 0;  // data among the code, or bytes that the target does not know
 };
 
+/// Quicker for each further kernel that the thread inspects.
 Inspection inspect(const LoadedKernel& kernel);
 
 }  // namespace gfxsim

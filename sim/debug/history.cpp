@@ -1,7 +1,8 @@
 #include "sim/debug/history.h"
 
 #include <algorithm>
-#include "sim/text.h"
+
+#include "sim/check/register_parts.h"
 
 namespace gfxsim::debug {
 namespace {
@@ -15,15 +16,6 @@ u64 word_key(isa::Space space, u32 wave, u32 lane, u64 address) {
 }
 
 }  // namespace
-
-bool keeps_part_of_result(const isa::Instruction& instruction) {
-  const std::string_view text = instruction.text;
-  const std::string_view destination = text.substr(0, text.find(','));
-  return destination.ends_with(".l") || destination.ends_with(".h") || instruction.loaded_bits != ~0U ||
-         mentions(text, "PRESERVE") || mentions(text, "v_writelane") || mentions(text, "_mixlo") ||
-         mentions(text, "_mixhi") ||
-         (mentions(text, "v_cvt_") && (mentions(text, "op_sel:") || mentions(text, "byte_sel:")));
-}
 
 History::History(const Dispatch& dispatch)
     : rules_(dispatch.program()),
@@ -80,7 +72,7 @@ void History::after(isa::Wave& wave, const isa::Instruction& instruction) {
   if (!records_) return;
   Event& event = events_.back();
   for (const isa::RegisterRange& range : instruction.writes) {
-    if (range.vector && keeps_part_of_result(instruction)) note_read(wave.index, range);
+    if (range.vector && check::keeps_part_of_result(instruction)) note_read(wave.index, range);
     for (u32 number = range.first; number < range.first + range.count; ++number)
       registers_[wave.index][register_id(range.vector, number)].push_back({low_word(events_.size() - 1)});
     bytes_ += range.count * sizeof(RegisterWrite) * 2;

@@ -33,9 +33,6 @@ struct Event {
 /// A register of any kind: scalar slots come first.
 constexpr u32 register_id(bool vector, u32 number) { return (vector ? isa::slot::kCount : 0) + number; }
 
-/// Whether the instruction keeps some of its destination's bits, beyond the idle lanes.
-bool keeps_part_of_result(const isa::Instruction& instruction);
-
 class History final : public WorkgroupObserver {
  public:
   struct RegisterWrite {

@@ -1,4 +1,5 @@
 #include "sim/debug/operand_flow.h"
+#include "sim/check/register_parts.h"
 
 #include <algorithm>
 
@@ -141,7 +142,7 @@ std::vector<Flow> OperandFlow::into_register(bool vector, u32 number, u64 lanes)
         source.registers = {true, range.first + number - result->first, 1};
     }
   }
-  if (vector && keeps_part_of_result(instruction_))
+  if (vector && check::keeps_part_of_result(instruction_))
     flows.push_back(flow("the rest of ", {true, number, 1}, lanes));
   return flows;
 }

@@ -62,6 +62,26 @@ TEST_CASE("loads that share a register but no bits, or that land in order, do no
       "");
 }
 
+TEST_CASE("a narrow store takes one half of its register, while a load may be filling the other") {
+  const auto store = [](const char* target, const char* load, const char* store) {
+    return CheckedKernel{target, format("v_mov_b32 v2, 0\n{} v2, v1, s[4:5]\n{}", load, store)};
+  };
+  const char* low = "global_load_d16_b16";
+  const char* high = "global_load_d16_hi_b16";
+  for (const char* of_low :
+       {"ds_store_b16 v1, v2", "ds_store_b8 v1, v2", "global_store_b16 v1, v2, s[4:5]"}) {
+    expect_errors(store("gfx1100", high, of_low), "");
+    expect_errors(store("gfx1100", low, of_low), "register-in-flight");
+  }
+  expect_errors(store("gfx1100", low, "ds_store_b16_d16_hi v1, v2"), "");
+  expect_errors(store("gfx1100", high, "ds_store_b16_d16_hi v1, v2"), "register-in-flight");
+  expect_errors(store("gfx1100", high, "ds_store_b32 v1, v2"), "register-in-flight");
+  expect_errors(store("gfx1100", high, "ds_store_b16 v2, v1"), "register-in-flight");
+  expect_errors(store("gfx1030", "global_load_short_d16_hi", "ds_write_b16 v1, v2"), "");
+  // With ECC, the load clears the other half.
+  expect_errors(store("gfx90a", "global_load_short_d16_hi", "ds_write_b16 v1, v2"), "register-in-flight");
+}
+
 TEST_CASE("one weak wait in a loop is one finding, with the lowest count") {
   const Outcome outcome =
       expect_errors({"gfx942",
@@ -97,8 +117,6 @@ TEST_CASE("waves need a barrier and a wait between their accesses to the same LD
   expect_errors({"gfx942", store + "s_waitcnt lgkmcnt(0)\n" + load, 2}, "missing-barrier");
   expect_errors({"gfx942", store + "s_barrier\n" + load, 2}, "pending-at-barrier", {"lgkmcnt(0)"});
   expect_errors({"gfx942", store + barrier + load, 2}, "");
-  expect_errors({"gfx942", store + barrier + load + "s_barrier\nds_write_b32 v1, v0", 2},
-                "pending-at-barrier");
   expect_errors({"gfx942", store + barrier + load + barrier + "ds_write_b32 v1, v0", 2}, "");
   // Neighbouring bytes are not the same bytes, and atomics may meet.
   expect_errors({"gfx942",
@@ -107,6 +125,31 @@ TEST_CASE("waves need a barrier and a wait between their accesses to the same LD
                  2},
                 "");
   expect_errors({"gfx942", "v_mov_b32 v2, 0\nds_add_u32 v2, v0", 2}, "");
+}
+
+TEST_CASE("a read that is pending at a barrier races only if its result is used") {
+  const auto then = [](const std::string& code) {
+    return CheckedKernel{"gfx942",
+                         "ds_write_b32 v1, v1\nv_xor_b32 v3, 256, v1\ns_waitcnt lgkmcnt(0)\ns_barrier\n"
+                         "ds_read_b32 v2, v3\ns_barrier\nds_write_b32 v1, v0\ns_waitcnt lgkmcnt(0)\n" +
+                             code,
+                         2};
+  };
+  const std::string use = "\nglobal_store_dword v1, v2, s[4:5]";
+  for (const std::string& code : {use, "s_barrier" + use, "v_add_u32 v2, v2, v0" + use,
+                                  "s_mov_b64 exec, 1\nv_mov_b32 v2, 0\ns_mov_b64 exec, -1" + use,
+                                  "v_mov_b32_sdwa v2, v0 dst_sel:WORD_0 dst_unused:UNUSED_PRESERVE" + use,
+                                  "v_writelane_b32 v2, 0, 0" + use})
+    expect_errors(then(code), "pending-at-barrier", {"lgkmcnt(0)"});
+  // One wave uses it, whether it runs before the store or after.
+  for (const char* compare : {"gt", "le"}) {
+    expect_errors(then(format("v_cmp_{}_u32 vcc, 64, v0\ns_cbranch_vccz end{}\nend:", compare, use)),
+                  "pending-at-barrier");
+  }
+  for (const std::string& code :
+       {std::string(), "v_mov_b32 v2, 0" + use, "global_load_dword v2, v1, s[4:5]\ns_waitcnt 0" + use,
+        "s_mov_b64 exec, 1\nv_mov_b32 v2, 0\ns_mov_b64 exec, -2\nv_mov_b32 v2, 1\ns_mov_b64 exec, -1" + use})
+    expect_errors(then(code), "");
 }
 
 TEST_CASE("a read that is pending in a ping-pong schedule is a race, and Triton's setting is named") {
@@ -124,7 +167,7 @@ read: ds_read_b32 v2, v3
 s_barrier
 s_waitcnt lgkmcnt(0)
 s_barrier
-ds_write_b32 v1, v0
+ds_write_b32 v1, v2
 s_cbranch_vccz done
 s_barrier
 done:)",
@@ -133,7 +176,9 @@ done:)",
   };
   expect_errors(ping_pong(""), "pending-at-barrier", {"lgkmcnt(0)", "TRITON_HIP_USE_BLOCK_PINGPONG=0"});
   expect_errors(ping_pong("s_waitcnt lgkmcnt(0)"), "");
-  const std::string in_step = "v_xor_b32 v3, 256, v1\nds_read_b32 v2, v3\ns_barrier\nds_write_b32 v1, v0";
+  const std::string in_step =
+      "v_xor_b32 v3, 256, v1\nds_read_b32 v2, v3\ns_barrier\nds_write_b32 v1, v0\ns_waitcnt 0\nv_mov_b32 v4, "
+      "v2";
   CHECK(expect_errors({"gfx942", in_step, 2}, "pending-at-barrier").output.find("ping-pong") ==
         std::string::npos);
 }

@@ -14,7 +14,7 @@ TEST_CASE("a value that was never written is a fault where it reaches an output,
   expect_errors({"gfx942", "v_and_b32 v2, 4, v9\nglobal_load_dword v3, v2, s[4:5]"}, kUnwritten,
                 {"an address"});
   expect_errors({"gfx942", "global_load_dword v3, v9, s[4:5]"}, "memory-fault " + kUnwritten, {"an address"});
-  expect_errors({"gfx942", "s_cmp_eq_u32 s20, 0\ns_cbranch_scc1 end\ns_nop 0\nend:"}, kUnwritten,
+  expect_errors({"gfx942", "s_cmp_eq_u32 s20, 0\ns_cbranch_scc1 end\nds_write_b32 v1, v0\nend:"}, kUnwritten,
                 {"a branch"});
   expect_errors({"gfx942", "v_cmpx_eq_u32 0, v9"}, kUnwritten, {"a branch"});
   expect_errors({"gfx942", "v_cndmask_b32 v2, v0, v1, vcc" + kStore}, kUnwritten, {"vcc"});
@@ -25,6 +25,39 @@ TEST_CASE("a value that was never written is a fault where it reaches an output,
   expect_errors({"gfx942", "ds_add_u32 v1, v0\nds_read_b32 v2, v1" + kStore}, kUnwritten, {"LDS byte"});
   expect_errors({"gfx942", "ds_write_b32 v1, v9\nds_read_b32 v2, v1" + kStore}, kUnwritten, {"v9"});
   expect_errors({"gfx1201", "v_mov_b32 v2, s2\nglobal_store_b32 v1, v2, s[4:5]"}, kUnwritten, {"ttmp9"});
+}
+
+TEST_CASE("a branch or a mask that an unwritten value decides is harmless if what it skips is") {
+  const std::string branch = "v_mov_b32 v2, 0\ns_cmp_eq_u32 s20, 0\n";
+  for (const std::string& detour :
+       {branch + "s_cbranch_scc1 end\nv_mov_b32 v2, 1\nend:",
+        branch + "s_cbranch_scc0 end\nv_mov_b32 v2, 1\nend:",
+        branch + "s_cbranch_scc0 other\nv_mov_b32 v2, 1\ns_branch end\nother: v_mov_b32 v2, 2\nend:",
+        std::string("v_mov_b32 v2, 0\nv_cmpx_eq_u32 0, v9\nv_mov_b32 v2, 1\ns_mov_b64 exec, -1"),
+        std::string("v_mov_b32 v2, 0\nv_cmpx_ne_u32 0, v9\nv_mov_b32 v2, 1\ns_mov_b64 exec, -1")}) {
+    expect_errors({"gfx942", detour + kStore}, kUnwritten, {"is read before it is written", "reaches out"});
+    expect_errors({"gfx942", detour + "\nv_mov_b32 v2, 3" + kStore}, "");
+    // The twin is in step again afterwards.
+    expect_errors({"gfx942", detour + "\nv_mov_b32 v2, v10" + kStore}, kUnwritten, {"v10"});
+  }
+  for (const char* skipped : {"s_waitcnt vmcnt(0)", "s_barrier", "s_endpgm", "s_trap 2",
+                              "spin: s_branch spin", "global_load_dword v3, v1, s[4:5]"}) {
+    expect_errors({"gfx942", fmt::format("{}s_cbranch_scc0 end\n{}\nend:", branch, skipped)}, kUnwritten,
+                  {"a branch"});
+  }
+  expect_errors({"gfx942", "v_cmpx_ne_u32 0, v9\nds_write_b32 v1, v0\ns_mov_b64 exec, -1"}, kUnwritten,
+                {"a branch"});
+}
+
+TEST_CASE("a read far outside the LDS gives a zero that a kernel may count on, and an overrun does not") {
+  const auto read = [](const char* address, const char* instruction = "ds_read_b32 v2, v3") {
+    return CheckedKernel{"gfx942", fmt::format("v_mov_b32 v3, {}\n{}{}", address, instruction, kStore)};
+  };
+  for (const char* address : {"0xf00000", "0x80000000"})
+    CHECK(rules(expect_errors(read(address), ""), "note") == "outside-lds");
+  for (const char* address : {"0x10000", "0x28000", "-4", "-4096"})
+    expect_errors(read(address), "outside-value-used");
+  expect_errors(read("0xf00000", "ds_add_rtn_u32 v2, v3, v0"), "outside-value-used");
 }
 
 TEST_CASE("only the bits and lanes that are used count") {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {
@@ -29,6 +31,33 @@ TEST_CASE("a pattern sees encodings, operands and both halves of a dual instruct
     expect(gfxsim({"inspect", source, "--forbid", pattern}, "--target gfx1100"), 1,
            {"1 instruction", "k.s:"});
   expect(gfxsim({"inspect", source, "--forbid", "v_add_f32 *2.0*"}, "--target gfx1100"), 0);
+}
+
+TEST_CASE("a file's kernels are numbered, and each is counted by itself on any number of threads") {
+  const Folder folder;
+  std::string kernels;
+  for (int number = 0; number < 6; ++number) {
+    kernels += fmt::format(R"(extern "C" __global__ void k{0}() {{
+  asm volatile(".rept {0}\nv_nop\nv_mov_b32 v0, 0x1234567{0}\n.endr\ns_nop 0" ::: "v0");
+}}
+)",
+                           number);
+  }
+  const std::string source = folder.write("k.hip", kernels);
+  const Outcome all = gfxsim({"inspect", source}, "--target gfx942 --threads 1");
+  const Outcome list = gfxsim({"inspect", source}, "--target gfx942 --list");
+  for (int number = 0; number < 6; ++number) {
+    const std::string kernel = fmt::format("/kernels/{}/", number);
+    CHECK(all.number(kernel + "number") == number);
+    CHECK(all.number(kernel + "instructions") == 2 * number + 2);
+    CHECK(all.number(kernel + "mnemonics/s_nop") == 1);
+    CHECK(list.number(kernel + "number") == number);
+    CHECK(list.at(kernel + "name") == fmt::format("\"k{}\"", number));
+  }
+  CHECK(list.at("/kernels/0/instructions").empty());
+  CHECK(gfxsim({"inspect", source}, "--target gfx942 --threads 3").at("/kernels") == all.at("/kernels"));
+  CHECK(gfxsim({"inspect", source}, "--target gfx942 --kernel k4").at("/kernels/0") == all.at("/kernels/4"));
+  expect(gfxsim({"inspect", source}, "--target gfx942 --list --max-vgprs 1"), 2, {"--list"});
 }
 
 TEST_CASE("limits hold at the kernel's own figures, and fail just past them") {

@@ -162,6 +162,23 @@ TEST_CASE("MFMA needs what the guides' tables say") {
   check_pairs("gfx950", 64, {{"v_mov_b32 v1, 0", "v_permlane32_swap_b32 v0, v1", 2}});
 }
 
+TEST_CASE("a load may overwrite an MFMA's addend where it cannot return in time") {
+  const std::string short_mfma = "v_mfma_f32_16x16x32_bf16 v[12:15], v[4:7], v[4:7], v[8:11]";
+  check_pairs("gfx950", 64,
+              {{short_mfma.c_str(), "ds_read_b128 v[8:11], v20", 3, "s_nop 0", false},
+               {short_mfma.c_str(), "v_mov_b32 v8, 0", 3}});
+  const auto is_error = [](const std::string& then) {
+    const std::vector<Finding> found =
+        hazards_in(assemble("gfx90a", 64, "v_mfma_f32_32x32x8f16 a[0:15], v[0:1], v[2:3], a[16:31]\n" + then),
+                   shape_of("gfx90a", 64));
+    REQUIRE(found.size() == 1);
+    return found[0].is_error;
+  };
+  CHECK(is_error("s_nop 5\nds_read_b32 a31, v4"));
+  CHECK(!is_error("s_nop 6\nds_read_b32 a31, v4"));
+  CHECK(!is_error("global_load_dword a31, v[4:5], off"));
+}
+
 TEST_CASE("RDNA owes vector instructions and waits for dependency counters") {
   check_pairs("gfx1030", 32,
               {{"global_atomic_fmax v[0:1], v2, off", "s_denorm_mode 0", 3},
@@ -170,11 +187,12 @@ TEST_CASE("RDNA owes vector instructions and waits for dependency counters") {
               {{"v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]",
                 "s_nop 7\nv_wmma_f32_16x16x16_f16 v[24:31], v[0:7], v[16:23], v[24:31]", 1, "v_nop"},
                {"v_cmpx_eq_u32 v0, v1", "v_permlane16_b32 v2, v3, s0, s1", 1, "v_mov_b32 v9, v9"},
-               {"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", 6, "v_mov_b32 v9, v9"},
+               {"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", 6, "v_mov_b32 v9, v9", false},
                {"v_rcp_f32 v0, v1\ns_waitcnt_depctr 0xfff", "v_mov_b32 v2, v0", 0},
                {"v_rcp_f32 v0, v1\nds_load_b32 v4, v5", "v_mov_b32 v2, v0", 0}});
   check_pairs("gfx1100", 64,
-              {{"v_cndmask_b32 v0, v1, v2, s[2:3]\ns_mov_b64 s[2:3], 0", "s_mov_b32 s4, s2", 1,
+              {{"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", 6, "v_mov_b32 v9, v9"},
+               {"v_cndmask_b32 v0, v1, v2, s[2:3]\ns_mov_b64 s[2:3], 0", "s_mov_b32 s4, s2", 1,
                 "s_waitcnt_depctr 0xfffe"}});
   check_pairs("gfx1201", 32,
               {{"v_mov_b32 v0, s2\ns_mov_b32 s3, 0", "v_mov_b32 v1, s3", 1, "s_wait_alu 0xfffe", false},

@@ -88,7 +88,7 @@ std::string counted(u32 count, std::string_view noun) {
 std::string filler(const Rule& rule, u32 missing) {
   const Unit unit = rule.unit;
   if (unit == Unit::dependency_wait)
-    return fmt::format("`{} depctr_va_vdst(0)`", rule.on == kRdna3 ? "s_waitcnt_depctr" : "s_wait_alu");
+    return fmt::format("`{} depctr_va_vdst(0)`", (rule.on & kRdna4) == 0 ? "s_waitcnt_depctr" : "s_wait_alu");
   if (unit == Unit::vector_instruction) return missing == 1 ? "`v_nop`" : fmt::format("{} `v_nop`", missing);
   if (missing <= kLongestNop) return fmt::format("`s_nop {}`", missing - 1);
   return fmt::format("`s_nop {}` and `s_nop {}`", kLongestNop - 1, missing - kLongestNop - 1);
@@ -99,7 +99,7 @@ std::string filler(const Rule& rule, u32 missing) {
 PairChecker::PairChecker(const isa::KernelShape& shape) : shape_(shape) {
   for (const Rule& rule : all_rules()) {
     if ((rule.on & generations_of(*shape.target)) == 0) continue;
-    if (rule.condition == Condition::partial_forwarding && shape.lanes != 64) continue;
+    if (rule.lanes != 0 && rule.lanes != shape.lanes) continue;
     rules_.push_back(rule);
     asked_about_ |= rule.ended_by | rule.needs_between;
   }

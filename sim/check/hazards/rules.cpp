@@ -25,6 +25,7 @@ constexpr const char* kCoexecution = "CDNA 5 ISA guide, section 7.12.1; LLVM's c
 constexpr const char* kNotInGuide = "the ISA guide does not ask for this";
 constexpr const char* kLlvmAlone = "the ISA guide does not ask for this, and AMD's own kernels do without";
 constexpr const char* kAnyInstruction = "AMD's own kernels make do with a scalar instruction";
+constexpr const char* kLoadLatency = "the ISA guide does not ask for this, and a load takes longer than that";
 constexpr const char* kLlvm22 = "later versions of LLVM ask for fewer";
 constexpr const char* kNotInLlvm22 = "LLVM 22 does not keep to this";
 
@@ -53,6 +54,8 @@ constexpr Need kXdlDone4{5, 8, 12, 20};
 constexpr Need kSgemmDone{4, 6, 10, 18};
 constexpr Need kPasses{2, 4, 8, 16};
 constexpr Need kAddendRead{1, 3, 7, 15};
+/// An LDS read takes some 14 wait states, of which 8 are counted on.
+constexpr Need kAddendReadBeforeLds{0, 0, 0, 7};
 constexpr Need kDenseToValu{0, 1, 4, 8};
 constexpr Need kDenseToWmma{0, 2, 5, 9};
 constexpr Need kSparseToValu{0, 0, 2, 4};
@@ -129,7 +132,8 @@ constexpr Rule kRules[] = {
     {kCdna34, kSgemmResult, kValuResult, kSgemmDone, kMatrix},
 
     {kCdna234, {kXdl, addend}, kValuResult, kAddendRead, kMatrix},
-    {kCdna234, {kXdl, addend}, kLoad, kAddendRead, "LLVM's checkMAIVALUHazards"},
+    {kCdna234, {kXdl, addend}, kLoad, kAddendRead, "LLVM's checkMAIVALUHazards", always, kStates, kLoadLatency},
+    {kCdna234, {kXdl, addend}, {kLds, result}, kAddendReadBeforeLds, "LLVM's checkMAIVALUHazards"},
     {kCdna2 | kCdna3, kXdlResult, kLoad, kXdlDone, "LLVM's checkMAIVALUHazards"},
     {kCdna4, kXdlResult, kLoad, kXdlDone4, "LLVM's checkMAIVALUHazards"},
     {kCdna34, kSgemmResult, kLoad, kSgemmDone, "LLVM's checkMAIVALUHazards"},
@@ -158,9 +162,11 @@ constexpr Rule kRules[] = {
     {kRdna4 | kCdna5, {kWmma, result}, {kWmma, factor}, 1, "ISA guide, section 7.12.1", always, kVectors},
     {kRdna3 | kRdna4 | kCdna5, kValuScalar, {kPermlane, exec}, 1, "ISA guide, on V_PERMLANE", always, kVectors},
     {kEarlyRdna3, {kTranscendental, result}, {kVector, source}, 6, "LLVM's fixVALUTransUseHazard",
-     one_transcendental_between, Unit::dependency_wait, nullptr, kMemory | kWaitsVaVdst},
+     one_transcendental_between, Unit::dependency_wait, nullptr, kMemory | kWaitsVaVdst, 0, 64},
+    {kEarlyRdna3, {kTranscendental, result}, {kVector, source}, 6, "LLVM's fixVALUTransUseHazard",
+     one_transcendental_between, Unit::dependency_wait, kLlvmAlone, kMemory | kWaitsVaVdst, 0, 32},
     {kRdna3, kValuResult, {kVector, source}, 8, "LLVM's fixVALUPartialForwardingHazard", partial_forwarding,
-     Unit::dependency_wait, nullptr, kMemory | kWaitsVaVdst, kSaluWritesExec},
+     Unit::dependency_wait, nullptr, kMemory | kWaitsVaVdst, kSaluWritesExec, 64},
     {kRdna4 | kCdna5, {kSetPriority}, {kGetRegister}, 1, "ISA guide, section 5.7.2", priority_register},
     {kRdna4 | kCdna5, {kVector, result}, {kMemory, source}, 15, "LLVM's SIInsertWaitcnts, in expert scheduling mode",
      expert_mode, Unit::dependency_wait, kLlvmAlone, kWaitsVaVdst},

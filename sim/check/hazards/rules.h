@@ -77,6 +77,7 @@ struct Rule {
   const char* excuse = nullptr;
   Kinds ended_by = 0;       // an instruction of these between the two removes the hazard
   Kinds needs_between = 0;  // and without one of these there is none
+  u32 lanes = 0;            // the one wave size that it is for
 
   u32 needed_after(const Facts& facts) const;
 };
