@@ -88,4 +88,15 @@ Bounded BoundedArithmetic::gelu(const Bounded& a) const {
   return approximated(exact, a.error * kSteepest + Error::of(std::fabs(usual - exact)), std::fabs(x));
 }
 
+Bounded BoundedArithmetic::gelu_slope(const Bounded& a) const {
+  constexpr double kSteepest = 0.8;
+  const double x = a.value;
+  const double factor = std::sqrt(2 / std::numbers::pi);
+  const double exact = std::erfc(-x / std::numbers::sqrt2) / 2 + x * factor / 2 * std::exp(-x * x / 2);
+  const double inner = std::tanh(factor * (x + 0.044715 * x * x * x));
+  const double usual = (1 + inner) / 2 + x * factor / 2 * (1 - inner * inner) * (1 + 3 * 0.044715 * x * x);
+  // It has two terms of about this size, and libraries write its constants with six digits.
+  return approximated(exact, a.error * kSteepest + Error::of(std::fabs(usual - exact)), 2);
+}
+
 }  // namespace gfxsim::ref

@@ -42,6 +42,8 @@ class BoundedArithmetic {
   Bounded sigmoid(const Bounded& a) const;
   /// Allows both the exact form and the usual approximation with tanh.
   Bounded gelu(const Bounded& a) const;
+  /// Its derivative, in either form.
+  Bounded gelu_slope(const Bounded& a) const;
 
  private:
   Bounded rounded(double value, Error error, Error per_addend = {}) const;

@@ -18,6 +18,7 @@ constexpr auto kElements = std::to_array<Element>({
     {"f32", real, 32, 23, 127, ieee},
     {"xf32", real, 32, 23, 127, ieee, 1, 13},
     {"f16", real, 16, 10, 15, ieee},
+    {"f16_alt", real, 16, 10, 15, ieee, 1, 3},
     {"bf16", real, 16, 7, 127, ieee},
     {"c64", real, 64, 52, 1023, ieee, 2},
     {"c32", real, 32, 23, 127, ieee, 2},

@@ -32,9 +32,16 @@ struct Operand {
 };
 
 struct Epilogue {
+  /// What the GEMM gives for one element: alpha * a * b, beta * c, and their sum.
+  struct Terms {
+    Bounded alpha_ab;
+    Bounded beta_c;
+    Bounded product;
+  };
+
   /// An axis of size 1 is broadcast.
   std::vector<const Tensor*> inputs;
-  std::function<Bounded(Bounded product, std::span<const double> inputs)> apply;
+  std::function<Bounded(const Terms& terms, std::span<const double> inputs)> apply;
 };
 
 /// How a value becomes one of D's type.

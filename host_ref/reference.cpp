@@ -46,8 +46,9 @@ void Reference::expect(Index row, int part, SumOf sum_of, Bounded* out) const {
     if (!sums_.flushed.empty()) error = error + Error::of(std::abs(alpha) * sums_.flushed[first + column]);
   }
   const Line line{{region_.batch, region_.row + row, region_.column}, kColumn, region_.columns};
+  const std::vector<Bounded> alpha_ab(out, out + (gemm_.epilogue ? line.length : 0));
   if (gemm_.beta != 0.0) add_c(line, part, out);
-  if (gemm_.epilogue) apply_epilogue(line, out);
+  if (gemm_.epilogue) apply_epilogue(line, alpha_ab.data(), out);
   // Instructions make a narrow result of an f64 by way of f32.
   if (gemm_.compute->bits == 64 && gemm_.d->type->bits < 32) {
     for (Bounded& each : std::span(out, region_.columns))
@@ -78,7 +79,7 @@ void Reference::add_c(const Line& line, int part, Bounded* out) const {
   }
 }
 
-void Reference::apply_epilogue(const Line& line, Bounded* out) const {
+void Reference::apply_epilogue(const Line& line, const Bounded* alpha_ab, Bounded* out) const {
   const Epilogue& epilogue = *gemm_.epilogue;
   std::vector<std::vector<double>> rows;
   for (const Tensor* tensor : epilogue.inputs) {
@@ -89,11 +90,13 @@ void Reference::apply_epilogue(const Line& line, Bounded* out) const {
     if (tensor->shape()[kColumn] == 1) own.length = 1;
     tensor->values(own, 0, rows.emplace_back(own.length).data());
   }
+  std::vector<Bounded> beta_c(line.length);
+  if (gemm_.beta != 0.0) add_c(line, 0, beta_c.data());
   std::vector<double> inputs(rows.size());
   for (Index column = 0; column < line.length; ++column) {
     for (std::size_t index = 0; index < rows.size(); ++index)
       inputs[index] = rows[index][rows[index].size() == 1 ? 0 : column];
-    out[column] = epilogue.apply(out[column], inputs);
+    out[column] = epilogue.apply({alpha_ab[column], beta_c[column], out[column]}, inputs);
   }
 }
 

@@ -22,7 +22,7 @@ class Reference {
   void expect(Index row, int part, SumOf sum_of, Bounded* out) const;
   const SumError& error_of(Index terms) const;
   void add_c(const Line& line, int part, Bounded* out) const;
-  void apply_epilogue(const Line& line, Bounded* out) const;
+  void apply_epilogue(const Line& line, const Bounded* alpha_ab, Bounded* out) const;
 
   const Gemm& gemm_;
   Region region_;

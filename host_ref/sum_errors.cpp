@@ -116,8 +116,9 @@ class SumModel {
   void add_input_losses(Tally& tally) const {
     for (const Operand* operand : {&gemm_.a, &gemm_.b}) {
       const Element& type = *operand->tensor->type;
-      if (type.unused_bits == 0) continue;
-      // Generated xf32 has no bits to lose, but a product made of three in bf16 leaves out the least part.
+      if (type.unused_bits == 0 || (gemm_.random_signs && type.bits == 16)) continue;
+      // Generated data has no bits to lose, but an xf32 product made of three in bf16 leaves out the least
+      // part.
       tally.add_directed(gemm_.random_signs ? 0x1p-16 : unit_of(type), 1, 1);
     }
     const Element& factor = *gemm_.a.tensor->type;

@@ -3,7 +3,7 @@ find_program(GFXSIM_CLANG clang HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/sim/(api|cli|hip/runtime|hip/calls|device/worker)/[^/]+$")
 # Reading options and writing reports take no time at run time, and much to optimise.
-file(GLOB cold_sources CONFIGURE_DEPENDS report/*.cpp sweep/*.cpp device/*.cpp hip/summary.cpp)
+file(GLOB cold_sources CONFIGURE_DEPENDS report/*.cpp sweep/*.cpp launch/tensile/*.cpp device/*.cpp hip/summary.cpp)
 list(FILTER cold_sources EXCLUDE REGEX "/device/difference.cpp$")
 file(GLOB_RECURSE check_sources CONFIGURE_DEPENDS check/*.cpp)
 list(REMOVE_ITEM sources ${cold_sources} ${check_sources})

@@ -3,7 +3,7 @@
 
 function(gfxsim_add_suite_test name program filter)
   add_test(NAME "${name}" COMMAND ${program} "${filter}")
-  set_tests_properties("${name}" PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
+  set_tests_properties("${name}" PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 RESOURCE_LOCK ${program}
     ENVIRONMENT "GFXSIM_CACHE=${PROJECT_BINARY_DIR}/kernel_cache")
 endfunction()
 
@@ -15,7 +15,8 @@ function(gfxsim_add_suite suite program)
     file(READ "${source}" text)
     # A list's own characters go first. Then each case, up to the brace that closes it, becomes an entry.
     string(REGEX REPLACE "[][;\\]" "?" text "${text}")
-    string(REPLACE "\n}\n" "\n;\n" parts "${text}")
+    string(REPLACE "\n}\n" "\n;\n" text "${text}")
+    string(REPLACE "\nTEST_CASE" ";\nTEST_CASE" parts "${text}")
     foreach(part IN LISTS parts)
       if(part MATCHES "\nTEST_CASE\\([ \n]*\"([^\"]+)\".*SKIP_UNLESS")
         set(case "${CMAKE_MATCH_1}")

@@ -77,7 +77,7 @@ std::vector<Subject> subjects_of(const Request& request) {
   }
   for (std::size_t number = 0; number < subjects.size(); ++number) subjects[number].number = number;
   if (!request.kernel.empty()) {
-    const Kernel* chosen = choose_kernel(kernels, request.kernel).kernel;
+    const Kernel* chosen = find_kernel(kernels, request.kernel).kernel;
     std::erase_if(subjects, [&](const Subject& each) { return each.kernel.kernel != chosen; });
   }
   return subjects;

@@ -55,14 +55,14 @@ ref::DataKind parse_data(const std::string& word) {
 
 void add_kernel_options(po::options_description& options) {
   options.add_options()("target", text("T"), "the GPU, such as gfx942; a code object brings its own")(
-      "kernel", text("NAME"), "which of a file's kernels")(
+      "kernel", text("NAME"), "which of a file's kernels: its name, a part of that, or its number")(
       "type", text("TYPE"),
       "the type of A and B: f64 f32 xf32 f16 bf16 i8 fp8 bf8 fp8_fnuz bf8_fnuz mxfp8 mxfp6 mxfp4 nvfp4 c32 "
       "c64")("out-type", text("TYPE"), "the type of D")("trans", text("XY"),
                                                         "N, T or C (conjugate) for each of A and B")(
       "order", text("row|col"), "how the matrices are stored")("set", texts("NAME=VALUE"),
                                                                "overrides one of the launch file's params")(
-      "solution", text("FILE"), "reads a Tensile kernel's params from its solution file");
+      "solution", text("FILE"), "reads a Tensile kernel's params from its solution file or .dat file");
 }
 
 void add_problem_options(po::options_description& options) {

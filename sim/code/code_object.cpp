@@ -203,11 +203,15 @@ CodeObject::CodeObject(std::string name, std::string bytes)
   }
 }
 
-void CodeObject::load(std::span<std::byte> memory, u64 base) const {
-  std::ranges::copy(image_, memory.begin());
+void CodeObject::load(std::span<std::byte> memory, u64 base, u64 offset) const {
+  const auto rest = std::span(image_).subspan(std::min<u64>(offset, image_.size()));
+  std::ranges::copy(rest.first(std::min(rest.size(), memory.size())), memory.begin());
   for (const Relocation& relocation : relocations_) {
     const u64 value = (base + relocation.addend) >> relocation.shift;
-    std::memcpy(memory.data() + relocation.address, &value, relocation.width);
+    for (u32 byte = 0; byte < relocation.width; ++byte) {
+      const u64 place = relocation.address + byte - offset;
+      if (place < memory.size()) memory[place] = static_cast<std::byte>(value >> 8 * byte);
+    }
   }
 }
 

@@ -31,8 +31,8 @@ class CodeObject {
   const std::map<std::string, Variable>& variables() const { return variables_; }
 
   u64 image_size() const { return image_.size(); }
-  /// Writes the image, relocated to the device address `base`.
-  void load(std::span<std::byte> memory, u64 base) const;
+  /// Writes as much of the image from `offset` on as fits, relocated to the device address `base`.
+  void load(std::span<std::byte> memory, u64 base, u64 offset = 0) const;
   /// The executable bytes from `address` on; none if it is not in the code.
   std::span<const std::byte> code_at(u64 address) const;
   /// The file again, with its variables starting as they now are in a loaded `image`.

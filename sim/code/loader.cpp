@@ -4,12 +4,14 @@
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <utility>
 
 #include "sim/code/bundle.h"
 #include "sim/code/host_limits.h"
 #include "sim/errors.h"
+#include "sim/text.h"
 
 namespace gfxsim {
 namespace {
@@ -92,14 +94,64 @@ bool answers_to(std::string plain, const std::string& name) {
   return plain == name || plain.ends_with("::" + name);
 }
 
-std::string list_names(const std::vector<LoadedKernel>& kernels) {
+using Kernels = std::vector<LoadedKernel>;
+using Places = std::vector<std::size_t>;
+
+std::string list_names(const Kernels& kernels, const Places& places) {
   constexpr std::size_t kShown = 10;
   std::string names;
-  for (std::size_t index = 0; index < std::min(kernels.size(), kShown); ++index)
-    names += "\n  " + kernels[index].kernel->name;
-  return kernels.size() > kShown
-             ? fmt::format("{}\n  and {} more, which gfxsim inspect lists", names, kernels.size() - kShown)
+  for (const std::size_t place : std::span(places).first(std::min(places.size(), kShown)))
+    names += fmt::format("\n  {}: {}", place, kernels[place].kernel->name);
+  return places.size() > kShown
+             ? fmt::format("{}\n  and {} more, which gfxsim inspect lists", names, places.size() - kShown)
              : names;
+}
+
+/// `fits` gets a kernel's name and the word. Letter case counts unless nothing fits then.
+template <class Fits>
+Places places_that(const Kernels& kernels, const std::string& word, Fits fits) {
+  Places places;
+  std::set<std::string> seen;  // a bundle may hold a kernel once for each XNACK setting
+  for (const bool in_any_case : {false, true}) {
+    const auto fold = [&](const std::string& text) { return in_any_case ? lower_case(text) : text; };
+    for (std::size_t place = 0; place < kernels.size(); ++place) {
+      const std::string& own = kernels[place].kernel->name;
+      if ((fits(fold(own), fold(word)) || fits(fold(llvm::demangle(own)), fold(word))) &&
+          seen.insert(own).second)
+        places.push_back(place);
+    }
+    if (!places.empty()) break;
+  }
+  return places;
+}
+
+Places places_named(const Kernels& kernels, const std::string& name) {
+  for (const LoadedKernel& each : kernels) {
+    if (each.device.processor == kernels.front().device.processor) continue;
+    std::set<std::string> processors;
+    for (const LoadedKernel& other : kernels) processors.insert(other.device.processor);
+    throw InputError(fmt::format("{}: it has code for {}; choose with --target", each.object->name(),
+                                 fmt::join(processors, ", ")));
+  }
+  const auto exact =
+      std::ranges::find_if(kernels, [&](const LoadedKernel& each) { return each.kernel->name == name; });
+  if (exact != kernels.end()) return {static_cast<std::size_t>(exact - kernels.begin())};
+  return places_that(kernels, name, [](const std::string& own, const std::string& wanted) {
+    return wanted.empty() || answers_to(own, wanted);
+  });
+}
+
+LoadedKernel only_one(const Kernels& kernels, Places places, const std::string& word) {
+  const std::string& file = kernels.front().object->name();
+  if (places.size() == 1) return kernels[places.front()];
+  if (!places.empty())
+    throw InputError(
+        fmt::format("{}: choose one of its kernels, with --kernel or the launch file's `kernel`:{}", file,
+                    list_names(kernels, places)));
+  places.resize(kernels.size());
+  std::iota(places.begin(), places.end(), 0);
+  throw InputError(
+      fmt::format("{}: it has no kernel '{}'; it has:{}", file, word, list_names(kernels, places)));
 }
 
 }  // namespace
@@ -151,34 +203,17 @@ std::vector<LoadedKernel> load_kernels(const fs::path& file, const std::optional
 }
 
 LoadedKernel choose_kernel(const std::vector<LoadedKernel>& kernels, const std::string& name) {
-  const std::string& file = kernels.front().object->name();
-  std::set<std::string> processors;
-  for (const LoadedKernel& each : kernels) processors.insert(each.device.processor);
-  if (processors.size() > 1)
-    throw InputError(
-        fmt::format("{}: it has code for {}; choose with --target", file, fmt::join(processors, ", ")));
+  return only_one(kernels, places_named(kernels, name), name);
+}
 
-  const auto exact =
-      std::ranges::find_if(kernels, [&](const LoadedKernel& each) { return each.kernel->name == name; });
-  if (exact != kernels.end()) return *exact;
-  std::vector<LoadedKernel> matches;
-  std::set<std::string> seen;  // a bundle may hold a kernel once for each XNACK setting
-  for (const bool in_any_case : {false, true}) {
-    const auto fold = [&](const std::string& text) { return in_any_case ? lower_case(text) : text; };
-    for (const LoadedKernel& each : kernels) {
-      const std::string& own = each.kernel->name;
-      if ((name.empty() || answers_to(fold(llvm::demangle(own)), fold(name))) && seen.insert(own).second)
-        matches.push_back(each);
-    }
-    if (!matches.empty()) break;
+LoadedKernel find_kernel(const std::vector<LoadedKernel>& kernels, const std::string& word) {
+  Places places = places_named(kernels, word);
+  if (const auto number = to_number<std::size_t>(word); number && places.empty()) {
+    if (*number < kernels.size()) places = {*number};
+  } else if (places.empty()) {
+    places = places_that(kernels, word, mentions);
   }
-  if (matches.empty())
-    throw InputError(fmt::format("{}: it has no kernel '{}'; it has:{}", file, name, list_names(kernels)));
-  if (matches.size() > 1)
-    throw InputError(
-        fmt::format("{}: choose one of its kernels, with --kernel or the launch file's `kernel`:{}", file,
-                    list_names(matches)));
-  return matches.front();
+  return only_one(kernels, places, word);
 }
 
 }  // namespace gfxsim

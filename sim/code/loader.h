@@ -34,5 +34,7 @@ std::vector<LoadedKernel> load_kernels(const fs::path& file, const std::optional
 
 /// The kernel called `name`, mangled or not; with no name, the only one.
 LoadedKernel choose_kernel(const std::vector<LoadedKernel>& kernels, const std::string& name);
+/// For `--kernel`, which may also be a kernel's place among them, from 0, or a part of just one name.
+LoadedKernel find_kernel(const std::vector<LoadedKernel>& kernels, const std::string& word);
 
 }  // namespace gfxsim

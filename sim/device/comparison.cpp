@@ -140,14 +140,10 @@ class Comparison {
 
   void judge_device() {
     Problem& problem = device_.problem();
-    RunResult result{.problem = identity_.problem};
+    RunResult result{.problem = identity_.problem, .verdicts = problem.validate()};
     if (const auto& gemm = problem.gemm()) {
       result.data = problem.data();
-      result.verdicts.push_back(ref::validate(*gemm, problem.output(), ref::whole_output(*gemm)));
       if (errors_.empty()) errors_ = errors_in_ulps(*gemm, std::array{problem.output()});
-    }
-    for (const Buffer& buffer : problem.buffers().all()) {
-      if (buffer.expected) result.verdicts.push_back(buffer.compare());
     }
     if (!options_.simulate) require_telling(result);
     const Report report = report_run(result);
@@ -279,10 +275,28 @@ Compared compare_with_gpu(const Request& asked, const GpuOptions& gpu_options, c
 
 Compared compare_with_record(const Request& asked, const Record& record, const CompareOptions& options) {
   Request request = for_device(asked);
-  const Selection selection = select(request);
+  Selection selection = select(request);
   std::optional<Comparison> comparison(std::in_place, request, options, selection);
   const Identity now = comparison->identity();
   const Identity& then = record.identity;
+  const auto is_recorded = [&] {
+    return comparison->identity().kernel_hash == then.kernel_hash &&
+           comparison->identity().input_hash == then.input_hash;
+  };
+  // Only its hashes tell that a record has the call and the inputs of 0.1.0, and which kind of them.
+  request.data_version = is_recorded() ? request.data_version : ref::DataVersion::first;
+  for (const ref::DataKind kind : {ref::DataKind::random, ref::DataKind::integer}) {
+    if (is_recorded()) break;
+    request.data = asked.data.value_or(kind);
+    try {
+      selection = select(request);
+      comparison.emplace(request, options, selection);
+    } catch (const InputError&) {
+      comparison.reset();  // 0.1.0 could not run this
+      break;
+    }
+  }
+  if (comparison && is_recorded()) return comparison->compare(record);
   const auto name = [](const Identity& each) {
     return fmt::format("{} on {}, with the hash {:.12}", each.kernel, each.target, each.kernel_hash);
   };
@@ -293,17 +307,8 @@ Compared compare_with_record(const Request& asked, const Record& record, const C
   if (now.kernel_hash != then.kernel_hash)
     throw InputError(
         fmt::format("it records other machine code\n  recorded: {}\n  here:     {}", name(then), name(now)));
-  // Only its hash tells that a record has the inputs of 0.1.0, and which kind of them.
-  request.data_version = now.input_hash == then.input_hash ? request.data_version : ref::DataVersion::first;
-  for (const ref::DataKind kind : {ref::DataKind::random, ref::DataKind::integer}) {
-    if (comparison->identity().input_hash == then.input_hash) break;
-    request.data = asked.data.value_or(kind);
-    comparison.emplace(request, options, selection);
-  }
-  if (comparison->identity().input_hash != then.input_hash)
-    throw InputError(fmt::format("it records other inputs or arguments\n  recorded: {}\n  here:     {}",
-                                 problem(then), problem(now)));
-  return comparison->compare(record);
+  throw InputError(fmt::format("it records other inputs or arguments\n  recorded: {}\n  here:     {}",
+                               problem(then), problem(now)));
 }
 
 }  // namespace gfxsim::device

@@ -129,7 +129,7 @@ std::vector<Buffer*> outputs_of(Setup& setup) {
   std::vector<Buffer*> writable;
   for (Buffer& buffer : setup.problem().buffers().all()) {
     const std::string& name = buffer.tensor.name;
-    if (buffer.expected || (setup.problem().gemm() && (name == "d" || name == "scale_d")))
+    if (buffer.is_expected() || (setup.problem().gemm() && (name == "d" || name == "scale_d")))
       validated.push_back(&buffer);
     if (!buffer.read_only) writable.push_back(&buffer);
   }

@@ -114,4 +114,12 @@ const Block& Program::block_for(const isa::Wave& wave) {
   return block;
 }
 
+std::shared_ptr<Program> ProgramCache::program_for(const LoadedKernel& kernel, u64 base,
+                                                   ProgramOptions options) {
+  const std::scoped_lock lock(mutex_);
+  auto& program = programs_[{kernel.kernel, base, options.lockstep, options.exact_numerics}];
+  if (!program) program = std::make_shared<Program>(kernel, base, options);
+  return program;
+}
+
 }  // namespace gfxsim

@@ -92,4 +92,15 @@ class Program {
   u64 superblock_instructions_ = 0;
 };
 
+/// Keeps decoded code for later runs of the same kernel. On a small problem, decoding takes longer than
+/// running.
+class ProgramCache {
+ public:
+  std::shared_ptr<Program> program_for(const LoadedKernel& kernel, u64 base, ProgramOptions options);
+
+ private:
+  std::mutex mutex_;
+  std::map<std::tuple<const Kernel*, u64, bool, bool>, std::shared_ptr<Program>> programs_;
+};
+
 }  // namespace gfxsim

@@ -111,8 +111,7 @@ class AwkwardSearch {
                                                    {"n", request.n},
                                                    {"k", request.k},
                                                    {"batch", request.batch.value_or(1)},
-                                                   {"beta_is_zero", request.beta == 0.0},
-                                                   {"beta_is_one", request.beta == 1.0}})
+                                                   {"beta_is_zero", request.beta == 0.0}})
       scope_.set(name, value);
     for (const char matrix : kMatrices) {
       const auto [packed, count] = stored_shape(request, matrix);
@@ -219,6 +218,7 @@ class AwkwardSearch {
 
 std::vector<Request> awkward_problems(Setup& setup) {
   if (!setup.problem().gemm()) return {};
+  if (const auto& chosen = setup.selection().awkward_problems; !chosen.empty()) return chosen;
   const auto problem_of = [](const Request& each) {
     return std::tie(each.m, each.n, each.k, each.batch, each.leading, each.alpha, each.beta);
   };

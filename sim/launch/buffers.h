@@ -20,7 +20,10 @@ struct Buffer {
   bool is_from_bin = false;  // and so is saved as one
   ExactValues expected;
   ref::Tolerance tolerance;
+  /// For a further output of the GEMM: the GEMM whose D it is.
+  std::optional<ref::Gemm> output_of;
 
+  bool is_expected() const { return expected || output_of; }
   ref::Stored stored() const;
   /// Throws `std::invalid_argument` if one is not a value of the type.
   void assign(const ExactValues& numbers);

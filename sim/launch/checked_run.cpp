@@ -17,7 +17,7 @@ std::set<u64> workspaces(Problem& problem) {
   std::set<u64> addresses;
   bool has_output = false;
   for (const Buffer& buffer : problem.buffers().all()) {
-    const bool is_output = buffer.expected || (problem.gemm() && problem.gemm()->d == &buffer.tensor);
+    const bool is_output = buffer.is_expected() || (problem.gemm() && problem.gemm()->d == &buffer.tensor);
     has_output |= is_output;
     if (!is_output) addresses.insert(buffer.allocation->address());
   }

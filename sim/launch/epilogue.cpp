@@ -10,7 +10,8 @@ namespace {
 
 using ref::Bounded;
 using Arithmetic = ref::BoundedArithmetic;
-using Term = std::function<Bounded(Bounded product, std::span<const double> inputs)>;
+using Terms = ref::Epilogue::Terms;
+using Term = std::function<Bounded(const Terms& terms, std::span<const double> inputs)>;
 
 struct Function {
   std::string_view name;
@@ -28,6 +29,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"abs", 1, [](const Arithmetic&, Bounded a, Bounded) { return Bounded{std::fabs(a.value), a.error}; }},
     {"relu", 1, [](const Arithmetic&, Bounded a, Bounded) { return Arithmetic::max(a, {}); }},
     {"gelu", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.gelu(a); }},
+    {"dgelu", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.gelu_slope(a); }},
     {"silu", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.multiply(a, in.sigmoid(a)); }},
     {"sigmoid", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.sigmoid(a); }},
     {"tanh", 1, [](const Arithmetic& in, Bounded a, Bounded) { return in.tanh(a); }},
@@ -43,14 +45,19 @@ struct Compiler {
   std::vector<const ref::Tensor*> inputs = {};
 
   Term constant(double value) const {
-    return [fixed = arithmetic.constant(value)](Bounded /*product*/, std::span<const double> /*inputs*/) {
+    return [fixed = arithmetic.constant(value)](const Terms& /*terms*/, std::span<const double> /*inputs*/) {
       return fixed;
     };
   }
 
   Term name(const Expression& expression) {
-    if (expression.text == "product")
-      return [](Bounded product, std::span<const double> /*inputs*/) { return product; };
+    for (const auto& [name, member] : {std::pair("product", &Terms::product),
+                                       {"alpha_ab", &Terms::alpha_ab},
+                                       {"beta_c", &Terms::beta_c}}) {
+      if (expression.text == name && (member == &Terms::product || !scope.knows(name)))
+        return
+            [term = member](const Terms& terms, std::span<const double> /*inputs*/) { return terms.*term; };
+    }
     const ref::Tensor* tensor = find_tensor(expression.text);
     if (tensor == nullptr) return constant(static_cast<double>(scope.value(expression, node, {})));
     for (const ref::Axis axis : {ref::kBatch, ref::kRow, ref::kColumn}) {
@@ -62,7 +69,7 @@ struct Compiler {
     if (!tensor->values || tensor->type->is_complex())
       node.fail(tensor->name + " must be real, and have a fill");
     inputs.push_back(tensor);
-    return [index = inputs.size() - 1](Bounded /*product*/, std::span<const double> values) {
+    return [index = inputs.size() - 1](const Terms& /*terms*/, std::span<const double> values) {
       return Bounded{values[index]};
     };
   }
@@ -77,15 +84,15 @@ struct Compiler {
     const auto* function = std::ranges::find(kFunctions, expression.text, &Function::name);
     if (function == kFunctions.end())
       node.fail(
-          fmt::format("an epilogue cannot use '{}'; it has + - * /, min, max, abs, relu, gelu, silu, "
+          fmt::format("an epilogue cannot use '{}'; it has + - * /, min, max, abs, relu, gelu, dgelu, silu, "
                       "sigmoid, tanh and exp",
                       expression.text));
     if (expression.operands.size() != function->arguments)
       node.fail(fmt::format("{} takes {} argument(s)", function->name, function->arguments));
     const Term first = compile(expression.operands[0]);
     const Term second = function->arguments == 2 ? compile(expression.operands[1]) : constant(0);
-    return [=, in = arithmetic](Bounded product, std::span<const double> values) {
-      return function->apply(in, first(product, values), second(product, values));
+    return [=, in = arithmetic](const Terms& terms, std::span<const double> values) {
+      return function->apply(in, first(terms, values), second(terms, values));
     };
   }
 };

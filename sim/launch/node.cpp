@@ -19,6 +19,11 @@ Node Node::load(const fs::path& file, u64 most_bytes) {
   return {tree, tree->root(), tree->root().line};
 }
 
+Node Node::described(const fs::path& file, const nlohmann::ordered_json& description) {
+  const auto tree = std::make_shared<const YamlTree>(file, description);
+  return {tree, tree->root(), 0};
+}
+
 bool Node::is_null() const { return value_->kind == YamlValue::Kind::null; }
 bool Node::is_scalar() const { return value_->kind == YamlValue::Kind::scalar; }
 bool Node::is_list() const { return value_->kind == YamlValue::Kind::list; }
@@ -27,7 +32,8 @@ bool Node::is_map() const { return value_->kind == YamlValue::Kind::map; }
 const fs::path& Node::file() const { return tree_->file(); }
 
 void Node::fail(const std::string& why) const {
-  throw InputError(fmt::format("{}:{}: {}", file().string(), line_ + 1, why));
+  const std::string line = tree_->has_lines() ? fmt::format(":{}", line_ + 1) : "";
+  throw InputError(fmt::format("{}{}: {}", file().string(), line, why));
 }
 
 std::string Node::text() const {

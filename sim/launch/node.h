@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,8 @@ class Node {
 
   /// Throws `InputError` if it is not YAML, or passes a limit on size, nesting or aliases.
   static Node load(const fs::path& file, u64 most_bytes = 1 << 20);
+  /// A value that a calling convention makes for the file.
+  static Node described(const fs::path& file, const nlohmann::ordered_json& description);
 
   bool is_null() const;
   bool is_scalar() const;

@@ -124,12 +124,10 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
   load_inputs();
   if (const auto epilogue = file.find("epilogue")) {
     if (!gemm_) epilogue->fail("an epilogue needs a gemm");
-    gemm_->epilogue = read_epilogue(*epilogue, selection.scope, *gemm_, [&](const std::string& name) {
-      const Buffer* buffer = buffers_.find(name);
-      return buffer == nullptr ? nullptr : &buffer->tensor;
-    });
+    gemm_->epilogue = epilogue_at(*epilogue, *gemm_);
   }
   if (gemm_) ref::generate_inputs(*gemm_, data_, request.seed, request.data_version);
+  for (const auto& [name, node] : declared) expect_of_gemm(*buffers_.find(name), node);
   for (const Node& name : file.all("zero")) {
     Buffer* buffer = buffers_.find(name.text());
     if (buffer == nullptr)
@@ -145,8 +143,8 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
 }
 
 void Problem::declare_buffer(const std::string& name, const Node& node) {
-  node.allow_keys(
-      {"type", "shape", "fill", "layout", "padding", "expect", "tolerance", "read_only", "address"});
+  node.allow_keys({"type", "shape", "fill", "layout", "padding", "expect", "tolerance", "read_only",
+                   "address", "epilogue", "sums"});
   const std::vector<Node> sizes = node.at("shape").items();
   if (sizes.empty() || sizes.size() > 3) node.at("shape").fail("a shape has one to three sizes");
   Coordinates shape = {1, 1, 1};
@@ -223,6 +221,61 @@ void Problem::load_inputs() {
       throw InputError(path.string() + ": " + error.what());
     }
   }
+}
+
+ref::Epilogue Problem::epilogue_at(const Node& node, const ref::Gemm& gemm) {
+  return read_epilogue(node, selection_.scope, gemm, [&](const std::string& name) {
+    const Buffer* buffer = buffers_.find(name);
+    return buffer == nullptr ? nullptr : &buffer->tensor;
+  });
+}
+
+void Problem::expect_of_gemm(Buffer& buffer, const Node& node) {
+  const auto epilogue = node.find("epilogue");
+  const auto sums = node.find("sums");
+  if (!epilogue && !sums) return;
+  if (!gemm_ || gemm_->d->type->is_complex() || buffer.tensor.type->is_complex() || !gemm_->groups.empty())
+    node.fail("a buffer with `epilogue` or `sums` needs a real gemm without groups");
+  if ((epilogue && sums) || buffer.expected) node.fail("a buffer has just one of expect, epilogue and sums");
+  ref::Gemm& gemm = buffer.output_of.emplace(*gemm_);
+  gemm.d = &buffer.tensor;
+  gemm.d_scales.reset();
+  gemm.saturates = gemm.saturates && buffer.tensor.type->bits <= 8;
+  if (sums) {
+    if (sums->word() != "a" && sums->word() != "b") sums->fail("sums is a or b");
+    const bool is_of_a = sums->word() == "a";
+    (is_of_a ? gemm.n : gemm.m) = 1;
+    const Coordinates shape = {gemm.batch, is_of_a ? gemm.k : 1, is_of_a ? 1 : gemm.k};
+    (is_of_a ? gemm.b : gemm.a) = {&ones_.emplace_back(
+        ref::Tensor{"ones", gemm.compute, ref::Layout::strided(shape, true, shape[ref::kColumn]),
+                    ref::constant_values(1)})};
+    // With alpha 0, a kernel reads neither A nor B.
+    gemm.alpha = gemm.alpha == 0.0 ? 0 : 1;
+    gemm.beta = 0;
+    gemm.epilogue.reset();
+    // The data is made for products, and promises nothing of one factor's sums.
+    gemm.random_signs = gemm.exact_sums = false;
+  }
+  const Coordinates shape = {gemm.batch, gemm.m, gemm.n};
+  if (buffer.tensor.shape() != shape)
+    node.at("shape").fail(fmt::format("the shape of this output must be [{}]", fmt::join(shape, ", ")));
+  if (epilogue) gemm.epilogue = epilogue_at(*epilogue, gemm);
+  buffer.tensor.signalling_padding = !buffer.tensor.values;
+}
+
+std::vector<ref::Verdict> Problem::validate(const std::optional<std::vector<ref::Region>>& regions) {
+  std::vector<ref::Verdict> verdicts;
+  const auto judge = [&](const ref::Gemm& gemm, const ref::GemmOutput& stored) {
+    verdicts.push_back(ref::validate(gemm, stored, regions ? *regions : ref::whole_output(gemm)));
+  };
+  if (gemm_) judge(*gemm_, output());
+  for (const Buffer& buffer : buffers_.all()) {
+    if (buffer.expected) verdicts.push_back(buffer.compare());
+    // Nothing says which sums a part of the grid owes.
+    if (buffer.output_of && (!regions || buffer.output_of->epilogue))
+      judge(*buffer.output_of, {buffer.stored()});
+  }
+  return verdicts;
 }
 
 ref::GemmOutput Problem::output() {

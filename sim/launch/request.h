@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <map>
+#include <memory>
 
 #include "host_ref/inputs.h"
 #include "sim/code/files.h"
@@ -21,11 +22,15 @@ struct DataType {
   static DataType parse(std::string_view name);
 };
 
+struct LoadedFile;
+
 struct Request {
   /// A launch file, a bundled kernel or a code object; empty for the best bundled kernel.
   std::string launch;
   std::string kernel;
   std::optional<TargetId> target;
+  /// What `launch` holds, if it is code and has been read. A library takes far longer to load than to run.
+  std::shared_ptr<const LoadedFile> loaded;
 
   i64 m = 256;
   i64 n = 256;
@@ -44,7 +49,7 @@ struct Request {
   std::optional<std::string> trans;  // two of N, T and C
   std::optional<bool> row_major;
   std::map<std::string, std::string> settings;
-  /// A Tensile solution or library logic file, which gives the parameters that are not set.
+  /// A Tensile solution, library logic or .dat file, which gives the parameters that are not set.
   std::optional<fs::path> solution;
 
   std::optional<ref::DataKind> data;

@@ -79,12 +79,7 @@ class Runner {
 
   void validate() {
     if (hooks_.on_progress) hooks_.on_progress("validating", 0, 1);
-    if (const auto& gemm = problem_.gemm())
-      result_.verdicts.push_back(
-          ref::validate(*gemm, problem_.output(), owed_ ? *owed_ : ref::whole_output(*gemm)));
-    for (const Buffer& buffer : problem_.buffers().all()) {
-      if (buffer.expected) result_.verdicts.push_back(buffer.compare());
-    }
+    result_.verdicts = problem_.validate(owed_);
   }
 
   Setup& setup_;
@@ -111,6 +106,8 @@ std::unique_ptr<Setup> run_once(const Request& request, const Selection& selecti
   result.target = main_kernel(selection).device.text();
   result.kernel = main_kernel(selection).kernel->name;
   result.assumed = selection.assumed;
+  result.broken_conditions = selection.broken_conditions;
+  result.unknown_conditions = selection.unknown_conditions;
   auto setup = std::make_unique<Setup>(request, selection);
   Runner(*setup, hooks, result).run();
   return setup;

@@ -30,6 +30,8 @@ struct RunResult {
   std::optional<ref::DataKind> data;
   bool has_loaded_data = false;
   std::vector<std::string> assumed;
+  std::vector<std::string> broken_conditions;
+  std::vector<std::string> unknown_conditions;
 
   u64 wave_instructions = 0;
   u64 workgroups = 0;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "sim/code/inspection.h"
 #include "sim/code/spelling.h"
 #include "sim/errors.h"
 
@@ -18,15 +17,13 @@ bool is_built_in(std::string_view name) {
   constexpr std::string_view kNames =
       " m n k batch alpha beta a b c d lda ldb ldc ldd stride_a stride_b stride_c stride_d scale_a scale_b"
       " scale_d stride_scale_a stride_scale_b stride_scale_d positions_a stride_positions_a trans_a trans_b"
-      " row_major beta_is_zero beta_is_one bits_a bits_b bits_d wave_size compute_units max_block product"
+      " row_major beta_is_zero bits_a bits_b bits_d wave_size compute_units max_block product alpha_ab beta_c"
       " i row col x y z ";
   return kNames.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 
 /// Its operand is a word, and no expression.
-bool is_query(std::string_view function) {
-  return function == "has" || function == "has_argument" || function == "has_instruction";
-}
+bool is_query(std::string_view function) { return function == "has" || function == "has_argument"; }
 
 }  // namespace
 
@@ -78,11 +75,6 @@ i64 Scope::look_up(const Expression& expression, const Locals& locals, int depth
     if (name == "has_argument" && kernel_)
       return i64{std::ranges::count(kernel_->kernel->metadata.arguments, subject, &KernelArgument::name) !=
                  0};
-    if (name == "has_instruction" && kernel_) {
-      return i64{std::ranges::any_of(inspect(*kernel_).mnemonics, [&](const auto& each) {
-        return mentions(each.first, lower_case(subject));
-      })};
-    }
     if (name != "has" || target_ == nullptr)
       throw std::invalid_argument(fmt::format("there is no function '{}'", name));
     const auto feature = isa::find_feature(lower_case(subject));

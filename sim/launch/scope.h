@@ -22,7 +22,7 @@ class Scope {
   void declare(const std::string& name) { declared_.insert(name); }
   /// The declared or built-in name that `name` stands for, in whatever letter case it is written.
   std::string spelling(const std::string& name) const;
-  /// For `has(feature)`, `has_argument(name)` and `has_instruction(word)`.
+  /// For `has(feature)` and `has_argument(name)`.
   void set_target(const isa::Target& target);
   void set_kernel(const LoadedKernel& kernel) { kernel_ = kernel; }
 

@@ -7,6 +7,9 @@
 #include <sstream>
 
 #include "sim/errors.h"
+#include "sim/launch/name_pattern.h"
+#include "sim/launch/tensile/convention.h"
+#include "sim/launch/tensile/library_file.h"
 #include "sim/launch/variant.h"
 
 namespace gfxsim {
@@ -28,18 +31,56 @@ std::map<std::string, fs::path> launch_files_in(const fs::path& folder) {
   return files;
 }
 
-/// The user's own, from GFXSIM_CONVENTIONS, go before the bundled ones.
-std::vector<LaunchFile> conventions() {
-  const char* own = std::getenv("GFXSIM_CONVENTIONS");
-  std::vector<fs::path> folders;
-  std::istringstream list(own == nullptr ? "" : own);
-  for (std::string folder; std::getline(list, folder, ':');) folders.emplace_back(folder);
-  folders.push_back(bundled_folder() / "conventions");
+std::vector<LaunchFile> conventions_in(const fs::path& folder) {
   std::vector<LaunchFile> files;
-  for (const fs::path& folder : folders) {
-    for (const auto& entry : launch_files_in(folder)) files.push_back(LaunchFile::load(entry.second));
-  }
+  for (const auto& entry : launch_files_in(folder)) files.push_back(LaunchFile::load(entry.second));
   return files;
+}
+
+/// They go before the bundled ones.
+std::vector<LaunchFile> users_conventions() {
+  const char* own = std::getenv("GFXSIM_CONVENTIONS");
+  std::vector<LaunchFile> files;
+  std::istringstream list(own == nullptr ? "" : own);
+  for (std::string folder; std::getline(list, folder, ':');)
+    std::ranges::move(conventions_in(folder), std::back_inserter(files));
+  return files;
+}
+
+std::vector<LaunchFile> with_bundled_conventions(std::vector<LaunchFile> files, ref::DataVersion version) {
+  const fs::path folder = bundled_folder() / "conventions";
+  std::ranges::move(conventions_in(folder), std::back_inserter(files));
+  if (version == ref::DataVersion::first)
+    std::ranges::move(conventions_in(folder / "first_version"), std::back_inserter(files));
+  return files;
+}
+
+bool is_matched(const std::vector<LaunchFile>& conventions, const Kernel& kernel) {
+  const auto matches = [&](const Node& layer) {
+    const auto patterns = layer.find("match");
+    return !patterns || std::ranges::any_of(patterns->items(), [&](const Node& pattern) {
+      return match_name(pattern.text(), kernel.name).has_value();
+    });
+  };
+  return std::ranges::any_of(conventions, [&](const LaunchFile& file) {
+    return matches(file.root()) &&
+           std::ranges::any_of(file.variants(), [&](const LaunchFile& each) { return matches(each.top()); });
+  });
+}
+
+bool is_for_tensile(const Request& request, const LoadedFile& file, const LoadedKernel& kernel) {
+  return request.data_version != ref::DataVersion::first && tensile::recognises(file, kernel) &&
+         !is_matched(users_conventions(), *kernel.kernel);
+}
+
+bool names_code(const Request& request) {
+  std::error_code absent;
+  return !request.launch.empty() && !names_a_launch(request.launch) && fs::exists(request.launch, absent);
+}
+
+Request with_loaded_file(Request request) {
+  if (request.loaded == nullptr) request.loaded = std::make_shared<const LoadedFile>(load_file(request));
+  return request;
 }
 
 /// The bundled kernels that have a priority, the highest first.
@@ -138,15 +179,49 @@ Selection select(const Request& request, Loading loading) {
         {LaunchFile::load(is_yaml(launch) ? fs::path(launch) : bundled_kernels().at(lower_case(launch)))},
         request, nullptr, launch, loading);
   }
-  if (std::error_code error; !fs::exists(launch, error)) {
+  if (!names_code(request)) {
     std::vector<std::string> names;
     for (const auto& entry : bundled_kernels()) names.push_back(entry.first);
     throw InputError(fmt::format("{}: there is no such file, and no such bundled kernel{}", launch,
                                  suggest(launch, names)));
   }
-  const LoadedKernel kernel = choose_kernel(load_kernels(launch, request.target), request.kernel);
-  return first_that_fits(conventions(), request, &kernel,
-                         fmt::format("{}: the kernel {}", launch, kernel.kernel->name), loading);
+  const Request loaded = with_loaded_file(request);
+  const LoadedKernel kernel = find_kernel(loaded.loaded->kernels, request.kernel);
+  if (is_for_tensile(request, *loaded.loaded, kernel))
+    return tensile::select(*loaded.loaded, kernel, loaded, loading);
+  return first_that_fits(with_bundled_conventions(users_conventions(), request.data_version), request,
+                         &kernel, fmt::format("{}: the kernel {}", launch, kernel.kernel->name), loading);
+}
+
+Request with_default_problem(Request request) {
+  if (!names_code(request)) return request;
+  request = with_loaded_file(std::move(request));
+  const LoadedKernel kernel = find_kernel(request.loaded->kernels, request.kernel);
+  if (!request.default_size || !is_for_tensile(request, *request.loaded, kernel)) return request;
+  return tensile::with_first_problem(*request.loaded, kernel, request);
+}
+
+LoadedFile load_file(const Request& request) {
+  LoadedFile file{load_kernels(request.launch, request.target)};
+  const bool is_tensiles = std::ranges::any_of(
+      file.kernels, [&](const LoadedKernel& each) { return tensile::recognises(file, each); });
+  if (request.solution && lower_case(request.solution->extension().string()) == ".dat") {
+    file.library = std::make_shared<const tensile::LibraryFile>(*request.solution);
+  } else {
+    file.library = tensile::LibraryFile::beside(request.launch, is_tensiles);
+  }
+  return file;
+}
+
+std::vector<std::size_t> recognised_kernels(const LoadedFile& file) {
+  const std::vector<LaunchFile> conventions =
+      with_bundled_conventions(users_conventions(), ref::DataVersion::present);
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < file.kernels.size(); ++place) {
+    const LoadedKernel& each = file.kernels[place];
+    if (tensile::recognises(file, each) || is_matched(conventions, *each.kernel)) places.push_back(place);
+  }
+  return places;
 }
 
 }  // namespace gfxsim

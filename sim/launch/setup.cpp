@@ -7,6 +7,19 @@
 #include "sim/launch/arguments.h"
 
 namespace gfxsim {
+namespace {
+
+/// A library's image has hundreds of megabytes, of which one kernel reads little or nothing as data.
+u64 place_code(const LoadedKernel& kernel, DeviceMemory& memory) {
+  constexpr u64 kLargeImage = 1 << 20;
+  if (kernel.object->image_size() < kLargeImage) return load_code(kernel, memory);
+  Allocation& image = memory.allocate("the code object", kernel.object->image_size());
+  image.fill_on_demand([object = kernel.object, base = image.address()](
+                           u64 offset, std::span<std::byte> page) { object->load(page, base, offset); });
+  return image.address();
+}
+
+}  // namespace
 
 Setup::Setup(const Request& request, Selection selection, DeviceMemory memory)
     : request_(request),
@@ -19,12 +32,12 @@ Setup::Setup(const Request& request, Selection selection, DeviceMemory memory)
     if (condition && selection_.scope.value(*condition) == 0) continue;
     launches_.push_back(read_launch(launch));
     const auto [loaded, is_new] = code_addresses.try_emplace(launch.kernel.object.get());
-    if (is_new) loaded->second = load_code(launch.kernel, memory_);
+    if (is_new) loaded->second = place_code(launch.kernel, memory_);
     if (request.exact_numerics) isa::require_arithmetic(launch.kernel.target());
     const auto lockstep = launch.file.find("lockstep");
     const ProgramOptions options{.lockstep = lockstep && selection_.scope.value(*lockstep) != 0,
                                  .exact_numerics = request.exact_numerics};
-    launches_.back().program = std::make_unique<Program>(launch.kernel, loaded->second, options);
+    launches_.back().program = selection_.programs->program_for(launch.kernel, loaded->second, options);
   }
 }
 

@@ -9,7 +9,7 @@ namespace gfxsim {
 struct Launch {
   const SelectedLaunch* selected = nullptr;
   DispatchRequest request;
-  std::unique_ptr<Program> program;
+  std::shared_ptr<Program> program;
   /// How the arguments depart from the metadata, if they do.
   std::string argument_mismatch;
 };

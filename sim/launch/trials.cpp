@@ -40,6 +40,9 @@ std::string options_for(const Request& other, const Request& asked) {
   }
   if (other.alpha != asked.alpha) words.push_back("--alpha " + scalar_text(other.alpha));
   if (other.beta != asked.beta) words.push_back("--beta " + scalar_text(other.beta));
+  for (const auto& [name, value] : other.settings) {
+    if (!asked.settings.contains(name)) words.push_back(fmt::format("--set {}={}", name, value));
+  }
   if (other.data != asked.data && other.data == ref::DataKind::integer) words.emplace_back("--data integer");
   if (other.seed != asked.seed) words.push_back(fmt::format("--seed {}", other.seed));
   if (other.exact_numerics != asked.exact_numerics) words.emplace_back("--numerics fast");
@@ -95,15 +98,16 @@ class Trials {
 
   void run() {
     if (asked_.target) result_.target = asked_.target->text();
-    const Selection selection = select(asked_);
-    std::unique_ptr<Setup> setup = run_problem_(asked_, selection, hooks_, result_);
+    const Request& first = trials_.emplace_back(Trial{with_default_problem(asked_)}).request;
+    const Selection selection = select(first);
+    std::unique_ptr<Setup> setup = run_problem_(first, selection, hooks_, result_);
     std::vector<Request> awkward;
     if (result_.passed() && asked_.default_size) awkward = awkward_problems(*setup);
     std::vector<Trial> others = follow_ups(setup.get(), result_);
     keep(std::move(setup));
     const bool others_tell = run_other_data(std::move(others), selection);
     for (const Request& request : awkward) {
-      if (result_.passed()) run_awkward(request);
+      if (result_.passed()) run_awkward(request, selection);
     }
     if (reported_ && !result_.stop) reported_->problem().save(*asked_.save);
     if (result_.passed() && !others_tell) require_telling(result_);
@@ -148,18 +152,22 @@ class Trials {
     return tells;
   }
 
-  void run_awkward(const Request& request) {
-    const Trial& trial =
-        trials_.emplace_back(Trial{with_ieee_sums(request),
-                                   "an awkward problem, which was tried because no size was given; `require` "
-                                   "can rule out what a kernel does not take"});
+  void run_awkward(const Request& request, const Selection& first) {
+    // If a convention chose the problem, a refusal would be our own fault.
+    const bool is_allowed = !first.awkward_problems.empty();
+    const Trial& trial = trials_.emplace_back(
+        Trial{with_ieee_sums(request),
+              "an awkward problem, which was tried because no size was given" +
+                  std::string(is_allowed ? "" : "; `require` can rule out what a kernel does not take")});
     RunResult result;
     std::optional<Selection> selection;
     std::unique_ptr<Setup> setup;
     try {
       selection = select(trial.request);
+      if (is_allowed) selection->programs = first.programs;
       setup = run_problem_(trial.request, *selection, quiet_, result);
     } catch (const InputError&) {
+      if (is_allowed) throw;
       return;  // the launch cannot take the problem, which only its cases or its files could tell
     } catch (const NotApplicable&) {
       return;

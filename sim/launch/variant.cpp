@@ -228,7 +228,6 @@ class Fitting {
     scope().set("trans_b", static_cast<i64>(std::string_view("NTC").find(form.trans[1])));
     scope().set("row_major", i64{form.row_major});
     scope().set("beta_is_zero", i64{request_.beta == 0.0});
-    scope().set("beta_is_one", i64{request_.beta == 1.0});
     for (const auto& [name, type] : {std::pair("bits_a", &form.a), {"bits_b", &form.b}, {"bits_d", &form.d}})
       scope().set(name, i64{type->element->bits} * type->element->parts);
   }
@@ -322,9 +321,9 @@ class Fitting {
                                is_source(code.path()) ? build_options(code.path(), device) : BuildOptions{});
       const auto name = launch.find("kernel");
       const bool user_chooses = !request_.kernel.empty() && !file().find("launches");
-      selection_.launches.push_back({launch, choose_kernel(kernels, user_chooses ? request_.kernel
-                                                                    : name       ? name->text()
-                                                                                 : "")});
+      selection_.launches.push_back({launch, user_chooses
+                                                 ? find_kernel(kernels, request_.kernel)
+                                                 : choose_kernel(kernels, name ? name->text() : "")});
       device = selection_.launches.back().kernel.device;
     }
     use_kernel(recognised_ != nullptr ? *recognised_ : selection_.launches.front().kernel);

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <istream>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
@@ -274,6 +275,31 @@ YamlTree::YamlTree(fs::path file, u64 most_bytes) : file_(std::move(file)) {
   } catch (const std::bad_alloc&) {
     throw InputError(file_.string() + ": " + lack_of_memory("its values"));
   }
+}
+
+YamlTree::YamlTree(fs::path file, const nlohmann::ordered_json& description)
+    : file_(std::move(file)), has_lines_(false) {
+  root_ = add(description);
+}
+
+u32 YamlTree::add(const nlohmann::ordered_json& description) {
+  if (description.is_structured()) {
+    std::vector<u32> children;
+    for (auto child = description.begin(); child != description.end(); ++child) {
+      if (description.is_object()) children.push_back(add(child.key()));
+      children.push_back(add(*child));
+    }
+    values_.push_back({.kind = description.is_object() ? YamlValue::Kind::map : YamlValue::Kind::list,
+                       .first = low_word(children_.size()),
+                       .size = low_word(children.size())});
+    children_.insert(children_.end(), children.begin(), children.end());
+  } else {
+    const std::string text = description.is_string() ? description.get<std::string>() : description.dump();
+    values_.push_back(
+        {.kind = YamlValue::Kind::scalar, .first = low_word(text_.size()), .size = low_word(text.size())});
+    text_ += text;
+  }
+  return low_word(values_.size() - 1);
 }
 
 }  // namespace gfxsim

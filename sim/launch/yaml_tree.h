@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <nlohmann/json_fwd.hpp>
 #include <span>
 #include <vector>
 
@@ -24,8 +25,11 @@ class YamlTree {
  public:
   /// The file's one document, with merge keys applied. Throws `InputError`.
   YamlTree(fs::path file, u64 most_bytes);
+  /// What we say of a file, which has no lines.
+  YamlTree(fs::path file, const nlohmann::ordered_json& description);
 
   const fs::path& file() const { return file_; }
+  bool has_lines() const { return has_lines_; }
   const YamlValue& root() const { return values_[root_]; }
   const YamlValue& operator[](u32 index) const { return values_[index]; }
   std::string_view text(const YamlValue& scalar) const { return {&text_[scalar.first], scalar.size}; }
@@ -37,11 +41,14 @@ class YamlTree {
  private:
   class Builder;
 
+  u32 add(const nlohmann::ordered_json& description);
+
   fs::path file_;
   std::deque<YamlValue> values_;
   std::vector<u32> children_;  // an alias is a further mention of its value
   std::string text_;
   u32 root_ = 0;
+  bool has_lines_ = true;
 };
 
 }  // namespace gfxsim

@@ -148,6 +148,12 @@ Report report_run(const RunResult& result) {
     report.message += fmt::format("\n  the kernel's file does not tell these, so they were assumed: {}",
                                   fmt::join(result.assumed, " "));
   }
+  if (report.status != Status::fail) return report;
+  for (const std::string& condition : result.broken_conditions)
+    report.message += "\n  the kernel is not meant for this problem: " + condition;
+  if (!result.unknown_conditions.empty())
+    report.message += fmt::format("\n  its library also has conditions that gfxsim cannot test: {}",
+                                  fmt::join(result.unknown_conditions, ", "));
   return report;
 }
 

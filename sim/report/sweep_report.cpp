@@ -81,7 +81,10 @@ std::string table(const Results& results, u64 top) {
     for (const Result* each : group) {
       const u64 place =
           each->status == CaseStatus::skip ? ++skips[{each->target, each->message}] : ++seen[each->status];
-      if (top != 0 && place > top && each->regression.empty() && each->status != CaseStatus::fail) {
+      // Without a rank, nothing tells one of a library's many passes from another.
+      const bool is_plain = each->status == CaseStatus::pass && results.format == "library" && !results.timed;
+      if (top != 0 && (place > top || is_plain) && each->regression.empty() &&
+          each->status != CaseStatus::fail) {
         ++hidden;
         continue;
       }
@@ -94,7 +97,7 @@ std::string table(const Results& results, u64 top) {
     }
   }
   if (hidden != 0) rows.push_back({fmt::format("and {} more, which --top 0 shows", hidden)});
-  return results.cases.empty() ? "" : lay_out(rows);
+  return hidden == results.cases.size() ? "" : lay_out(rows);
 }
 
 /// The table has only the first line of each.

@@ -59,7 +59,8 @@ void require_fit(const SelectedLaunch& launch, const Scope& scope, bool is_candi
 
 bool Built::has_code_of(const Built& other) const {
   return std::ranges::equal(kernels, other.kernels, [](const LoadedKernel& own, const LoadedKernel& others) {
-    return own.kernel->name == others.kernel->name && own.object->bytes() == others.object->bytes();
+    return own.kernel->name == others.kernel->name &&
+           (own.object == others.object || own.object->bytes() == others.object->bytes());
   });
 }
 
@@ -84,6 +85,8 @@ Built build(const Request& request, bool is_candidate) {
 }
 
 void build_awkward_problems(const Request& request) {
+  // Only a launch file builds its code for the problem.
+  if (request.loaded != nullptr) return;
   Setup setup(request);
   for (const Request& awkward : awkward_problems(setup)) {
     try {

@@ -5,6 +5,7 @@
 
 #include "sim/code/compiler.h"
 #include "sim/launch/selection.h"
+#include "sim/sweep/library.h"
 #include "sim/sweep/tune_gemm.h"
 
 namespace gfxsim::sweep {
@@ -26,21 +27,22 @@ std::pair<const Format*, Plan> read_plan(const std::string& argument, const Over
   const auto bundled = bundled_kernels();
   std::error_code ignored;
   const bool is_bundled = !fs::is_regular_file(argument, ignored) && bundled.contains(lower_case(argument));
-  const std::string extension = lower_case(fs::path(argument).extension().string());
-  if (is_source(argument) || extension == ".co" || extension == ".hsaco")
+  if (is_source(argument))
     throw InputError(
         argument +
         ": it is code; sweep takes its launch file, or a sweep file that has it among its `kernels`");
-  const Node root =
-      Node::load(is_bundled ? bundled.at(lower_case(argument)) : fs::path(argument), kMostFileBytes);
-  const Format* format =
-      *std::ranges::find_if(kFormats, [&](const Format* each) { return each->recognises(root); });
-  if (format != &kTensile && ((overrides.force && format != &kTuneGemm) || !overrides.code_objects.empty() ||
+  std::optional<Node> root;
+  const Format* format = &kLibrary;
+  if (is_bundled || !names_a_library(argument)) {
+    root = Node::load(is_bundled ? bundled.at(lower_case(argument)) : fs::path(argument), kMostFileBytes);
+    format = *std::ranges::find_if(kFormats, [&](const Format* each) { return each->recognises(*root); });
+  }
+  if (format != &kTensile && ((overrides.force && format == &kOwnForm) || !overrides.code_objects.empty() ||
                               !overrides.global_parameters.empty()))
     throw InputError(argument +
                      ": --force, --code-objects and --global-parameters are for Tensile's configs");
 
-  Plan plan = format->read(root, overrides);
+  Plan plan = root ? format->read(*root, overrides) : read_library(argument, overrides);
   std::unordered_set<std::string> ids;
   std::erase_if(plan.cases, [&](const Case& each) { return !ids.insert(describe_case(each).id()).second; });
   return {format, std::move(plan)};

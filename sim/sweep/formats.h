@@ -10,8 +10,8 @@ extern const Format kTensile;
 
 const Format* find_format(std::string_view name);
 
-/// The argument is a sweep file, or a launch file or bundled kernel that the command line gives all the rest
-/// for.
+/// The argument is a sweep file; or a launch file, a bundled kernel or a library that the command line gives
+/// all the rest for.
 std::pair<const Format*, Plan> read_plan(const std::string& argument, const Overrides& overrides);
 
 }  // namespace gfxsim::sweep

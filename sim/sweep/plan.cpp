@@ -157,7 +157,7 @@ Result describe_case(const Case& planned) {
   return {.target = request.target->text(),
           .kernel = planned.kernel,
           .params = planned.params,
-          .problem = describe_problem(request),
+          .problem = planned.problem.empty() ? describe_problem(request) : planned.problem,
           .m = request.m,
           .n = request.n,
           .k = request.k,

@@ -37,6 +37,8 @@ struct Case {
   Parameters params;
   /// The target, which must be set, and the problem at its full size.
   Request request;
+  /// In words, where `prepare` chooses the problem.
+  std::string problem;
   /// Where the code comes from, if the file does not name it: "template", "code object", "Triton 3.6.0".
   std::string source;
   /// Kept in the result, for `Format::write_winners`. Cases with the same `kLaunchTag` are candidates of one
@@ -52,6 +54,8 @@ struct Case {
   /// never in a dry run, and again when a sweep resumes. `Rejection` rejects the case, `NotApplicable` skips
   /// it, and any other exception fails it.
   std::function<Runs(const Request& request)> prepare;
+  /// `prepare` compiles nothing, so a dry run calls it too.
+  bool only_loads = false;
 };
 
 struct Plan {

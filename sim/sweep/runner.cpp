@@ -94,8 +94,10 @@ class CaseRun {
     try {
       if (!options_.dry_run) {
         if (const Result* earlier = execute()) return {*earlier, true};
+      } else if (planned_.prepare && planned_.only_loads) {
+        require_fitting_launch(planned_.prepare(planned_.request).timed);
       } else if (!planned_.prepare || !planned_.request.launch.empty()) {
-        require_fitting_launch(planned_.request);
+        require_fitting_launch(with_default_problem(planned_.request));
       }
     } catch (const Unusable& reason) {
       end(CaseStatus::rejected, reason.what());
@@ -143,9 +145,13 @@ class CaseRun {
   }
 
   void choose_runs() {
-    const Runs runs = planned_.prepare ? planned_.prepare(planned_.request) : Runs{planned_.request};
+    const Runs runs =
+        planned_.prepare ? planned_.prepare(planned_.request) : Runs{with_default_problem(planned_.request)};
     whole_ = runs.timed;
     validated_ = runs.validated.value_or(whole_);
+    if (!planned_.problem.empty())
+      std::tie(result_.m, result_.n, result_.k, result_.batch) =
+          std::tuple(whole_.m, whole_.n, whole_.k, whole_.batch.value_or(1));
     built_ = build(whole_, is_candidate());
     // Validating other code would say nothing of the code that is ranked.
     if (is_smaller(validated_, whole_) && !runs_same_code(validated_)) validated_ = whole_;

@@ -47,9 +47,7 @@ class Benchmarks(Suite):
             Benchmark(ROCBLAS_BENCH, "-f gemm_strided_batched -r h", rocblas),
             Benchmark(ROCBLAS_BENCH, "-f gemv -r d", rocblas),
             Benchmark(ROCBLAS_BENCH, "-f axpy -r s", rocblas),
-            Benchmark(
-                HIPBLASLT_BENCH, "-r f16_r", lite | {"HIPBLASLT_BENCH_FREQ": "1"}
-            ),
+            Benchmark(HIPBLASLT_BENCH, "-r f16_r", lite | {"HIPBLASLT_BENCH_FREQ": "1"}),
             Benchmark(HIPBLASLT_BENCH, "-r f16_r --use_gpu_timer", lite),
         ]
         chosen = sample.random.sample(benchmarks, min(sample.cases, len(benchmarks)))
@@ -72,8 +70,8 @@ def prints_prediction(lines: list[str]) -> bool:
     """The programs print a row of names and a row of values. As many calls warm up as are timed."""
     expected = sum(float(row[1]) for line in lines if (row := PREDICTION.match(line))) / (2 * ITERATIONS)
     for names, values in pairwise(lines):
-        row = dict(zip(map(str.strip, names.split(",")), values.split(","), strict=False))
-        if "us" in row:
+        printed = dict(zip(map(str.strip, names.split(",")), values.split(","), strict=False))
+        if "us" in printed:
             # The host's clock is read in whole microseconds.
-            return expected > 0 and abs(float(row["us"]) - expected) <= 1 / ITERATIONS + expected / 100
+            return expected > 0 and abs(float(printed["us"]) - expected) <= 1 / ITERATIONS + expected / 100
     return False

@@ -17,7 +17,18 @@ class KnownFault:
     output: str
 
 
-KNOWN_FAULTS: tuple[KnownFault, ...] = ()
+KNOWN_FAULTS = (
+    KnownFault("no f64 kernels", "hipblaslt", "gfx908", r"_f64_r", r"NO solution found"),
+    KnownFault(
+        "bf16 rounded twice", "hipblaslt-kernels", "gfx11", r"BB_BB_HA_Bias_Aux", r"times what they should be"
+    ),
+    KnownFault(
+        "unguarded transposing load", "hipblaslt-kernels", "gfx120", "", r"(?s)memory fault.*global_load_tr"
+    ),
+    KnownFault("too little LDS", "rocblas-kernels", "gfx90a", r"\.hsaco", r"HHS_BHR?_MT4x16x\d+_.*_GSUAMB_"),
+    KnownFault("no short sum", "rocblas-kernels", "gfx90a", r"\.hsaco", r"HHS_BHR?_MT4x16x64_.*_LDW1_"),
+    KnownFault("padding times zero", "rocblas-kernels", "gfx942", r"_SS_", r"(?s)_DTVA1_.* are NaN.* --ldb "),
+)
 
 
 def find_known_fault(suite: str, target: str, result: Result) -> KnownFault | None:

@@ -71,7 +71,9 @@ class Operations(Batch):
             installation.root / PROGRAM, "test", "-b", "ROCm0", "-o", ",".join(cases)
         )
         library = next((installation.libraries / "rocblas").glob("4*/library"))
-        return Command(words, backends(installation), {"ROCBLAS_TENSILE_LIBPATH": str(library)})
+        # On a failure it would otherwise start a debugger, whose output hides the cause.
+        environment = {"ROCBLAS_TENSILE_LIBPATH": str(library), "GGML_NO_BACKTRACE": "1"}
+        return Command(words, backends(installation), environment)
 
     def verdict(self, line: str) -> tuple[str, Outcome] | None:
         ending = ENDING.search(line)

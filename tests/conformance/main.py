@@ -13,17 +13,26 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
+import hipblaslt
 import process
 from benchmarks import Benchmarks
 from debian import Installation, SetupError, output_of
-from hipblaslt import Hipblaslt, HipblasltOperations
+from library_kernels import LibraryKernels
 from llama import Llama
 from rocblas import Rocblas
 from suite import Job, Outcome, Sample, Suite
 from tally import Tally
 
 ROCBLAS = Rocblas("rocblas", 5)
-USUAL_SUITES: list[Suite] = [ROCBLAS, Hipblaslt(), HipblasltOperations(), Llama(), Benchmarks(ROCBLAS)]
+USUAL_SUITES: list[Suite] = [
+    ROCBLAS,
+    hipblaslt.Hipblaslt(),
+    hipblaslt.HipblasltOperations(),
+    Llama(),
+    Benchmarks(ROCBLAS),
+    LibraryKernels("rocblas-kernels", ROCBLAS.packages[0], ROCBLAS.library),
+    LibraryKernels("hipblaslt-kernels", hipblaslt.Hipblaslt.packages[0], hipblaslt.library),
+]
 SUITES = {suite.name: suite for suite in [*USUAL_SUITES, Rocblas("rocblas-6", 4)]}
 # Without --quick, so many times more cases are drawn.
 FULL_FACTOR = 10

@@ -187,7 +187,7 @@ TEST_CASE("RDNA owes vector instructions and waits for dependency counters") {
               {{"v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]",
                 "s_nop 7\nv_wmma_f32_16x16x16_f16 v[24:31], v[0:7], v[16:23], v[24:31]", 1, "v_nop"},
                {"v_cmpx_eq_u32 v0, v1", "v_permlane16_b32 v2, v3, s0, s1", 1, "v_mov_b32 v9, v9"},
-               {"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", 6, "v_mov_b32 v9, v9", false},
+               {"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", 6, "v_mov_b32 v9, v9"},
                {"v_rcp_f32 v0, v1\ns_waitcnt_depctr 0xfff", "v_mov_b32 v2, v0", 0},
                {"v_rcp_f32 v0, v1\nds_load_b32 v4, v5", "v_mov_b32 v2, v0", 0}});
   check_pairs("gfx1100", 64,

@@ -22,7 +22,8 @@ TEST_CASE("a kernel with Tensile's name and arguments needs no launch file") {
   const Folder folder;
   const std::string code = split_gemm(folder, "1", "0");
   expect(gfxsim({"run", code}, kProblem), 0);
-  expect(gfxsim({"run", code}, "-m 5 -n 7 -k 9"), 2, {"k % AssertSummationElementMultiple == 0"});
+  expect(gfxsim({"run", code}, "-m 5 -n 7 -k 9"), 2,
+         {"k to be a multiple of 2 (AssertSummationElementMultiple)"});
   expect(gfxsim({"run", code}, "--trans TN"), 2, {"it is NN"});
   expect(gfxsim({"run", code}, "--type f16"), 2, {"--type f16"});
 }
@@ -37,8 +38,8 @@ TEST_CASE("the assertions in a name rule problems out") {
   const Folder folder;
   const std::string code = split_gemm(folder, "1", "0", "_ABV1_ASGT332_ASM04");
   expect(gfxsim({"run", code}, "-m 4 -n 3 -k 32 --beta 1"), 0);
-  expect(gfxsim({"run", code}, "-m 4 -n 3 -k 30 --beta 1"), 2, {"a shorter sum"});
-  expect(gfxsim({"run", code}, "-m 6 -n 3 -k 32 --beta 1"), 2, {"AssertSizeMultipleM is 4"});
+  expect(gfxsim({"run", code}, "-m 4 -n 3 -k 30 --beta 1"), 2, {"k to be at least 32"});
+  expect(gfxsim({"run", code}, "-m 6 -n 3 -k 32 --beta 1"), 2, {"m to be a multiple of 4"});
   expect(gfxsim({"run", code}, "-m 4 -n 3 -k 32"), 2, {"--beta 1"});
 }
 
@@ -62,7 +63,7 @@ TEST_CASE("GlobalSplitU scales D first, or adds up a workspace afterwards") {
   const std::string split = kProblem + " --set GlobalSplitU=4";
   expect(gfxsim({"run", parts}, split + " --set GlobalSplitUAlgorithm=MultipleBuffer"), 0);
   expect(gfxsim({"run", parts}, split), 1, {"--set GlobalSplitUAlgorithm=SingleBuffer"});
-  expect(gfxsim({"run", parts}, split + " --set GlobalSplitUAlgorithm=Many"), 2, {"such as SingleBuffer"});
+  expect(gfxsim({"run", parts}, split + " --set GlobalSplitUAlgorithm=Many"), 2, {"one of SingleBuffer"});
 }
 
 TEST_CASE("a solution file gives the parameters") {
@@ -82,6 +83,16 @@ TEST_CASE("a solution file gives the parameters") {
   expect(run_with("[" + other_tile + "]"), 2, {"no solution that fits"});
   expect(run_with("[{MacroTile0: 1, GlobalSplitU: many}]"), 2, {"must be an integer"});
   expect(run_with("[}"), 2, {"not valid YAML"});
+}
+
+TEST_CASE("a user's copy of the launch file that 0.1.0 had for Tensile goes first") {
+  const Folder folder;
+  const std::string code = split_gemm(folder, "2", "0");
+  fs::copy(source_folder() / "kernels/conventions/first_version", folder / "own");
+  setenv("GFXSIM_CONVENTIONS", (folder / "own").c_str(), 1);
+  expect(gfxsim({"run", code}, kProblem + " --set GlobalSplitU=2"), 0);
+  expect(gfxsim({"run", code}, "-m 5 -n 7 -k 9"), 2, {"own/tensile.yaml"});
+  unsetenv("GFXSIM_CONVENTIONS");
 }
 
 TEST_CASE("GFXSIM_CONVENTIONS adds the user's conventions") {

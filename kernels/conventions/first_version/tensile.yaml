@@ -1,3 +1,4 @@
+# How gfxsim 0.1.0 called these kernels. A record that it made holds a hash of that call, so this must not change.
 description: Assembly GEMM kernels from Tensile (rocBLAS) and TensileLite (hipBLASLt)
 match: "Cijk_A*_MT{MacroTile0}x{MacroTile1}x{DepthU}_*"
 gemm: {order: col}
@@ -33,12 +34,6 @@ from_name:
   - "*_AF1EM{AssertFree1ElementMultiple}*"
   - "*_AFEM{AssertFree0ElementMultiple}_AFEM{AssertFree1ElementMultiple}*"
   - "*_ASEM{AssertSummationElementMultiple}*"
-  - "*_ASGT3{AssertLeastK}*"
-  - "*_ASGT0{LeastM}_1{LeastN}_3{AssertLeastK}*"
-  - "*_ASM0{AssertSizeMultipleM}*"
-  - "*_ASM1{AssertSizeMultipleN}*"
-  - "*_ASM3{AssertSizeMultipleK}*"
-  - "*_ABV{AssertBetaValue}*"
   - "*_GLVWA{GlobalLoadVectorWidthA}*"
   - "*_GLVWB{GlobalLoadVectorWidthB}*"
   - "*_GRVWA{GlobalReadVectorWidthA}*"
@@ -53,11 +48,6 @@ params:
   AssertFree0ElementMultiple: 1
   AssertFree1ElementMultiple: 1
   AssertSummationElementMultiple: 1
-  AssertLeastK: 0
-  AssertSizeMultipleM: 1
-  AssertSizeMultipleN: 1
-  AssertSizeMultipleK: 1
-  AssertBetaValue: 0
   GlobalLoadVectorWidthA: 1
   GlobalLoadVectorWidthB: 1
   GlobalReadVectorWidthA: 1
@@ -68,15 +58,6 @@ require:
   - m % AssertFree0ElementMultiple == 0
   - n % AssertFree1ElementMultiple == 0
   - k % AssertSummationElementMultiple == 0
-  - m % AssertSizeMultipleM == 0
-  - n % AssertSizeMultipleN == 0
-  - k % AssertSizeMultipleK == 0
-  # Libraries set the limit above what the code needs, which is more than two iterations.
-  - that: "!AssertLeastK || (k >= AssertLeastK && k > 2 * DepthU)"
-    because: it has no code for a shorter sum
-  - that: "!AssertLeastK || k % DepthU == 0 || k > splits * DepthU"
-    because: no slice of k may be the tail alone
-  - {that: AssertBetaValue != 1 || beta_is_one, because: it is built for --beta 1}
   - that: trans_a || m >= max(GlobalLoadVectorWidthA, GlobalReadVectorWidthA)
     because: at an edge it moves its loads of A back by one vector
   - that: "!trans_b || n >= max(GlobalLoadVectorWidthB, GlobalReadVectorWidthB)"
@@ -106,8 +87,6 @@ let:
   to_bias: 0
   to_ldd: ldd
   to_ldc: ldc
-  to_stride_a: stride_a
-  to_stride_b: stride_b
   to_stride_d: stride_d
   to_stride_c: stride_c
   parts: "GlobalSplitUAlgorithm == SingleBuffer ? 1 : splits"
@@ -162,8 +141,8 @@ args:
   Beta: {repeat: beta}
   StridesD: [to_ldd, to_stride_d & 0xffffffff]
   StridesC: [to_ldc, to_stride_c & 0xffffffff]
-  StridesA: [lda, to_stride_a & 0xffffffff]
-  StridesB: [ldb, to_stride_b & 0xffffffff]
+  StridesA: [lda, stride_a & 0xffffffff]
+  StridesB: [ldb, stride_b & 0xffffffff]
   SizesFree: [m, n, batch]
   SizesSum: k
   OrigStaggerUIter: max(min(StaggerU, 1 << log2(k / DepthU / splits >> stagger_shift)) - 1, 0)
@@ -249,10 +228,6 @@ cases:
       counters: {type: i32, shape: [tiles * max_block], fill: zero}
   - match: ["*_GSUASB_*", "*_GSUASB"]
     params: {GlobalSplitUAlgorithm: SingleBuffer}
-  # Some of rocBLAS's kernels are named for many buffers, and add to one.
-  - match: ["*k_SB_*_GSUAMB*", "*k_DB_*_GSUAMB*"]
-    when: "!lite && splits > 1 && has_instruction(atomic)"
-    params: {GlobalSplitUAlgorithm: SingleBuffer}
 
   # TensileLite takes the mapping and the split as arguments. Tensile builds them into the code.
   - when: "!lite"
@@ -283,8 +258,7 @@ cases:
       each_b: {type: u64, shape: [batch], fill: b + i * stride_b * bits_b / 8}
       each_c: {type: u64, shape: [batch], fill: c + i * stride_c * bits_d / 8}
       each_d: {type: u64, shape: [batch], fill: d + i * stride_d * bits_d / 8}
-    # Flat loads are guarded by the matrix's pointer plus its batch stride, so pointer arrays have none.
-    let: {to_a: each_a, to_b: each_b, to_c: each_c, to_d: each_d, to_stride_a: 0, to_stride_b: 0}
+    let: {to_a: each_a, to_b: each_b, to_c: each_c, to_d: each_d}
 
   - when: has_argument(AddressScaleAlphaVec) || has_argument(AddressScaleA) || has_argument(AddressScaleC)
     buffers:
@@ -307,12 +281,6 @@ cases:
     require:
       - {that: 0, because: a built-in activation or a bias that cannot be f32 needs its own launch file}
 
-  # In a kernel that takes no activation, the letter says whose gradient `bias` receives.
-  - match: ["*_Bias_A_*", "*_Bias_B_*"]
-    when: "!has_argument(activationType)"
-    require:
-      - {that: 0, because: a kernel that writes a bias's gradient needs its own launch file}
-
   - when: has_argument(AddressWS)
     buffers:
       partial_tiles: {type: f32, shape: [grid0 * MacroTile0 * MacroTile1 * words]}
@@ -320,8 +288,6 @@ cases:
 
   # These kernels add to D with atomics, so it must hold beta * C first.
   - when: (splits > 1 && !uses_workspace) || (stream_k && !has_argument(AddressWS))
-    require:
-      - {that: bits_d != 16 || ldd % 2 == 0, because: its atomics take aligned pairs of elements}
     launches:
       - code: tensile_combine.hip
         grid: &each_element ["cdiv(m, 64)", n, batch]
