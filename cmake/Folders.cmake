@@ -1,4 +1,4 @@
-# Where things lie in the build folder, and under the prefix of an install. sim/code/installation.cpp finds them there.
+# Where things lie in the build folder, and under the prefix of an install. sim/support/installation.cpp finds them there.
 
 # What `exec` and `compare` start and load.
 set(hip_folder "${PROJECT_BINARY_DIR}/hip")

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "isa_models/target.h"
+#include "isa_models/traits.h"
 #include "isa_models/wave.h"
 
 namespace gfxsim::isa {
@@ -27,6 +29,26 @@ struct Step {
   const Detail& detail() const {
     return *std::bit_cast<const Detail*>(imm);
   }
+};
+
+/// The steps that passes can rewrite, with what their operands mean. All act on every lane.
+enum class Opcode : u8 {
+  opaque,
+  fill,           // the row d = imm
+  fma_f32,        // the rows d = a * b + c
+  dot2_f16,       // the same, where a and b hold two f16 each
+  widen_low_f16,  // the row d = that half of the row a, as an f32
+  widen_high_f16,
+  load_global,     // into `rows` rows from d
+  load_lds,        // the detail is an `LdsLoads`
+  matrix_product,  // as `multiply_squares` gives
+  branch,          // to imm, on whether the mask in the slots from a is zero
+};
+
+/// A step as passes see it. Only the `Step` is kept for running, so that two fit in a cache line.
+struct TypedStep : Step {
+  Opcode opcode = Opcode::opaque;
+  u8 rows = 1;
 };
 
 enum class Pipe : u8 { control, scalar, vector, transcendental, matrix, scalar_memory, vector_memory, lds };
@@ -55,6 +77,18 @@ struct RegisterRange {
   bool operator==(const RegisterRange&) const = default;
 };
 
+constexpr u32 kLowHalf = 0xffff;
+constexpr u32 kHighHalf = 0xffff0000;
+
+/// Registers that an instruction reads or writes.
+struct Use : RegisterRange {
+  u32 bits = ~0U;  // of each register
+  u16 roles = 0;
+
+  bool has(Role role) const { return bit(roles, static_cast<u32>(role)); }
+  void add(Role role) { roles |= 1U << static_cast<u32>(role); }
+};
+
 /// What an access or a cache control asks of the caches. No cache is modelled, so only observers care.
 struct CacheUse {
   bool device_scope = false;  // it names the memory that all workgroups share, or a wider scope
@@ -62,24 +96,59 @@ struct CacheUse {
   bool writes_back = false;
 };
 
+struct MatrixShape;
+
 struct Instruction {
   u64 pc = 0;
   u32 size = 0;
+  // These two are only for printing.
   std::string mnemonic;  // without an encoding suffix
   std::string text;
+
+  // A dual-issue instruction has its first half's row and traits, and the registers and work of both.
+  u32 row = 0;  // of the table, which tells whether two instructions are the same operation
+  Traits traits = 0;
   Pipe pipe = Pipe::control;
+  std::vector<Use> reads;
+  std::vector<Use> writes;
+  /// The bug of this target that makes it go wrong.
+  std::optional<Feature> erratum;
+
+  Control control = Control::none;
+  u64 target = 0;              // of a branch or a call, unless registers hold it
+  std::optional<i32> barrier;  // that it names, unless M0 does
+  u8 amount = 0;               // a priority, or the length of a sleep in 64 cycles
+  u8 hardware_register = 0;    // that it sets or gets
+  u8 wait_states = 1;
+  Waits waits = {kNoWait, kNoWait, kNoWait, kNoWait, kNoWait, kNoWait};
+  u8 va_vdst = kNoWait;  // the count of VALU results that it waits for
+
+  /// Of its access to memory. For a copy between the LDS and global memory, of the global side.
+  std::optional<Direction> direction;
   Completion completion = Completion::at_once;
   CacheUse cache;
   /// Of its last register, the bits that a load fills: half of them for the d16 forms.
   u32 loaded_bits = ~0U;
-  std::vector<RegisterRange> reads;
-  std::vector<RegisterRange> writes;
+
+  Type result = Type::none;  // of arithmetic
+  Rate rate = Rate::plain;
+  u32 flops = 0;  // of its multiply-adds, in all lanes; a sparse product counts its zeros too
+  IntegerOp integer_op = IntegerOp::none;
+  /// Unless a modifier changes what `integer_op` does.
+  std::optional<std::array<IntegerSource, 3>> integer_sources;
+  u32 compared_constant = 0;  // if it compares, and an operand is a constant
+  const MatrixShape* matrix = nullptr;
+  MatrixRate matrix_rate;
+
   /// It may jump, stop the wave, or change what `Context` holds.
   bool ends_block = false;
-  std::vector<Step> steps;
+  std::vector<TypedStep> steps;
   std::vector<std::shared_ptr<const void>> details;
   /// The offset and size of what it leaves in `Wave::matrix_workspace` for the rest of the block.
   std::vector<std::array<u32, 2>> fills;
+
+  bool is(Traits any) const { return (traits & any) != 0; }
+  bool is_flat() const { return completion == Completion::flat_load || completion == Completion::flat_store; }
 };
 
 /// What is fixed for a whole kernel.

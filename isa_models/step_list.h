@@ -20,16 +20,17 @@ OwningStep with_detail(Step step, Detail detail) {
 }
 
 struct StepList {
-  std::vector<Step> steps;
+  std::vector<TypedStep> steps;
   std::vector<u32> owners;  // for each step, the index of its instruction
   std::vector<std::shared_ptr<const void>> details;
 
-  void append(std::span<const Step> more, u32 owner) {
+  void append(std::span<const TypedStep> more, u32 owner) {
     steps.insert(steps.end(), more.begin(), more.end());
     owners.resize(steps.size(), owner);
   }
   void append(OwningStep made, u32 owner) {
-    append({&made.step, 1}, owner);
+    steps.push_back({made.step});
+    owners.push_back(owner);
     details.push_back(std::move(made.detail));
   }
 };

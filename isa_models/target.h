@@ -53,6 +53,7 @@ enum class Feature : u8 {
   replicated_packed_scalars,  // packed f32 reads one SGPR for both halves
   store_counter,              // stores have a wait counter of their own, and flat instructions count in order
   split_counters,             // s_wait_loadcnt and its kin
+  long_nops,                  // s_nop counts in 7 bits, and not in 4
   several_l2s,                // a store stays in its chiplet's L2 until it is written back
   ordered_lds_stores,         // compilers count on a barrier to order LDS stores that were not waited for
   allocated_sgprs,            // a wave has only the scalar registers that its descriptor asks for

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -82,6 +83,34 @@ struct Region {
   std::byte* host = nullptr;
   Pager* pager = nullptr;
   bool writable = true;
+  bool is_internal = false;  // the simulator's own, such as the mailbox of printf
+};
+
+/// The regions that a launch can reach. Finding one costs the same however many there are, on any thread.
+class AddressSpace {
+ public:
+  virtual ~AddressSpace() = default;
+
+  /// The last that starts at or before the address. Null if none does.
+  const Region* region_before(u64 address) const {
+    // Allocations mostly lie 16 MiB or more apart.
+    std::atomic<const Region*>& recent = recent_[(address >> 24) * 0x9e3779b97f4a7c15 >> 56];
+    const Region* region = recent.load(std::memory_order_acquire);
+    if (region != nullptr && address - region->base < region->size) [[likely]]
+      return region;
+    region = look_up(address, Side::before);
+    recent.store(region, std::memory_order_release);
+    return region;
+  }
+  const Region* region_after(u64 address) const { return look_up(address, Side::after); }
+
+  enum class Side : u8 { before, after };
+
+ private:
+  /// What it gives must last as long as this does.
+  virtual const Region* look_up(u64 address, Side side) const = 0;
+
+  mutable std::array<std::atomic<const Region*>, 256> recent_{};
 };
 
 enum class Space : u8 { global, lds, scratch };
@@ -109,6 +138,16 @@ class AccessListener {
 constexpr i32 kWorkgroupBarrier = -1;
 constexpr i32 kClusterBarrier = -3;
 constexpr i32 kNamedBarriers = 16;
+/// What a wave waits at in the global wave sync unit. No instruction can give this number.
+constexpr i32 kGlobalSync = -0x10000;
+
+/// The operations of the global wave sync unit, whose resources are barriers or semaphores.
+enum class SyncOperation : u8 { initialize, barrier, acquire, release, release_all };
+constexpr u32 kSyncResources = 64;
+
+constexpr bool is_blocking(SyncOperation operation) {
+  return operation == SyncOperation::barrier || operation == SyncOperation::acquire;
+}
 
 struct BarrierState {
   u32 members = 0;
@@ -128,6 +167,11 @@ class Barriers {
   /// Returns whether the wave was the last member of the named barrier that it had joined.
   virtual bool leave(const Wave& wave) = 0;
   virtual BarrierState state(i32 barrier) = 0;
+
+  /// Throws `Fault` if the launch has no such resource.
+  virtual void synchronize(const Wave& wave, SyncOperation operation, u32 resource, u32 value) = 0;
+  /// Which of the launch's operations of global wave sync last let the wave go on, counting from 0.
+  virtual u64 releaser_of(const Wave& wave) const = 0;
 };
 
 enum class WaveStatus : u8 {
@@ -152,7 +196,7 @@ struct Wave {
   u32 named_barriers = 0;    // how many its workgroup was given
   u64 instructions = 0;      // executed so far, which is also the wave's clock
 
-  std::span<const Region> regions;  // sorted by base
+  const AddressSpace* memory = nullptr;
   std::span<std::byte> lds;
   std::byte* scratch = nullptr;  // [lane][scratch_bytes]
   u32 scratch_bytes = 0;

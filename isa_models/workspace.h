@@ -13,9 +13,7 @@ constexpr u32 kFactors = kOperandBytes;
 constexpr u32 kFactorBytes = 128 * 1024;
 /// Instructions that reach global memory are numbered as they are decoded, modulo this.
 constexpr u32 kAccessNumbers = 256;
-/// For each of those, the index of the region that it last reached.
-constexpr u32 kRegionHints = kFactors + kFactorBytes;
 /// The `Prefetcher`.
-constexpr u32 kPrefetcher = kRegionHints + kAccessNumbers * sizeof(u32);
+constexpr u32 kPrefetcher = kFactors + kFactorBytes;
 
 }  // namespace gfxsim::isa::workspace

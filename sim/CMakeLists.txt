@@ -25,7 +25,7 @@ foreach(part gfxsim_sim gfxsim_checks gfxsim_cold gfxsim_cli)
     PRIVATE gfxsim_llvm yaml-cpp)
   target_compile_definitions(${part} PRIVATE GFXSIM_CLANG="${GFXSIM_CLANG}" GFXSIM_VERSION="${PROJECT_VERSION}")
 endforeach()
-set_property(SOURCE code/installation.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE support/installation.cpp PROPERTY COMPILE_DEFINITIONS
   GFXSIM_CPU="${baseline_cpu}"
   GFXSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   GFXSIM_BUILD_DIR="${PROJECT_BINARY_DIR}"

@@ -190,6 +190,30 @@ struct Launch {
   std::optional<Dim3> cluster{};
 };
 
+/// Each member is the program's option of that name.
+struct Options {
+  // For `check`.
+  std::vector<std::string> kinds{};
+  std::vector<std::string> suppress{};
+  std::filesystem::path sarif{};
+
+  // For `run` and `check`.
+  bool late_schedule = false;
+  std::vector<std::string> explain{};  // "BUFFER:BYTE" or "BUFFER:BYTE,BYTES", by the buffer's name
+  std::vector<std::string> log_wave{};
+  std::vector<std::string> dump_at{};
+  std::string dump_dir{};
+  std::string dump_workgroup{};
+  std::string dump_visit{};
+  std::filesystem::path capture{};
+
+  // For `time`.
+  std::uint32_t copies = 1;  // 1 leaves the caches warm
+  bool full_replay = false;
+  std::filesystem::path trace{};
+  std::filesystem::path html{};
+};
+
 struct DeviceOptions {
   std::string product{};  // for `time`, such as "mi300x"; each target has a default
   bool exact_numerics = false;
@@ -219,10 +243,13 @@ class Device {
 
   // These put every failure into the report.
   Report run(const Kernel& kernel, const Launch& launch);
+  Report run(const Kernel& kernel, const Launch& launch, const Options& options);
   /// Runs it with every check on.
   Report check(const Kernel& kernel, const Launch& launch);
+  Report check(const Kernel& kernel, const Launch& launch, const Options& options);
   /// Predicts its time, and changes no buffer.
   Report time(const Kernel& kernel, const Launch& launch);
+  Report time(const Kernel& kernel, const Launch& launch, const Options& options);
 
  private:
   friend class Buffer;

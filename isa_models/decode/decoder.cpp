@@ -9,7 +9,7 @@ namespace gfxsim::isa {
 namespace {
 
 /// A dual-issue half means what the instruction of the same name does.
-const Rule* find_rule(std::string_view mnemonic) {
+const TableRow* find_row(std::string_view mnemonic) {
   constexpr std::string_view kDual = "v_dual_";
   return instruction_table().find(mnemonic.starts_with(kDual)
                                       ? "v_" + std::string(mnemonic.substr(kDual.size()))
@@ -25,11 +25,28 @@ bool second_may_read_first(const Syntax& first, const Syntax& second) {
   });
 }
 
-void lower(Lowering& lowering, const Syntax& syntax) {
-  const Rule* rule = find_rule(syntax.mnemonic);
-  if (rule == nullptr) throw Unsupported("the instruction " + syntax.mnemonic + " is not modelled");
+const TableRow& row_of(const Syntax& syntax) {
+  const TableRow* row = find_row(syntax.mnemonic);
+  if (row == nullptr) throw Unsupported("the instruction " + syntax.mnemonic + " is not modelled");
+  return *row;
+}
+
+void note_comparison(const Syntax& syntax, Instruction& instruction) {
+  const auto is_named = [&](const char* part) { return syntax.mnemonic.find(part) != std::string::npos; };
+  if (std::ranges::none_of(std::array{"_cmp_", "_cmpx_", "_cmpk_", "min", "max", "_med3", "_cvt"}, is_named) &&
+      std::ranges::count(syntax.modifiers, "clamp", &Modifier::name) == 0)
+    return;
+  instruction.traits |= trait::kCompares;
+  if (const auto constant = std::ranges::find_if(syntax.operands, &Operand::is_constant); constant != syntax.operands.end()) {
+    instruction.compared_constant = constant->kind == Operand::Kind::real ? std::bit_cast<u32>(static_cast<f32>(constant->real)) : low_word(constant->value);
+  }
+}
+
+void lower(Lowering& lowering, const Syntax& syntax, const TableRow& row) {
+  note_comparison(syntax, lowering.instruction());
+  lowering.instruction().flops += 2 * row.products * lowering.lanes();
   lowering.begin(syntax);
-  (*rule)(lowering);
+  row.rule(lowering);
   lowering.end();
 }
 
@@ -49,15 +66,33 @@ void decode(const Disassembly& disassembly, const KernelShape& shape, BlockState
   Lowering lowering(shape, block, instruction, disassembly.first_word);
   const bool dual = operations.size() == 2;
   lowering.holds_results = dual && second_may_read_first(operations[0], operations[1]);
-  lower(lowering, operations[0]);
+  lowering.runs_on(Pipe::control);
+  const TableRow& row = row_of(operations[0]);
+  instruction.row = row.number;
+  instruction.traits |= row.traits | (dual ? trait::kDual : 0);
+  instruction.control = row.control;
+  instruction.rate = dual ? Rate::plain : row.rate;
+  instruction.integer_op = row.integer_op;
+  lower(lowering, operations[0], row);
+  if (row.integer_op != IntegerOp::none) lowering.note_integer_sources(row.third_source);
   if (dual) {
     lowering.holds_results = false;
-    lower(lowering, operations[1]);
+    lower(lowering, operations[1], row_of(operations[1]));
     lowering.emit_held();
   }
   for (const RegisterRange& written : instruction.writes) block.matrix_operands.forget(written);
 }
 
-bool is_modelled(std::string_view mnemonic) { return find_rule(mnemonic) != nullptr; }
+bool is_modelled(std::string_view mnemonic) { return find_row(mnemonic) != nullptr; }
+
+bool is_padding(const Disassembly& line) {
+  return line.text == "s_nop 0" || line.text == "s_code_end" || line.first_word == 0;
+}
+
+bool may_be_prefix(const Disassembly& line) { return line.text.find("_ld_scale") != std::string::npos; }
+
+bool stays_in_workgroup(const Disassembly& line) {
+  return line.text.starts_with("v_") || (line.text.starts_with("ds_") && !line.text.starts_with("ds_gws_"));
+}
 
 }  // namespace gfxsim::isa

@@ -17,4 +17,13 @@ void decode(const Disassembly& disassembly, const KernelShape& shape, BlockState
 /// Whether the table has a row for the mnemonic.
 bool is_modelled(std::string_view mnemonic);
 
+// These spare a pass over a whole library from decoding each line.
+
+/// Assemblers and linkers fill the space after a kernel with such lines.
+bool is_padding(const Disassembly& line);
+/// The load of a matrix instruction's scales is an instruction by itself, or the start of a longer one.
+bool may_be_prefix(const Disassembly& line);
+/// Whether it is sure to reach nothing that workgroups share.
+bool stays_in_workgroup(const Disassembly& line);
+
 }  // namespace gfxsim::isa

@@ -39,11 +39,47 @@ std::optional<u64> aperture_value(std::string_view name, Type type) {
   return words_of(type) == 2 ? address : low_word(address);
 }
 
+Use vector_use(const RegisterRange& range, const Operand& operand, Role role) {
+  Use use{range};
+  if (operand.half != Operand::Half::whole)
+    use.bits = operand.half == Operand::Half::low ? kLowHalf : kHighHalf;
+  use.add(role);
+  return use;
+}
+
 }  // namespace
 
 void Lowering::begin(const Syntax& syntax) {
   syntax_ = &syntax;
   modifier_used_.assign(syntax.modifiers.size(), false);
+  mark(trait::kDpp, syntax.dpp);
+  mark(trait::kLiteral, std::ranges::count(syntax.operands, Kind::literal, &Operand::kind) != 0);
+}
+
+void Lowering::runs_on(Pipe pipe, Completion completion) {
+  using namespace trait;
+  constexpr std::array<Traits, 8> kUnits = {kSalu, kSalu,         kValu,         kValu,
+                                            0,     kScalarMemory, kVectorMemory, kLds};
+  instruction_.traits &= ~kUnits[static_cast<u32>(instruction_.pipe)];
+  mark(kUnits[static_cast<u32>(pipe)]);
+  instruction_.pipe = pipe;
+  instruction_.completion = completion;
+}
+
+void Lowering::note_integer_sources(u32 third) {
+  if (!syntax_->modifiers.empty()) return;
+  std::array<IntegerSource, 3> sources = {{{}, {}, {.value = third}}};
+  for (u32 index = 0; index < sources.size() && destinations_ + index < operand_count(); ++index) {
+    const Operand& source = operand(destinations_ + index);
+    if (source.is_vector()) {
+      sources[index] = {IntegerSource::Kind::vector, vector_range(source, source_port(index)).first};
+    } else if (source.kind == Kind::scalar) {
+      sources[index] = {IntegerSource::Kind::scalar, source.index};
+    } else {
+      sources[index] = {.value = low_word(source.value)};
+    }
+  }
+  instruction_.integer_sources = sources;
 }
 
 void Lowering::end() const {
@@ -124,8 +160,12 @@ u32 Lowering::stage_constant(u64 value) {
   return staged;
 }
 
-u32 Lowering::read_scalar(const Operand& operand, Type type) {
-  if (operand.kind == Kind::scalar) return read_slot(operand.index, words_of(type));
+u32 Lowering::read_scalar(const Operand& operand, Type type, Role role) {
+  if (operand.kind == Kind::scalar) {
+    if (instruction_.is(trait::kValu) && role != Role::mask)
+      read_slot(operand.index, words_of(type), Role::scalar_constant);
+    return read_slot(operand.index, words_of(type), role);
+  }
   if (const auto value = constant(operand, type)) return stage_constant(*value);
   if (operand.text.starts_with("src_flat_scratch_base_")) {
     const u32 staged = stage_slots();
@@ -135,34 +175,40 @@ u32 Lowering::read_scalar(const Operand& operand, Type type) {
   if (operand.text != "src_vccz" && operand.text != "src_execz") unsupported("the operand " + operand.text);
   const u32 staged = stage_slots();
   emit({test_mask_is_zero, staged,
-        read_slot(operand.text == "src_vccz" ? slot::kVcc : slot::kExec, mask_words())});
+        read_slot(operand.text == "src_vccz" ? slot::kVcc : slot::kExec, mask_words(), Role::zero_flag)});
   return staged;
 }
 
-u32 Lowering::read_scalars(const Operand& operand, u32 count) {
-  if (count <= 2) return read_scalar(operand, count == 2 ? Type::u64 : Type::b32);
+u32 Lowering::read_scalars(const Operand& operand, u32 count, Role role) {
+  if (count <= 2) return read_scalar(operand, count == 2 ? Type::u64 : Type::b32, role);
   if (operand.kind == Kind::null) return slot::kZero;
   if (operand.kind != Kind::scalar) unsupported("the operand " + operand.text);
-  return read_slot(operand.index, count);
+  return read_slot(operand.index, count, role);
 }
 
 u32 Lowering::write_scalars(const Operand& operand, u32 count) {
+  ++destinations_;
+  mark(trait::kDiscardsScalar, operand.kind == Kind::null);
   // Only a trap handler may write the trap registers.
   if (operand.kind == Kind::null || operand.is_trap_register()) return slot::kDiscard;
   if (operand.kind != Kind::scalar || operand.count < count) unsupported("the destination " + operand.text);
-  return write_slot(operand.index, count);
+  return write_slot(operand.index, count, Role::none);
 }
 
-u32 Lowering::read_slot(u32 first, u32 count) {
+u32 Lowering::read_slot(u32 first, u32 count, Role role) {
   const RegisterRange range{false, first, count};
-  if (std::ranges::find(instruction_.reads, range) == instruction_.reads.end())
-    instruction_.reads.push_back(range);
+  const auto known = std::ranges::find(instruction_.reads, range);
+  Use& use = known != instruction_.reads.end() ? *known : instruction_.reads.emplace_back(Use{range});
+  use.add(role);
+  if (role != Role::exec && first < slot::kScc) use.add(Role::scalar_source);
   return first;
 }
 
-u32 Lowering::write_slot(u32 first, u32 count) {
-  const RegisterRange range{false, first, count};
-  instruction_.writes.push_back(range);
+u32 Lowering::write_slot(u32 first, u32 count, Role role) {
+  Use& range = instruction_.writes.emplace_back(Use{{false, first, count}});
+  range.add(role);
+  if (first < slot::kScc) range.add(Role::scalar_result);
+  mark(trait::kSaluWritesExec, instruction_.is(trait::kSalu) && range.overlaps({false, slot::kExec, 2}));
   const bool moves_index =
       bit(block_.context.mode, mode::kGprIndexing) && range.overlaps({false, slot::kM0, 1});
   if (moves_index || range.overlaps({false, slot::kExec, 2})) end_block();
@@ -198,17 +244,19 @@ Row Lowering::row_of(const RegisterRange& range, const Operand& operand, u32 lea
 
 // Observers read the registers that an instruction lists, even if it faults, so a range is checked first.
 
-Row Lowering::read_vector(const Operand& operand, Port port, u32 least_count) {
+Row Lowering::read_vector(const Operand& operand, Port port, u32 least_count, Role role) {
   const RegisterRange range = vector_range(operand, port);
   const Row row = row_of(range, operand, least_count);
-  instruction_.reads.push_back(range);
+  instruction_.reads.emplace_back(vector_use(range, operand, Role::source)).add(role);
+  mark(trait::kWideStore, role == Role::stored && range.count > 2 && instruction_.is(trait::kVectorMemory));
   return row;
 }
 
 Row Lowering::write_vector(const Operand& operand, Port port, u32 least_count) {
   const RegisterRange range = vector_range(operand, port);
   const Row row = row_of(range, operand, least_count);
-  instruction_.writes.push_back(range);
+  instruction_.writes.push_back(vector_use(range, operand, Role::result));
+  ++destinations_;
   return row;
 }
 
@@ -217,7 +265,9 @@ Row Lowering::stage_rows(u32 count) {
   return std::exchange(staged_rows_, staged_rows_ + count) * lanes();
 }
 
-void Lowering::emit_write(const Step& step) { (holds_results ? held_ : instruction_.steps).push_back(step); }
+void Lowering::emit_write(const Step& step) {
+  (holds_results ? held_ : instruction_.steps).push_back({step});
+}
 
 void Lowering::emit_held() {
   instruction_.steps.insert(instruction_.steps.end(), held_.begin(), held_.end());

@@ -13,9 +13,6 @@
 
 namespace gfxsim::isa {
 
-/// How an operand is read: its width, and what its constants and modifiers mean.
-enum class Type : u8 { none, b16, f16, bf16, b32, f32, u64, i64, f64, pair16, pair_f16, pair_bf16, lane_bit };
-
 constexpr u32 words_of(Type type) {
   return type == Type::u64 || type == Type::i64 || type == Type::f64 ? 2 : 1;
 }
@@ -69,25 +66,27 @@ class Lowering {
   void accept_all_modifiers();
 
   /// The slot of a scalar register, or of a staged copy of a constant.
-  u32 read_scalar(const Operand& operand, Type type);
+  u32 read_scalar(const Operand& operand, Type type, Role role = Role::none);
   /// The first slot of `count` registers.
-  u32 read_scalars(const Operand& operand, u32 count);
+  u32 read_scalars(const Operand& operand, u32 count, Role role = Role::none);
   u32 write_scalars(const Operand& operand, u32 count);
-  u32 read_slot(u32 first, u32 count = 1);
-  u32 write_slot(u32 first, u32 count = 1);
-  u32 read_exec() { return read_slot(slot::kExec, mask_words()); }
+  u32 read_slot(u32 first, u32 count = 1, Role role = Role::none);
+  u32 write_slot(u32 first, u32 count = 1, Role role = Role::implicit_result);
+  u32 read_exec() { return read_slot(slot::kExec, mask_words(), Role::exec); }
   /// The bits of a constant or of a symbol with a fixed value, as an operand of `type` sees them.
   std::optional<u64> constant(const Operand& operand, Type type) const;
   u32 stage_constant(u64 value);
   u32 stage_slots();
 
   RegisterRange vector_range(const Operand& operand, Port port) const;
-  Row read_vector(const Operand& operand, Port port, u32 least_count = 1);
+  Row read_vector(const Operand& operand, Port port, u32 least_count = 1, Role role = Role::none);
   Row write_vector(const Operand& operand, Port port = Port::destination, u32 least_count = 1);
   Row stage_rows(u32 count = 1);
   Row row_after(Row row, u32 count) const { return row + count * lanes(); }
 
-  void emit(const Step& step) { instruction_.steps.push_back(step); }
+  void emit(const Step& step, Opcode opcode = Opcode::opaque) {
+    instruction_.steps.push_back({step, opcode});
+  }
   /// Keeps `detail` alive with the instruction, and gives the `Step::imm` that refers to it.
   template <class Detail>
   u64 keep(Detail detail) {
@@ -111,10 +110,14 @@ class Lowering {
   void emit_write(const Step& step);
   void emit_held();
 
-  void runs_on(Pipe pipe, Completion completion = Completion::at_once) {
-    instruction_.pipe = pipe;
-    instruction_.completion = completion;
+  void runs_on(Pipe pipe, Completion completion = Completion::at_once);
+  void mark(Traits traits, bool applies = true) { instruction_.traits |= applies ? traits : 0; }
+  /// The instruction goes wrong on the targets that have this bug.
+  void meets(Feature bug) {
+    if (has(bug)) instruction_.erratum = bug;
   }
+  /// After the rule: the sources of `Instruction::integer_op` are the operands that follow the destinations.
+  void note_integer_sources(u32 third);
   void end_block() { instruction_.ends_block = true; }
   [[noreturn]] void unsupported(std::string_view what) const;
 
@@ -127,7 +130,8 @@ class Lowering {
   u32 first_word_;
   const Syntax* syntax_ = nullptr;
   std::vector<bool> modifier_used_;
-  std::vector<Step> held_;
+  std::vector<TypedStep> held_;
+  u32 destinations_ = 0;  // the operands that it has written
   u32 staged_rows_ = 0;
   u32 staged_slots_ = 0;
 };

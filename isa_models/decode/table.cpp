@@ -16,30 +16,30 @@ void for_each_part(std::string_view text, char separator, Visit visit) {
 
 }  // namespace
 
-void Table::add(std::string_view spellings, const Rule& rule) { add_prefixed("", spellings, rule); }
-
-void Table::add_prefixed(const std::string& prefix, std::string_view spellings, const Rule& rule) {
+TableRow& Table::add_prefixed(const std::string& prefix, std::string_view spellings, const Rule& rule) {
+  TableRow& row = rows_.emplace_back(TableRow{rule, low_word(rows_.size())});
   for_each_part(spellings, ' ', [&](const std::string& spelling) {
-    if (!spelling.empty()) add_expanded(prefix + spelling, rule);
+    if (!spelling.empty()) add_expanded(prefix + spelling, row.number);
   });
+  return row;
 }
 
-void Table::add_expanded(const std::string& spelling, const Rule& rule) {
+void Table::add_expanded(const std::string& spelling, u32 row) {
   const std::size_t open = spelling.find('{');
   if (open == std::string::npos) {
-    if (!rules_.emplace(spelling, rule).second) throw std::logic_error(spelling + " has two table rows");
+    if (!by_mnemonic_.emplace(spelling, row).second) throw std::logic_error(spelling + " has two table rows");
     return;
   }
   const std::size_t close = spelling.find('}');
   for_each_part(std::string_view(spelling).substr(open + 1, close - open - 1), ',',
                 [&](const std::string& choice) {
-                  add_expanded(spelling.substr(0, open) + choice + spelling.substr(close + 1), rule);
+                  add_expanded(spelling.substr(0, open) + choice + spelling.substr(close + 1), row);
                 });
 }
 
-const Rule* Table::find(const std::string& mnemonic) const {
-  const auto found = rules_.find(mnemonic);
-  return found == rules_.end() ? nullptr : &found->second;
+const TableRow* Table::find(const std::string& mnemonic) const {
+  const auto found = by_mnemonic_.find(mnemonic);
+  return found == by_mnemonic_.end() ? nullptr : &rows_[found->second];
 }
 
 const Table& instruction_table() {
@@ -51,7 +51,8 @@ const Table& instruction_table() {
                                   add_narrow_convert,     add_packed,         add_dot,
                                   add_cross_lane,         add_register_moves, add_scalar_memory,
                                   add_vector_memory,      add_formatted,      add_lds,
-                                  add_lds_to_lds,         add_tensor_mover,   add_matrix}) {
+                                  add_lds_to_lds,         add_tensor_mover,   add_matrix,
+                                  add_global_wave_sync}) {
       add_family(rows);
     }
     return rows;

@@ -1,6 +1,7 @@
 // The one table from mnemonics to their meaning. LLVM decides which mnemonics a target has.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -12,19 +13,45 @@ namespace gfxsim::isa {
 
 using Rule = std::function<void(Lowering&)>;
 
+/// A rule, and what it cannot work out from the operands and their types.
+struct TableRow {
+  Rule rule;
+  u32 number = 0;
+  Traits traits = 0;
+  Control control = Control::none;
+  Rate rate = Rate::plain;
+  u32 products = 0;  // in each lane
+  IntegerOp integer_op = IntegerOp::none;
+  u32 third_source = 0;  // of `integer_op`, if no operand gives one
+
+  TableRow& is(Traits more) { return set(traits, traits | more); }
+  TableRow& is(Control kind) { return set(control, kind); }
+  TableRow& is(Rate kind) { return set(rate, kind); }
+  TableRow& multiply_adds(u32 count) { return set(products, count); }
+  TableRow& computes(IntegerOp op, u32 third = 0) { return set(integer_op, op).set(third_source, third); }
+
+ private:
+  template <class Fact>
+  TableRow& set(Fact& fact, Fact value) {
+    fact = value;
+    return *this;
+  }
+};
+
 class Table {
  public:
   /// `spellings` lists the mnemonic of each generation, with spaces between. Braces give alternatives:
   /// "v_max_{,num_}f32".
-  void add(std::string_view spellings, const Rule& rule);
+  TableRow& add(std::string_view spellings, const Rule& rule) { return add_prefixed("", spellings, rule); }
   /// As `add`, with `prefix` before each of the spellings, of which there may be none.
-  void add_prefixed(const std::string& prefix, std::string_view spellings, const Rule& rule);
-  const Rule* find(const std::string& mnemonic) const;
+  TableRow& add_prefixed(const std::string& prefix, std::string_view spellings, const Rule& rule);
+  const TableRow* find(const std::string& mnemonic) const;
 
  private:
-  void add_expanded(const std::string& spelling, const Rule& rule);
+  void add_expanded(const std::string& spelling, u32 row);
 
-  std::unordered_map<std::string, Rule> rules_;
+  std::deque<TableRow> rows_;
+  std::unordered_map<std::string, u32> by_mnemonic_;
 };
 
 const Table& instruction_table();
@@ -49,6 +76,7 @@ void add_vector_memory(Table& table);
 void add_formatted(Table& table);
 void add_lds(Table& table);
 void add_lds_to_lds(Table& table);
+void add_global_wave_sync(Table& table);
 void add_tensor_mover(Table& table);
 void add_matrix(Table& table);
 

@@ -9,6 +9,7 @@
 #include "isa_models/matrix/exact.h"
 #include "isa_models/matrix/plans.h"
 #include "isa_models/matrix/quick_widen.h"
+#include "isa_models/matrix/rates.h"
 #include "isa_models/matrix/squares.h"
 #include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
@@ -63,7 +64,14 @@ class MatrixLowering {
         layout_(shape_, *lowering.shape().target, lanes_),
         key_(
             fmt::format("{} {} {}", shape_.mnemonic, static_cast<int>(shape_.a), static_cast<int>(shape_.b))),
-        plans_(lowering.share(key_, [&] { return MatrixPlans(shape_, layout_, lanes_); })) {}
+        plans_(lowering.share(key_, [&] { return MatrixPlans(shape_, layout_, lanes_); })) {
+    Instruction& instruction = lowering.instruction();
+    instruction.matrix = &row;
+    instruction.matrix_rate = matrix_rate(*lowering.shape().target, shape_);
+    instruction.flops = 2 * row.m * row.n * row.k * row.blocks;
+    if (row.d == Format::f32) instruction.result = Type::f32;
+    lowering.mark(unit());
+  }
 
   void lower() {
     // Hints to keep an operand in the matrix unit.
@@ -78,12 +86,12 @@ class MatrixLowering {
       extras.scales_a = widen_scales(Side::a);
       extras.scales_b = widen_scales(Side::b);
     }
-    choose_routine(step, extras);
+    const Opcode opcode = choose_routine(step, extras);
     const Row result =
         lowering_.write_vector(lowering_.operand(0), Port::destination, registers_of(shape_.d));
-    step.c = read_addend(result, longest_chain(step) != 0);
+    step.c = read_addend(result, opcode == Opcode::matrix_product);
     step.d = bits_of(shape_.d) == 16 ? lowering_.stage_rows(layout_.output_items()) : result;
-    lowering_.emit(step);
+    lowering_.emit(step, opcode);
     limit_float_sums(step.d);
     if (bits_of(shape_.d) == 16) narrow_result(step.d, result);
   }
@@ -120,7 +128,14 @@ class MatrixLowering {
     return shape;
   }
 
-  void choose_routine(Step& step, ProductExtras extras) {
+  Traits unit() const {
+    using namespace trait;
+    if (shape_.wmma) return shape_.a == Format::f32 ? kWmmaF32 : shape_.sparse ? kSparseWmma : kDenseWmma;
+    if (shape_.a == Format::f64) return shape_.m == 4 ? kDgemm4 : kDgemm16;
+    return shape_.a == Format::f32 && lowering_.has(Feature::sparse) ? kSgemm : kXdl;
+  }
+
+  Opcode choose_routine(Step& step, ProductExtras extras) {
     const KernelShape& kernel = lowering_.shape();
     const Summation how = summation();
     const Arithmetic* arithmetic =
@@ -133,7 +148,7 @@ class MatrixLowering {
                                              plans_.runs,
                                              {plans_.inputs[0].used_rows(), plans_.inputs[1].used_rows()},
                                              extras});
-      return;
+      return Opcode::opaque;
     }
     if (kernel.exact_numerics && !kHostHasFma && shape_.d != Format::i32)
       lowering_.unsupported("exact numerics, in a build for a CPU without FMA,");
@@ -142,10 +157,13 @@ class MatrixLowering {
         &lowering_.share(key, [&] { return Product(plans_.runs, shape_, layout_.copies(), how); });
     if (is_quick() && !extras.product->squares.empty() && !shape_.sparse && shape_.scale_block == 0)
       step.run = multiply_squares(how, shape_.k);
-    step.imm = step.run != nullptr
-                   ? std::bit_cast<u64>(&lowering_.share(key + " alone", [&] { return extras; }))
-                   : lowering_.keep(extras);
-    if (step.run == nullptr) step.run = multiply(how, std::min(shape_.n, kPanelWidth), shape_.sparse);
+    if (step.run != nullptr) {
+      step.imm = std::bit_cast<u64>(&lowering_.share(key + " alone", [&] { return extras; }));
+      return Opcode::matrix_product;
+    }
+    step.run = multiply(how, std::min(shape_.n, kPanelWidth), shape_.sparse);
+    step.imm = lowering_.keep(extras);
+    return Opcode::opaque;
   }
 
   /// The exact routine reads every copy of an operand, and quick widening leaves equal ones out.
@@ -196,7 +214,9 @@ class MatrixLowering {
     const u32 rows = widening.used_rows();
     std::vector<RegisterRange> sources;
     if (operand.is_vector()) {
-      lowering_.read_vector(operand, port);
+      // Neither the guide nor LLVM counts a WMMA's scales among its factors.
+      lowering_.read_vector(operand, port, 1,
+                            shape_.wmma && port == Port::unbanked ? Role::none : Role::factor);
       sources.push_back(lowering_.vector_range(operand, port));
     } else if (operand.kind == Operand::Kind::scalar) {
       sources.push_back({false, lowering_.read_slot(operand.index), 1});
@@ -349,7 +369,7 @@ class MatrixLowering {
       return kZeroAddend;
     const Row given = operand.is_vector()
                           ? lowering_.read_vector(operand, shape_.sparse ? Port::destination : Port::source2,
-                                                  registers_of(shape_.c))
+                                                  registers_of(shape_.c), Role::addend)
                           : 0;
     const bool apart =
         given == result || given + words * lanes_ <= result || result + words * lanes_ <= given;

@@ -236,7 +236,6 @@ Step::Run multiply_squares(Summation summation, u32 k) {
 }
 
 std::size_t longest_chain(const Step& step) {
-  if (std::ranges::count(kRoutines, step.run, &Routine::one) == 0) return 0;
   const Product& product = *step.detail<ProductExtras>().product;
   // 256 products of two bytes stay below 2^24.
   if (product.summation == Summation::wrapping_integers) return 256 / product.k;

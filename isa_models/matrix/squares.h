@@ -17,7 +17,7 @@ Step::Run multiply_squares(Summation summation, u32 k);
 /// Steps of `multiply_squares` with one detail, each of which adds to the result of the one before.
 using Chain = std::vector<Step>;
 
-/// The most steps like this one in a chain, which is 0 unless it is one of `multiply_squares`.
+/// The most steps like this one of `multiply_squares` in a chain.
 std::size_t longest_chain(const Step& step);
 /// The chains have one detail, and none reads or writes another's D.
 OwningStep multiply_chains(std::span<const Chain> chains);

@@ -177,6 +177,11 @@ bool read_cache_policy(Lowering& lowering) {
   return coherent;
 }
 
+void note_direction(Lowering& lowering, const Addressing& addressing, Direction direction) {
+  Instruction& instruction = lowering.instruction();
+  if (addressing.segment != Segment::lds || instruction.pipe == Pipe::lds) instruction.direction = direction;
+}
+
 Row lane_offsets(Lowering& lowering, u32 stride) {
   const Row row = lowering.stage_rows();
   lowering.emit({.run = for_lanes([](LaneId lane, Immediate step) { return lane.value * step.value; }),
@@ -194,7 +199,9 @@ Addressing read_addressing(Lowering& lowering, Segment segment, u32 first, u32 g
   const Operand& vector = lowering.operand(first);
   const u32 after = first + 1 + gap;
   how.vector = vector.is_vector() ? lowering.read_vector(vector, Port::source0) : broadcast(lowering, 0);
+  const bool ends_in_scalar = lowering.syntax().operands.back().kind == Operand::Kind::scalar;
   if (segment == Segment::buffer) {
+    lowering.mark(trait::kBuffer | (ends_in_scalar ? trait::kScalarOffset : 0));
     how.descriptor = lowering.read_scalars(lowering.operand(after), 4);
     how.descriptor_kind = descriptor_kind(*lowering.shape().target);
     how.scalar = lowering.read_scalar(lowering.operand(after + 1), Type::b32);
@@ -206,6 +213,9 @@ Addressing read_addressing(Lowering& lowering, Segment segment, u32 first, u32 g
     }
     return how;
   }
+  if (segment == Segment::scratch && how.offset % 4 < 0 && !ends_in_scalar)
+    lowering.meets(Feature::scratch_offset_bug);
+  if (segment == Segment::flat && how.offset != 0) lowering.meets(Feature::flat_offset_bug);
   how.vector_is_wide = vector.count == 2;
   if (segment == Segment::flat && lowering.has(Feature::flat_lds_wraps)) how.lds_mask = low_bits(17);
   how.global_ignores_offset = segment == Segment::flat && lowering.has(Feature::flat_offset_bug);

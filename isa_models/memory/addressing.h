@@ -51,6 +51,8 @@ inline bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer 
 
 /// Reads the address operands, which start at `first` and skip `gap` data operands after the vector address.
 Addressing read_addressing(Lowering& lowering, Segment segment, u32 first, u32 gap, u32 bytes);
+/// Records the instruction's direction, unless this is the LDS's side of a copy.
+void note_direction(Lowering& lowering, const Addressing& addressing, Direction direction);
 /// A row that holds each lane's number times `stride`.
 Row lane_offsets(Lowering& lowering, u32 stride);
 /// Accepts the cache controls. Returns whether they let a load see other workgroups' stores.

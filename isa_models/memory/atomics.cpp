@@ -157,7 +157,7 @@ struct LaneAtomic {
 /// they are, whatever they hold.
 u32 update_last_bytes(const Wave& wave, const LaneAtomic& atomic, u32 lane, u64 address, std::byte* at,
                       u64 data, u64 second) {
-  const Region& region = *region_before(wave.regions, address);
+  const Region& region = *wave.memory->region_before(address);
   const u32 outside = ~0U << 8 * (region.base + region.size - address);
   const auto updated = [&](u32 word) {
     atomic.operation->apply(reinterpret_cast<std::byte*>(&word), data, second, atomic.elsewhere);
@@ -226,6 +226,7 @@ void require_alignment(const std::byte* at, u32 bytes) {
 
 void emit_atomic(Lowering& lowering, const Addressing& addressing, const Atomic& atomic, Row data, Row second,
                  Row result) {
+  note_direction(lowering, addressing, Direction::atomic);
   const bool heeds_lds =
       addressing.segment == Segment::lds || !lowering.has(Feature::flat_atomics_ignore_mode);
   lowering.emit({update_lanes, result, data, second, 0,

@@ -26,6 +26,11 @@ struct Atomic {
   bool has_second;
   Apply apply;
   Kind kind = Kind::integer;
+
+  /// The other operations with a second operand exist only in the LDS.
+  Traits traits() const {
+    return (has_second ? trait::kCompareSwap : 0) | (kind != Kind::integer ? trait::kFloatAtomic : 0);
+  }
 };
 
 std::span<const Atomic> all_atomics();

@@ -130,10 +130,11 @@ void place_loaded(Lowering& lowering, const Access& access, Row loaded) {
   part.count = 1;
   for (u32 word = 0; word < access.words(); ++word, ++part.index) {
     const bool is_half = (word + 1) * 32 > form.components * form.register_bits;
-    if (is_half) lowering.instruction().loaded_bits = form.high_half ? 0xffff0000 : 0xffff;
-    const Destination destination(lowering, part, 1,
-                                  {.field = is_half ? Field{form.high_half ? 16U : 0U, 16} : Field{},
-                                   .keeps_rest = !lowering.shape().d16_clears_other_half});
+    if (is_half) lowering.instruction().loaded_bits = form.high_half ? kHighHalf : kLowHalf;
+    const bool keeps_rest = is_half && !lowering.shape().d16_clears_other_half;
+    const Destination destination(
+        lowering, keeps_rest ? half_of(part, form.high_half) : part, 1,
+        {.field = is_half ? Field{form.high_half ? 16U : 0U, 16} : Field{}, .keeps_rest = keeps_rest});
     lowering.emit(copy_rows(destination.row(), lowering.row_after(loaded, word), 1));
     destination.commit();
   }
@@ -143,6 +144,8 @@ Rule formatted_rule(Form form) {
   return [form](Lowering& lowering) {
     const bool loads = form.direction == Direction::load;
     lowering.runs_on(Pipe::vector_memory, loads ? Completion::load : Completion::store);
+    lowering.mark(trait::kFormatted);
+    lowering.instruction().direction = form.direction;
     const Access access{form, read_addressing(lowering, Segment::buffer, 1, 0, 4),
                         named_format(lowering.text("format").value_or("")), lowering.syntax().mnemonic};
     if (loads) {
@@ -150,8 +153,11 @@ Rule formatted_rule(Form form) {
       lowering.emit({.run = load_formatted, .d = loaded, .imm = lowering.keep(access)});
       place_loaded(lowering, access, loaded);
     } else {
+      const Operand& data = lowering.operand(0);
+      const bool is_half = form.components * form.register_bits == 16;
       lowering.emit({.run = store_formatted,
-                     .a = lowering.read_vector(lowering.operand(0), Port::destination, access.words()),
+                     .a = lowering.read_vector(is_half ? half_of(data, form.high_half) : data,
+                                               Port::destination, access.words(), Role::stored),
                      .imm = lowering.keep(access)});
     }
   };

@@ -46,6 +46,7 @@ bool has_equal_offsets(Lowering& lowering) {
 Addressing from_m0(Lowering& lowering, u32 stride) {
   Addressing addressing =
       lds_addressing(lowering, lane_offsets(lowering, stride), lowering.number_or("offset", 0));
+  lowering.mark(trait::kReadsM0Early);
   addressing.scalar = lowering.stage_slots();
   lowering.emit({[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.sgpr[step.a] & step.b; },
                  addressing.scalar, lowering.read_slot(slot::kM0),
@@ -88,7 +89,8 @@ Rule paired_load(u32 bytes, u32 stride) {
         emit_load(lowering, addressing, {bytes}, result);
         continue;
       }
-      const Row data = lowering.read_vector(lowering.operand(2 + which), source_port(1 + which), words);
+      const Row data =
+          lowering.read_vector(lowering.operand(2 + which), source_port(1 + which), words, Role::stored);
       const bool repeats = which == 1 && has_equal_offsets(lowering);
       if (!repeats || !lowering.has(Feature::equal_offsets_store_once))
         emit_atomic(lowering, addressing, exchange(bytes), data, data, result);
@@ -124,11 +126,13 @@ Rule lds_atomic(const Atomic& atomic, bool returns) {
     Addressing addressing = addressed_by(lowering, first);
     if (lowering.syntax().mnemonic.starts_with("ds_condxchg32")) mask_address(lowering, addressing, 0xfff8);
     const bool has_data = first + 1 < lowering.operand_count();
-    Row data = has_data ? lowering.read_vector(lowering.operand(first + 1), Port::source1, words)
-                        : lowering.stage_rows(words);
+    Row data = has_data
+                   ? lowering.read_vector(lowering.operand(first + 1), Port::source1, words, Role::stored)
+                   : lowering.stage_rows(words);
     if (!has_data) emit_broadcast(lowering, data, 1);
-    Row second =
-        atomic.has_second ? lowering.read_vector(lowering.operand(first + 2), Port::source2, words) : data;
+    Row second = atomic.has_second
+                     ? lowering.read_vector(lowering.operand(first + 2), Port::source2, words, Role::stored)
+                     : data;
     // The older spelling lists the compared value first.
     if (lowering.syntax().mnemonic.starts_with("ds_cmpst_")) std::swap(data, second);
     if (returns) {
@@ -158,6 +162,7 @@ Rule counter(i32 direction) {
         lowering.has(Feature::lds_counters_ignore_m0)
             ? lds_addressing(lowering, broadcast(lowering, 0), lowering.number_or("offset", 0))
             : from_m0(lowering, 0);
+    note_direction(lowering, addressing, Direction::atomic);
     const Destination destination(lowering, lowering.operand(0), 1);
     lowering.emit({count, destination.row(), static_cast<u32>(direction), 0, 0, lowering.keep(addressing)});
     destination.commit();

@@ -117,8 +117,4 @@ OwningStep load_from_lds(LdsLoads loads, u32 lanes) {
   return with_detail(step, std::move(loads));
 }
 
-const LdsLoads* lds_loads_of(const Step& step, u32 lanes) {
-  return std::ranges::count(lds_loaders(lanes), step.run) != 0 ? &step.detail<LdsLoads>() : nullptr;
-}
-
 }  // namespace gfxsim::isa

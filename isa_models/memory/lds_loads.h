@@ -40,7 +40,5 @@ constexpr u32 rows_of(LoadForm form) {
 
 /// A listener is told of the first load alone, so observed steps have no more.
 OwningStep load_from_lds(LdsLoads loads, u32 lanes);
-/// Null unless the step came from `load_from_lds`.
-const LdsLoads* lds_loads_of(const Step& step, u32 lanes);
 
 }  // namespace gfxsim::isa

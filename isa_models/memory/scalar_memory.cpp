@@ -93,6 +93,7 @@ void update(Wave& wave, const Step& step) {
 Rule scalar_rule(Direction direction, ScalarAccess form) {
   return [=](Lowering& lowering) {
     lowering.runs_on(Pipe::scalar_memory, Completion::scalar_memory);
+    lowering.instruction().direction = direction;
     ScalarAccess access = form;
     access.descriptor_kind = descriptor_kind(*lowering.shape().target);
     access.coherent = read_cache_policy(lowering);
@@ -115,8 +116,9 @@ Rule scalar_rule(Direction direction, ScalarAccess form) {
     step.run = direction == Direction::load    ? load_scalars
                : direction == Direction::store ? store_scalars
                                                : update;
-    step.d = direction == Direction::load ? lowering.write_scalars(data, words)
-                                          : lowering.read_scalars(data, std::max(words, data.count));
+    step.d = direction == Direction::load
+                 ? lowering.write_scalars(data, words)
+                 : lowering.read_scalars(data, std::max(words, data.count), Role::stored);
     if (direction == Direction::atomic && access.coherent) step.c = lowering.write_scalars(data, words);
     step.imm = lowering.keep(access);
     lowering.emit(step);
@@ -142,17 +144,21 @@ void add_scalar_memory(Table& table) {
                 scalar_rule(Direction::load, {bytes, true, in_buffer}));
     }
     for (const Atomic& atomic : all_atomics()) {
-      table.add_prefixed(prefix + "atomic_", atomic.names,
-                         scalar_rule(Direction::atomic, {atomic.bytes, false, in_buffer, atomic.apply}));
+      table
+          .add_prefixed(prefix + "atomic_", atomic.names,
+                        scalar_rule(Direction::atomic, {atomic.bytes, false, in_buffer, atomic.apply}))
+          .is(atomic.traits() & trait::kCompareSwap);
     }
   }
   // No cache is modelled, so these have nothing to fetch, write back or forget.
   table.add("s_dcache_inv{,_vol}", [](Lowering& lowering) {
-    lowering.runs_on(Pipe::scalar_memory);
+    lowering.runs_on(Pipe::scalar_memory, Completion::scalar_memory);
     lowering.instruction().cache = {.device_scope = true, .invalidates = true};
   });
+  table.add("s_dcache_{wb,wb_vol,discard,discard_x2}",
+            [](Lowering& lowering) { lowering.runs_on(Pipe::scalar_memory, Completion::scalar_memory); });
   table.add(
-      "s_dcache_{wb,wb_vol,discard,discard_x2} s_{icache,gl1}_inv s_atc_probe{,_buffer} "
+      "s_{icache,gl1}_inv s_atc_probe{,_buffer} "
       "s_prefetch_{inst,data}{,_pc_rel} s_buffer_prefetch_data",
       [](Lowering& lowering) { lowering.runs_on(Pipe::scalar_memory); });
 }

@@ -25,8 +25,11 @@ std::string describe_place(const Wave& wave, u64 address, u32 bytes) {
   const auto distance = [&](const Region& each) {
     return address < each.base ? each.base - address : address - std::min(address, each.base + each.size);
   };
-  if (!wave.regions.empty()) {
-    const Region& region = *std::ranges::min_element(wave.regions, {}, distance);
+  const Region* nearest = wave.memory->region_before(address);
+  const Region* next = wave.memory->region_after(address);
+  if (nearest == nullptr || (next != nullptr && distance(*next) < distance(*nearest))) nearest = next;
+  if (nearest != nullptr) {
+    const Region& region = *nearest;
     const u64 offset = address - region.base;
     if (offset < region.size && bytes <= region.size - offset)
       return "in " + region.name + ", which is read-only";
@@ -40,12 +43,12 @@ std::string describe_place(const Wave& wave, u64 address, u32 bytes) {
 /// Compilers update a last element of 8 or 16 bits through the aligned word that holds it.
 bool overhangs(const Wave& wave, u64 address, Transfer transfer) {
   if (transfer.direction != Direction::atomic || transfer.bytes != 4 || address % 4 != 0) return false;
-  const Region* region = region_before(wave.regions, address);
+  const Region* region = wave.memory->region_before(address);
   return region != nullptr && region->writable && region->base + region->size - address - 1 < 3;
 }
 
 std::byte* map_checked(Wave& wave, u64 address, Transfer transfer, std::optional<u32> lane) {
-  const Region* region = region_before(wave.regions, address);
+  const Region* region = wave.memory->region_before(address);
   const u64 size = region == nullptr ? 0 : usable_size(*region, transfer.direction);
   if (region == nullptr || transfer.bytes > size || address - region->base > size - transfer.bytes)
     fault_outside(wave, address, transfer, lane);
@@ -114,11 +117,6 @@ u64 flat_scratch_base(const Wave& wave) {
   return aperture::kPrivate | join_words(0, number);
 }
 
-const Region* region_before(std::span<const Region> regions, u64 address) {
-  const auto after = std::ranges::upper_bound(regions, address, {}, &Region::base);
-  return after == regions.begin() ? nullptr : &*std::prev(after);
-}
-
 const char* verb_of(Direction direction) {
   return direction == Direction::load ? "loads" : direction == Direction::store ? "stores" : "updates";
 }
@@ -128,7 +126,7 @@ void map_global(Wave& wave, LaneAddresses& addresses, Transfer transfer, LanePoi
   std::byte* idle = nowhere(wave, transfer.direction);
   const Region* region = addresses.lanes == 0
                              ? nullptr
-                             : region_before(wave.regions, addresses.at[std::countr_zero(addresses.lanes)]);
+                             : wave.memory->region_before(addresses.at[std::countr_zero(addresses.lanes)]);
   if (region != nullptr && region->pager == nullptr) {
     const u64 limit = usable_size(*region, transfer.direction) - transfer.bytes;
     if (!bit(limit, 63) && map_within(wave, addresses, region->base, limit, region->host, idle, pointers))
@@ -224,14 +222,9 @@ bool map_flat(Wave& wave, LaneAddresses& addresses, Transfer transfer, FlatRules
   return true;
 }
 
-std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction, u32& hint) {
-  const Region* region = hint < wave.regions.size() ? &wave.regions[hint] : nullptr;
-  if (region == nullptr || address - region->base >= region->size) [[unlikely]] {
-    region = region_before(wave.regions, address);
-    if (region == nullptr) return nullptr;
-    hint = static_cast<u32>(region - wave.regions.data());
-  }
-  if (region->pager != nullptr) return nullptr;
+std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction) {
+  const Region* region = wave.memory->region_before(address);
+  if (region == nullptr || region->pager != nullptr) return nullptr;
   const u64 size = usable_size(*region, direction);
   return bytes > size || address - region->base > size - bytes ? nullptr
                                                                : region->host + (address - region->base);

@@ -23,9 +23,6 @@ struct Transfer {
   u32 bytes;  // for each lane, at most 16
 };
 
-/// Of regions sorted by base, the last that starts at or before the address. Null if none does.
-const Region* region_before(std::span<const Region> regions, u64 address);
-
 /// As messages have it: "loads", "stores" or "updates".
 const char* verb_of(Direction direction);
 
@@ -56,8 +53,7 @@ u64 flat_scratch_base(const Wave& wave);
 [[noreturn]] void fault_outside(const Wave& wave, u64 address, Transfer transfer, std::optional<u32> lane);
 
 /// Null unless the range lies in one allocation, may be accessed so, and is ready. No listener is told.
-/// The region with the index `hint` is tried first, and `hint` becomes that of the one found.
-std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction, u32& hint);
+std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction direction);
 
 /// For an access by the whole wave.
 std::byte* map_global_range(Wave& wave, u64 address, u32 bytes, Direction direction);

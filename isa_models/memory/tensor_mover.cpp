@@ -116,9 +116,8 @@ class TileMover {
 
  private:
   std::byte* find_row(u64 address, u32 bytes) {
-    std::byte* row = wave_.listener == nullptr
-                         ? find_global_range(wave_, address, bytes, direction_, region_hint_)
-                         : nullptr;
+    std::byte* row =
+        wave_.listener == nullptr ? find_global_range(wave_, address, bytes, direction_) : nullptr;
     if (row == nullptr) row = map_global_range(wave_, address, bytes, direction_);
     const auto start = std::bit_cast<std::uintptr_t>(row);
     if (line_count_ == 0) first_line_ = start;
@@ -164,7 +163,6 @@ class TileMover {
   Direction direction_;
   bool loads_;
   u32 number_;
-  u32 region_hint_ = 0;
   // The first that the tile touches, for the prefetcher.
   std::uintptr_t first_line_ = 0;
   std::array<u32, kMaxLanes> lines_;
@@ -207,6 +205,7 @@ void move_tensor(Wave& wave, const Step& step) {
 Rule tensor_rule(Direction direction) {
   return [direction](Lowering& lowering) {
     lowering.runs_on(Pipe::vector_memory, Completion::tensor);
+    lowering.instruction().direction = direction;
     read_cache_policy(lowering);
     Groups groups{slot::kZero, slot::kZero, slot::kZero, slot::kZero};
     for (u32 group = 0; group < groups.size() && group < lowering.operand_count(); ++group) {

@@ -76,7 +76,13 @@ Step::Run mover(Width width) {
 
 }  // namespace
 
+Operand half_of(Operand operand, bool high) {
+  operand.half = high ? Operand::Half::high : Operand::Half::low;
+  return operand;
+}
+
 void emit_load(Lowering& lowering, const Addressing& addressing, Width width, Row to) {
+  note_direction(lowering, addressing, Direction::load);
   if (spells_out_order(addressing.sees_other_workgroups, width.bytes))
     return lowering.emit(
         {.run = move_words_in_order<Direction::load>, .d = to, .imm = lowering.keep(addressing)});
@@ -85,6 +91,7 @@ void emit_load(Lowering& lowering, const Addressing& addressing, Width width, Ro
 }
 
 void emit_store(Lowering& lowering, const Addressing& addressing, Width width, Row from) {
+  note_direction(lowering, addressing, Direction::store);
   Addressing how = addressing;
   how.sees_other_workgroups = false;
   if (spells_out_order(addressing.sees_other_workgroups, width.bytes))
@@ -95,24 +102,27 @@ void emit_store(Lowering& lowering, const Addressing& addressing, Width width, R
 }
 
 void lower_load(Lowering& lowering, const Addressing& addressing, Width width, const Operand& data) {
+  const bool high = width.part == Width::Part::high_half;
   Placement placement;
   if (width.part != Width::Part::whole) {
-    placement.field = {width.part == Width::Part::high_half ? 16U : 0U, 16};
-    lowering.instruction().loaded_bits = width.part == Width::Part::high_half ? 0xffff0000 : 0xffff;
+    placement.field = {high ? 16U : 0U, 16};
+    lowering.instruction().loaded_bits = high ? kHighHalf : kLowHalf;
     placement.keeps_rest = !lowering.shape().d16_clears_other_half;
   }
-  const Destination destination(lowering, data, width.words(), placement);
+  const Destination destination(lowering, placement.keeps_rest ? half_of(data, high) : data, width.words(),
+                                placement);
   const std::size_t first_step = lowering.instruction().steps.size();
   emit_load(lowering, addressing, width, destination.row());
   destination.commit();
-  if (width.part != Width::Part::whole) hasten_half_load(lowering, first_step, addressing, width);
+  if (width.part != Width::Part::whole) fuse_half_load(lowering, first_step, addressing, width);
 }
 
 void lower_store(Lowering& lowering, const Addressing& addressing, Width width, const Operand& data,
                  Port port) {
-  const Row rows = lowering.read_vector(data, port, width.words());
-  emit_store(lowering, addressing, width,
-             width.part == Width::Part::high_half ? extract(lowering, rows, {16, 16}) : rows);
+  const bool high = width.part == Width::Part::high_half;
+  const Row rows =
+      lowering.read_vector(width.bytes < 4 ? half_of(data, high) : data, port, width.words(), Role::stored);
+  emit_store(lowering, addressing, width, high ? extract(lowering, rows, {16, 16}) : rows);
 }
 
 }  // namespace gfxsim::isa

@@ -17,6 +17,9 @@ struct Width {
   u32 words() const { return (bytes + 3) / 4; }
 };
 
+/// The operand as one half of its register, which the text of a memory instruction does not name.
+Operand half_of(Operand operand, bool high);
+
 /// Loads into rows, for every lane: those that are not enabled get zeros.
 void emit_load(Lowering& lowering, const Addressing& addressing, Width width, Row to);
 void emit_store(Lowering& lowering, const Addressing& addressing, Width width, Row from);

@@ -117,6 +117,7 @@ void lower_transposing_load(Lowering& lowering, Addressing addressing, const Tra
     }
   }
 
+  lowering.mark(trait::kTransposes);
   Placement placement;
   if (halved || lowering.context().all_lanes == 0) {
     addressing.enabled = lowering.stage_slots();

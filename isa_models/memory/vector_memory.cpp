@@ -54,6 +54,7 @@ void runs_as(Lowering& lowering, Segment segment, bool returns) {
 /// The lanes' data goes to consecutive places from M0. Three dwords take the room of four.
 void lower_load_to_lds(Lowering& lowering, Segment segment, Width width) {
   runs_as(lowering, segment, true);
+  lowering.mark(trait::kReadsM0Early);
   Addressing source = read_addressing(lowering, segment, 0, 0, width.bytes);
   source.lds_mask =
       segment == Segment::buffer ? std::bit_ceil(lowering.shape().target->lds_bytes) - 1 : 0x3fffc;
@@ -68,7 +69,7 @@ void lower_load_to_lds(Lowering& lowering, Segment segment, Width width) {
                        .scalar = start,
                        .offset = source.offset};
   emit_store(lowering, lds, {width.words() * 4}, data);
-  hasten_load_to_lds(lowering, first_step, source, width);
+  fuse_load_to_lds(lowering, first_step, source, width);
 }
 
 Rule load_rule(Segment segment, Width width) {
@@ -110,7 +111,8 @@ Rule atomic_rule(Segment segment, const Atomic& atomic) {
     addressing.sees_other_workgroups = returns;
     const u32 words = atomic.bytes / 4;
     const Operand& operand = lowering.operand(segment == Segment::buffer ? 0 : lists_result ? 2 : 1);
-    const Row data = lowering.read_vector(operand, data_port(segment), atomic.has_second ? 2 * words : words);
+    const Row data = lowering.read_vector(operand, data_port(segment), atomic.has_second ? 2 * words : words,
+                                          Role::stored);
     const Row second = atomic.has_second ? lowering.row_after(data, words) : data;
     if (!returns) {
       emit_atomic(lowering, addressing, atomic, data, second, lowering.stage_rows(words));
@@ -196,10 +198,10 @@ Rule transposing(const Transposition& transposition) {
   };
 }
 
-/// No cache is modelled, so all that is left of a cache control is its ordering.
-Rule fence(CacheUse use) {
-  return [use](Lowering& lowering) {
-    lowering.runs_on(Pipe::vector_memory);
+/// No cache is modelled, so all that is left of a cache control is its ordering. Most are counted too.
+Rule fence(CacheUse use, Completion completion = Completion::load) {
+  return [=](Lowering& lowering) {
+    lowering.runs_on(Pipe::vector_memory, completion);
     lowering.instruction().cache = use;
     read_cache_policy(lowering);
     // A workgroup's own waves run on one thread.
@@ -215,7 +217,7 @@ void add_segment(Table& table, const std::string& prefix, Segment segment) {
     table.add(prefix + "_store_" + names, store_rule(segment, width));
   for (const Atomic& atomic : all_atomics()) {
     if (segment != Segment::scratch)
-      table.add_prefixed(prefix + "_atomic_", atomic.names, atomic_rule(segment, atomic));
+      table.add_prefixed(prefix + "_atomic_", atomic.names, atomic_rule(segment, atomic)).is(atomic.traits());
   }
   if (segment != Segment::global && segment != Segment::scratch) return;
   for (const auto& [names, width] : kLoads) {
@@ -223,7 +225,7 @@ void add_segment(Table& table, const std::string& prefix, Segment segment) {
     table.add(prefix + "_load_lds_" + names,
               [segment, moved = width](Lowering& lowering) { lower_load_to_lds(lowering, segment, moved); });
   }
-  table.add(prefix + "_load_block", block(segment, Direction::load));
+  table.add(prefix + "_load_block", block(segment, Direction::load)).is(trait::kKeepsBits);
   table.add(prefix + "_store_block", block(segment, Direction::store));
 }
 
@@ -248,11 +250,15 @@ void add_vector_memory(Table& table) {
   table.add("global_load_tr{,8}_b64", transposing(kWmmaTranspose8));
   table.add("global_load_tr6_b96", transposing(kWmmaTranspose6));
   table.add("global_load_tr4_b64", transposing(kWmmaTranspose4));
-  table.add("buffer_{invl2,gl0_inv}", fence({}));
-  table.add("buffer_{wbinvl1,wbinvl1_vol,gl1_inv}", fence({.device_scope = true, .invalidates = true}));
+  constexpr CacheUse kInvalidatesL1{.device_scope = true, .invalidates = true};
+  table.add("buffer_invl2", fence({}));
+  table.add("buffer_gl0_inv", fence({}, Completion::at_once));
+  table.add("buffer_gl1_inv", fence(kInvalidatesL1, Completion::at_once));
+  table.add("buffer_wbinvl1{,_vol}", fence(kInvalidatesL1));
   table.add("buffer_inv global_inv", fence({.invalidates = true}));
-  table.add("buffer_wbl2 global_wb", fence({.writes_back = true}));
-  table.add("global_wbinv", fence({.invalidates = true, .writes_back = true}));
+  table.add("buffer_wbl2", fence({.writes_back = true}));
+  table.add("global_wb", fence({.writes_back = true}, Completion::store));
+  table.add("global_wbinv", fence({.invalidates = true, .writes_back = true}, Completion::store));
   table.add("{global,flat}_prefetch_b8", [](Lowering& lowering) {
     lowering.runs_on(Pipe::vector_memory);
     lowering.accept_all_modifiers();

@@ -77,8 +77,7 @@ template <Direction Way, u32 Lanes, u32 Bytes>
   const u32 highest = highest_of<Lanes>(offsets);
   const std::optional<u64> base = common_base<Lanes>(wave, how, highest, Bytes);
   if (!base || bit(highest - lowest, 31)) return std::nullopt;
-  u32& hint = reinterpret_cast<u32*>(wave.matrix_workspace + workspace::kRegionHints)[step.b];
-  const std::byte* host = find_global_range(wave, *base + lowest, highest - lowest + Bytes, Way, hint);
+  const std::byte* host = find_global_range(wave, *base + lowest, highest - lowest + Bytes, Way);
   if (host == nullptr) return std::nullopt;
   if (wave.listener != nullptr) tell_listener(wave, Space::global, {Way, Bytes}, *base, offsets);
   if (how.sees_other_workgroups) wave.note_poll(*base + offsets[0]);
@@ -149,7 +148,7 @@ bool may_be_quick(Lowering& lowering, const Addressing& how, Width width) {
 
 /// Takes the instruction's steps from `first` on away from it.
 std::vector<Step> take_steps(Lowering& lowering, std::size_t first) {
-  std::vector<Step>& steps = lowering.instruction().steps;
+  std::vector<TypedStep>& steps = lowering.instruction().steps;
   std::vector<Step> taken(steps.begin() + static_cast<std::ptrdiff_t>(first), steps.end());
   steps.resize(first);
   return taken;
@@ -158,7 +157,7 @@ std::vector<Step> take_steps(Lowering& lowering, std::size_t first) {
 void emit_lds_load(Lowering& lowering, const Addressing& how, LoadForm form, std::vector<Step> plain) {
   const LdsLoads::Load only{plain.back().d, static_cast<u32>(how.offset)};
   OwningStep made = load_from_lds({form, how.vector, 1, {only}, std::move(plain)}, lowering.lanes());
-  lowering.emit(made.step);
+  lowering.emit(made.step, Opcode::load_lds);
   lowering.instruction().details.push_back(std::move(made.detail));
 }
 
@@ -177,6 +176,8 @@ void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, c
   const bool loads = direction == Direction::load;
   if (how.segment != Segment::lds) {
     emit_quick(lowering, loads ? movers.global_load : movers.global_store, how, {plain});
+    TypedStep& step = lowering.instruction().steps.back();
+    if (loads) step = {step, Opcode::load_global, static_cast<u8>(width.words())};
   } else if (loads) {
     emit_lds_load(lowering, how, movers.lds_load, {plain});
   } else {
@@ -184,7 +185,7 @@ void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, c
   }
 }
 
-void hasten_load_to_lds(Lowering& lowering, std::size_t first, const Addressing& source, Width width) {
+void fuse_load_to_lds(Lowering& lowering, std::size_t first, const Addressing& source, Width width) {
   if (!may_be_quick(lowering, source, width) || lowering.lanes() != kMaxLanes ||
       (width.bytes != 4 && width.bytes != 16))
     return;
@@ -192,19 +193,13 @@ void hasten_load_to_lds(Lowering& lowering, std::size_t first, const Addressing&
              take_steps(lowering, first));
 }
 
-void hasten_half_load(Lowering& lowering, std::size_t first, const Addressing& source, Width width) {
+void fuse_half_load(Lowering& lowering, std::size_t first, const Addressing& source, Width width) {
   if (source.segment != Segment::lds || width.bytes != 2 || !may_be_quick(lowering, source, width)) return;
   const bool high = width.part == Width::Part::high_half;
   const LoadForm form = lowering.shape().d16_clears_other_half
                             ? (high ? LoadForm::high_half : LoadForm::half)
                             : (high ? LoadForm::only_high_half : LoadForm::only_low_half);
   emit_lds_load(lowering, source, form, take_steps(lowering, first));
-}
-
-bool loads_every_lane(const Step& step, Row row, u32 lanes) {
-  const std::span<const Movers> all = movers_for(lanes);
-  const auto found = std::ranges::find(all, step.run, &Movers::global_load);
-  return found != all.end() && row - step.d < rows_of(found->lds_load) * lanes;
 }
 
 }  // namespace gfxsim::isa

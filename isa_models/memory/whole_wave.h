@@ -11,12 +11,9 @@ void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, c
 
 /// Puts a quick step in the place of the instruction's steps from `first` on, which load from `source` to
 /// consecutive places in the LDS from M0.
-void hasten_load_to_lds(Lowering& lowering, std::size_t first, const Addressing& source, Width width);
+void fuse_load_to_lds(Lowering& lowering, std::size_t first, const Addressing& source, Width width);
 
 /// Likewise for those that load from `source` and put that into half of the register at the last one's `d`.
-void hasten_half_load(Lowering& lowering, std::size_t first, const Addressing& source, Width width);
-
-/// Whether the step is known to load all of that row from global memory.
-bool loads_every_lane(const Step& step, Row row, u32 lanes);
+void fuse_half_load(Lowering& lowering, std::size_t first, const Addressing& source, Width width);
 
 }  // namespace gfxsim::isa

@@ -31,8 +31,8 @@ class Chainer {
   /// Whether the last step is a product that goes straight to registers, from registers or from zero.
   bool may_wait(const Instruction& instruction) const {
     if (instruction.pipe != Pipe::matrix || instruction.steps.empty() || instruction.ends_block) return false;
-    const Step& step = instruction.steps.back();
-    return longest_chain(step) != 0 && std::min(step.c, step.d) >= kStagingRows * lanes_;
+    const TypedStep& step = instruction.steps.back();
+    return step.opcode == Opcode::matrix_product && std::min(step.c, step.d) >= kStagingRows * lanes_;
   }
 
   void take(const Instruction& instruction) {
@@ -62,7 +62,7 @@ class Chainer {
     (own != waiting_.end() ? *own : waiting_.emplace_back(Waiting{sum, addend})).steps.push_back(step);
   }
 
-  static bool touches(std::span<const RegisterRange> ranges, const RegisterRange& range) {
+  static bool touches(std::span<const Use> ranges, const RegisterRange& range) {
     return range.vector &&
            std::ranges::any_of(ranges, [&](const RegisterRange& each) { return each.overlaps(range); });
   }

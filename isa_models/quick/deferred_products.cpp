@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "isa_models/numbers/arithmetic.h"
 #include "isa_models/quick/product_tiles.h"
-#include "isa_models/vector/dot2.h"
 #include "isa_models/vector/operands.h"
-#include "isa_models/vector/operation.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -34,15 +31,15 @@ std::vector<Term> terms_of(const Instruction& instruction, u32 lanes) {
   std::map<Row, Factor> staged;
   const auto factor = [&](Row row) { return staged.contains(row) ? staged[row] : Factor{row}; };
   std::vector<Term> terms;
-  for (const Step& step : instruction.steps) {
-    const bool widens_high = step.run == for_lanes(kWidenedHalf<F16, 1>);
-    if ((widens_high || step.run == for_lanes(kWidenedHalf<F16, 0>)) && !is_register(step.d)) {
+  for (const TypedStep& step : instruction.steps) {
+    const bool widens_high = step.opcode == Opcode::widen_high_f16;
+    if ((widens_high || step.opcode == Opcode::widen_low_f16) && !is_register(step.d)) {
       staged[step.d] = {step.a, true, widens_high ? 1U : 0U};
       continue;
     }
     Term term{step.d, step.c};
-    if (step.run == fma_f32_step()) term.products = {{factor(step.a), factor(step.b)}};
-    for (u32 half = 0; half < 2 && step.run == for_lanes(kDot2<F16, f32>); ++half)
+    if (step.opcode == Opcode::fma_f32) term.products = {{factor(step.a), factor(step.b)}};
+    for (u32 half = 0; half < 2 && step.opcode == Opcode::dot2_f16; ++half)
       term.products.push_back({{{step.a, true, half}, {step.b, true, half}}});
     if (term.products.empty() || !is_register(term.sum) || !is_register(term.addend)) return {};
     for (const Factor& each : term.products.front()) {
@@ -74,7 +71,7 @@ class Batch {
       if (term.sum == term.addend) continue;
       // A sum that moves to another register starts from the same value there, and takes the same products.
       save_before_writing(term.sum, term.sum + lanes_, index);
-      events_.push_back({index, {}, {copy_rows(term.sum, term.addend, 1)}});
+      events_.push_back({index, {}, {TypedStep{copy_rows(term.sum, term.addend, 1)}}});
     }
     return true;
   }
@@ -122,7 +119,7 @@ class Batch {
   struct Event {
     u32 owner;
     std::vector<SavedFactor> saved;
-    std::vector<Step> steps;
+    std::vector<TypedStep> steps;
   };
 
   void save_before_writing(Row first, Row end, u32 index) {

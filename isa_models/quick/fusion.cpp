@@ -5,8 +5,7 @@
 #include "isa_models/numbers/arithmetic.h"
 #include "isa_models/numbers/half_pairs.h"
 #include "isa_models/simd.h"
-#include "isa_models/vector/dot2.h"
-#include "isa_models/vector/operation.h"
+#include "isa_models/vector/operands.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -72,17 +71,17 @@ void run_dots(Wave& wave, const Step& step) {
   }
 }
 
-Run collect_fmas(std::span<const Step> steps) {
+Run collect_fmas(std::span<const TypedStep> steps) {
   Run run;
-  for (const Step& step : steps) {
-    if (step.run != steps.front().run) break;
+  for (const TypedStep& step : steps) {
+    if (step.opcode != steps.front().opcode) break;
     run.terms.push_back({step.d, step.a, step.b, step.c});
   }
   return run;
 }
 
 /// The run ends before a product of something that it has itself written.
-Run collect_dots(std::span<const Step> steps, u32 lanes) {
+Run collect_dots(std::span<const TypedStep> steps, u32 lanes) {
   Run run;
   const auto was_written = [&](Row row) {
     return std::ranges::find(run.terms, row, &FusedTerm::d) != run.terms.end();
@@ -92,8 +91,8 @@ Run collect_dots(std::span<const Step> steps, u32 lanes) {
     if (index == run.widened.size()) run.widened.push_back(row);
     return index * 2 * lanes;
   };
-  for (const Step& step : steps) {
-    if (step.run != steps.front().run || was_written(step.a) || was_written(step.b) ||
+  for (const TypedStep& step : steps) {
+    if (step.opcode != steps.front().opcode || was_written(step.a) || was_written(step.b) ||
         run.widened.size() + 2 > kMostWidened)
       break;
     run.terms.push_back({step.d, widened(step.a), widened(step.b), step.c});
@@ -106,9 +105,9 @@ Run collect_dots(std::span<const Step> steps, u32 lanes) {
 StepList fuse_runs(StepList list, u32 lanes) {
   StepList fused{.details = std::move(list.details)};
   for (std::size_t next = 0; next < list.steps.size();) {
-    const std::span<const Step> steps = std::span(list.steps).subspan(next);
-    const bool fmas = steps.front().run == fma_f32_step();
-    const bool dots = steps.front().run == for_lanes(kDot2<F16, f32>);
+    const std::span<const TypedStep> steps = std::span(list.steps).subspan(next);
+    const bool fmas = steps.front().opcode == Opcode::fma_f32;
+    const bool dots = steps.front().opcode == Opcode::dot2_f16;
     Run run = fmas ? collect_fmas(steps) : dots ? collect_dots(steps, lanes) : Run{};
     const u32 owner = list.owners[next];
     if (run.terms.size() < kShortestRun) {

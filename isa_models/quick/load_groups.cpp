@@ -31,12 +31,12 @@ class LoadGrouper {
   /// Nothing, unless loads into registers are all that the instruction does.
   Members loads_of(const Instruction& instruction) const {
     Members loads;
-    for (const Step& step : instruction.steps) {
-      const LdsLoads* load = lds_loads_of(step, lanes_);
-      if (load == nullptr || std::min(load->addresses, load->loads[0].to) < kStagingRows * lanes_ ||
-          load->addresses - load->loads[0].to < rows_of(load->form) * lanes_)
+    for (const TypedStep& step : instruction.steps) {
+      if (step.opcode != Opcode::load_lds) return {};
+      const LdsLoads& load = loads.emplace_back(step.detail<LdsLoads>());
+      if (std::min(load.addresses, load.loads[0].to) < kStagingRows * lanes_ ||
+          load.addresses - load.loads[0].to < rows_of(load.form) * lanes_)
         return {};
-      loads.push_back(*load);
     }
     return loads;
   }
@@ -56,7 +56,7 @@ class LoadGrouper {
         open_.erase(open_.lower_bound(range.first), open_.lower_bound(range.first + range.count));
     }
     if (place == index) return;
-    std::vector<RegisterRange>& written = instructions_[place].writes;
+    std::vector<Use>& written = instructions_[place].writes;
     written.insert(written.end(), instruction.writes.begin(), instruction.writes.end());
     instruction = {};
   }
@@ -110,7 +110,7 @@ class LoadGrouper {
         all.plain.insert(all.plain.end(), next->plain.begin(), next->plain.end());
       }
       OwningStep made = load_from_lds(std::move(all), lanes_);
-      leader.steps.push_back(made.step);
+      leader.steps.push_back({made.step, Opcode::load_lds});
       leader.details.push_back(std::move(made.detail));
     }
   }

@@ -89,6 +89,7 @@ bool emit_flush(Lowering& lowering, Type type, u32 denormal_bit, u32 to, u32 fro
 
 void lower(Lowering& lowering, const ScalarOperation& operation, Form form, u32 immediate) {
   lowering.runs_on(Pipe::scalar);
+  lowering.instruction().result = operation.result;
   if (operation.result != Type::lane_bit && lowering.operand(0).is_trap_register() &&
       lowering.has(Feature::trap_writes_keep_scc))
     return;
@@ -125,9 +126,9 @@ void lower(Lowering& lowering, const ScalarOperation& operation, Form form, u32 
 }
 
 template <class Function>
-void add(Table& table, std::string_view spellings, Function /*function*/, Form form = Form::plain,
-         u32 immediate = 0) {
-  table.add(spellings, [=, operation = describe(&Function::operator())](Lowering& lowering) {
+TableRow& add(Table& table, std::string_view spellings, Function /*function*/, Form form = Form::plain,
+              u32 immediate = 0) {
+  return table.add(spellings, [=, operation = describe(&Function::operator())](Lowering& lowering) {
     lower(lowering, operation, form, immediate);
   });
 }
@@ -151,13 +152,13 @@ Rule maximum() {
 }
 
 void add_arithmetic(Table& table) {
-  add(table, "s_add_{,co_}u32", [](u32 a, u32 b) { return with_carry(u64{a} + b); });
+  add(table, "s_add_{,co_}u32", [](u32 a, u32 b) { return with_carry(u64{a} + b); }).computes(IntegerOp::add);
   add(table, "s_sub_{,co_}u32", [](u32 a, u32 b) { return with_carry(u64{a} - b); });
   add(table, "s_addc_u32 s_add_co_ci_u32",
       [](u32 a, u32 b, LaneBit scc) { return with_carry(u64{a} + b + u64{scc.set}); });
   add(table, "s_subb_u32 s_sub_co_ci_u32",
       [](u32 a, u32 b, LaneBit scc) { return with_carry(u64{a} - b - u64{scc.set}); });
-  add(table, "s_add_{,co_}i32", kAddSigned);
+  add(table, "s_add_{,co_}i32", kAddSigned).computes(IntegerOp::add);
   add(table, "s_addk_{,co_}i32", kAddSigned, Form::updates_with_k);
   add(table, "s_sub_{,co_}i32", [](i32 a, i32 b) {
     i32 difference = 0;
@@ -167,15 +168,16 @@ void add_arithmetic(Table& table) {
   add(table, "s_add_nc_u64", kAdd<u64>);
   add(table, "s_sub_nc_u64", kSubtract<u64>);
   add(table, "s_mul_u64", kMultiply<u64>);
-  add(table, "s_mul_i32", kMultiply<u32>);
+  add(table, "s_mul_i32", kMultiply<u32>).computes(IntegerOp::multiply_add);
   add(table, "s_mulk_i32", kMultiply<u32>, Form::updates_with_k);
-  add(table, "s_mul_hi_u32", kMultiplyHighUnsigned);
-  add(table, "s_mul_hi_i32", kMultiplyHighSigned);
+  add(table, "s_mul_hi_u32", kMultiplyHighUnsigned).computes(IntegerOp::multiply_high);
+  add(table, "s_mul_hi_i32", kMultiplyHighSigned).computes(IntegerOp::multiply_high);
   for (u32 count = 1; count <= 4; ++count) {
     add(
         table, fmt::format("s_lshl{}_add_u32", count),
         [](u32 a, u32 b, Immediate shift) { return with_carry((u64{a} << shift.value) + b); }, Form::plain,
-        count);
+        count)
+        .computes(IntegerOp::scaled_add, count);
   }
   add(table, "s_min_i32", [](i32 a, i32 b) { return Carried<i32>{std::min(a, b), a < b}; });
   add(table, "s_min_u32", [](u32 a, u32 b) { return Carried<u32>{std::min(a, b), a < b}; });
@@ -242,6 +244,7 @@ template <class T>
 Rule relative_move(u32 which) {
   return [which](Lowering& lowering) {
     lowering.runs_on(Pipe::scalar);
+    lowering.mark(trait::kIndirect | trait::kReadsM0Early);
     lowering.read_slot(slot::kM0);
     lowering.emit({move_relative<T>, lowering.write_scalars(lowering.operand(0), sizeof(T) / 4),
                    lowering.read_scalar(lowering.operand(1), kTypeOf<T>), which,
@@ -268,9 +271,15 @@ void add_bits(Table& table) {
   add(table, name("s_cmov_b"), [](T a, T old, LaneBit scc) { return scc.set ? a : old; }, Form::updates);
   add(table, name("s_cselect_b"), [](T a, T b, LaneBit scc) { return scc.set ? a : b; });
   add(table, name("s_not_b"), [](T a) { return nonzero<T>(~a); });
-  add(table, name("s_lshl_b"), [](T a, u32 count) { return nonzero(shift_left(a, count)); });
-  add(table, name("s_lshr_b"), [](T a, u32 count) { return nonzero(shift_right(a, count)); });
-  add(table, name("s_ashr_i"), [](Signed a, u32 count) { return nonzero(shift_right(a, count)); });
+  add(table, name("s_lshl_b"), [](T a, u32 count) {
+    return nonzero(shift_left(a, count));
+  }).computes(sizeof(T) == 4 ? IntegerOp::shift_left : IntegerOp::none);
+  add(table, name("s_lshr_b"), [](T a, u32 count) {
+    return nonzero(shift_right(a, count));
+  }).computes(IntegerOp::shift_right);
+  add(table, name("s_ashr_i"), [](Signed a, u32 count) {
+    return nonzero(shift_right(a, count));
+  }).computes(IntegerOp::shift_right);
   add(table, name("s_bfe_u"),
       [](T a, u32 where) { return nonzero(extract_bits(a, where, field(where, 16, 7))); });
   add(table, name("s_bfe_i"),

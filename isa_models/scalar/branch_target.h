@@ -5,8 +5,9 @@
 
 namespace gfxsim::isa {
 
-inline u64 branch_target(const Lowering& lowering) {
-  return lowering.next_pc() + static_cast<u64>(i64{sign_extend(lowering.immediate16(), 16)} * 4);
+inline u64 branch_target(Lowering& lowering) {
+  return lowering.instruction().target =
+             lowering.next_pc() + static_cast<u64>(i64{sign_extend(lowering.immediate16(), 16)} * 4);
 }
 
 }  // namespace gfxsim::isa

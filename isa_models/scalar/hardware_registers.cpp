@@ -36,12 +36,13 @@ struct RegisterField {
   u32 width;
 };
 
-RegisterField register_field(const Lowering& lowering, const Operand& operand) {
+RegisterField register_field(Lowering& lowering, const Operand& operand) {
   std::string_view name = operand.text;
   for (const std::string_view prefix : {"hwreg(", "HW_REG_", "WAVE_"}) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
   const u32 bits = lowering.immediate16();
+  lowering.instruction().hardware_register = field(bits, 0, 6);
   return {std::string(name.substr(0, name.find_first_of(",)"))), field(bits, 6, 5), field(bits, 11, 5) + 1};
 }
 
@@ -57,7 +58,10 @@ void lower_write(Lowering& lowering) {
     if (lowering.has(Feature::architected_scratch)) return;  // only a trap handler may then write it
     lowering.emit({[](Wave& wave, const Step& step) { wave.sgpr[step.d] = wave.sgpr[step.a]; },
                    lowering.write_slot(slot::kFlatScratch + (target.name.ends_with("HI") ? 1 : 0)), value});
-  } else if (target.name != "SCHED_MODE") {  // which chooses who checks hazards, and changes no value
+  } else if (target.name == "SCHED_MODE") {  // which chooses who checks hazards, and changes no value
+    if (const Operand& mode = lowering.operand(1); mode.is_constant() && target.first == 0)
+      lowering.mark((mode.value & 3) == 2 ? trait::kEntersExpertMode : trait::kLeavesExpertMode);
+  } else {
     lowering.unsupported("the register " + target.name);
   }
 }
@@ -123,27 +127,37 @@ void set_indexed_operands(Lowering& lowering, u32 operands) {
 }  // namespace
 
 void add_hardware_registers(Table& table) {
-  table.add("s_getreg_b32", lower_read);
-  table.add("s_setreg_{,imm32_}b32", lower_write);
+  table.add("s_getreg_b32", lower_read).is(trait::kGetRegister);
+  table.add("s_setreg_{,imm32_}b32", lower_write).is(trait::kSetRegister);
   table.add("s_round_mode",
             [](Lowering& lowering) { set_mode(lowering, mode::kRound, 4, lowering.immediate16()); });
-  table.add("s_denorm_mode",
-            [](Lowering& lowering) { set_mode(lowering, mode::kDenormal, 4, lowering.immediate16()); });
-  table.add("s_set_vgpr_msb", [](Lowering& lowering) {
-    // The instruction lists the destination last, and MODE first.
-    set_mode(lowering, mode::kVgprBanks, 8, std::rotl(static_cast<u8>(lowering.immediate16()), 2));
-  });
-  table.add("s_setvskip", [](Lowering& lowering) {
-    lowering.runs_on(Pipe::scalar);
-    const u32 chosen = lowering.stage_slots();
-    lowering.emit({[](Wave& wave, const Step& step) {
-                     wave.sgpr[step.d] = wave.sgpr[step.a] >> wave.sgpr[step.b] % 32;
-                   },
-                   chosen, lowering.read_scalar(lowering.operand(0), Type::b32),
-                   lowering.read_scalar(lowering.operand(1), Type::b32)});
-    lowering.emit({write_mode, 0, chosen, mode::kSkipsVectors, 1U << mode::kSkipsVectors});
-    lowering.end_block();
-  });
+  table
+      .add("s_denorm_mode",
+           [](Lowering& lowering) { set_mode(lowering, mode::kDenormal, 4, lowering.immediate16()); })
+      .is(trait::kDenormalMode);
+  table
+      .add("s_set_vgpr_msb",
+           [](Lowering& lowering) {
+             // The instruction lists the destination last, and MODE first.
+             set_mode(lowering, mode::kVgprBanks, 8, std::rotl(static_cast<u8>(lowering.immediate16()), 2));
+           })
+      .is(Control::hint)
+      .is(trait::kSetBanks);
+  table
+      .add("s_setvskip",
+           [](Lowering& lowering) {
+             lowering.runs_on(Pipe::scalar);
+             const u32 chosen = lowering.stage_slots();
+             lowering.emit({[](Wave& wave, const Step& step) {
+                              wave.sgpr[step.d] = wave.sgpr[step.a] >> wave.sgpr[step.b] % 32;
+                            },
+                            chosen, lowering.read_scalar(lowering.operand(0), Type::b32),
+                            lowering.read_scalar(lowering.operand(1), Type::b32)});
+             lowering.emit({write_mode, 0, chosen, mode::kSkipsVectors, 1U << mode::kSkipsVectors});
+             lowering.instruction().hardware_register = kModeRegister;
+             lowering.end_block();
+           })
+      .is(trait::kSetRegister);
   table.add("s_set_gpr_idx_idx", set_index);
   table.add("s_set_gpr_idx_mode",
             [](Lowering& lowering) { set_indexed_operands(lowering, lowering.immediate16()); });

@@ -53,6 +53,7 @@ void end_subvector_loop(Wave& wave, const Step& step) {
 void emit_on_exec(Lowering& lowering, const Step& step) {
   lowering.write_slot(lowering.read_slot(slot::kExec, 2), 2);
   lowering.emit(step);
+  lowering.instruction().control = Control::conditional_branch;
 }
 
 Rule subvector_loop(Step::Run run) {

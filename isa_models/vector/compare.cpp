@@ -12,7 +12,7 @@ using namespace op;
 void add_both_forms(Table& table, const std::string& name, Operation compare, u32 outcomes = 0) {
   for (const char* prefix : {"v_cmp_", "v_cmpx_"}) {
     table.add(prefix + name, [=](Lowering& lowering) { lower_operation(lowering, compare, {outcomes}); });
-    compare.traits |= kWritesExec;
+    compare.flags |= kWritesExec;
   }
 }
 

@@ -76,8 +76,8 @@ void add_vector_convert(Table& table) {
   add_lanewise(table, "v_cvt_pk{,_}norm_u16_f32", kPack<f32, kNormalize<u16, f32>>);
   add_lanewise(table, "v_cvt_pk_i16_f32", kPack<f32, kToInteger<i16, f32>>);
   add_lanewise(table, "v_cvt_pk_u16_f32", kPack<f32, kToInteger<u16, f32>>);
-  const auto add_packing = [&](std::string_view name, auto function, u32 traits) {
-    table.add(name, rule_for(operation(function, traits), Feature::fewer_clamps, kIgnoresClamp));
+  const auto add_packing = [&](std::string_view name, auto function, u32 flags) {
+    table.add(name, rule_for(operation(function, flags), Feature::fewer_clamps, kIgnoresClamp));
   };
   add_packing("v_cvt_pk_f16_f32", kRuledPack<f32, decltype(kRuledConvert<F16, f32>)>, kRoundsToNearest);
   add_packing("v_cvt_pk_bf16_f32", kRuledPack<f32, decltype(kRuledConvert<BF16, f32>)>, kKeepsDenormals);

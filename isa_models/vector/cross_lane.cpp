@@ -50,6 +50,7 @@ void emit_gather(Lowering& lowering, const Gather& how, Row values) {
 Rule permlane(SourceLane source_of, bool has_controls = false) {
   return [=](Lowering& lowering) {
     lowering.runs_on(Pipe::vector);
+    lowering.mark(trait::kPermlane);
     Gather how{source_of};
     if (has_controls) {
       // op_sel holds FI and BOUND_CTRL.
@@ -92,7 +93,7 @@ void lower_swizzle(Lowering& lowering) {
   lowering.runs_on(Pipe::lds, Completion::lds);
   lowering.flag("offset");
   emit_gather(lowering, {swizzled, Inactive::zero, lowering.stage_constant(lowering.immediate16())},
-              lowering.read_vector(lowering.operand(1), Port::source0));
+              lowering.read_vector(lowering.operand(1), Port::source0, 1, Role::stored));
 }
 
 /// RDNA 2 and 3 permute each half of a wave64 by itself.
@@ -114,7 +115,7 @@ Gather permute_addressing(Lowering& lowering, Inactive inactive) {
 Rule backward_permute(Inactive inactive) {
   return [inactive](Lowering& lowering) {
     const Gather how = permute_addressing(lowering, inactive);
-    emit_gather(lowering, how, lowering.read_vector(lowering.operand(2), Port::source1));
+    emit_gather(lowering, how, lowering.read_vector(lowering.operand(2), Port::source1, 1, Role::stored));
   };
 }
 
@@ -130,7 +131,7 @@ void scatter(Wave& wave, const Step& step) {
 
 void lower_forward_permute(Lowering& lowering) {
   const Gather how = permute_addressing(lowering, Inactive::zero);
-  const Row values = lowering.read_vector(lowering.operand(2), Port::source1);
+  const Row values = lowering.read_vector(lowering.operand(2), Port::source1, 1, Role::stored);
   const Destination destination(lowering, lowering.operand(0), 1, {.always_staged = true});
   lowering.emit({scatter, destination.row(), values, 0, 0, lowering.keep(how)});
   destination.commit();
@@ -150,6 +151,7 @@ void swap_halves(Wave& wave, const Step& step) {
 Rule permlane_swap(u32 distance) {
   return [distance](Lowering& lowering) {
     lowering.runs_on(Pipe::vector);
+    lowering.mark(trait::kPermlane);
     // These say what an inactive lane supplies.
     if (lowering.context().all_lanes != 0) {
       lowering.flag("fi");
@@ -180,24 +182,33 @@ void write_lane(Wave& wave, const Step& step) {
 }
 
 void add_single_lanes(Table& table) {
-  table.add("v_readfirstlane_b32", [](Lowering& lowering) {
-    lowering.runs_on(Pipe::vector);
-    lowering.read_exec();
-    const Row values = fetch_plain(lowering, lowering.operand(1), Type::b32, Port::source0);
-    lowering.emit({read_first_lane, lowering.write_scalars(lowering.operand(0), 1), values});
-  });
-  table.add("v_readlane_b32", [](Lowering& lowering) {
-    lowering.runs_on(Pipe::vector);
-    lowering.emit({read_lane, lowering.write_scalars(lowering.operand(0), 1),
-                   lowering.read_vector(lowering.operand(1), Port::source0),
-                   lowering.read_scalar(lowering.operand(2), Type::b32)});
-  });
-  table.add("v_writelane_b32", [](Lowering& lowering) {
-    lowering.runs_on(Pipe::vector);
-    lowering.emit({write_lane, lowering.write_vector(lowering.operand(0)),
-                   lowering.read_scalar(lowering.operand(1), Type::b32),
-                   lowering.read_scalar(lowering.operand(2), Type::b32)});
-  });
+  table
+      .add("v_readfirstlane_b32",
+           [](Lowering& lowering) {
+             lowering.runs_on(Pipe::vector);
+             lowering.read_exec();
+             const Row values = fetch_plain(lowering, lowering.operand(1), Type::b32, Port::source0);
+             lowering.emit({read_first_lane, lowering.write_scalars(lowering.operand(0), 1), values});
+           })
+      .is(trait::kReadLane);
+  table
+      .add("v_readlane_b32",
+           [](Lowering& lowering) {
+             lowering.runs_on(Pipe::vector);
+             lowering.emit({read_lane, lowering.write_scalars(lowering.operand(0), 1),
+                            lowering.read_vector(lowering.operand(1), Port::source0),
+                            lowering.read_scalar(lowering.operand(2), Type::b32, Role::lane_select)});
+           })
+      .is(trait::kReadLane);
+  table
+      .add("v_writelane_b32",
+           [](Lowering& lowering) {
+             lowering.runs_on(Pipe::vector);
+             lowering.emit({write_lane, lowering.write_vector(lowering.operand(0)),
+                            lowering.read_scalar(lowering.operand(1), Type::b32),
+                            lowering.read_scalar(lowering.operand(2), Type::b32, Role::lane_select)});
+           })
+      .is(trait::kWriteLane | trait::kKeepsBits | trait::kInserts);
 }
 
 }  // namespace
@@ -212,10 +223,14 @@ void add_cross_lane(Table& table) {
   table.add(
       "v_permlanex16_var_b32",
       permlane([](u32 lane, Selectors by) { return (~lane & 16) | (lane & 32) | (by.own & 15); }, true));
-  table.add("v_permlane64_b32", [](Lowering& lowering) {
-    lowering.runs_on(Pipe::vector);
-    if (lowering.lanes() == 64) permlane([](u32 lane, Selectors /*by*/) { return lane ^ 32; })(lowering);
-  });
+  table
+      .add("v_permlane64_b32",
+           [](Lowering& lowering) {
+             lowering.runs_on(Pipe::vector);
+             if (lowering.lanes() == 64)
+               permlane([](u32 lane, Selectors /*by*/) { return lane ^ 32; })(lowering);
+           })
+      .is(trait::kPermlane);
   // In these four, the second scalar is the width of a group of lanes.
   table.add("v_permlane_bcast_b32", permlane([](u32 lane, Selectors by) {
               return (lane & ~(by.second - 1)) | (by.first & (by.second - 1));
@@ -229,12 +244,12 @@ void add_cross_lane(Table& table) {
   table.add("v_permlane_xor_b32", permlane([](u32 lane, Selectors by) {
               return (lane ^ by.first) > (lane | (by.second - 1)) ? lane : lane ^ by.first;
             }));
-  table.add("v_permlane16_swap_b32", permlane_swap(16));
-  table.add("v_permlane32_swap_b32", permlane_swap(32));
-  table.add("ds_swizzle_b32", lower_swizzle);
-  table.add("ds_bpermute_b32", backward_permute(Inactive::zero));
-  table.add("ds_bpermute_fi_b32", backward_permute(Inactive::read));
-  table.add("ds_permute_b32", lower_forward_permute);
+  table.add("v_permlane16_swap_b32", permlane_swap(16)).is(Rate::slow);
+  table.add("v_permlane32_swap_b32", permlane_swap(32)).is(Rate::slow);
+  table.add("ds_swizzle_b32", lower_swizzle).is(trait::kShuffle);
+  table.add("ds_bpermute_b32", backward_permute(Inactive::zero)).is(trait::kShuffle);
+  table.add("ds_bpermute_fi_b32", backward_permute(Inactive::read)).is(trait::kShuffle);
+  table.add("ds_permute_b32", lower_forward_permute).is(trait::kShuffle);
 }
 
 }  // namespace gfxsim::isa

@@ -72,14 +72,14 @@ constexpr auto kFixUp = [](T quotient, T denominator, T numerator, Immediate how
 
 /// An f32 or f64 quotient passes through unflushed.
 template <class T>
-Rule fix_up(u32 traits = 0) {
-  return [traits](Lowering& lowering) {
+Rule fix_up(u32 flags = 0) {
+  return [flags](Lowering& lowering) {
     const FloatRules rules = float_rules(lowering, kTypeOf<T>);
     const u32 how = float_mode(lowering, mode::kRound, kTypeOf<T>) |
                     (rules.has(FloatRules::kLimitsOverflow) ? 4 : 0) |
                     (rules.has(FloatRules::kFlushesResult) ? 8 : 0);
     const u32 keeps = sizeof(T) == 2 ? 0 : kKeepsFirstDenormal | kKeepsDenormalResult;
-    lower_operation(lowering, operation(kFixUp<T>, traits | keeps), {how});
+    lower_operation(lowering, operation(kFixUp<T>, flags | keeps), {how});
   };
 }
 
@@ -107,7 +107,9 @@ void add_steps(Table& table, const std::string& type) {
   add_lanewise(
       table, "v_div_fmas_" + type,
       [](T a, T b, T c, LaneBit scaled) { return Division<T>::fma_and_scale_back(a, b, c, scaled.set); },
-      kKeepsDenormalSources);
+      kKeepsDenormalSources)
+      .multiply_adds(1)
+      .is(trait::kDivFmas);
   table.add("v_div_fixup_" + type, fix_up<T>());
 }
 

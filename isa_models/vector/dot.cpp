@@ -42,6 +42,7 @@ void choose_rounding(Lowering& lowering, Factors factors, Format a, Format b, Op
   const PublishedArithmetic* published = find_arithmetic(*lowering.shape().target, factors);
   if (!lowering.shape().exact_numerics || published == nullptr) return;
   dot.run = dot_exactly;
+  dot.opcode = Opcode::opaque;
   dot.ruled = false;
   overrides.immediate = std::bit_cast<u32>(
       ExactDot{static_cast<u8>(published - published_arithmetic().data()),
@@ -78,10 +79,9 @@ Rule float_dot(const Operation& plain) {
     const Factors factors = is_bf16 ? Factors::dot2_bf16 : Factors::dot2_f16;
     const Format format = is_bf16 ? Format::bf16 : Format::f16;
     choose_rounding(lowering, factors, format, format, dot, overrides);
-    if (lowering.has(Feature::repeats_vop2_constants) && dot.is(kAccumulates))
-      dot.traits |= kRepeatsConstants;
+    if (lowering.has(Feature::repeats_vop2_constants) && dot.is(kAccumulates)) dot.flags |= kRepeatsConstants;
     if (lowering.has(Feature::repeats_dot_constants)) {
-      if (is_bf16 || dot.result != Type::f32) dot.traits |= kRepeatsConstants;
+      if (is_bf16 || dot.result != Type::f32) dot.flags |= kRepeatsConstants;
     } else if (is_bf16 && (lowering.operand(1).kind == Operand::Kind::real ||
                            lowering.operand(2).kind == Operand::Kind::real)) {
       // LLVM takes it for the low half, RDNA for both, and CDNA 5's packed arithmetic for the high one.
@@ -90,8 +90,8 @@ Rule float_dot(const Operation& plain) {
     const PublishedArithmetic* published = find_arithmetic(*lowering.shape().target, factors);
     const bool flushes = lowering.has(Feature::flushes_16_bit_products) ||
                          (published != nullptr && published->arithmetic.flushes_factors);
-    dot.traits |= kRoundsToNearest | (flushes ? kFlushesDenormals : kKeepsDenormals);
-    if (lowering.has(Feature::float_dots_ignore_clamp)) dot.traits |= kIgnoresClamp;
+    dot.flags |= kRoundsToNearest | (flushes ? kFlushesDenormals : kKeepsDenormals);
+    if (lowering.has(Feature::float_dots_ignore_clamp)) dot.flags |= kIgnoresClamp;
     lower_operation(lowering, dot, overrides);
   };
 }
@@ -99,28 +99,32 @@ Rule float_dot(const Operation& plain) {
 }  // namespace
 
 void add_dot(Table& table) {
-  table.add("v_dot2_f32_f16", float_dot(operation(kDot2<F16, f32>)));
-  table.add("v_dot2_f32_bf16", float_dot(operation(kDot2<BF16, f32>)));
-  table.add("v_dot2{c,acc}_f32_f16", float_dot(operation(kDot2<F16, f32>, kAccumulates)));
-  table.add("v_dot2acc_f32_bf16", float_dot(operation(kDot2<BF16, f32>, kAccumulates)));
-  table.add("v_dot2c_f32_bf16", float_dot(operation(kDot2<BF16, f32>, kAccumulates | kAbsNegatesHigh)));
-  table.add("v_dot2_f16_f16", float_dot(operation(kDot2ToF16, kKeepsPairs)));
-  table.add("v_dot2_bf16_bf16", float_dot(operation(kDot2<BF16, BF16>, kKeepsPairs)));
-  add_lanewise(table, "v_dot2_i32_i16", kIntegerDot2<i16, i32>);
-  add_lanewise(table, "v_dot2c_i32_i16", kIntegerDot2<i16, i32>, kAccumulates);
-  add_lanewise(table, "v_dot2_u32_u16", kIntegerDot2<u16, u32>);
-  add_lanewise(table, "v_dot4_i32_i8", kIntegerDot<8, true, true>);
-  add_lanewise(table, "v_dot4c_i32_i8", kIntegerDot<8, true, true>, kAccumulates);
-  add_lanewise(table, "v_dot4_u32_u8", kIntegerDot<8, false, false, u32>);
-  add_lanewise(table, "v_dot8_i32_i4", kIntegerDot<4, true, true>);
-  add_lanewise(table, "v_dot8c_i32_i4", kIntegerDot<4, true, true>, kAccumulates);
-  add_lanewise(table, "v_dot8_u32_u4", kIntegerDot<4, false, false, u32>);
-  table.add("v_dot4_i32_iu8", lower_either_sign<8>);
-  table.add("v_dot8_i32_iu4", lower_either_sign<4>);
-  table.add("v_dot4_f32_fp8_fp8", lower_narrow_float_dot<Format::fp8, Format::fp8>);
-  table.add("v_dot4_f32_fp8_bf8", lower_narrow_float_dot<Format::fp8, Format::bf8>);
-  table.add("v_dot4_f32_bf8_fp8", lower_narrow_float_dot<Format::bf8, Format::fp8>);
-  table.add("v_dot4_f32_bf8_bf8", lower_narrow_float_dot<Format::bf8, Format::bf8>);
+  const auto add = [&](u32 products, std::string_view spellings, const Rule& rule) {
+    table.add(spellings, rule).is(trait::kDot).multiply_adds(products);
+  };
+  add(2, "v_dot2_f32_f16", float_dot(with_opcode(Opcode::dot2_f16, operation(kDot2<F16, f32>))));
+  add(2, "v_dot2_f32_bf16", float_dot(operation(kDot2<BF16, f32>)));
+  add(2, "v_dot2{c,acc}_f32_f16",
+      float_dot(with_opcode(Opcode::dot2_f16, operation(kDot2<F16, f32>, kAccumulates))));
+  add(2, "v_dot2acc_f32_bf16", float_dot(operation(kDot2<BF16, f32>, kAccumulates)));
+  add(2, "v_dot2c_f32_bf16", float_dot(operation(kDot2<BF16, f32>, kAccumulates | kAbsNegatesHigh)));
+  add(2, "v_dot2_f16_f16", float_dot(operation(kDot2ToF16, kKeepsPairs)));
+  add(2, "v_dot2_bf16_bf16", float_dot(operation(kDot2<BF16, BF16>, kKeepsPairs)));
+  add(2, "v_dot2_i32_i16", rule_for(operation(kIntegerDot2<i16, i32>)));
+  add(2, "v_dot2c_i32_i16", rule_for(operation(kIntegerDot2<i16, i32>, kAccumulates)));
+  add(2, "v_dot2_u32_u16", rule_for(operation(kIntegerDot2<u16, u32>)));
+  add(4, "v_dot4_i32_i8", rule_for(operation(kIntegerDot<8, true, true>)));
+  add(4, "v_dot4c_i32_i8", rule_for(operation(kIntegerDot<8, true, true>, kAccumulates)));
+  add(4, "v_dot4_u32_u8", rule_for(operation(kIntegerDot<8, false, false, u32>)));
+  add(8, "v_dot8_i32_i4", rule_for(operation(kIntegerDot<4, true, true>)));
+  add(8, "v_dot8c_i32_i4", rule_for(operation(kIntegerDot<4, true, true>, kAccumulates)));
+  add(8, "v_dot8_u32_u4", rule_for(operation(kIntegerDot<4, false, false, u32>)));
+  add(4, "v_dot4_i32_iu8", lower_either_sign<8>);
+  add(8, "v_dot8_i32_iu4", lower_either_sign<4>);
+  add(4, "v_dot4_f32_fp8_fp8", lower_narrow_float_dot<Format::fp8, Format::fp8>);
+  add(4, "v_dot4_f32_fp8_bf8", lower_narrow_float_dot<Format::fp8, Format::bf8>);
+  add(4, "v_dot4_f32_bf8_fp8", lower_narrow_float_dot<Format::bf8, Format::fp8>);
+  add(4, "v_dot4_f32_bf8_bf8", lower_narrow_float_dot<Format::bf8, Format::bf8>);
 }
 
 }  // namespace gfxsim::isa

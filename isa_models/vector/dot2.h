@@ -1,4 +1,4 @@
-// The lane operations on pairs of 16-bit floats that fusion recognises.
+// The lane operations on pairs of 16-bit floats that have opcodes.
 #pragma once
 
 #include <cmath>

@@ -67,15 +67,18 @@ void add_extremes(Table& table, const std::string& type) {
 }
 
 template <class T>
-Rule fma_rule(u32 traits = 0) {
-  if constexpr (!std::is_same_v<T, f64>) return rule_for(operation(kRuledFma<T>, traits));
+Rule fma_rule(u32 flags = 0) {
+  if constexpr (!std::is_same_v<T, f64>)
+    return rule_for(
+        with_opcode(sizeof(T) == 4 ? Opcode::fma_f32 : Opcode::opaque, operation(kRuledFma<T>, flags)));
   // In the usual modes the rules only choose among several NaNs, which is not worth a quarter of a DGEMM's
   // time.
-  return [traits](Lowering& lowering) {
+  return [flags](Lowering& lowering) {
+    lowering.mark(trait::kFma64);
     const FloatRules rules = float_rules(lowering, Type::f64);
     const bool usual = !rules.has(FloatRules::kPassesSignalling) && !rules.has(FloatRules::kFlushesResult) &&
                        lowering.syntax().modifiers.empty() && !lowering.shape().exact_numerics;
-    lower_operation(lowering, usual ? operation(kFma<f64>, traits) : operation(kRuledFma<f64>, traits));
+    lower_operation(lowering, usual ? operation(kFma<f64>, flags) : operation(kRuledFma<f64>, flags));
   };
 }
 
@@ -96,11 +99,13 @@ void lower_ldexp(Lowering& lowering) {
 template <class T>
 void add_arithmetic(Table& table, const std::string& type) {
   using Exponent = std::conditional_t<sizeof(T) == 2, i16, i32>;
-  add_lanewise(table, "v_add_" + type, kRuledAdd<T>);
-  add_lanewise(table, "v_mul_" + type, kRuledMultiply<T>);
-  table.add("v_{fma,fmaak}_" + type, fma_rule<T>());
-  table.add("v_fmamk_" + type, fma_rule<T>(kConstantFactor));
-  table.add("v_fmac_" + type, fma_rule<T>(kAccumulates));
+  constexpr Rate kRate = sizeof(T) == 4 ? Rate::simple : Rate::plain;
+  add_lanewise(table, "v_add_" + type, kRuledAdd<T>).is(kRate);
+  add_lanewise(table, "v_mul_" + type, kRuledMultiply<T>).is(kRate);
+  table.add("v_fma_" + type, fma_rule<T>()).multiply_adds(1).is(kRate);
+  table.add("v_fmac_" + type, fma_rule<T>(kAccumulates)).multiply_adds(1).is(kRate);
+  table.add("v_fmaak_" + type, fma_rule<T>()).multiply_adds(1);
+  table.add("v_fmamk_" + type, fma_rule<T>(kConstantFactor)).multiply_adds(1);
   add_lanewise(table, "v_floor_" + type, ruled(kFloor<T>));
   add_lanewise(table, "v_ceil_" + type, ruled(kCeil<T>));
   add_lanewise(table, "v_trunc_" + type, ruled(kTrunc<T>));
@@ -125,10 +130,10 @@ void add_arithmetic(Table& table, const std::string& type) {
                  [](T a, T b, FloatRules rules) { return kRuledAdd<T>(a, negated(b), rules); });
     add_lanewise(table, "v_subrev_" + type,
                  [](T a, T b, FloatRules rules) { return kRuledAdd<T>(negated(a), b, rules); });
-    add_lanewise(table, "v_mad_" + type, kMad<T>, kFlushesDenormals);
-    add_lanewise(table, "v_madak_" + type, kMad<T>, kShortForm);
-    add_lanewise(table, "v_madmk_" + type, kMad<T>, kShortForm | kConstantFactor);
-    add_lanewise(table, "v_mac_" + type, kMad<T>, kShortForm | kAccumulates);
+    add_lanewise(table, "v_mad_" + type, kMad<T>, kFlushesDenormals).multiply_adds(1);
+    add_lanewise(table, "v_madak_" + type, kMad<T>, kShortForm).multiply_adds(1);
+    add_lanewise(table, "v_madmk_" + type, kMad<T>, kShortForm | kConstantFactor).multiply_adds(1);
+    add_lanewise(table, "v_mac_" + type, kMad<T>, kShortForm | kAccumulates).multiply_adds(1);
   }
   add_extremes<T>(table, type);
 }
@@ -149,9 +154,9 @@ f64 bounded_tanh(f64 value) {
 /// These round correctly, where hardware may be one place off.
 template <class T>
 void add_transcendentals(Table& table, const std::string& type) {
-  const auto add = [&](const std::string& name, auto function, u32 f32_traits = kFlushesDenormals) {
+  const auto add = [&](const std::string& name, auto function, u32 f32_flags = kFlushesDenormals) {
     add_lanewise(table, name + "_" + type, ruled(function),
-                 kTranscendental | (std::is_same_v<T, f32> ? f32_traits : 0));
+                 kTranscendental | (std::is_same_v<T, f32> ? f32_flags : 0));
   };
   add("v_{,s_}rcp", [](T a) { return T(1 / Host<T>(a)); });
   add("v_{,s_}sqrt", [](T a) { return T(std::sqrt(Host<T>(a))); });
@@ -172,6 +177,7 @@ Rule mixed_fma(const Operation& fma, std::optional<Placement> placement) {
     lowering.runs_on(Pipe::vector);
     if (fma.result == Type::bf16 && float_mode(lowering, mode::kRound, Type::f16) != 0)
       lowering.unsupported("a rounding mode other than nearest");
+    lowering.mark(trait::kInserts, placement.has_value());
     const u32 narrow = lowering.list("op_sel_hi");
     Overrides overrides{.placement = placement};
     for (u32 index = 0; index < 3; ++index) {
@@ -184,9 +190,11 @@ Rule mixed_fma(const Operation& fma, std::optional<Placement> placement) {
         row = flush_denormals(lowering, row, type == Type::f32 ? type : kTypeOf<Pair<Narrow>>);
       if (type != Type::f32) {
         const Row wide = lowering.stage_rows();
-        lowering.emit({bit(lowering.list("op_sel"), index) ? for_lanes(kWidenedHalf<Narrow, 1>)
-                                                           : for_lanes(kWidenedHalf<Narrow, 0>),
-                       wide, row});
+        const bool high = bit(lowering.list("op_sel"), index);
+        const Opcode opcode = high ? Opcode::widen_high_f16 : Opcode::widen_low_f16;
+        lowering.emit(
+            {high ? for_lanes(kWidenedHalf<Narrow, 1>) : for_lanes(kWidenedHalf<Narrow, 0>), wide, row},
+            type == Type::f16 ? opcode : Opcode::opaque);
         row = wide;
       }
       overrides.sources[index] = apply_signs(lowering, row, operand, Type::f32);
@@ -200,9 +208,12 @@ void add_mixed(Table& table, const std::string& wide_name, const std::string& ty
   // The 16-bit result is rounded once.
   const Operation narrowed = operation(
       ruled<Underflow::rounds>([](f32 a, f32 b, f32 c) { return Narrow(add_to_odd(f64{a} * f64{b}, c)); }));
-  table.add(wide_name, mixed_fma<Narrow>(operation(kRuledFma<f32>), std::nullopt));
-  table.add("v_fma_mixlo_" + type, mixed_fma<Narrow>(narrowed, Placement{{0, 16}, true}));
-  table.add("v_fma_mixhi_" + type, mixed_fma<Narrow>(narrowed, Placement{{16, 16}, true}));
+  table
+      .add(wide_name,
+           mixed_fma<Narrow>(with_opcode(Opcode::fma_f32, operation(kRuledFma<f32>)), std::nullopt))
+      .multiply_adds(1);
+  table.add("v_fma_mixlo_" + type, mixed_fma<Narrow>(narrowed, Placement{{0, 16}, true})).multiply_adds(1);
+  table.add("v_fma_mixhi_" + type, mixed_fma<Narrow>(narrowed, Placement{{16, 16}, true})).multiply_adds(1);
 }
 
 /// These round the product, and flush f32 denormals in every mode.
@@ -213,14 +224,14 @@ constexpr auto kMixedMad = ruled<Underflow::rounds>([](f32 a, f32 b, f32 c) {
 });
 
 void add_mixed_mad(Table& table) {
-  table.add("v_mad_mix_f32", mixed_fma<F16>(operation(kMixedMad<f32>), std::nullopt));
-  table.add("v_mad_mixlo_f16", mixed_fma<F16>(operation(kMixedMad<F16>), Placement{{0, 16}, true}));
-  table.add("v_mad_mixhi_f16", mixed_fma<F16>(operation(kMixedMad<F16>), Placement{{16, 16}, true}));
+  table.add("v_mad_mix_f32", mixed_fma<F16>(operation(kMixedMad<f32>), std::nullopt)).multiply_adds(1);
+  table.add("v_mad_mixlo_f16", mixed_fma<F16>(operation(kMixedMad<F16>), Placement{{0, 16}, true}))
+      .multiply_adds(1);
+  table.add("v_mad_mixhi_f16", mixed_fma<F16>(operation(kMixedMad<F16>), Placement{{16, 16}, true}))
+      .multiply_adds(1);
 }
 
 }  // namespace
-
-Step::Run fma_f32_step() { return for_lanes(kRuledFma<f32>); }
 
 void add_vector_float(Table& table) {
   add_arithmetic<F16>(table, "f16");
@@ -235,17 +246,18 @@ void add_vector_float(Table& table) {
   add_mixed_mad(table);
   add_lanewise(table, "v_rcp_iflag_f32", ruled([](f32 a) { return 1 / a; }),
                kTranscendental | kFlushesDenormals);
-  add_lanewise(table, "v_fma_legacy_f16", kRuledFma<F16>, kClearsOtherHalf);
-  add_lanewise(table, "v_mad_legacy_f16", kMad<F16>, kClearsOtherHalf | kFlushesDenormals);
+  add_lanewise(table, "v_fma_legacy_f16", kRuledFma<F16>, kClearsOtherHalf).multiply_adds(1);
+  add_lanewise(table, "v_mad_legacy_f16", kMad<F16>, kClearsOtherHalf | kFlushesDenormals).multiply_adds(1);
   add_lanewise(table, "v_mul_{legacy,dx9_zero}_f32", kMultiplyDx9);
   add_lanewise(table, "v_mullit_f32", kMultiplyForLighting);
   constexpr auto kFmaDx9 = kMultiplyAddDx9<kRuledFma<f32>>;
-  add_lanewise(table, "v_fma_legacy_f32", kFmaDx9);
-  add_lanewise(table, "v_fmac_legacy_f32", kFmaDx9, kAccumulates);
-  add_lanewise(table, "v_fma_dx9_zero_f32", kFmaDx9, kFlushesDenormals);
-  add_lanewise(table, "v_fmac_dx9_zero_f32", kFmaDx9, kFlushesDenormals | kAccumulates);
-  add_lanewise(table, "v_mad_legacy_f32", kMultiplyAddDx9<kMad<f32>>, kFlushesDenormals);
-  add_lanewise(table, "v_mac_legacy_f32", kMultiplyAddDx9<kMad<f32>>, kFlushesDenormals | kAccumulates);
+  add_lanewise(table, "v_fma_legacy_f32", kFmaDx9).multiply_adds(1);
+  add_lanewise(table, "v_fmac_legacy_f32", kFmaDx9, kAccumulates).multiply_adds(1);
+  add_lanewise(table, "v_fma_dx9_zero_f32", kFmaDx9, kFlushesDenormals).multiply_adds(1);
+  add_lanewise(table, "v_fmac_dx9_zero_f32", kFmaDx9, kFlushesDenormals | kAccumulates).multiply_adds(1);
+  add_lanewise(table, "v_mad_legacy_f32", kMultiplyAddDx9<kMad<f32>>, kFlushesDenormals).multiply_adds(1);
+  add_lanewise(table, "v_mac_legacy_f32", kMultiplyAddDx9<kMad<f32>>, kFlushesDenormals | kAccumulates)
+      .multiply_adds(1);
 }
 
 }  // namespace gfxsim::isa

@@ -225,11 +225,13 @@ void lower_unsigned_sum_and_extreme(Lowering& lowering) {
 }
 
 void add_sums(Table& table) {
-  add_lanewise<kFirstScalar>(table, "v_add_{,nc_}u32", kExactAdd<u32>);
-  add_lanewise(table, "v_add_{,nc_}i32", kExactAdd<i32>);
+  add_lanewise<kFirstScalar>(table, "v_add_{,nc_}u32", kExactAdd<u32>)
+      .computes(IntegerOp::add)
+      .is(Rate::simple);
+  add_lanewise(table, "v_add_{,nc_}i32", kExactAdd<i32>).computes(IntegerOp::add);
   add_lanewise(table, "v_add_{,nc_}u16", kExactAdd<u16>);
   add_lanewise(table, "v_add_{,nc_}i16", kExactAdd<i16>, kKeepsOtherHalf);
-  add_lanewise<kFirstScalar>(table, "v_sub_{,nc_}u32", kExactSubtract<u32>);
+  add_lanewise<kFirstScalar>(table, "v_sub_{,nc_}u32", kExactSubtract<u32>).is(Rate::simple);
   add_lanewise(table, "v_sub_{,nc_}i32", kExactSubtract<i32>);
   add_lanewise(table, "v_sub_{,nc_}u16", kExactSubtract<u16>);
   add_lanewise(table, "v_sub_{,nc_}i16", kExactSubtract<i16>, kKeepsOtherHalf);
@@ -238,7 +240,9 @@ void add_sums(Table& table) {
   add_lanewise(table, "v_subrev_u16", [](u16 a, u16 b) { return kExactSubtract<u16>(b, a); }, kSwapsSources);
   add_lanewise(table, "v_add_nc_u64", [](u64 a, u64 b) { return add_wide(a, b).value; });
   add_lanewise(table, "v_sub_nc_u64", [](u64 a, u64 b) { return Clampable<u64>{a - b, a < b ? 0 : a - b}; });
-  add_lanewise<kFirstScalar>(table, "v_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); });
+  add_lanewise<kFirstScalar>(table, "v_add_co_u32", [](u32 a, u32 b) {
+    return add_with_carry(a, b, false);
+  }).computes(IntegerOp::add);
   add_lanewise(table, "v_sub_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); });
   add_lanewise(
       table, "v_subrev_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(b, a, false); },
@@ -250,13 +254,17 @@ void add_sums(Table& table) {
   add_lanewise(
       table, "v_subbrev_co_u32 v_subrev_co_ci_u32",
       [](u32 a, u32 b, LaneBit in) { return subtract_with_borrow(b, a, in.set); }, kSwapsSources);
-  add_lanewise(table, "v_add3_u32", kChain<u32, kAdd<u32>>);
+  add_lanewise(table, "v_add3_u32", kChain<u32, kAdd<u32>>).computes(IntegerOp::add);
   add_lanewise(table, "v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; });
-  add_lanewise(table, "v_lshl_add_u32", [](u32 a, u32 count, u32 c) { return shift_left(a, count) + c; });
+  add_lanewise(table, "v_lshl_add_u32", [](u32 a, u32 count, u32 c) {
+    return shift_left(a, count) + c;
+  }).computes(IntegerOp::shift_add);
   add_lanewise<kLastTwoScalars>(table, "v_lshl_add_u64", [](u64 a, u32 count, u64 c) {
     return add_words(shift_words_left(a, (count & 7) > 4 ? 0 : count & 7), c);
   });
-  add_lanewise(table, "v_add_lshl_u32", [](u32 a, u32 b, u32 count) { return shift_left(a + b, count); });
+  add_lanewise(table, "v_add_lshl_u32", [](u32 a, u32 b, u32 count) {
+    return shift_left(a + b, count);
+  }).computes(IntegerOp::add_shift);
   add_lanewise(table, "v_sad_u8", [](u32 a, u32 b, u32 c) { return Exact<u32>{differences<8>(a, b) + c}; });
   add_lanewise(table, "v_sad_hi_u8",
                [](u32 a, u32 b, u32 c) { return Exact<u32>{(differences<8>(a, b) << 16) + c}; });
@@ -277,34 +285,55 @@ void add_sums(Table& table) {
 }
 
 void add_products(Table& table) {
-  const auto add_clamping = [&](std::string_view name, auto function) {
-    table.add(name, rule_for(operation(function), Feature::fewer_clamps, kIgnoresClamp));
+  const auto add_clamping = [&](std::string_view name, auto function) -> TableRow& {
+    return table.add(name, rule_for(operation(function), Feature::fewer_clamps, kIgnoresClamp));
   };
-  add_lanewise(table, "v_mul_lo_{u,i}32", kMultiply<u32>);
+  add_lanewise(table, "v_mul_lo_{u,i}32", kMultiply<u32>).computes(IntegerOp::multiply_add).is(Rate::slow);
   add_lanewise(table, "v_mul_lo_u16", kMultiplyLow16);
   add_lanewise(table, "v_mul_u64", kMultiply<u64>);
-  add_lanewise(table, "v_mul_hi_u32", kMultiplyHighUnsigned);
-  add_lanewise(table, "v_mul_hi_i32", kMultiplyHighSigned);
-  add_clamping("v_mul_u32_u24", [](u32 a, u32 b) { return Exact<u32>{unsigned24(a) * unsigned24(b)}; });
-  add_clamping("v_mul_i32_i24", [](u32 a, u32 b) { return Exact<i32>{signed24(a) * signed24(b)}; });
+  add_lanewise(table, "v_mul_hi_u32", kMultiplyHighUnsigned)
+      .computes(IntegerOp::multiply_high)
+      .is(Rate::slow);
+  add_lanewise(table, "v_mul_hi_i32", kMultiplyHighSigned).computes(IntegerOp::multiply_high).is(Rate::slow);
+  add_clamping("v_mul_u32_u24", [](u32 a, u32 b) {
+    return Exact<u32>{unsigned24(a) * unsigned24(b)};
+  }).computes(IntegerOp::multiply_add_u24);
+  add_clamping("v_mul_i32_i24", [](u32 a, u32 b) {
+    return Exact<i32>{signed24(a) * signed24(b)};
+  }).computes(IntegerOp::multiply_add_i24);
   add_lanewise(table, "v_mul_hi_u32_u24",
-               [](u32 a, u32 b) { return high_word(unsigned24(a) * unsigned24(b)); });
-  add_lanewise(table, "v_mul_hi_i32_i24", [](u32 a, u32 b) { return high_word(signed24(a) * signed24(b)); });
-  add_clamping("v_mad_u32_u24",
-               [](u32 a, u32 b, u32 c) { return Exact<u32>{unsigned24(a) * unsigned24(b) + c}; });
-  add_clamping("v_mad_i32_i24",
-               [](u32 a, u32 b, i32 c) { return Exact<i32>{signed24(a) * signed24(b) + c}; });
+               [](u32 a, u32 b) { return high_word(unsigned24(a) * unsigned24(b)); })
+      .computes(IntegerOp::multiply_high)
+      .is(Rate::slow);
+  add_lanewise(table, "v_mul_hi_i32_i24", [](u32 a, u32 b) { return high_word(signed24(a) * signed24(b)); })
+      .computes(IntegerOp::multiply_high)
+      .is(Rate::slow);
+  add_clamping("v_mad_u32_u24", [](u32 a, u32 b, u32 c) {
+    return Exact<u32>{unsigned24(a) * unsigned24(b) + c};
+  }).computes(IntegerOp::multiply_add_u24);
+  add_clamping("v_mad_i32_i24", [](u32 a, u32 b, i32 c) {
+    return Exact<i32>{signed24(a) * signed24(b) + c};
+  }).computes(IntegerOp::multiply_add_i24);
   add_clamping("v_mad_u32_u16", [](u16 a, u16 b, u32 c) { return Exact<u32>{i64{a} * b + c}; });
   add_clamping("v_mad_i32_i16", [](i16 a, i16 b, i32 c) { return Exact<i32>{i64{a} * b + c}; });
-  add_lanewise(table, "v_mad_u32", [](u32 a, u32 b, u32 c) { return a * b + c; });
+  add_lanewise(table, "v_mad_u32", [](u32 a, u32 b, u32 c) {
+    return a * b + c;
+  }).computes(IntegerOp::multiply_add);
   add_lanewise(table, "v_mad_u16", kExactMad<u16>);
   add_lanewise(table, "v_mad_i16", kExactMad<i16>);
   add_lanewise(table, "v_mad_legacy_u16", kExactMad<u16>, kClearsOtherHalf);
   add_lanewise(table, "v_mad_legacy_i16", kExactMad<i16>, kClearsOtherHalf);
-  add_clamping("v_mad_nc_u64_u32", [](u32 a, u32 b, u64 c) { return add_wide(u64{a} * b, c).value; });
+  // Compilers also use the 64-bit multiply-add for its low word alone.
+  add_clamping("v_mad_nc_u64_u32", [](u32 a, u32 b, u64 c) {
+    return add_wide(u64{a} * b, c).value;
+  }).computes(IntegerOp::multiply_add);
   add_clamping("v_mad_nc_i64_i32", [](i32 a, i32 b, i64 c) { return add_wide_signed(i64{a} * b, c).value; });
-  add_clamping("v_mad_{,co_}u64_u32", [](u32 a, u32 b, u64 c) { return add_wide(u64{a} * b, c); });
-  add_clamping("v_mad_{,co_}i64_i32", [](i32 a, i32 b, i64 c) { return add_wide_signed(i64{a} * b, c); });
+  add_clamping("v_mad_{,co_}u64_u32", [](u32 a, u32 b, u64 c) { return add_wide(u64{a} * b, c); })
+      .computes(IntegerOp::multiply_add)
+      .is(Rate::slow);
+  add_clamping("v_mad_{,co_}i64_i32", [](i32 a, i32 b, i64 c) {
+    return add_wide_signed(i64{a} * b, c);
+  }).is(Rate::slow);
 }
 
 template <class T>
@@ -324,30 +353,40 @@ void add_integer_extremes(Table& table, const std::string& type) {
 
 template <class T>
 void add_logic(Table& table, const std::string& type) {
-  add_lanewise<kFirstScalar>(table, "v_and_" + type, [](T a, T b) { return T(a & b); }, kIgnoresClamp);
-  add_lanewise<kFirstScalar>(table, "v_or_" + type, [](T a, T b) { return T(a | b); }, kIgnoresClamp);
-  add_lanewise<kFirstScalar>(table, "v_xor_" + type, [](T a, T b) { return T(a ^ b); }, kIgnoresClamp);
+  constexpr Rate kRate = sizeof(T) == 4 ? Rate::simple : Rate::plain;
+  add_lanewise<kFirstScalar>(
+      table, "v_and_" + type, [](T a, T b) { return T(a & b); }, kIgnoresClamp)
+      .is(kRate);
+  add_lanewise<kFirstScalar>(
+      table, "v_or_" + type, [](T a, T b) { return T(a | b); }, kIgnoresClamp)
+      .is(kRate);
+  add_lanewise<kFirstScalar>(
+      table, "v_xor_" + type, [](T a, T b) { return T(a ^ b); }, kIgnoresClamp)
+      .is(kRate);
   add_lanewise(table, "v_not_" + type, [](T a) { return T(~a); }, kIgnoresClamp);
   add_lanewise(table, "v_cndmask_" + type, [](T a, T b, LaneBit second) { return second.set ? b : a; });
   table.add("v_bitop3_" + type, truth_table_rule(operation(kTruthTable<T>)));
 }
 
 void add_shifts(Table& table) {
-  const auto add = [&](std::string_view name, Operation shift) {
-    shift.traits |= kIgnoresClamp;
-    table.add(name, rule_for(shift, Feature::shifts_swap_sources, kSwapsSources));
+  const auto add = [&](std::string_view name, Operation shift) -> TableRow& {
+    shift.flags |= kIgnoresClamp;
+    return table.add(name, rule_for(shift, Feature::shifts_swap_sources, kSwapsSources));
   };
   add("v_lshlrev_b16", operation(kShiftLeftReversed<u16>));
-  add("v_lshlrev_b32", operation<kFirstScalar>(kShiftLeftReversed<u32>));
+  add("v_lshlrev_b32", operation<kFirstScalar>(kShiftLeftReversed<u32>))
+      .computes(IntegerOp::shift_left_reversed);
   add("v_lshlrev_b64", operation<kFirstScalar>([](u32 count, u64 a) {
         return bit(count, 5) ? join_words(0, shift_left(low_word(a), count)) : shift_words_left(a, count);
       }));
   add("v_lshrrev_b16", operation(kShiftRightReversed<u16>));
-  add("v_lshrrev_b32", operation<kFirstScalar>(kShiftRightReversed<u32>));
-  add("v_lshrrev_b64", operation(kShiftRightReversed<u64, u32>));
+  add("v_lshrrev_b32", operation<kFirstScalar>(kShiftRightReversed<u32>))
+      .computes(IntegerOp::shift_right)
+      .is(Rate::simple);
+  add("v_lshrrev_b64", operation(kShiftRightReversed<u64, u32>)).computes(IntegerOp::shift_right);
   add("v_ashrrev_i16", operation(kShiftRightReversed<i16>));
-  add("v_ashrrev_i32", operation<kFirstScalar>(kShiftRightReversed<i32>));
-  add("v_ashrrev_i64", operation(kShiftRightReversed<i64, u32>));
+  add("v_ashrrev_i32", operation<kFirstScalar>(kShiftRightReversed<i32>)).computes(IntegerOp::shift_right);
+  add("v_ashrrev_i64", operation(kShiftRightReversed<i64, u32>)).computes(IntegerOp::shift_right);
 }
 
 void add_bits(Table& table) {
@@ -356,14 +395,19 @@ void add_bits(Table& table) {
   table.add("v_bitop2_b32", truth_table_rule(operation([](u32 a, u32 b, Immediate rows) {
               return kTruthTable<u32>(a, b, 0, rows);
             })));
-  table.add("v_mov_b32 v_accvgpr_{read,write,mov}_b32", lower_move);
+  table.add("v_mov_b32", lower_move).is(Rate::simple);
+  table.add("v_accvgpr_mov_b32", lower_move);
+  table.add("v_accvgpr_read_b32", lower_move).is(trait::kAccumulatorRead);
+  table.add("v_accvgpr_write_b32", lower_move).is(trait::kAccumulatorWrite);
   add_lanewise(table, "v_mov_b16", [](u16 a) { return a; });
   add_lanewise(table, "v_mov_b64", [](u64 a) { return a; });
   add_lanewise(table, "v_xnor_b32", [](u32 a, u32 b) { return ~(a ^ b); });
   add_lanewise(table, "v_or3_b32", [](u32 a, u32 b, u32 c) { return a | b | c; });
   add_lanewise(table, "v_xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; });
   add_lanewise(table, "v_and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; });
-  add_lanewise(table, "v_lshl_or_b32", [](u32 a, u32 count, u32 c) { return shift_left(a, count) | c; });
+  add_lanewise(table, "v_lshl_or_b32", [](u32 a, u32 count, u32 c) {
+    return shift_left(a, count) | c;
+  }).computes(IntegerOp::shift_left);
   add_lanewise(table, "v_bfe_u32",
                [](u32 a, u32 offset, u32 width) { return extract_bits(a, offset, width & 31); });
   add_lanewise(table, "v_bfe_i32",
@@ -371,8 +415,9 @@ void add_bits(Table& table) {
   add_lanewise(table, "v_bfi_b32", [](u32 mask, u32 a, u32 b) { return (mask & a) | (~mask & b); });
   add_lanewise(table, "v_bfm_b32", kBitMask<u32>);
   add_lanewise(table, "v_bfrev_b32", kReverseBits<u32>);
-  add_lanewise(table, "v_alignbit_b32",
-               [](u32 high, u32 low, u16 count) { return low_word(join_words(low, high) >> (count & 31)); });
+  add_lanewise(table, "v_alignbit_b32", [](u32 high, u32 low, u16 count) {
+    return low_word(join_words(low, high) >> (count & 31));
+  }).computes(IntegerOp::shift_right);
   add_lanewise(table, "v_alignbyte_b32", [](u32 high, u32 low, u16 count) {
     return low_word(join_words(low, high) >> (count & 3) * 8);
   });
@@ -389,7 +434,7 @@ void add_bits(Table& table) {
   });
   add_lanewise(table, "v_permlane_idx_gen_b32", [](u32 pick, u32 width, LaneId lane) {
     return ((pick & 63 & (width - 1)) + (lane.value & ~(width - 1))) << 2;
-  });
+  }).is(trait::kPermlane);
   add_lanewise(table, "v_prng_b32", [](u32 state) { return next_random(state); });
 }
 

@@ -203,8 +203,10 @@ void lower_conversion(Lowering& lowering, const Form& form) {
 
   const u32 result_width = form.count * bits_of(form.to);
   conversion.result_words = (result_width + 31) / 32;
-  const Destination destination(lowering, lowering.operand(0), conversion.result_words,
-                                result_place(lowering, result_width, enabled));
+  const Placement place = result_place(lowering, result_width, enabled);
+  lowering.mark(trait::kShiftsResult, place.field.first != 0 || (form.to == Format::fp4 && form.count == 2));
+  lowering.instruction().result = type_of(form.to);
+  const Destination destination(lowering, lowering.operand(0), conversion.result_words, place);
   lowering.emit({.run = convert, .d = destination.row(), .imm = lowering.keep(conversion)});
   destination.commit();
 }

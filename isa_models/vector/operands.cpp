@@ -89,10 +89,8 @@ u32 sign_bits(Type type) {
 Step copy_rows(Row to, Row from, u32 words) { return {copy, to, from, words}; }
 
 void emit_broadcast(Lowering& lowering, Row to, u32 value) {
-  lowering.emit({.run = broadcast_constant, .d = to, .imm = value});
+  lowering.emit({.run = broadcast_constant, .d = to, .imm = value}, Opcode::fill);
 }
-
-bool is_constant_fill(const Step& step) { return step.run == broadcast_constant; }
 
 Row broadcast(Lowering& lowering, u32 value) {
   const Row row = lowering.stage_rows();
@@ -100,9 +98,9 @@ Row broadcast(Lowering& lowering, u32 value) {
   return row;
 }
 
-Row fetch(Lowering& lowering, const Operand& operand, Type type, Port port) {
+Row fetch(Lowering& lowering, const Operand& operand, Type type, Port port, Role role) {
   const u32 words = words_of(type);
-  if (operand.is_vector()) return lowering.read_vector(operand, port, words);
+  if (operand.is_vector()) return lowering.read_vector(operand, port, words, role);
   const Row rows = lowering.stage_rows(words);
   emit_broadcast(lowering, rows, operand, type);
   return rows;
@@ -212,9 +210,9 @@ FloatRules float_rules(Lowering& lowering, Type type) {
   return rules;
 }
 
-void emit_rounded(Lowering& lowering, const Step& step, u32 rounding) {
+void emit_rounded(Lowering& lowering, const Step& step, u32 rounding, Opcode opcode) {
   if (rounding != 0) lowering.emit({.run = set_rounding, .a = rounding});
-  lowering.emit(step);
+  lowering.emit(step, opcode);
   if (rounding != 0) lowering.emit({.run = set_rounding, .a = 0});
 }
 
@@ -225,6 +223,10 @@ Destination::Destination(Lowering& lowering, const Operand& operand, u32 words, 
       register_(lowering.write_vector(operand, placement.port, words)),
       row_(register_) {
   lowering.read_exec();
+  if (placement.keeps_rest && !placement.field.is_whole()) {
+    lowering.mark(trait::kKeepsBits);
+    lowering.mark(trait::kInserts, placement.field.first != 0 || operand.half != Operand::Half::whole);
+  }
   const bool all_enabled = placement.enabled == slot::kExec && lowering.context().all_lanes != 0;
   if (!all_enabled || !placement.field.is_whole() || placement.always_staged || lowering.holds_results) {
     row_ = lowering.stage_rows(words);

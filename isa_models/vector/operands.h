@@ -16,13 +16,11 @@ struct Field {
 };
 
 /// The rows of a vector register, or of a scalar or constant copied to every lane. Modifiers are not applied.
-Row fetch(Lowering& lowering, const Operand& operand, Type type, Port port);
+Row fetch(Lowering& lowering, const Operand& operand, Type type, Port port, Role role = Role::none);
 /// As `fetch`, for an operand that takes no modifiers.
 Row fetch_plain(Lowering& lowering, const Operand& operand, Type type, Port port);
 Row broadcast(Lowering& lowering, u32 value);
 void emit_broadcast(Lowering& lowering, Row to, u32 value);
-/// Whether the step fills its row `d` with a constant.
-bool is_constant_fill(const Step& step);
 /// Of a scalar or a constant.
 void emit_broadcast(Lowering& lowering, Row rows, const Operand& operand, Type type);
 Row extract(Lowering& lowering, Row row, Field field);
@@ -42,7 +40,7 @@ bool limits_overflow(Lowering& lowering, Type type);
 /// What MODE and the target ask of a result of this type.
 FloatRules float_rules(Lowering& lowering, Type type);
 /// Emits `step` under one of MODE's four rounding modes.
-void emit_rounded(Lowering& lowering, const Step& step, u32 rounding);
+void emit_rounded(Lowering& lowering, const Step& step, u32 rounding, Opcode opcode = Opcode::opaque);
 
 struct Placement {
   Field field = {};

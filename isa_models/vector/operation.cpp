@@ -65,6 +65,7 @@ class OperationLowering {
     first_source_ = (names_result ? 1 : 0) + (operation.carries ? 1 : 0);
     extras_.immediate = operation.ruled ? rules().flags : overrides.immediate;
     enabled_ = overrides.enabled;
+    describe();
   }
 
   void lower() {
@@ -92,6 +93,30 @@ class OperationLowering {
   }
 
  private:
+  /// Records what the operation's signature tells.
+  void describe() {
+    Instruction& instruction = lowering_.instruction();
+    const Type first = operation_.sources[0];
+    const Type result = instruction.result = operation_.result;
+    if (first == Type::f64) {
+      instruction.rate = Rate::f64;
+    } else if (operation_.is(kTranscendental)) {
+      instruction.rate = Rate::slow;
+    } else if (instruction.is(trait::kDot) || (is_pair(first) && is_pair(result))) {
+      instruction.rate = Rate::packed;
+    }
+    // From RDNA 3, the f64 ones run with the other VALU instructions.
+    lowering_.mark(trait::kTranscendental,
+                   operation_.is(kTranscendental) && (first != Type::f64 || !lowering_.has(Feature::wave32)));
+    lowering_.mark(trait::kWideInteger, (result == Type::u64 || result == Type::i64) && row_sources_ > 1);
+    lowering_.mark(trait::kShiftsResult, bit(op_sel_, row_sources_));
+  }
+
+  Role role_of(u32 index) {
+    if (!lowering_.instruction().is(trait::kDot)) return Role::none;
+    return index == 2 ? Role::addend : Role::factor;
+  }
+
   bool has_plain_scalars() const {
     bool all = true;
     for_each_bit(operation_.scalars, [&](u32 index) {
@@ -128,7 +153,7 @@ class OperationLowering {
                                      : source_port(operation_.is(kConstantFactor) && index == 1 ? 2 : index);
     Row row = operation_.is(kRepeatsConstants) && is_pair(type) && operand.is_inline()
                   ? repeat_constant(operand, type)
-                  : fetch(lowering_, operand, type, port);
+                  : fetch(lowering_, operand, type, port, role_of(index));
     if (index == 1) check_dpp_source1(lowering_, operand);
     if (index == (operation_.is(kSwapsSources) ? 1 : 0))
       row = apply_dpp(lowering_, row, words_of(type), enabled_);
@@ -184,8 +209,9 @@ class OperationLowering {
 
   u32 read_mask() {
     const u32 index = first_source_ + row_sources_;
-    if (index >= lowering_.operand_count()) return lowering_.read_slot(slot::kVcc, lowering_.mask_words());
-    return lowering_.read_scalars(lowering_.operand(index), lowering_.mask_words());
+    if (index >= lowering_.operand_count())
+      return lowering_.read_slot(slot::kVcc, lowering_.mask_words(), Role::mask);
+    return lowering_.read_scalars(lowering_.operand(index), lowering_.mask_words(), Role::mask);
   }
 
   /// The step that moves a staged mask to `to`, without the lanes that DPP disables.
@@ -214,7 +240,10 @@ class OperationLowering {
       Field part = sdwa_field(lowering_, "dst_sel");
       const std::string_view rest = lowering_.text("dst_unused").value_or("");
       part.sign_extend = rest == "UNUSED_SEXT";
-      return {.field = part, .keeps_rest = rest == "UNUSED_PRESERVE"};
+      const bool preserves = rest == "UNUSED_PRESERVE";
+      lowering_.mark(trait::kShiftsResult, !part.is_whole());
+      lowering_.mark(trait::kInserts, preserves && !part.is_whole());
+      return {.field = part, .keeps_rest = preserves};
     }
     if (!is_16_bit(operation_.result)) return {};
     const Operand::Half half = lowering_.operand(0).half;
@@ -245,7 +274,7 @@ class OperationLowering {
   void compute(Step step) {
     const Type type = operation_.result;
     step.imm = std::bit_cast<u64>(extras_);
-    emit_rounded(lowering_, step, rounding());
+    emit_rounded(lowering_, step, rounding(), operation_.opcode);
     if (!is_float(type)) {
       // A conversion to an integer saturates anyway, and output modifiers apply only to floats.
       if (is_float(operation_.sources[0]) || operation_.is(kIgnoresClamp)) lowering_.flag("clamp");
@@ -344,10 +373,10 @@ Rule rule_for(const Operation& operation) {
   return [operation](Lowering& lowering) { lower_operation(lowering, operation); };
 }
 
-Rule rule_for(const Operation& operation, Feature feature, u32 traits) {
+Rule rule_for(const Operation& operation, Feature feature, u32 flags) {
   return [=](Lowering& lowering) {
     Operation here = operation;
-    if (lowering.has(feature)) here.traits |= traits;
+    if (lowering.has(feature)) here.flags |= flags;
     lower_operation(lowering, here);
   };
 }

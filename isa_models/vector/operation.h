@@ -8,7 +8,7 @@
 namespace gfxsim::isa {
 
 /// What an operation's signature does not say.
-enum Trait : u32 {
+enum OperationFlag : u32 {
   kAccumulates = 1 << 0,  // the destination is also the last source
   kTranscendental = 1 << 1,
   kConstantFactor = 1 << 2,  // fmamk: the literal stands between the two registers
@@ -38,13 +38,14 @@ struct Operation {
   Type result = Type::none;
   std::array<Type, 5> sources{};
   bool carries = false;
-  u32 traits = 0;
+  u32 flags = 0;
   bool ruled = false;  // it takes `FloatRules`
   /// Does what `run` does when the sources with a bit in `scalars` are the same in every lane.
   Step::Run with_scalars = nullptr;
   u32 scalars = 0;
+  Opcode opcode = Opcode::opaque;  // of `run`
 
-  bool is(Trait trait) const { return (traits & trait) != 0; }
+  bool is(OperationFlag flag) const { return (flags & flag) != 0; }
 };
 
 /// For `operation`: the sources that the address arithmetic of inner loops often takes from scalars.
@@ -52,17 +53,22 @@ constexpr u32 kFirstScalar = 1;
 constexpr u32 kLastTwoScalars = 6;
 
 template <u32 Scalars = 0, class Function>
-Operation operation(Function /*function*/, u32 traits = 0) {
+Operation operation(Function /*function*/, u32 flags = 0) {
   using Loop = lane_loop::Loop<Function>;
   using Result = typename Loop::ResultType;
   Operation made{&Loop::template run<false>, nullptr, kTypeOf<Result>, Loop::kSources,
-                 kCarries<Result>,           traits,  Loop::kRuled};
+                 kCarries<Result>,           flags,   Loop::kRuled};
   if constexpr (kSaturates<Result>) made.saturating = &Loop::template run<true>;
   if constexpr (Scalars != 0) {
     made.with_scalars = &Loop::template run<false, Scalars>;
     made.scalars = Scalars;
   }
   return made;
+}
+
+inline Operation with_opcode(Opcode opcode, Operation operation) {
+  operation.opcode = opcode;
+  return operation;
 }
 
 /// What a row decides for itself before `lower_operation` does the rest.
@@ -82,16 +88,13 @@ bool is_plain_scalar(const Lowering& lowering, u32 index);
 void emit_clamp(Lowering& lowering, Row row, Type type);
 
 Rule rule_for(const Operation& operation);
-/// The operation has `traits` too, on targets with the feature.
-Rule rule_for(const Operation& operation, Feature feature, u32 traits);
-
-/// The step of an f32 FMA, which fusion recognises.
-Step::Run fma_f32_step();
+/// The operation has `flags` too, on targets with the feature.
+Rule rule_for(const Operation& operation, Feature feature, u32 flags);
 
 /// Adds a row whose meaning is one lane function.
 template <u32 Scalars = 0, class Function>
-void add_lanewise(Table& table, std::string_view spellings, Function function, u32 traits = 0) {
-  table.add(spellings, rule_for(operation<Scalars>(function, traits)));
+TableRow& add_lanewise(Table& table, std::string_view spellings, Function function, u32 flags = 0) {
+  return table.add(spellings, rule_for(operation<Scalars>(function, flags)));
 }
 
 }  // namespace gfxsim::isa

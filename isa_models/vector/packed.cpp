@@ -32,7 +32,7 @@ template <class T>
 void add_floats(Table& table, const std::string& type) {
   add_lanewise(table, "v_pk_add_" + type, kRuledBoth<T, kRuledAdd<T>>);
   add_lanewise(table, "v_pk_mul_" + type, kRuledBoth<T, kRuledMultiply<T>>);
-  add_lanewise(table, "v_pk_fma_" + type, kRuledBoth3<T, kRuledFma<T>>);
+  add_lanewise(table, "v_pk_fma_" + type, kRuledBoth3<T, kRuledFma<T>>).multiply_adds(2);
   add_lanewise(table, "v_pk_min_{,num_}" + type, kRuledBoth<T, kRuledMin<T>>, kKeepsDenormalResult);
   add_lanewise(table, "v_pk_max_{,num_}" + type, kRuledBoth<T, kRuledMax<T>>, kKeepsDenormalResult);
 }
@@ -79,7 +79,9 @@ std::array<Row, 2> fetch_words(Lowering& lowering, u32 index) {
 }
 
 /// Emits the two halves' steps, each with its sources set, into a register pair.
-void emit_halves(Lowering& lowering, std::array<Step, 2> halves, bool is_float) {
+void emit_halves(Lowering& lowering, std::array<Step, 2> halves, bool is_float,
+                 Opcode opcode = Opcode::opaque) {
+  lowering.instruction().rate = Rate::packed;
   const RegisterRange written = lowering.vector_range(lowering.operand(0), Port::destination);
   const Row low_register = lowering.row_after(0, kStagingRows + written.first);
   const bool clobbers =
@@ -87,7 +89,8 @@ void emit_halves(Lowering& lowering, std::array<Step, 2> halves, bool is_float) 
   const Destination destination(lowering, lowering.operand(0), 2, {.always_staged = clobbers});
   for (u32 half = 0; half < 2; ++half) {
     const Row row = halves[half].d = lowering.row_after(destination.row(), half);
-    emit_rounded(lowering, halves[half], is_float ? float_mode(lowering, mode::kRound, Type::f32) : 0);
+    emit_rounded(lowering, halves[half], is_float ? float_mode(lowering, mode::kRound, Type::f32) : 0,
+                 opcode);
     if (is_float && lowering.flag("clamp")) emit_clamp(lowering, row, Type::f32);
     if (is_float && !bit(float_mode(lowering, mode::kDenormal, Type::f32), 1)) {
       lowering.emit(copy_rows(row, flush_denormals(lowering, row, Type::f32), 1));
@@ -96,10 +99,12 @@ void emit_halves(Lowering& lowering, std::array<Step, 2> halves, bool is_float) 
   destination.commit();
 }
 
-Rule packed_f32(Step::Run run) {
-  return [run](Lowering& lowering) {
+Rule packed_f32(Step::Run run, Opcode opcode = Opcode::opaque) {
+  return [=](Lowering& lowering) {
     lowering.runs_on(Pipe::vector);
+    lowering.instruction().result = Type::f32;
     const std::array selects = {lowering.list("op_sel"), lowering.list("op_sel_hi", 7)};
+    lowering.mark(trait::kPackedF32 | (selects == std::array{0U, 7U} ? trait::kWordwise : 0));
     const std::array negates = {lowering.list("neg_lo"), lowering.list("neg_hi")};
     std::array<std::array<Row, 3>, 2> sources{};
     for (u32 index = 0; index < 3 && index + 1 < lowering.operand_count(); ++index) {
@@ -120,7 +125,7 @@ Rule packed_f32(Step::Run run) {
                   sources[half][2],
                   lane_immediate(float_rules(lowering, Type::f32).flags)};
     };
-    emit_halves(lowering, {step(0), step(1)}, true);
+    emit_halves(lowering, {step(0), step(1)}, true, opcode);
   };
 }
 
@@ -138,8 +143,10 @@ void lower_packed_move(Lowering& lowering) {
 void add_packed(Table& table) {
   add_floats<F16>(table, "f16");
   add_floats<BF16>(table, "bf16");
-  table.add("v_pk_fmac_f16", rule_for(operation(kRuledBoth3<F16, kRuledFma<F16>>, kAccumulates),
-                                      Feature::repeats_vop2_constants, kRepeatsConstants));
+  table
+      .add("v_pk_fmac_f16", rule_for(operation(kRuledBoth3<F16, kRuledFma<F16>>, kAccumulates),
+                                     Feature::repeats_vop2_constants, kRepeatsConstants))
+      .multiply_adds(2);
   add_f16_extremes(table);
   add_integers<i16>(table, "i16");
   add_integers<u16>(table, "u16");
@@ -149,7 +156,7 @@ void add_packed(Table& table) {
   add_lanewise(table, "v_pk_ashrrev_i16", kBoth<i16, kShiftRightReversed<i16>>);
   table.add("v_pk_add_f32", packed_f32(for_lanes(kRuledAdd<f32>)));
   table.add("v_pk_mul_f32", packed_f32(for_lanes(kRuledMultiply<f32>)));
-  table.add("v_pk_fma_f32", packed_f32(fma_f32_step()));
+  table.add("v_pk_fma_f32", packed_f32(for_lanes(kRuledFma<f32>), Opcode::fma_f32)).multiply_adds(2);
   table.add("v_pk_mov_b32", lower_packed_move);
 }
 

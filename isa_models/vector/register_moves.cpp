@@ -54,6 +54,7 @@ void move_relative(Wave& wave, const Step& step) {
 Rule relative_move(RelativeMove form) {
   return [form](Lowering& lowering) {
     lowering.runs_on(Pipe::vector);
+    lowering.mark(trait::kIndirect);
     lowering.read_slot(slot::kM0);
     lowering.read_exec();
     RelativeMove move = form;

@@ -1,16 +1,11 @@
 // The part of the API that launches a kernel on the caller's own buffers.
 #include <fmt/format.h>
-#include <tbb/task_arena.h>
-
-#include <chrono>
 
 #include "isa_models/matrix/arithmetic.h"
-#include "sim/check/checker.h"
-#include "sim/code/host_limits.h"
-#include "sim/code/source_lines.h"
-#include "sim/engine/scheduler.h"
 #include "sim/report/run_report.h"
-#include "sim/report/timing_report.h"
+#include "sim/runtime/capture.h"
+#include "sim/runtime/device.h"
+#include "sim/support/host_limits.h"
 
 // Last, as it says.
 #include "sim/api/reports.h"
@@ -25,31 +20,43 @@ void or_throw(const std::function<void()>& work) {
 
 gfxsim::Dim3 inner(const Dim3& size) { return {size.x, size.y, size.z}; }
 
-void add_stop(const LoadedKernel& kernel, const KernelStop& stop, RunResult& result) {
-  result.stop = stop;
-  if (stop.position) result.stop_source = source_line(*kernel.object, stop.position->pc);
+CheckOptions check_options(const Options& options) {
+  CheckOptions checks;
+  for (const std::string& kind : options.kinds) checks.kinds.insert(parse_finding_kind(kind));
+  for (const std::string& what : options.suppress) checks.suppressions.emplace_back(what);
+  return checks;
+}
+
+debug::Options debug_options(const Options& options) {
+  return {options.late_schedule,  options.log_wave,   options.dump_at, options.dump_dir,
+          options.dump_workgroup, options.dump_visit, options.explain};
+}
+
+std::optional<fs::path> if_given(const fs::path& path) {
+  return path.empty() ? std::nullopt : std::optional(path);
 }
 
 }  // namespace
 
 struct Device::State {
-  /// Fills the report, from a dispatch and a result that names its kernel.
-  using Work = std::function<void(const Dispatch&, RunResult&, gfxsim::Report&)>;
+  State(TargetId id, const DeviceOptions& given)
+      : target(std::move(id)), options(given), device({.threads = given.threads}) {}
 
-  Report with_dispatch(const Kernel& kernel, const Launch& launch, const Work& work);
-  Report run(const Kernel& kernel, const Launch& launch, bool with_checks);
+  enum class Action : u8 { run, check, time };
+  Report launch(Action action, const Kernel& kernel, const Launch& launch, const Options& asked);
+  runtime::Launch prepare(const Kernel& kernel, const Launch& launch) const;
   std::vector<std::byte> pack(const gfxsim::Kernel& kernel, const std::vector<Argument>& arguments) const;
 
   TargetId target;
   DeviceOptions options;
-  DeviceMemory memory;
+  runtime::Device device;
   u64 allocated_bytes = 0;
 };
 
 struct Buffer::State {
   ~State() {
     device->allocated_bytes -= allocation.bytes().size();
-    device->memory.release(allocation);
+    device->device.memory().release(allocation);
   }
 
   std::span<std::byte> part(std::size_t bytes, std::size_t offset) const {
@@ -67,10 +74,8 @@ struct Buffer::State {
 };
 
 struct Kernel::State {
-  ~State() { device->memory.release(*device->memory.find(program->base())); }
-
   std::shared_ptr<Device::State> device;
-  std::unique_ptr<Program> program;
+  runtime::Function function;
 };
 
 std::uint64_t Buffer::address() const { return state_->allocation.address(); }
@@ -85,7 +90,7 @@ void Buffer::read(void* to, std::size_t bytes, std::size_t offset) const {
   std::copy_n(state_->part(bytes, offset).data(), bytes, static_cast<std::byte*>(to));
 }
 
-const std::string& Kernel::name() const { return state_->program->kernel().kernel->name; }
+const std::string& Kernel::name() const { return state_->function.kernel().name; }
 
 /// Offsets come from the metadata. Where that lists no arguments, they are those of a C struct.
 std::vector<std::byte> Device::State::pack(const gfxsim::Kernel& kernel,
@@ -115,71 +120,75 @@ std::vector<std::byte> Device::State::pack(const gfxsim::Kernel& kernel,
   return packed;
 }
 
-Report Device::State::with_dispatch(const Kernel& kernel, const Launch& launch, const Work& work) {
-  return report_of([&](gfxsim::Report& report) {
-    Program& program = *kernel.state_->program;
-    RunResult result{.target = program.kernel().device.text(), .kernel = kernel.name()};
-    report.details = {{"target", result.target}, {"kernel", result.kernel}};
-    if (kernel.state_->device.get() != this) throw InputError(kernel.name() + " is loaded on another device");
-    DispatchRequest request{.grid = inner(launch.grid),
-                            .block = inner(launch.block),
-                            .dynamic_lds_bytes = launch.lds,
-                            .arguments = pack(*program.kernel().kernel, launch.args)};
-    if (launch.cluster) request.cluster = inner(*launch.cluster);
-    const Dispatch dispatch(program, memory, std::move(request));
-    const int threads = options.threads == 0 ? tbb::this_task_arena::max_concurrency() : options.threads;
-    tbb::task_arena(usable_threads(threads)).execute([&] { work(dispatch, result, report); });
-  });
+runtime::Launch Device::State::prepare(const Kernel& kernel, const Launch& launch) const {
+  if (kernel.state_->device.get() != this) throw InputError(kernel.name() + " is loaded on another device");
+  const runtime::Function& function = kernel.state_->function;
+  DispatchRequest request{.grid = inner(launch.grid),
+                          .block = inner(launch.block),
+                          .dynamic_lds_bytes = launch.lds,
+                          .arguments = pack(function.kernel(), launch.args)};
+  if (launch.cluster) request.cluster = inner(*launch.cluster);
+  return {function, std::move(request), {.max_instructions_per_workgroup = options.max_instructions}};
 }
 
-Report Device::State::run(const Kernel& kernel, const Launch& launch, bool with_checks) {
-  return with_dispatch(
-      kernel, launch, [&](const Dispatch& dispatch, RunResult& result, gfxsim::Report& report) {
-        // Memory with a pager is the simulator's own, such as the mailbox of printf.
-        Checker checker({.role_of = [](const isa::Region& region) {
-          return region.pager != nullptr ? BufferRole::unchecked : BufferRole::output;
-        }});
-        const ExecutionOptions execution{.max_instructions_per_workgroup = options.max_instructions,
-                                         .observer = with_checks ? &checker : nullptr};
-        ExecutionStats stats;
-        const auto start = std::chrono::steady_clock::now();
-        try {
-          execute(dispatch, execution, stats);
-        } catch (const KernelStop& stop) {
-          add_stop(dispatch.program().kernel(), stop, result);
-        }
-        result.sim_seconds = std::chrono::duration<f64>(std::chrono::steady_clock::now() - start).count();
-        result.wave_instructions = stats.wave_instructions;
-        result.workgroups = stats.workgroups;
-        result.checked = with_checks;
-        result.findings = checker.findings(result.stop && result.stop->kind != KernelStop::Kind::unsupported);
-        report = report_run(result);
-        // The usual words are about a launch file.
-        if (report.status == gfxsim::Status::pass)
-          report.message = with_checks ? "the kernel ran, and the checks found no errors" : "the kernel ran";
-      });
+Report Device::State::launch(Action action, const Kernel& kernel, const Launch& launch,
+                             const Options& asked) {
+  return report_of([&](gfxsim::Report& report) {
+    const LoadedKernel& loaded = kernel.state_->function.loaded();
+    RunResult result{.target = loaded.device.text(), .kernel = kernel.name()};
+    name_subject(result, report);
+    runtime::Launch command = prepare(kernel, launch);
+    const CheckOptions checks = check_options(asked);
+    const debug::Options debugging = debug_options(asked);
+    debug::Debugger debugger(debugging);
+    for (const std::string& element : asked.explain) debugger.explain(debug::raw_element(element));
+    runtime::Capturer capturer(asked.capture);
+    std::optional<runtime::TimingOptions> timing;
+    if (action == Action::time) {
+      if (asked.copies == 0) throw InputError("copies is 0, and must be at least 1");
+      timing = {timing::choose_device(options.product, loaded.target()),
+                {.whole = asked.full_replay},
+                timing::Conditions{.copies = asked.copies,
+                                   .replay = {.detailed = true, .whole = asked.full_replay}}};
+    }
+    command.options.executes = !timing;
+    if (timing) command.options.timing = &*timing;
+    if (action == Action::check) command.options.check = &checks;
+    if (debugging.asks_for_any()) command.options.debugger = &debugger;
+    if (!asked.capture.empty()) command.options.capturer = &capturer;
+
+    result.add(loaded, device.run(std::move(command)));
+    if (!timing) result.debug = debugger.take_results();
+    if (action == Action::check) result.judge_findings(checks);
+    report = timing ? report_time(result) : report_run(result);
+    // The usual words are about a launch file.
+    if (!timing && report.status == gfxsim::Status::pass)
+      report.message =
+          action == Action::check ? "the kernel ran, and the checks found no errors" : "the kernel ran";
+    write_files(result, {if_given(asked.sarif), if_given(asked.trace), if_given(asked.html)}, "");
+  });
 }
 
 Device::Device(const std::string& target, const DeviceOptions& options) {
   or_throw([&] {
-    state_ = std::make_shared<State>(State{parse_modelled_target(target), options});
-    const isa::Target& model = *state_->target.model();
     if (options.threads < 0 || options.threads > kMostThreads)
       throw InputError(fmt::format("threads is {}, and must be from 0 to {}", options.threads, kMostThreads));
+    state_ = std::make_shared<State>(parse_modelled_target(target), options);
+    const isa::Target& model = *state_->target.model();
     if (options.exact_numerics) isa::require_arithmetic(model);
     if (!options.product.empty()) timing::choose_device(options.product, model);
   });
 }
 
 Kernel Device::load(const std::filesystem::path& file, const std::string& name, const Params& macros) {
-  std::unique_ptr<Program> program;
+  runtime::Function function;
   or_throw([&] {
     const LoadedKernel kernel = choose_kernel(load_kernels(file, state_->target, {.macros = macros}), name);
-    const ProgramOptions options{.lockstep = state_->options.lockstep,
-                                 .exact_numerics = state_->options.exact_numerics};
-    program = std::make_unique<Program>(kernel, load_code(kernel, state_->memory), options);
+    function = std::make_shared<runtime::Module>(state_->device.memory(), kernel.object)
+                   ->function(kernel, {.lockstep = state_->options.lockstep,
+                                       .exact_numerics = state_->options.exact_numerics});
   });
-  return Kernel(std::shared_ptr<Kernel::State>(new Kernel::State{state_, std::move(program)}));
+  return Kernel(std::make_shared<Kernel::State>(state_, std::move(function)));
 }
 
 Buffer Device::allocate(std::size_t bytes, const std::string& name) {
@@ -188,29 +197,26 @@ Buffer Device::allocate(std::size_t bytes, const std::string& name) {
     const u64 left = memory_limit() - state_->allocated_bytes;
     if (bytes > left)
       throw InputError(fmt::format("{} needs {} bytes, and the device has {} left", name, bytes, left));
-    allocation = &state_->memory.allocate(name, bytes);
+    allocation = &state_->device.memory().allocate(name, bytes);
   });
   state_->allocated_bytes += bytes;
   return Buffer(std::shared_ptr<Buffer::State>(new Buffer::State{state_, name, *allocation}));
 }
 
-Report Device::run(const Kernel& kernel, const Launch& launch) { return state_->run(kernel, launch, false); }
+Report Device::run(const Kernel& kernel, const Launch& launch) { return run(kernel, launch, {}); }
+Report Device::check(const Kernel& kernel, const Launch& launch) { return check(kernel, launch, {}); }
+Report Device::time(const Kernel& kernel, const Launch& launch) { return time(kernel, launch, {}); }
 
-Report Device::check(const Kernel& kernel, const Launch& launch) { return state_->run(kernel, launch, true); }
+Report Device::run(const Kernel& kernel, const Launch& launch, const Options& options) {
+  return state_->launch(State::Action::run, kernel, launch, options);
+}
 
-Report Device::time(const Kernel& kernel, const Launch& launch) {
-  const timing::Conditions conditions{.copies = 1, .replay = {.detailed = true}};
-  return state_->with_dispatch(kernel, launch,
-                               [&](const Dispatch& dispatch, RunResult& result, gfxsim::Report& report) {
-                                 const timing::Device product =
-                                     timing::choose_device(state_->options.product, *state_->target.model());
-                                 try {
-                                   report = report_prediction(timing::predict(dispatch, product, conditions));
-                                 } catch (const KernelStop& stop) {
-                                   add_stop(dispatch.program().kernel(), stop, result);
-                                   report = report_run(result);
-                                 }
-                               });
+Report Device::check(const Kernel& kernel, const Launch& launch, const Options& options) {
+  return state_->launch(State::Action::check, kernel, launch, options);
+}
+
+Report Device::time(const Kernel& kernel, const Launch& launch, const Options& options) {
+  return state_->launch(State::Action::time, kernel, launch, options);
 }
 
 }  // namespace gfxsim::api

@@ -1,8 +1,13 @@
-// The part of the API that is the command line: jobs in, and typed reports out.
+// The part of the API that runs launch files and bundled kernels.
 #include <fmt/format.h>
 
 #include "sim/cli/execute.h"
 #include "sim/engine/floating_point.h"
+#include "sim/launch/prediction.h"
+#include "sim/report/findings.h"
+#include "sim/support/file_use.h"
+#include "sim/support/host_limits.h"
+#include "sim/timing/device_names.h"
 
 // Last, as it says.
 #include "sim/api/reports.h"
@@ -10,96 +15,75 @@
 namespace gfxsim::api {
 namespace {
 
-template <class Value>
-void take(const Json& object, const char* key, Value& value) {
-  if (const auto found = object.find(key); found != object.end() && !found->is_null()) found->get_to(value);
-}
-
-Finding finding_in(const Json& json) {
-  Finding finding;
-  take(json, "kind", finding.kind);
-  take(json, "severity", finding.severity);
-  take(json, "rule", finding.rule);
-  take(json, "message", finding.message);
-  take(json, "pc", finding.pc);
-  take(json, "instruction", finding.instruction);
-  take(json, "source", finding.source);
-  return finding;
-}
-
-Stats stats_in(const Json& json) {
-  Stats stats;
-  take(json, "wave_instructions", stats.wave_instructions);
-  take(json, "workgroups", stats.workgroups);
-  take(json, "flops", stats.flops);
-  take(json, "sim_seconds", stats.sim_seconds);
-  return stats;
-}
-
-std::optional<Validation> validation_in(const Json& json) {
-  Validation validation;
-  take(json, "checked", validation.checked);
-  take(json, "mismatches", validation.mismatches);
-  take(json, "max_error", validation.max_error);
-  return validation.checked + validation.mismatches != 0 ? std::optional(validation) : std::nullopt;
-}
-
-std::optional<Timing> timing_in(const Json& json) {
-  if (!json.contains("us")) return std::nullopt;
-  Timing timing;
-  take(json, "device", timing.device);
-  take(json, "calibrated", timing.calibrated);
-  take(json, "us", timing.us);
-  take(json, "cycles", timing.cycles);
-  take(json, "tflops", timing.tflops);
-  take(json, "bound", timing.bound);
-  return timing;
-}
-
-/// The typed values are read from the JSON, so that the two cannot disagree.
 Report typed(const gfxsim::Report& inner) {
-  const auto part = [&](const char* key) { return inner.details.value(key, Json()); };
+  const Figures& figures = inner.figures;
   Report report{.status = static_cast<Status>(inner.status),
                 .message = inner.message,
-                .stats = stats_in(part("stats")),
-                .validation = validation_in(part("validation")),
-                .timing = timing_in(part("timing")),
+                .target = figures.target,
+                .kernel = figures.kernel,
+                .stats = {figures.wave_instructions, figures.workgroups, figures.flops, figures.sim_seconds},
                 .text = inner.text,
                 .json = inner.json()};
-  take(inner.details, "target", report.target);
-  take(inner.details, "kernel", report.kernel);
-  for (const Json& finding : part("findings")) report.findings.push_back(finding_in(finding));
+  if (const auto& each = figures.validation)
+    report.validation = {each->checked, each->mismatches, each->max_error};
+  if (const auto& each = figures.timing)
+    report.timing = {each->device, each->calibrated, each->us, each->cycles, each->tflops, each->bound};
+  for (const gfxsim::Finding& each : figures.findings) {
+    const CodePlace place = each.place.value_or(CodePlace{});
+    report.findings.push_back({std::string(name_of(each.kind)), std::string(severity_of(each)), each.rule,
+                               body_of(each), place.pc, place.instruction, place.source});
+  }
   if (!inner.message.empty()) report.text += fmt::format("{}: {}\n", name_of(inner.status), inner.message);
   return report;
 }
 
-Report run_job(const std::string& name, const Job& job) {
-  std::vector<std::string> words = {name};
-  const auto add_text = [&](const char* flag, const std::string& value) {
-    if (!value.empty()) words.push_back(fmt::format("{}={}", flag, value));
-  };
-  const auto add_size = [&](const char* flag, const std::optional<std::int64_t>& size) {
-    if (size) words.insert(words.end(), {flag, std::to_string(*size)});
-  };
-  const auto add_scalar = [&](const char* flag, const std::optional<std::complex<double>>& value) {
-    if (value) add_text(flag, fmt::format("{},{}", value->real(), value->imag()));
-  };
-  add_text("--target", job.target);
-  add_text("--kernel", job.kernel);
-  add_text("--type", job.type);
-  add_text("--out-type", job.out_type);
-  add_text("--trans", job.trans);
-  add_size("-m", job.m);
-  add_size("-n", job.n);
-  add_size("-k", job.k);
-  add_size("--batch", job.batch);
-  add_scalar("--alpha", job.alpha);
-  add_scalar("--beta", job.beta);
-  for (const auto& [param, value] : job.params) add_text("--set", param + "=" + value);
-  if (name == "time") add_text("--device", job.device);
-  words.insert(words.end(), job.options.begin(), job.options.end());
-  if (!job.launch.empty()) words.insert(words.end(), {"--", job.launch});
-  return command(words);
+/// A value that `parse` refuses is named by its option, as on the command line.
+template <class Value, class Parse, class Result>
+void take(const char* option, const Value& value, Parse parse, Result& result) try {
+  result = parse(value);
+} catch (const std::invalid_argument& error) {
+  throw InputError(fmt::format("{} {}: {}", option, value, error.what()));
+}
+
+void apply(const Job& job, Request& request) {
+  if (!job.launch.empty()) request.launch = job.launch;
+  if (!job.kernel.empty()) request.kernel = job.kernel;
+  if (!job.target.empty()) take("--target", job.target, parse_modelled_target, request.target);
+  if (!job.type.empty()) take("--type", job.type, DataType::parse, request.type);
+  if (!job.out_type.empty()) take("--out-type", job.out_type, DataType::parse, request.out_type);
+  if (!job.trans.empty()) take("--trans", job.trans, parse_trans, request.trans);
+  if (job.m) take("-m", *job.m, checked_size, request.m);
+  if (job.n) take("-n", *job.n, checked_size, request.n);
+  if (job.k) take("-k", *job.k, checked_size, request.k);
+  if (job.batch) take("--batch", *job.batch, checked_batch, request.batch);
+  request.default_size &= !job.m && !job.n && !job.k;
+  request.alpha = job.alpha.value_or(request.alpha);
+  request.beta = job.beta.value_or(request.beta);
+  request.given_alpha |= job.alpha.has_value();
+  request.given_beta |= job.beta.has_value();
+  request.settings.insert(job.params.begin(), job.params.end());
+}
+
+/// The job's `options` are the caller's own words, so the command line's parser reads them.
+Report run_job(const std::string& name, const Job& given) {
+  return report_of([&](gfxsim::Report& report) {
+    const FileGuard guard;
+    cli::Job job = cli::parse_job(name, given.options);
+    apply(given, job.request);
+    const timing::Device* product = timing::find_product(given.target);
+    if (job.device.empty())
+      job.device = given.device.empty() && product != nullptr ? product->name : given.device;
+    RunResult result;
+    with_threads(job.threads, [&] {
+      if (name == "time") {
+        result = predict(job.request, job.device, job.conditions);
+        report = report_time(result);
+      } else {
+        report_run(job.request, job.run, result, report);
+      }
+    });
+    write_files(result, job.files, job.request.launch);
+  });
 }
 
 }  // namespace
@@ -108,7 +92,7 @@ const char* version() { return GFXSIM_VERSION; }
 
 Report report_of(const std::function<void(gfxsim::Report&)>& work) {
   const DefaultFloatingPoint floating_point;
-  return typed(cli::report_of(work));
+  return typed(gfxsim::report_of(work));
 }
 
 Report command(const std::vector<std::string>& words) {

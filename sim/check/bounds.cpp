@@ -25,24 +25,24 @@ void Bounds::check_lds(const isa::Wave& wave, const Op& op, const isa::MemoryAcc
                        const Footprint* footprint) {
   const u64 outside = access.dropped_lanes | (footprint == nullptr ? 0 : footprint->lanes_past_end);
   if (outside == 0) return;
-  const auto describe = [&](u64 lanes, const char* mend) {
+  const auto describe = [&](u64 lanes, const char* fix) {
     const u32 lane = std::countr_zero(lanes);
     return Sighting{op.instruction, wave.index, lane,
                     fmt::format("lane {} {} {} bytes at LDS byte {}, and the launch asks for {} bytes of LDS",
                                 lane, verb_of(access.direction), access.bytes, access.addresses[lane],
                                 launch_.dispatch().declared_lds_bytes()),
-                    mend};
+                    fix};
   };
   log_.add(kOutsideLds, static_cast<u64>(access.direction), [&] { return describe(outside, ""); },
            {static_cast<u64>(std::popcount(outside))});
-  if (twin_ == nullptr || access.direction == Direction::store) return;
+  if (shadow_ == nullptr || access.direction == Direction::store) return;
   u64 strayed = access.dropped_lanes;
   if (access.direction == Direction::load && op.instruction->pipe == isa::Pipe::lds) {
     for_each_bit(access.dropped_lanes,
                  [&](u32 lane) { strayed &= ~(u64{is_far_from_lds(access.addresses[lane])} << lane); });
   }
   if (strayed == 0) return;
-  twin_->doubt(0, (access.bytes + 3) / 4, strayed, twin_->origin(kOutsideValueUsed, op, [&] {
+  shadow_->poison(0, (access.bytes + 3) / 4, strayed, shadow_->origin(kOutsideValueUsed, op, [&] {
     return describe(strayed, "ask for more LDS, or keep the address inside it");
   }));
 }
@@ -108,10 +108,10 @@ void Bounds::report_past_end(const isa::Wave& wave, const Op& op, const isa::Mem
         access.bytes == 4 && address % 4 == 0 && offset < region.size && region.writable;
     Log& log = is_last_word ? last_word_loads_.try_emplace(address, log_.workgroup()).first->second : log_;
     log.add(kLoadPastEnd, region.base, describe);
-  } else if (twin_ != nullptr) {
+  } else if (shadow_ != nullptr) {
     const u32 inside = offset < region.size ? low_word(round_up(region.size - offset, 4) / 4) : 0;
     const Rule rule = in_arguments ? kMissingArgumentUsed : kOutsideValueUsed;
-    twin_->doubt(inside, access.bytes / 4, 1, twin_->origin(rule, op, describe));
+    shadow_->poison(inside, access.bytes / 4, 1, shadow_->origin(rule, op, describe));
   }
 }
 

@@ -1,14 +1,15 @@
 // Accesses that go outside their memory, and that hardware lets pass.
 #pragma once
 
-#include "sim/check/twin.h"
+#include "sim/check/shadow_execution.h"
 
 namespace gfxsim::check {
 
 class Bounds {
  public:
-  /// `twin` may be null.
-  Bounds(const LaunchContext& launch, Twin* twin, Log& log) : launch_(launch), twin_(twin), log_(log) {}
+  /// `shadow` may be null.
+  Bounds(const LaunchContext& launch, ShadowExecution* shadow, Log& log)
+      : launch_(launch), shadow_(shadow), log_(log) {}
 
   /// `footprint` is null if no lane is inside.
   void check_lds(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access,
@@ -23,7 +24,7 @@ class Bounds {
                        const isa::Region& region);
 
   const LaunchContext& launch_;
-  Twin* twin_;
+  ShadowExecution* shadow_;
   Log& log_;
   /// By address, loads of the aligned word within which an allocation ends. An atomic on a small last element
   /// starts with such a load, so an atomic on that word excuses them.

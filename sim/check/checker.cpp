@@ -6,18 +6,17 @@
 #include "sim/code/source_lines.h"
 
 namespace gfxsim {
-namespace {
 
 using namespace check;
 
-/// One launch. Its workgroups' outcomes are taken in the order of their numbers, whichever thread ran them
+/// The workgroups' outcomes are taken in the order of their numbers, whichever thread ran them
 /// and whenever it finished, so that the findings are always the same.
-class LaunchChecks {
+class Checker::LaunchChecks {
  public:
-  LaunchChecks(const Dispatch& dispatch, const CheckOptions& options, ProgramFacts& facts)
-      : context_(dispatch, options, facts),
+  LaunchChecks(const Dispatch& dispatch, const CheckOptions& options)
+      : context_(dispatch, options),
         global_races_(context_),
-        shared_{context_, options, facts.get<Plans>(), global_races_,
+        shared_{context_, options, context_.program_facts().get<Plans>(), global_races_,
                 [this](WorkgroupOutcome outcome) { take(std::move(outcome)); }} {}
 
   const Dispatch& dispatch() const { return context_.dispatch(); }
@@ -74,75 +73,75 @@ class LaunchChecks {
   Log log_;
 };
 
+namespace {
+
 std::optional<CodePlace> place_of(const isa::Instruction* instruction, const Program& program) {
   if (instruction == nullptr) return std::nullopt;
   return CodePlace{instruction->pc - program.base(), instruction->text};
 }
 
-void add_source_lines(std::span<Finding> findings, const CodeObject& object) {
-  std::vector<CodePlace*> places;
-  std::vector<u64> addresses;
-  for (Finding& finding : findings) {
-    for (std::optional<CodePlace>* place : {&finding.place, &finding.other}) {
-      if (place->has_value()) addresses.push_back(places.emplace_back(&place->value())->pc);
+/// A program's launches mostly have the same findings, and reading a line table takes longer than a launch.
+class KnownLines {
+ public:
+  explicit KnownLines(const Program& program) : object_(*program.kernel().object) {}
+
+  void add_to(std::span<Finding> findings) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<CodePlace*> places;
+    std::vector<u64> unknown;
+    for (Finding& finding : findings) {
+      for (std::optional<CodePlace>* place : {&finding.place, &finding.other}) {
+        if (!place->has_value()) continue;
+        const u64 pc = places.emplace_back(&place->value())->pc;
+        if (lines_.try_emplace(pc).second) unknown.push_back(pc);
+      }
     }
+    if (!unknown.empty()) {
+      std::vector<std::string> found = source_lines(object_, unknown);
+      for (std::size_t index = 0; index < unknown.size(); ++index)
+        lines_[unknown[index]] = std::move(found[index]);
+    }
+    for (CodePlace* place : places) place->source = lines_[place->pc];
   }
-  if (places.empty()) return;
-  std::vector<std::string> lines = source_lines(object, addresses);
-  for (std::size_t index = 0; index < places.size(); ++index) places[index]->source = std::move(lines[index]);
-}
+
+ private:
+  const CodeObject& object_;
+  std::mutex mutex_;
+  std::map<u64, std::string> lines_;
+};
 
 }  // namespace
 
-struct Checker::State {
-  CheckOptions options;
-  std::map<u64, std::unique_ptr<ProgramFacts>> programs;  // by serial number
-  std::unique_ptr<LaunchChecks> launch;
-  std::vector<Finding> findings;
-  std::map<std::tuple<u64, Rule, u64>, std::size_t> indexes;  // by program, rule and PC
-};
-
-Checker::Checker(CheckOptions options) : state_(std::make_unique<State>(State{std::move(options)})) {}
+Checker::Checker(const CheckOptions& options) : options_(options) {}
 
 Checker::~Checker() = default;
 
 void Checker::begin(const Dispatch& dispatch) {
-  std::unique_ptr<ProgramFacts>& program = state_->programs[dispatch.program().serial()];
   const u32 declared_lanes = dispatch.kernel().metadata.wave_size;
-  if (!program && declared_lanes != 0 && declared_lanes != dispatch.shape().lanes) {
-    Finding finding = kWaveSize.finding(
+  if (declared_lanes != 0 && declared_lanes != dispatch.shape().lanes) {
+    findings.push_back(kWaveSize.finding(
         fmt::format("the kernel descriptor runs waves of {} lanes, and the metadata says {}",
                     dispatch.shape().lanes, declared_lanes),
-        "make .amdhsa_wavefront_size32 agree with .wavefront_size, and with what the code was "
-        "written for");
-    finding.kernel = dispatch.kernel().name;
-    add(std::move(finding));
+        "make .amdhsa_wavefront_size32 agree with .wavefront_size, and with what the code was written for"));
+    findings.back().kernel = dispatch.kernel().name;
   }
-  if (!program) program = std::make_unique<ProgramFacts>(dispatch.program());
-  state_->launch = std::make_unique<LaunchChecks>(dispatch, state_->options, *program);
+  launch_ = std::make_unique<LaunchChecks>(dispatch, options_);
 }
 
 std::unique_ptr<WorkgroupObserver> Checker::observe(const Dim3& workgroup) {
-  return state_->launch->observe(workgroup);
+  return launch_->observe(workgroup);
 }
 
-bool Checker::needs_one_thread() const { return state_->launch->is_serial(); }
+bool Checker::needs_one_thread() const { return launch_->is_serial(); }
 
 void Checker::end() {
-  const std::unique_ptr<LaunchChecks> launch = std::move(state_->launch);
-  const Program& program = launch->dispatch().program();
-  const std::size_t known = state_->findings.size();
+  const std::unique_ptr<LaunchChecks> launch = std::move(launch_);
+  Program& program = launch->dispatch().program();
   for (const auto& [key, entry] : launch->finish().entries()) {
     const Rule rule = key.first;
-    if (!state_->options.wants(rule.kind())) continue;
+    if (!options_.wants(rule.kind())) continue;
     const Sighting& sighting = entry.sighting;
-    const auto [index, is_new] =
-        state_->indexes.try_emplace({program.serial(), rule, sighting.at->pc}, state_->findings.size());
-    if (!is_new) {
-      state_->findings[index->second].count += entry.count;
-      continue;
-    }
-    Finding finding = rule.finding(sighting.message, sighting.mend);
+    Finding& finding = findings.emplace_back(rule.finding(sighting.message, sighting.fix));
     finding.kernel = program.kernel().kernel->name;
     finding.place = place_of(sighting.at, program);
     finding.other = place_of(sighting.other, program);
@@ -151,28 +150,33 @@ void Checker::end() {
     finding.wave = sighting.wave;
     finding.lane = sighting.lane;
     finding.count = entry.count;
-    add(std::move(finding));
   }
-  add_source_lines(std::span(state_->findings).subspan(known), *program.kernel().object);
+  program.facts().get<KnownLines>().add_to(findings);
 }
 
-void Checker::add(Finding finding) {
-  if (state_->options.wants(finding.kind)) state_->findings.push_back(std::move(finding));
-}
-
-std::vector<Finding> Checker::findings(bool went_wrong) const {
-  std::vector<Finding> findings = state_->findings;
+std::vector<Finding> judge(std::vector<Finding> findings, const CheckOptions& options, bool went_wrong) {
+  std::vector<Finding> judged;
+  std::map<std::tuple<std::string, std::string, u64, std::string>, std::size_t> places;
   for (Finding& finding : findings) {
-    finding.suppressed = std::ranges::any_of(state_->options.suppressions,
+    if (!options.wants(finding.kind)) continue;
+    const CodePlace at = finding.place.value_or(CodePlace{.instruction = finding.message});
+    const auto [place, is_new] =
+        places.try_emplace({finding.kernel, finding.rule, at.pc, at.instruction}, judged.size());
+    if (!is_new) {
+      judged[place->second].count += finding.count;
+      continue;
+    }
+    finding.suppressed = std::ranges::any_of(options.suppressions,
                                              [&](const Suppression& each) { return each.matches(finding); });
     if (finding.severity == Severity::suspicion)
       finding.severity = went_wrong ? Severity::error : Severity::note;
+    judged.push_back(std::move(finding));
   }
-  std::ranges::sort(findings, {}, [](const Finding& each) {
+  std::ranges::sort(judged, {}, [](const Finding& each) {
     return std::tuple(each.suppressed, each.severity, each.kind, each.kernel, each.place ? each.place->pc : 0,
                       each.rule);
   });
-  return findings;
+  return judged;
 }
 
 }  // namespace gfxsim

@@ -1,4 +1,4 @@
-// Watches launches for the faults that hardware hides.
+// Watches a launch for the faults that hardware hides.
 #pragma once
 
 #include <functional>
@@ -9,26 +9,20 @@
 
 namespace gfxsim {
 
-enum class BufferRole : u8 {
-  output,
-  workspace,  // an undefined value may be stored there, if nobody uses it
-  unchecked,  // the simulator's own
-};
-
 struct CheckOptions {
   /// Empty for all.
   std::set<FindingKind> kinds;
   std::vector<Suppression> suppressions;
-  /// Without it, every allocation is an output.
-  std::function<BufferRole(const isa::Region&)> role_of;
+  /// The addresses of the allocations that nothing is expected of. Any other is an output.
+  std::set<u64> workspaces;
 
   bool wants(FindingKind kind) const { return kinds.empty() || kinds.contains(kind); }
 };
 
-/// One checker serves any number of launches, one after the other.
+/// Watches one launch. The options must outlive it.
 class Checker final : public Observer {
  public:
-  explicit Checker(CheckOptions options = {});
+  explicit Checker(const CheckOptions& options);
   ~Checker() override;
 
   void begin(const Dispatch& dispatch) override;
@@ -36,15 +30,19 @@ class Checker final : public Observer {
   void end() override;
   bool needs_one_thread() const override;
 
-  /// Takes a finding that was made elsewhere, if its kind is wanted.
-  void add(Finding finding);
-  /// Those of the launches so far: errors first. If the run `went_wrong`, by a fault or a wrong result, a
-  /// suspicion is an error; otherwise it is a note.
-  std::vector<Finding> findings(bool went_wrong = false) const;
+  /// After the end. They are yet to be judged.
+  std::vector<Finding> findings;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  class LaunchChecks;
+
+  const CheckOptions& options_;
+  std::unique_ptr<LaunchChecks> launch_;
 };
+
+/// Keeps the findings that are wanted, with repeats as one and errors first, and marks those that are
+/// suppressed. If the run `went_wrong`, by a fault or a wrong result, a suspicion becomes an error; otherwise
+/// a note.
+std::vector<Finding> judge(std::vector<Finding> findings, const CheckOptions& options, bool went_wrong);
 
 }  // namespace gfxsim

@@ -21,7 +21,7 @@ void learn(Clock& clock, const Clock& from) {
 }
 
 i32 barrier_of(const isa::Wave& wave, const Op& op) {
-  return op.barrier.value_or(static_cast<i32>(wave.sgpr[isa::slot::kM0] & 31));
+  return op.instruction->barrier.value_or(static_cast<i32>(wave.sgpr[isa::slot::kM0] & 31));
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ i32 Clocks::signal(const isa::Wave& wave, const Op& op) {
   if (barrier == isa::kClusterBarrier) met.completed = met.arriving;
   // Hardware counts signals, not waves, so a second one stands in for a wave that has not arrived.
   if (barrier == isa::kWorkgroupBarrier && state.signalled != state.passed &&
-      state.signalled->barrier == isa::kWorkgroupBarrier) {
+      state.signalled->instruction->barrier == isa::kWorkgroupBarrier) {
     log_.add(kMissingBarrier, state.signalled->instruction->pc, [&] {
       return Sighting{op.instruction,
                       wave.index,

@@ -4,45 +4,25 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "isa_models/decode/syntax.h"
 #include "sim/check/check.h"
-#include "sim/text.h"
 
 namespace gfxsim::check {
 namespace {
 
 const Rule kHardwareBug("hardware-bug", FindingKind::hazard);
 
-i64 offset_in(const isa::Syntax& syntax) {
-  const auto found = std::ranges::find(syntax.modifiers, "offset", &isa::Modifier::name);
-  return found == syntax.modifiers.end() ? 0 : isa::parse_integer(found->value);
-}
-
 struct Erratum {
   isa::Feature feature;
-  std::string_view mnemonics;  // how they start
-  bool (*strikes)(const isa::Syntax& syntax);
   const char* message;
-  const char* mend;
+  const char* fix;
 };
-
-constexpr auto kBranchesOver3f = [](const isa::Syntax& syntax) {
-  return syntax.operands.at(0).value == 0x3f;
-};
-constexpr const char* kBranchMessage = "a branch whose offset is 0x3f goes wrong (LLVM's offset-3f-bug)";
-constexpr const char* kBranchMend =
-    "put `s_nop 0` after the branch, or give the assembler a label, and it does so";
 
 constexpr auto kErrata = std::to_array<Erratum>({
-    {isa::Feature::branch_offset_bug, "s_branch", kBranchesOver3f, kBranchMessage, kBranchMend},
-    {isa::Feature::branch_offset_bug, "s_cbranch_", kBranchesOver3f, kBranchMessage, kBranchMend},
-    {isa::Feature::prefetch_bug, "s_inst_prefetch", [](const isa::Syntax& /*syntax*/) { return true; },
-     "s_inst_prefetch can hang the wave (LLVM's inst-fwd-prefetch-bug)", "remove it"},
-    {isa::Feature::scratch_offset_bug, "scratch_",
-     [](const isa::Syntax& syntax) {
-       // Without a scalar address, which comes last, there is a vector one.
-       return offset_in(syntax) % 4 < 0 && syntax.operands.back().kind != isa::Operand::Kind::scalar;
-     },
+    {isa::Feature::branch_offset_bug, "a branch whose offset is 0x3f goes wrong (LLVM's offset-3f-bug)",
+     "put `s_nop 0` after the branch, or give the assembler a label, and it does so"},
+    {isa::Feature::prefetch_bug, "s_inst_prefetch can hang the wave (LLVM's inst-fwd-prefetch-bug)",
+     "remove it"},
+    {isa::Feature::scratch_offset_bug,
      "a negative offset that is no multiple of 4 reaches the wrong scratch memory (LLVM's "
      "negative-unaligned-scratch-offset-bug)",
      "add the offset to the address register"},
@@ -61,12 +41,10 @@ class Errata final : public Check {
     if (!seen_.insert(&block).second) return;
     for (const isa::Instruction& instruction : block.instructions) {
       for (const Erratum& erratum : kErrata) {
-        if (!instruction.mnemonic.starts_with(erratum.mnemonics) || !target_.has(erratum.feature) ||
-            !erratum.strikes(isa::parse_instruction(instruction.text).front()))
-          continue;
+        if (instruction.erratum != erratum.feature) continue;
         log_.add(kHardwareBug, instruction.pc, [&] {
           return Sighting{&instruction, wave.index, std::nullopt,
-                          fmt::format("on {}, {}", target_.name, erratum.message), erratum.mend};
+                          fmt::format("on {}, {}", target_.name, erratum.message), erratum.fix};
         });
       }
     }
@@ -97,8 +75,7 @@ class AccessErrata final : public Check {
     if (access.space == isa::Space::lds && needs_alignment_ && access.bytes > 4)
       check_alignment(wave, instruction, access);
     if (access.space == isa::Space::global && access.lanes != 0 &&
-        instruction.mnemonic.starts_with("flat_") && target_.has(isa::Feature::flat_offset_bug) &&
-        mentions(instruction.text, " offset:")) {
+        instruction.erratum == isa::Feature::flat_offset_bug) {
       log_.add(kHardwareBug, instruction.pc, [&] {
         return Sighting{&instruction, wave.index, first_lane(access.lanes),
                         fmt::format("on {}, a flat access to global memory ignores its offset (LLVM's "

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include <algorithm>
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 
 namespace gfxsim {
 

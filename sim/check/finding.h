@@ -35,7 +35,7 @@ struct Finding {
   std::string rule;  // such as "register-in-flight"
   std::string kernel;
   std::string message;
-  std::string mend;
+  std::string fix;
   std::optional<CodePlace> place;
   std::optional<CodePlace> other;
   std::string other_role;  // such as "loaded by"

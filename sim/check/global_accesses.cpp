@@ -67,7 +67,7 @@ void GlobalAccesses::record(const isa::Wave& wave, const Op& op, const isa::Memo
     const u64 address = access.addresses[lane];
     if (region == nullptr || address - region->base >= region->size) region = launch_.region_at(address);
     if (region == nullptr || !region->writable || address - region->base + access.bytes > region->size ||
-        launch_.role_of(*region) == BufferRole::unchecked)
+        region->is_internal)
       return;
     if (batch_.ranges.size() > first) {
       AccessBatch::Range& last = batch_.ranges.back();

@@ -44,7 +44,7 @@ class GlobalAccesses {
   void record(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access);
   /// After the instruction.
   void read_stored_bytes();
-  /// An access that stands for the wave's signal of its cluster's barrier.
+  /// An access that stands for the wave's signal of a barrier between workgroups.
   GlobalAccess stamp(u32 wave, const Op& op, isa::Direction direction);
 
   void write_back(u32 wave);

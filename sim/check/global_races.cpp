@@ -4,7 +4,6 @@
 
 #include <cstring>
 #include <unordered_set>
-#include "sim/text.h"
 
 namespace gfxsim::check {
 namespace {
@@ -31,7 +30,7 @@ bool is_flag(const GlobalAccess& write, const GlobalAccess& read) {
 
 /// A compare-and-swap loop starts from a plain load, and tries again if that was stale.
 bool seeds_swap(const GlobalAccess& load, const GlobalAccess& atomic) {
-  return load.direction == Direction::load && mentions(atomic.op->instruction->mnemonic, "cmpswap");
+  return load.direction == Direction::load && atomic.op->instruction->is(isa::trait::kCompareSwap);
 }
 
 /// Two loads never clash. Nor do two atomics, but where workgroups communicate they may be a flag's.
@@ -41,12 +40,12 @@ bool can_matter(Slot slot, const GlobalAccess& access) {
   return slot == Slot::atomic ? access.clock != nullptr : slot != Slot::superseded;
 }
 
-struct ScopeMends {
+struct ScopeFixes {
   const char* publish;
   const char* read;
 };
 
-ScopeMends scope_mends(const isa::Target& target) {
+ScopeFixes scope_fixes(const isa::Target& target) {
   if (target.has(Feature::split_counters)) {
     return {"store with scope:SCOPE_DEV, or put `global_wb scope:SCOPE_DEV` and a wait before the flag",
             "load with scope:SCOPE_DEV, or put `global_inv scope:SCOPE_DEV` after reading the flag"};
@@ -275,7 +274,7 @@ Sighting GlobalRaces::describe(Rule rule, const Visit& visit, const GlobalAccess
   const isa::Region& region = *launch_.region_at(address);
   const std::string other =
       fmt::format("workgroup ({})", fmt::join(launch_.dispatch().position_of(earlier.workgroup), ", "));
-  const ScopeMends mends = scope_mends(*launch_.shape().target);
+  const ScopeFixes fixes = scope_fixes(*launch_.shape().target);
   Sighting sighting{later.op->instruction,
                     later.wave,
                     visit.lane,
@@ -288,24 +287,24 @@ Sighting GlobalRaces::describe(Rule rule, const Visit& visit, const GlobalAccess
     sighting.message += " with the same value";
   } else if (rule == kUnorderedWorkgroups) {
     sighting.message += ", and nothing orders the two";
-    sighting.mend =
+    sighting.fix =
         "give each workgroup bytes of its own, use atomics, or order them with a flag that is stored and "
         "loaded at device scope";
   } else if (rule == kPublishedEarly) {
     const isa::Instruction& flag = *accesses_[visit.verdict.flag].op->instruction;
     sighting.message += fmt::format(" and then announces by `{}` without waiting for the store", flag.text);
-    sighting.mend =
+    sighting.fix =
         fmt::format("put `{}` before the flag is written",
                     isa::wait_text(kQueues[earlier.op->queues.front()].counter, 0, *launch_.shape().target));
   } else if (rule == kPublishedWithoutScope) {
     sighting.message += " and announces while it may lie in its own chiplet's L2";
-    sighting.mend = fmt::format("{}; in HIP, __threadfence() or a release at agent scope", mends.publish);
+    sighting.fix = fmt::format("{}; in HIP, __threadfence() or a release at agent scope", fixes.publish);
   } else {
     sighting.message +=
         rule == kReadWithoutScope
             ? ", and may get a stale copy from its cache"
             : ", without device scope; that works only because nothing loaded the line before";
-    sighting.mend = fmt::format("{}; in HIP, __threadfence() or an acquire at agent scope", mends.read);
+    sighting.fix = fmt::format("{}; in HIP, __threadfence() or an acquire at agent scope", fixes.read);
   }
   return sighting;
 }
@@ -318,6 +317,16 @@ void GlobalRaces::signal_cluster(GlobalAccess signal) {
 
 u32 GlobalRaces::pass_cluster(u64 workgroup, u32 wave) {
   return acquire(workgroup, wave, cluster_signals_[workgroup / launch_.dispatch().cluster_size()]);
+}
+
+void GlobalRaces::signal_globally(GlobalAccess signal) {
+  signal.previous = global_signals_.empty() ? 0 : global_signals_.back();
+  global_signals_.push_back(static_cast<AccessId>(accesses_.size()));
+  accesses_.push_back(std::move(signal));
+}
+
+u32 GlobalRaces::pass_globally(u64 workgroup, u32 wave, u64 releaser) {
+  return acquire(workgroup, wave, global_signals_.at(releaser));
 }
 
 }  // namespace gfxsim::check

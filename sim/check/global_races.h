@@ -18,6 +18,9 @@ class GlobalRaces {
   /// A cluster's barrier orders its workgroups as flags would.
   void signal_cluster(GlobalAccess signal);
   u32 pass_cluster(u64 workgroup, u32 wave);
+  /// So does global wave sync. A wave hears of the operations up to its releaser, and of none after it.
+  void signal_globally(GlobalAccess signal);
+  u32 pass_globally(u64 workgroup, u32 wave, u64 releaser);
 
  private:
   /// By workgroup: the writes of flags that an access has heard of, first hand or through others.
@@ -75,6 +78,7 @@ class GlobalRaces {
   GlobalHistory history_;
   std::map<std::pair<u64, u32>, std::vector<AccessId>> acquired_;  // by workgroup and wave
   std::map<u64, AccessId> cluster_signals_;
+  std::vector<AccessId> global_signals_;
   Hearing hearing_;  // of the last access that needed one
 };
 

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "sim/text.h"
-
 namespace gfxsim::check {
 namespace {
 
@@ -15,7 +13,7 @@ constexpr std::size_t kMostLoads = 256;
 bool is_ordered(u32 queue) { return kQueues[queue].stream != isa::Stream::unordered; }
 
 bool uses_other_lanes(const isa::Instruction& instruction) {
-  return instruction.pipe == isa::Pipe::matrix || mentions(instruction.mnemonic, "lane");
+  return instruction.is(isa::trait::kIgnoresExec | isa::trait::kReadLane | isa::trait::kPermlane);
 }
 
 }  // namespace
@@ -104,7 +102,7 @@ void InFlight::list_lds_reads(PendingReads& reads) const {
   for (const Load& load : loads) reads.add(*load.op, load.lanes);
 }
 
-std::string InFlight::mend(u32 queue, u32 number) const {
+std::string InFlight::fix(u32 queue, u32 number) const {
   const Queue& state = queues_[queue];
   const std::string needed = sufficient_wait(queue, progress_.issued(queue) - number, *shape_.target);
   std::string text = fmt::format("`{}` before it would have been enough", needed);
@@ -131,7 +129,7 @@ void InFlight::report(const isa::Wave& wave, const Op& op, const Load& load, u32
                     id >= kFirstVector ? first_lane(load.lanes) : std::nullopt,
                     fmt::format("{} is {} while a load to it is in flight", register_name(id, shape_),
                                 op.reads.contains(id) ? "read" : "overwritten"),
-                    mend(queue, load.number),
+                    fix(queue, load.number),
                     load.op->instruction,
                     "loaded by"};
   };

@@ -28,7 +28,7 @@ class InFlight {
   void list_lds_reads(PendingReads& reads) const;
 
   /// How to wait for the queue's instruction with that number, here and now.
-  std::string mend(u32 queue, u32 number) const;
+  std::string fix(u32 queue, u32 number) const;
 
  private:
   struct Load {

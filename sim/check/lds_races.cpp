@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/check/twin.h"
+#include "sim/check/shadow_execution.h"
 
 namespace gfxsim::check {
 namespace {
@@ -17,7 +17,7 @@ const Rule kRacedValueUsed("raced-value-used", FindingKind::race);
 const Rule kLdsFlag("lds-flag", FindingKind::race, Severity::suspicion);
 
 /// docs/checks.md has the evidence.
-constexpr const char* kPingPongMend =
+constexpr const char* kPingPongFix =
     ". The waves run a barrier apart, as in a ping-pong schedule. Triton 3.6 makes such schedules with "
     "races, "
     "which have given wrong results on an MI300X: in Triton, set TRITON_HIP_USE_BLOCK_PINGPONG=0, or choose "
@@ -118,7 +118,7 @@ void LdsRaces::examine(const isa::Wave& wave, const Op& op, const Footprint& foo
     const Footprint& rival = footprints_[id];
     Clash clash{id, latest_[id].number, details_[id].op, std::nullopt, overlap(footprint, rival)};
     clash.lane = lane_at(access, first_byte(clash.lines));
-    std::string wait = rival.wave == wave.index ? in_flight.mend(rival.queue, clash.number) : "";
+    std::string wait = rival.wave == wave.index ? in_flight.fix(rival.queue, clash.number) : "";
     if (access.direction != Direction::store) {
       report(log_, op, footprint, clash, wait);
       return;
@@ -129,7 +129,7 @@ void LdsRaces::examine(const isa::Wave& wave, const Op& op, const Footprint& foo
   }
 }
 
-void LdsRaces::judge_stores(const isa::Wave& wave, const Op& op, Twin* twin) {
+void LdsRaces::judge_stores(const isa::Wave& wave, const Op& op, ShadowExecution* shadow) {
   bool reported = false;
 
   for (const Contested& store : std::exchange(contested_, {})) {
@@ -151,7 +151,7 @@ void LdsRaces::judge_stores(const isa::Wave& wave, const Op& op, Twin* twin) {
       // Idle lanes are often parked on bytes that nobody reads, so this is a fault only if the value is used.
       const auto sighting = [&] { return describe(op, footprint, store.clash); };
       log_.add(kUnorderedLdsStores, interval(wave.index), sighting);
-      if (twin != nullptr) twin->suspect_lds(changed, twin->origin(kRacedValueUsed, op, sighting));
+      if (shadow != nullptr) shadow->taint_lds(changed, shadow->origin(kRacedValueUsed, op, sighting));
     } else if ((!changed.empty() || rival.direction != Direction::store) &&
                !waits_for_use(op, footprint, store.clash) && !std::exchange(reported, true)) {
       report(log_, op, footprint, store.clash, store.wait);
@@ -180,7 +180,7 @@ Sighting LdsRaces::describe(const Op& op, const Footprint& footprint, const Clas
   if (issued < clash.number) {
     sighting.message = fmt::format("{}, and wave {} {} it with no barrier between them", start, rival.wave,
                                    verb_of(rival.direction));
-    sighting.mend = "put a barrier between the two, with a wait for the earlier access before it";
+    sighting.fix = "put a barrier between the two, with a wait for the earlier access before it";
   } else if (rival.wave == footprint.wave) {
     sighting.message = fmt::format("{} while its own copy {} that byte is in flight", start,
                                    rival.direction == Direction::load ? "from" : "to");
@@ -188,10 +188,10 @@ Sighting LdsRaces::describe(const Op& op, const Footprint& footprint, const Clas
     sighting.message =
         fmt::format("{} while wave {}'s access to it may be in flight: a barrier does not wait for that",
                     start, rival.wave);
-    sighting.mend = fmt::format("`{}` before wave {}'s barrier would have been enough",
-                                sufficient_wait(rival.queue, issued - clash.number, target_), rival.wave);
+    sighting.fix = fmt::format("`{}` before wave {}'s barrier would have been enough",
+                               sufficient_wait(rival.queue, issued - clash.number, target_), rival.wave);
   }
-  if (clocks_.are_staggered() && rival.wave != footprint.wave) sighting.mend += kPingPongMend;
+  if (clocks_.are_staggered() && rival.wave != footprint.wave) sighting.fix += kPingPongFix;
   return sighting;
 }
 
@@ -224,10 +224,10 @@ void LdsRaces::report(Log& log, const Op& op, const Footprint& footprint, const 
                         : kPendingAtBarrier;
   const auto sighting = [&] {
     Sighting described = describe(op, footprint, clash);
-    if (!own_wait.empty()) described.mend = own_wait;
+    if (!own_wait.empty()) described.fix = own_wait;
     return described;
   };
-  // Where a wave's own wait and the others' are missing alike, the mend must come before the barrier.
+  // Where a wave's own wait and the others' are missing alike, the fix must come before the barrier.
   const u32 rank = has_barrier ? (issued - clash.number) + (own_wait.empty() ? 0 : 1 << 16) : 0;
   log.add(rule, interval(footprint.wave), sighting, {.rank = rank});
   // The store does come first there, so the wave's further loads need not look at it.

@@ -6,7 +6,7 @@
 
 namespace gfxsim::check {
 
-class Twin;
+class ShadowExecution;
 
 class LdsRaces {
  public:
@@ -18,7 +18,7 @@ class LdsRaces {
                     const InFlight& in_flight);
   bool has_stores_to_judge() const { return !contested_.empty(); }
   /// After the instruction. A store that raced is harmless if it left the bytes as they were.
-  void judge_stores(const isa::Wave& wave, const Op& op, Twin* twin);
+  void judge_stores(const isa::Wave& wave, const Op& op, ShadowExecution* shadow);
 
  private:
   /// A footprint's latest access, which is over for a wave whose clock has `number` at `count`.

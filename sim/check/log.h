@@ -15,7 +15,7 @@ struct Sighting {
   u32 wave = 0;
   std::optional<u32> lane;
   std::string message;
-  std::string mend;
+  std::string fix;
   const isa::Instruction* other = nullptr;
   std::string other_role;
 };

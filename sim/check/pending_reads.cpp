@@ -1,8 +1,5 @@
 #include "sim/check/pending_reads.h"
 
-#include "sim/check/register_parts.h"
-#include "sim/text.h"
-
 namespace gfxsim::check {
 namespace {
 
@@ -12,14 +9,7 @@ constexpr std::size_t kMostBarriers = 64;
 /// The bits that the instruction is sure to replace in each active lane.
 u32 replaced_bits(const Op& op, u32 id) {
   if (const u32 half = op.used_bits(id); half != ~0U) return half;
-  const isa::Instruction& instruction = *op.instruction;
-  const std::string& name = instruction.mnemonic;
-  const bool has_narrow_result = instruction.pipe != isa::Pipe::matrix && name.starts_with("v_") &&
-                                 !name.starts_with("v_pk_") && !name.starts_with("v_pack_") &&
-                                 (name.ends_with("16") || mentions(name, "16_")) && !mentions(name, "32_");
-  const bool may_skip_lanes = mentions(instruction.text, "dpp") || mentions(name, "permlane");
-  const bool may_keep = instruction.loaded_bits == ~0U && keeps_part_of_result(instruction);
-  return may_keep || has_narrow_result || may_skip_lanes ? 0 : ~0U;
+  return op.instruction->is(isa::trait::kKeepsBits | isa::trait::kDpp | isa::trait::kPermlane) ? 0 : ~0U;
 }
 
 }  // namespace

@@ -2,46 +2,45 @@
 
 #include <algorithm>
 
-#include "isa_models/decode/syntax.h"
-#include "sim/check/register_parts.h"
 #include "sim/code/disassembly.h"
 #include "sim/code/instruction_census.h"
-#include "sim/text.h"
 
 namespace gfxsim::check {
 namespace {
 
+using isa::Control;
+using isa::Direction;
 using isa::Feature;
-using isa::Pipe;
 using Role = Op::Role;
 namespace slot = isa::slot;
+namespace trait = isa::trait;
 
 bool has_device_scope(const isa::Instruction& instruction, const isa::Target& target) {
-  if (instruction.cache.device_scope || mentions(instruction.mnemonic, "atomic")) return true;
+  if (instruction.cache.device_scope || instruction.direction == Direction::atomic) return true;
   // With one L2, every store writes through to it.
-  return mentions(instruction.mnemonic, "store") && !target.has(Feature::several_l2s);
+  return instruction.direction == Direction::store && !target.has(Feature::several_l2s);
 }
 
 bool can_listen(const isa::Instruction& instruction) {
-  const std::string& name = instruction.mnemonic;
-  if (mentions(name, "atomic")) return !instruction.writes.empty();
-  if (instruction.cache.device_scope) return instruction.cache.invalidates || mentions(name, "load");
+  if (instruction.direction == Direction::atomic) return !instruction.writes.empty();
+  if (instruction.cache.device_scope)
+    return instruction.cache.invalidates || instruction.direction == Direction::load;
+  if (instruction.control == Control::barrier_signal) return instruction.barrier == isa::kClusterBarrier;
   // A call may lead to any of these.
-  return instruction.text == "s_barrier_signal -3" || name.starts_with("s_swap");
+  return instruction.control == Control::global_sync || instruction.control == Control::call;
 }
 
 bool listens(const Program& program) {
   // A sweep checks a library's kernels one after another, and they share most of their instructions.
   thread_local InstructionCensus census([](const isa::Disassembly& line, const isa::KernelShape& shape) {
-    // These are most of the code, and reach no global memory.
-    if (line.text.starts_with("v_") || line.text.starts_with("ds_")) return 0U;
+    if (isa::stays_in_workgroup(line)) return 0U;
     isa::Instruction instruction;
     return decode_line(line, shape, instruction) && can_listen(instruction) ? 1U : 0U;
   });
   return census.count(program.kernel()).by_class.size() > 1;
 }
 
-RegisterBits bits_of(const std::vector<isa::RegisterRange>& ranges, const isa::KernelShape& shape) {
+RegisterBits bits_of(const std::vector<isa::Use>& ranges, const isa::KernelShape& shape) {
   RegisterBits bits{};
   for (const isa::RegisterRange& range : ranges) {
     const u32 end = std::min(range.first + range.count, range.vector ? shape.vgprs : slot::kZero);
@@ -52,25 +51,24 @@ RegisterBits bits_of(const std::vector<isa::RegisterRange>& ranges, const isa::K
 }
 
 Role role_of(const isa::Instruction& instruction) {
-  const std::string& name = instruction.mnemonic;
-  if (name == "s_barrier" || name.starts_with("s_barrier_signal")) return Role::signal;
-  if (name == "s_barrier_join") return Role::join;
-  if (name.starts_with("s_barrier") || name == "s_get_barrier_state") return Role::other_barrier;
-  if (name.starts_with("s_endpgm")) return Role::end;
+  const Control control = instruction.control;
+  if (control == Control::barrier || control == Control::barrier_signal) return Role::signal;
+  if (control == Control::barrier_join) return Role::join;
+  if (control == Control::barrier_wait || control == Control::barrier_upkeep) return Role::other_barrier;
+  if (control == Control::global_sync) return Role::global_sync;
+  if (control == Control::end) return Role::end;
   const isa::CacheUse& cache = instruction.cache;
   if (cache.device_scope && (cache.writes_back || cache.invalidates)) return Role::cache_control;
-  const bool reaches_memory = instruction.pipe == Pipe::scalar_memory ||
-                              instruction.pipe == Pipe::vector_memory || instruction.pipe == Pipe::lds;
+  const bool reaches_memory = instruction.is(trait::kScalarMemory | trait::kMemory);
   return reaches_memory && !instruction.steps.empty() ? Role::memory : Role::plain;
 }
 
 void read_counting(Op& op, const isa::Target& target) {
-  const isa::Counting counting = isa::counting_of(*op.instruction, target);
-  for (const isa::Counting::Raise& raise : counting.raises)
+  for (const isa::Raise& raise : isa::raises_of(*op.instruction, target))
     op.queues.push_back(static_cast<u8>(std::ranges::find(kQueues, raise) - kQueues.begin()));
   for (std::size_t queue = 0; queue < kQueues.size(); ++queue) {
-    const u8 count = counting.waits[static_cast<std::size_t>(kQueues[queue].counter)];
-    if (count != isa::Counting::kNoWait) op.waits.push_back({static_cast<u8>(queue), count});
+    const u8 count = op.instruction->waits[static_cast<std::size_t>(kQueues[queue].counter)];
+    if (count != isa::kNoWait) op.waits.push_back({static_cast<u8>(queue), count});
   }
 }
 
@@ -81,28 +79,18 @@ Op describe(const isa::Instruction& instruction, const Block& block, const isa::
   op.writes = RegisterSet(bits_of(instruction.writes, shape));
   op.writes.add_to(touched);
   op.touched = RegisterSet(touched);
-  if (may_use_halves(instruction)) {
-    op.touched.for_each([&](u32 id) {
-      const u32 bits = id < kFirstVector ? ~0U : bits_used(instruction, id - kFirstVector, shape);
-      if (bits != ~0U) op.halves.push_back({id, bits});
-    });
-  }
   read_counting(op, *shape.target);
-  op.is_indirect = mentions(instruction.mnemonic, "movrel") || mentions(instruction.mnemonic, "swaprel");
+  op.is_indirect = instruction.is(trait::kIndirect);
   if (op.role == Role::memory && !op.queues.empty()) {
     op.is_copy = kQueues[op.lds_queue()].counter != isa::Counter::lds;
     op.has_device_scope = has_device_scope(instruction, *shape.target);
-  }
-  if (op.role == Role::signal || op.role == Role::join) {
-    const std::string_view last = std::string_view(instruction.text).substr(instruction.text.rfind(' ') + 1);
-    if (last != "m0") op.barrier = last == "s_barrier" ? isa::kWorkgroupBarrier : isa::parse_integer(last);
   }
   return op;
 }
 
 void mark_deciding_loads(std::vector<Op>& ops) {
   const Op& last = ops.back();
-  if (!last.instruction->mnemonic.starts_with("s_cbranch") && !last.writes.contains(slot::kExec)) return;
+  if (last.instruction->control != Control::conditional_branch && !last.writes.contains(slot::kExec)) return;
   RegisterBits needed{};
   last.reads.add_to(needed);
   for (auto op = ops.rbegin() + 1; op != ops.rend(); ++op) {
@@ -137,6 +125,15 @@ Stretch make_stretch(const std::vector<Op>& ops, u32 first) {
 }
 
 }  // namespace
+
+u32 Op::used_bits(u32 id) const {
+  if (id < kFirstVector) return ~0U;
+  u32 bits = 0;
+  for (const std::vector<isa::Use>* uses : {&instruction->reads, &instruction->writes}) {
+    for (const isa::Use& use : *uses) bits |= use.overlaps({true, id - kFirstVector, 1}) ? use.bits : 0;
+  }
+  return bits != 0 ? bits : ~0U;
+}
 
 Plans::Plans(const Program& program) : shape_(program.shape()), communicate_(listens(program)) {}
 

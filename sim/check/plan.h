@@ -11,7 +11,7 @@
 namespace gfxsim::check {
 
 /// The pairs of a counter and a stream that exist. Each is a queue of instructions in flight.
-inline constexpr auto kQueues = std::to_array<isa::Counting::Raise>({
+inline constexpr auto kQueues = std::to_array<isa::Raise>({
     {isa::Counter::lds, isa::Stream::main},
     {isa::Counter::lds, isa::Stream::unordered},
     {isa::Counter::load, isa::Stream::main},
@@ -25,7 +25,7 @@ inline constexpr auto kQueues = std::to_array<isa::Counting::Raise>({
 constexpr u32 kLdsQueue = 0;
 
 struct Op {
-  enum class Role : u8 { plain, memory, signal, join, other_barrier, cache_control, end };
+  enum class Role : u8 { plain, memory, signal, join, other_barrier, global_sync, cache_control, end };
 
   const isa::Instruction* instruction = nullptr;
   u64 block_pc = 0;
@@ -33,12 +33,6 @@ struct Op {
   RegisterSet reads;
   RegisterSet writes;
   RegisterSet touched;
-  /// The registers of which it uses only these bits.
-  struct Half {
-    u32 id;
-    u32 bits;
-  };
-  std::vector<Half> halves;
 
   std::vector<u8> queues;
   struct Wait {
@@ -47,7 +41,6 @@ struct Op {
   };
   std::vector<Wait> waits;
 
-  std::optional<i32> barrier;  // that a signal or a join names, unless M0 does
   /// It moves data between LDS and global memory, out of step with the wave's LDS instructions.
   bool is_copy = false;
   /// A load sees, and a store reaches, the memory that all workgroups share.
@@ -59,10 +52,8 @@ struct Op {
   /// Which stretch of the plan it starts, if any.
   std::optional<u32> stretch;
 
-  u32 used_bits(u32 id) const {
-    const auto half = std::ranges::find(halves, id, &Half::id);
-    return half == halves.end() ? ~0U : half->bits;
-  }
+  /// Which bits of the register it reads or writes.
+  u32 used_bits(u32 id) const;
   /// The queue whose order its LDS accesses keep.
   u32 lds_queue() const { return queues.back(); }
 };

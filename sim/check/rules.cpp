@@ -15,8 +15,8 @@ Rule::Rule(std::string_view name, FindingKind kind, Severity severity) noexcept
   registered_rules().push_back(*this);
 }
 
-Finding Rule::finding(std::string message, std::string mend) const {
-  return {kind_, severity_, std::string(name_), "", std::move(message), std::move(mend)};
+Finding Rule::finding(std::string message, std::string fix) const {
+  return {kind_, severity_, std::string(name_), "", std::move(message), std::move(fix)};
 }
 
 std::span<const Rule> all_rules() { return registered_rules(); }

@@ -14,7 +14,7 @@ class Rule {
 
   std::string_view name() const { return name_; }
   FindingKind kind() const { return kind_; }
-  Finding finding(std::string message, std::string mend = "") const;
+  Finding finding(std::string message, std::string fix = "") const;
 
   bool operator==(const Rule& other) const { return number_ == other.number_; }
   auto operator<=>(const Rule& other) const { return number_ <=> other.number_; }

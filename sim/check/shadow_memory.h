@@ -1,11 +1,11 @@
-// The twin's LDS or scratch memory. It holds values only for the suspect bytes, which at first are all.
+// The shadow's LDS or scratch memory. It holds values only for the tainted bytes, which at first are all.
 #pragma once
 
 #include "sim/engine/device_memory.h"
 
 namespace gfxsim::check {
 
-/// Where a suspect value came from: an index into the twin's table.
+/// Where a tainted value came from: an index into the shadow's table.
 using OriginId = u16;
 constexpr OriginId kNeverWritten = 0;
 
@@ -20,9 +20,9 @@ class ShadowMemory {
   /// For 64 bytes, which of them are the same as the kernel's.
   u64& trusted(u64 line) const { return reinterpret_cast<u64*>(bytes() + size_ + size_ / 2)[line]; }
 
-  bool is_suspect(u64 address) const { return !bit(trusted(address / 64), address % 64); }
+  bool is_tainted(u64 address) const { return !bit(trusted(address / 64), address % 64); }
   void trust(u64 address) const { trusted(address / 64) |= u64{1} << address % 64; }
-  void suspect(u64 address, std::byte value, OriginId from) const {
+  void taint(u64 address, std::byte value, OriginId from) const {
     trusted(address / 64) &= ~(u64{1} << address % 64);
     bytes()[address] = value;
     origin(address) = from;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include "sim/check/rules.h"
-#include "sim/code/files.h"
-#include "sim/text.h"
+#include "sim/support/files.h"
+#include "sim/support/text.h"
 
 namespace gfxsim {
 namespace {

@@ -19,7 +19,7 @@ class WaitStates final : public Check {
     for (const Hazard& hazard : rules_.enter(histories_[wave.index], block)) {
       const auto describe = [&] {
         return Sighting{hazard.second, wave.index,   std::nullopt, hazard.message,
-                        hazard.mend,   hazard.first, "after"};
+                        hazard.fix,    hazard.first, "after"};
       };
       if (hazard.is_error) {
         log_.add(kMissingWaitStates, hazard.second->pc, describe);

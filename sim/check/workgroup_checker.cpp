@@ -5,7 +5,7 @@ namespace {
 
 using Role = Op::Role;
 
-bool needs_twin(const CheckOptions& options) {
+bool needs_shadow(const CheckOptions& options) {
   return std::ranges::any_of(
       std::array{FindingKind::undefined, FindingKind::bounds, FindingKind::race, FindingKind::launch},
       [&](FindingKind kind) { return options.wants(kind); });
@@ -22,11 +22,12 @@ WorkgroupChecker::WorkgroupChecker(const Shared& shared, u64 number, std::unique
       log_(number),
       clocks_(shared.launch.dispatch().waves_per_workgroup(), log_),
       pending_reads_(shared.launch.dispatch().waves_per_workgroup(), PendingReads(log_)),
-      twin_(needs_twin(shared.options)
-                ? std::make_unique<Twin>(shared.launch, workbench_->footprints, workbench_->twin_tools, log_)
-                : nullptr),
+      shadow_(needs_shadow(shared.options)
+                  ? std::make_unique<ShadowExecution>(shared.launch, workbench_->footprints,
+                                                      workbench_->shadow_tools, log_)
+                  : nullptr),
       lds_races_(*shared.launch.shape().target, workbench_->footprints, clocks_, pending_reads_, log_),
-      bounds_(shared.launch, twin_.get(), log_),
+      bounds_(shared.launch, shadow_.get(), log_),
       global_accesses_(shared.launch, communicates_, clocks_, log_),
       registered_(shared.launch, shared.options, log_) {
   const u32 waves = shared.launch.dispatch().waves_per_workgroup();
@@ -41,7 +42,7 @@ WorkgroupChecker::~WorkgroupChecker() {
 
 void WorkgroupChecker::enter(isa::Wave& wave, const Block& block) {
   WaveState& state = waves_[wave.index];
-  if (!std::exchange(state.has_started, true) && twin_) twin_->start(wave);
+  if (!std::exchange(state.has_started, true) && shadow_) shadow_->start(wave);
   const Plan*& plan = workbench_->plans[&block];
   if (plan == nullptr) plan = &shared_.plans.of(block);
   plan_ = plan;
@@ -53,7 +54,7 @@ u32 WorkgroupChecker::pass_over(isa::Wave& wave, u32 next) {
   const std::optional<u32> index = plan_->ops[next].stretch;
   if (!index || !registered_.that_see(Sees::instructions).empty()) return 0;
   const Stretch& stretch = plan_->stretches[*index];
-  if (twin_ && twin_->is_involved(wave.index, stretch.touched)) return 0;
+  if (shadow_ && shadow_->is_involved(wave.index, stretch.touched)) return 0;
   InFlight& in_flight = waves_[wave.index].in_flight;
   for (const Stretch::Part& part : stretch.parts) {
     if (in_flight.may_conflict(part.touched)) {
@@ -79,7 +80,7 @@ void WorkgroupChecker::before(isa::Wave& wave, const isa::Instruction& instructi
   in_flight.count(wave, op);
   if (PendingReads& reads = pending_reads_[wave.index]; reads.may_concern(op)) reads.see(wave, op);
   if (op.role != Role::plain && op.role != Role::memory) synchronize(wave, op);
-  if (twin_) twin_->before(wave, op);
+  if (shadow_) shadow_->before(wave, op);
   for (Check* check : registered_.that_see(Sees::instructions)) check->on_instruction(wave, *plan_, index);
 }
 
@@ -89,6 +90,10 @@ void WorkgroupChecker::synchronize(const isa::Wave& wave, const Op& op) {
       waves_[wave.index].in_flight.list_lds_reads(pending_reads_[wave.index]);
       if (clocks_.signal(wave, op) == isa::kClusterBarrier && communicates_)
         shared_.global_races.signal_cluster(global_accesses_.stamp(wave.index, op, isa::Direction::store));
+      break;
+    case Role::global_sync:
+      if (communicates_)
+        shared_.global_races.signal_globally(global_accesses_.stamp(wave.index, op, isa::Direction::store));
       break;
     case Role::join:
       clocks_.join(wave, op);
@@ -122,13 +127,13 @@ void WorkgroupChecker::on_access(const isa::Wave& wave, const isa::MemoryAccess&
     if (checks_global_races_) global_accesses_.record(wave, op, access);
     has_recorded_ = checks_global_races_;
   }
-  if (twin_) twin_->access(wave, access, footprint);
+  if (shadow_) shadow_->access(wave, access, footprint);
   for (Check* check : registered_.that_see(Sees::accesses)) check->on_access(wave, op, access);
 }
 
 void WorkgroupChecker::after(isa::Wave& wave, const isa::Instruction& /*instruction*/) {
-  if (twin_) twin_->after(wave);
-  if (lds_races_.has_stores_to_judge()) lds_races_.judge_stores(wave, *op_, twin_.get());
+  if (shadow_) shadow_->after(wave);
+  if (lds_races_.has_stores_to_judge()) lds_races_.judge_stores(wave, *op_, shadow_.get());
   if (has_recorded_) global_accesses_.read_stored_bytes();
   if (writing_) writing_.unlock();
   if (std::exchange(has_recorded_, false) && communicates_)
@@ -141,6 +146,12 @@ void WorkgroupChecker::acquire(u32 wave, u32 flags) {
 }
 
 void WorkgroupChecker::on_release(const isa::Wave& wave, i32 barrier) {
+  if (barrier == isa::kGlobalSync) {
+    if (communicates_)
+      acquire(wave.index, shared_.global_races.pass_globally(log_.workgroup(), wave.index,
+                                                             wave.barriers->releaser_of(wave)));
+    return;
+  }
   clocks_.pass(wave, barrier);
   waves_[wave.index].in_flight.pass_barrier();
   global_accesses_.on_learning(wave.index);
@@ -151,7 +162,7 @@ void WorkgroupChecker::on_release(const isa::Wave& wave, i32 barrier) {
 void WorkgroupChecker::on_fault(const isa::Wave& wave, const isa::Instruction& instruction) {
   if (writing_) writing_.unlock();
   if (op_ == nullptr || op_->instruction != &instruction) return;
-  if (twin_) twin_->on_fault(wave);
+  if (shadow_) shadow_->on_fault(wave);
   for (Check* check : registered_.that_see(Sees::accesses)) check->on_fault(wave, *op_);
 }
 

@@ -1,5 +1,5 @@
 // Passes one workgroup's instructions and accesses to the checks: by name to those that share the clocks, the
-// footprints and the twin, and then to those that registered.
+// footprints and the shadow, and then to those that registered.
 #pragma once
 
 #include "sim/check/bounds.h"
@@ -15,7 +15,7 @@ struct Workbench {
       : footprints(dispatch.declared_lds_bytes(), dispatch.lds_bytes()) {}
 
   Footprints footprints;
-  TwinTools twin_tools;
+  ShadowTools shadow_tools;
   std::unordered_map<const Block*, const Plan*> plans;
 };
 
@@ -72,7 +72,7 @@ class WorkgroupChecker final : public WorkgroupObserver {
   Clocks clocks_;
   std::vector<WaveState> waves_;
   std::vector<PendingReads> pending_reads_;  // by wave
-  std::unique_ptr<Twin> twin_;
+  std::unique_ptr<ShadowExecution> shadow_;
   LdsRaces lds_races_;
   Bounds bounds_;
   GlobalAccesses global_accesses_;

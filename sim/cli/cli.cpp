@@ -14,12 +14,12 @@
 #include "sim/cli/last_resort.h"
 #include "sim/cli/option_values.h"
 #include "sim/cli/registry.h"
-#include "sim/code/file_use.h"
-#include "sim/code/host_limits.h"
-#include "sim/code/installation.h"
-#include "sim/errors.h"
-#include "sim/launch/node.h"
 #include "sim/report/delivery.h"
+#include "sim/support/errors.h"
+#include "sim/support/file_use.h"
+#include "sim/support/host_limits.h"
+#include "sim/support/installation.h"
+#include "sim/support/node.h"
 
 namespace gfxsim::cli {
 namespace {
@@ -83,7 +83,7 @@ void note_outputs(const po::options_description& listed, const po::variables_map
   }
 }
 
-void run_command(const Command& command, const std::vector<std::string>& arguments, Report& report) {
+po::variables_map parse(const Command& command, const std::vector<std::string>& arguments) {
   const po::options_description listed = options_of(command);
   po::options_description all;
   all.add(listed).add_options()("operand", po::value<std::string>());
@@ -106,16 +106,22 @@ void run_command(const Command& command, const std::vector<std::string>& argumen
   } catch (const po::error& error) {
     throw InputError(fmt::format("{}; see gfxsim {} --help", error.what(), command.name));
   }
+  if (options.contains("help")) return options;
+  note_outputs(listed, options);
+  imply_device(listed, options);
+  return options;
+}
+
+void run_command(const Command& command, const std::vector<std::string>& arguments, Report& report) {
+  const FileGuard guard;
+  const po::variables_map options = parse(command, arguments);
   if (options.contains("help")) {
     std::ostringstream help;
-    help << fmt::format("gfxsim {} {}: {}\n\n", command.name, command.operand, command.summary) << listed
-         << "\nExample:\n  " << command.example << '\n';
+    help << fmt::format("gfxsim {} {}: {}\n\n", command.name, command.operand, command.summary)
+         << options_of(command) << "\nExample:\n  " << command.example << '\n';
     report.text = help.str();
     return;
   }
-  const FileGuard guard;
-  note_outputs(listed, options);
-  imply_device(listed, options);
   command.run(options, report);
   guard.repeat_refusal();
 }
@@ -156,6 +162,10 @@ po::options_description options_of(const Command& command) {
   return options;
 }
 
+po::variables_map parse_options(const Command& command, const std::vector<std::string>& arguments) {
+  return parse(command, respelled(arguments));
+}
+
 std::vector<OptionText> describe_options(const Command& command) {
   const po::options_description options = options_of(command);
   std::vector<OptionText> texts;
@@ -164,22 +174,6 @@ std::vector<OptionText> describe_options(const Command& command) {
                      option->format_parameter(), option->description()});
   }
   return texts;
-}
-
-Report report_of(const std::function<void(Report&)>& work) {
-  Report report;
-  try {
-    work(report);
-  } catch (const NotApplicable& reason) {
-    report = {Status::skip, reason.what(), "", report.details};
-  } catch (const isa::Unsupported& gap) {
-    report = {Status::unsupported, gap.what(), "", report.details};
-  } catch (const std::bad_alloc&) {
-    report = {Status::error, lack_of_memory(), "", report.details};
-  } catch (const std::exception& error) {
-    report = {Status::error, error.what(), "", report.details};
-  }
-  return report;
 }
 
 Report execute_command(const std::vector<std::string>& arguments) {

@@ -7,6 +7,7 @@
 
 #include "sim/launch/request.h"
 #include "sim/report/report.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim::cli {
 
@@ -46,8 +47,7 @@ void add_kernel_options(po::options_description& options);
 /// The options that set a problem and its data.
 void add_problem_options(po::options_description& options);
 void add_threads_option(po::options_description& options);
-/// Does the work on as many threads as `--threads` says.
-void with_threads(const po::variables_map& options, const std::function<void()>& work);
+std::optional<int> read_threads(const po::variables_map& options);
 /// From whichever of those options were given.
 Request read_request(const po::variables_map& options);
 

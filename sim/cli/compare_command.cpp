@@ -6,10 +6,10 @@
 #include "sim/cli/command.h"
 #include "sim/cli/option_values.h"
 #include "sim/cli/progress_bar.h"
-#include "sim/code/file_use.h"
 #include "sim/device/record_set.h"
-#include "sim/errors.h"
 #include "sim/report/timing_report.h"
+#include "sim/support/errors.h"
+#include "sim/support/file_use.h"
 
 namespace gfxsim::cli {
 namespace {
@@ -196,7 +196,7 @@ Report compare(const po::variables_map& options) {
 }
 
 void compare_command(const po::variables_map& options, Report& report) {
-  with_threads(options, [&] { report = compare(options); });
+  with_threads(read_threads(options), [&] { report = compare(options); });
 }
 
 const Registration kCompare(

@@ -4,8 +4,8 @@
 
 #include "sim/check/finding.h"
 #include "sim/cli/registry.h"
-#include "sim/errors.h"
 #include "sim/launch/selection.h"
+#include "sim/support/errors.h"
 #include "sim/timing/device.h"
 
 namespace gfxsim::cli {

@@ -7,10 +7,10 @@
 
 #include "sim/cli/check_options.h"
 #include "sim/cli/option_values.h"
-#include "sim/code/file_use.h"
-#include "sim/errors.h"
 #include "sim/hip/summary.h"
 #include "sim/report/printable.h"
+#include "sim/support/errors.h"
+#include "sim/support/file_use.h"
 #include "sim/timing/device.h"
 
 namespace gfxsim::cli {
@@ -20,15 +20,18 @@ void add_exec_options(po::options_description& options) {
   auto add = options.add_options();
   add("target", text("T"), "the GPU that the program finds, such as gfx942");
   add("device", text("NAME|FILE"), "the product whose properties and times it gets, such as mi300x");
+  add("gpus", po::value<int>()->value_name("N"), "how many of them it finds (1)");
   add("check", "runs every check on each launch");
   add("time", "predicts each launch's time, which events then report");
   add("capture", text("DIR"), "saves launches there as launch files, with their buffers");
   add("captures", po::value<int>()->value_name("N"), "at most this many for each process (32)");
-  add("kernel", text("TEXT"), "checks and captures only the kernels with this in their names");
+  add("kernel", text("TEXT"), "checks, debugs and captures only the kernels with this in their names");
   add("lockstep", "the waves of a workgroup take turns at every wait, as in a launch file");
   add("numerics", text("fast|exact"), "how matrix instructions sum");
   add("max-instructions", text("N"), "more wave instructions in one workgroup is a hang (2^29)");
   add_check_options(options);
+  add_debug_options(options, "BUFFER:BYTE[,BYTES]",
+                    "shows how those bytes were stored; buffers are numbered as they are allocated");
   add_threads_option(options);
 }
 
@@ -47,11 +50,21 @@ hip::Settings read_settings(const po::variables_map& options) {
   timing::choose_device(settings.device, *target.model());
   settings.target = target.text();
   for (const FindingKind kind : read_check_options(options).kinds)
-    settings.checks += fmt::format("{}\n", name_of(kind));
-  settings.suppressions = fmt::to_string(fmt::join(texts_of(options, "suppress"), "\n"));
-  if (!settings.check && !(settings.checks + settings.suppressions).empty())
+    settings.checks.emplace_back(name_of(kind));
+  settings.suppressions = texts_of(options, "suppress");
+  if (!settings.check && !(settings.checks.empty() && settings.suppressions.empty()))
     throw InputError("--kinds and --suppress need --check");
+  if (options.contains("gpus")) {
+    settings.gpus = options["gpus"].as<int>();
+    if (settings.gpus < 1 || settings.gpus > hip::kMostGpus)
+      throw InputError(fmt::format("--gpus: it must be from 1 to {}", hip::kMostGpus));
+  }
+  debug::Options& debugging = settings.debugging = read_debug_options(options);
+  for (const std::string& element : debugging.explain) debug::raw_element(element);
   // The program may change its folder.
+  if (!debugging.dump_at.empty())
+    debugging.dump_folder =
+        fs::absolute(debugging.dump_folder.empty() ? "gfxsim-dump" : debugging.dump_folder);
   if (fs::is_regular_file(settings.device)) settings.device = fs::absolute(settings.device);
   if (options.contains("capture")) {
     const std::string folder = text_of(options, "capture");
@@ -64,8 +77,7 @@ hip::Settings read_settings(const po::variables_map& options) {
     if (options["captures"].as<int>() < 1) throw InputError("--captures: it must be at least 1");
     settings.most_captures = options["captures"].as<int>();
   }
-  with_threads(options,
-               [&] { settings.threads = options.contains("threads") ? options["threads"].as<int>() : 0; });
+  settings.threads = read_threads(options).value_or(0);
   settings.most_instructions = request.max_instructions.value_or(settings.most_instructions);
   return settings;
 }
@@ -89,9 +101,8 @@ void exec_command(const po::variables_map& options, Report& report) {
   for (const std::string& word : words) note_input(word);
   if (const auto program = llvm::sys::findProgramByName(words[0].empty() ? "." : words[0]))
     note_input(*program);
-  std::vector<Finding> findings;
-  report = hip::summarize(settings, Process(words, start).wait(), findings);
-  write_sarif(options, findings, words[0]);
+  report = hip::summarize(settings, Process(words, start).wait());
+  write_sarif(options, report.figures.findings, words[0]);
   if (json) return;
   std::cerr << printable(std::exchange(report.text, "") + "gfxsim: " + std::exchange(report.message, ""))
             << '\n';

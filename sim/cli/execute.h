@@ -1,17 +1,24 @@
-// Commands as functions, which give a report and neither print it nor throw.
+// The command line as functions, which print nothing.
 #pragma once
 
-#include <functional>
-#include <vector>
-
-#include "sim/report/report.h"
+#include "sim/report/run_report.h"
 
 namespace gfxsim::cli {
 
-/// `arguments` lacks the program's name.
+/// `arguments` lacks the program's name. It never throws.
 Report execute_command(const std::vector<std::string>& arguments);
 
-/// What `work` makes of a report, or the status and message of what it throws.
-Report report_of(const std::function<void(Report&)>& work);
+/// What the options of `run`, `check` or `time` ask for.
+struct Job {
+  Request request;
+  RunOptions run;
+  std::string device;
+  timing::Conditions conditions;
+  OutputFiles files;
+  std::optional<int> threads;
+};
+
+/// For one of those three commands. Throws `InputError`.
+Job parse_job(const std::string& command, const std::vector<std::string>& arguments);
 
 }  // namespace gfxsim::cli

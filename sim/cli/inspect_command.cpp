@@ -7,10 +7,9 @@
 #include "sim/cli/command.h"
 #include "sim/cli/option_values.h"
 #include "sim/code/inspection.h"
-#include "sim/errors.h"
 #include "sim/launch/gates.h"
 #include "sim/launch/selection.h"
-#include "sim/text.h"
+#include "sim/support/errors.h"
 #include "sim/timing/occupancy.h"
 
 namespace gfxsim::cli {
@@ -127,11 +126,6 @@ void add_kernel(const Subject& subject, KernelReport& report) {
                        {"pipes", found.pipes},
                        {"mnemonics", found.mnemonics},
                        {"undecodable_words", found.undecodable_words}});
-  std::map<std::string, u64> products = found.mnemonics;
-  std::erase_if(products, [](const auto& entry) {
-    return std::ranges::none_of(std::array{"mfma", "wmma", "_dot"},
-                                [&](const char* part) { return mentions(entry.first, part); });
-  });
   report.text += fmt::format(
       "{} ({}, wave{})\n  number        {}\n"
       "  resources     {} VGPRs, {} SGPRs, {} spills, {} bytes of LDS, {} of scratch, up to "
@@ -141,7 +135,7 @@ void add_kernel(const Subject& subject, KernelReport& report) {
       kernel.name, loaded.object->target().text(), shape.lanes, subject.number, shape.vgprs,
       kernel.metadata.sgprs, kernel.metadata.spilled_registers, kernel.descriptor.lds_bytes,
       kernel.descriptor.scratch_bytes, kernel.metadata.max_workgroup_size, sizes.size(),
-      fmt::join(sizes, " "), found.instructions, list_counts(found.pipes, 8), list_counts(products, 8),
+      fmt::join(sizes, " "), found.instructions, list_counts(found.pipes, 8), list_counts(found.products, 8),
       list_counts(found.mnemonics, 6));
   if (!found.unsupported.empty())
     report.text += fmt::format("  not modelled  {}\n", fmt::join(found.unsupported, ", "));
@@ -223,7 +217,7 @@ std::vector<KernelReport> inspect_all(const po::variables_map& options, std::vec
       devices.emplace(&target, timing::choose_device(text_of(options, "device"), target));
   }
   std::vector<KernelReport> reports(subjects.size());
-  with_threads(options, [&] {
+  with_threads(read_threads(options), [&] {
     tbb::parallel_for(std::size_t{0}, subjects.size(), [&](std::size_t index) {
       const Subject& subject = subjects[index];
       KernelReport& report = reports[index];
@@ -237,7 +231,7 @@ std::vector<KernelReport> inspect_all(const po::variables_map& options, std::vec
 
 void inspect_command(const po::variables_map& options, Report& report) {
   std::vector<Subject> subjects = subjects_of(read_request(options));
-  report.details["target"] = subjects.front().kernel.device.text();
+  report.details["target"] = report.figures.target = subjects.front().kernel.device.text();
   if (options.contains("list")) return list_kernels(options, subjects, report);
   u64 gates = 0;
   std::vector<std::string> failures;

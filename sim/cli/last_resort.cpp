@@ -7,8 +7,8 @@
 #include <exception>
 #include <mutex>
 
-#include "sim/code/host_limits.h"
 #include "sim/report/report.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim::cli {
 namespace {

@@ -10,6 +10,8 @@ const std::map<std::string, Command>& commands();
 
 /// Its own, and those that every command has.
 po::options_description options_of(const Command& command);
+/// Throws `InputError`.
+po::variables_map parse_options(const Command& command, const std::vector<std::string>& arguments);
 
 struct OptionText {
   std::string flag;   // "--target" or "-m"

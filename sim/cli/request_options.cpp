@@ -1,11 +1,9 @@
 #include "sim/cli/option_values.h"
-#include "sim/errors.h"
-#include "sim/text.h"
+#include "sim/support/errors.h"
+#include "sim/support/text.h"
 
 namespace gfxsim::cli {
 namespace {
-
-constexpr i64 kLargestSize = i64{1} << 40;
 
 template <class Number>
 Number parse_number(std::string_view word) {
@@ -16,11 +14,7 @@ Number parse_number(std::string_view word) {
                                                          : "it is not a number");
 }
 
-i64 parse_size(const std::string& word) {
-  const auto size = parse_number<i64>(word);
-  if (size < 0 || size > kLargestSize) throw std::invalid_argument("it must be from 0 to 2^40");
-  return size;
-}
+i64 parse_size(const std::string& word) { return checked_size(parse_number<i64>(word)); }
 
 /// "2", "2,-1" or "2-1j".
 std::complex<f64> parse_scalar(std::string_view word) {
@@ -98,7 +92,7 @@ Request read_request(const po::variables_map& options) {
   read("-m", [&](Word word) { request.m = parse_size(word); });
   read("-n", [&](Word word) { request.n = parse_size(word); });
   read("-k", [&](Word word) { request.k = parse_size(word); });
-  read("batch", [&](Word word) { request.batch = parse_size(word); });
+  read("batch", [&](Word word) { request.batch = checked_batch(parse_number<i64>(word)); });
   read("alpha", [&](Word word) { request.alpha = parse_scalar(lower_case(word)); });
   read("beta", [&](Word word) { request.beta = parse_scalar(lower_case(word)); });
   for (const char matrix : {'a', 'b', 'c', 'd'})
@@ -119,7 +113,6 @@ Request read_request(const po::variables_map& options) {
   request.given_beta = options.contains("beta");
   request.default_size = !options.contains("-m") && !options.contains("-n") && !options.contains("-k") &&
                          request.leading.empty() && request.loads.empty() && request.workgroups.empty();
-  if (request.batch && *request.batch > i64{1} << 24) throw InputError("--batch: it must be at most 2^24");
   return request;
 }
 

@@ -1,44 +1,82 @@
-// `run`, and `check`, which is a run with the checks on.
+// `run`; `check`, which is a run with the checks on; and `time`.
+#include <fmt/format.h>
+
 #include "sim/cli/check_options.h"
-#include "sim/cli/debug_options.h"
+#include "sim/cli/execute.h"
+#include "sim/cli/option_values.h"
 #include "sim/cli/progress_bar.h"
-#include "sim/launch/checked_run.h"
-#include "sim/report/run_report.h"
+#include "sim/cli/registry.h"
+#include "sim/launch/prediction.h"
 
 namespace gfxsim::cli {
 namespace {
 
-void add_run_options(po::options_description& options) {
+void add_request_options(po::options_description& options) {
   add_kernel_options(options);
   add_problem_options(options);
   add_threads_option(options);
-  add_debug_options(options);
 }
 
-void execute(const po::variables_map& options, const std::optional<CheckOptions>& checks, Report& report) {
-  const Request request = read_request(options);
-  Debugging debugging(options);
-  RunResult result;
-  try {
-    ProgressBar bar;
-    RunHooks hooks{.on_progress = std::bind_front(&ProgressBar::update, &bar)};
-    debugging.attach(hooks);
-    with_threads(options, [&] {
-      checks ? run_checked(request, *checks, hooks, result) : run(request, hooks, result);
-    });
-  } catch (const std::exception&) {
-    report.details = {{"target", result.target}, {"kernel", result.kernel}};
-    throw;
+void add_run_options(po::options_description& options) {
+  add_request_options(options);
+  add_debug_options(options, "ROW,COL", "list the instructions that produced this element of d");
+  options.add_options()("capture", text("DIR"), "saves each launch there as a launch file, with its buffers");
+}
+
+void add_time_options(po::options_description& options) {
+  add_request_options(options);
+  auto add = options.add_options();
+  add("device", text("NAME|FILE"), "such as mi300x or mi355x; each target has a default");
+  add("copies", po::value<int>()->value_name("N"),
+      "calls go round this many copies of the operands (101); 1 leaves the caches warm");
+  add("full-replay", "execute and replay every iteration, and extrapolate no loop");
+  add("trace", output_file(), "writes a timeline of waves and pipes, for Perfetto");
+  add("html", output_file(), "writes a page with the roofline, stalls, timeline and assembly");
+}
+
+Job read_job(std::string_view command, const po::variables_map& options) {
+  for (const char* name : {"save", "workgroups"}) {
+    if (command == "time" && options.contains(name))
+      throw InputError(fmt::format("--{}: `time` computes no result; `run` takes this option", name));
   }
-  report = report_run(result);
-  debugging.add_to(report);
-  write_sarif(options, all_findings(result), request.launch.empty() ? result.kernel : request.launch);
+  const auto path = [&](const char* name) {
+    return options.contains(name) ? std::optional<fs::path>(text_of(options, name)) : std::nullopt;
+  };
+  Job job{.request = read_request(options),
+          .run = {.debug = read_debug_options(options), .capture = path("capture")},
+          .device = text_of(options, "device"),
+          .conditions = {.replay = {.detailed = true, .whole = options.contains("full-replay")}},
+          .files = {path("sarif"), path("trace"), path("html")},
+          .threads = read_threads(options)};
+  if (command == "check") job.run.check = read_check_options(options);
+  if (options.contains("copies")) {
+    const int copies = options["copies"].as<int>();
+    if (copies < 1) throw InputError(fmt::format("--copies {}: it must be at least 1", copies));
+    job.conditions.copies = static_cast<u32>(copies);
+  }
+  return job;
+}
+
+void run_job(Job job, Report& report) {
+  RunResult result;
+  ProgressBar bar;
+  job.run.on_progress = std::bind_front(&ProgressBar::update, &bar);
+  with_threads(job.threads, [&] { report_run(job.request, job.run, result, report); });
+  write_files(result, job.files, job.request.launch);
+}
+
+void time_command(const po::variables_map& options, Report& report) {
+  const Job job = read_job("time", options);
+  RunResult result;
+  with_threads(job.threads, [&] { result = predict(job.request, job.device, job.conditions); });
+  report = report_time(result);
+  write_files(result, job.files, job.request.launch);
 }
 
 const Registration kRun({"run", "[LAUNCH]", "execute a kernel, and validate its result against Eigen",
                          "gfxsim run --target gfx942 --type f16 -m 512 -n 512 -k 512", add_run_options,
                          [](const po::variables_map& options, Report& report) {
-                           execute(options, std::nullopt, report);
+                           run_job(read_job("run", options), report);
                          }});
 
 const Registration kCheck({"check", "[LAUNCH]", "run a kernel, and find the faults that hardware hides",
@@ -48,8 +86,17 @@ const Registration kCheck({"check", "[LAUNCH]", "run a kernel, and find the faul
                              add_check_options(options);
                            },
                            [](const po::variables_map& options, Report& report) {
-                             execute(options, read_check_options(options), report);
+                             run_job(read_job("check", options), report);
                            }});
 
+const Registration kTime({"time", "[LAUNCH]", "predict a kernel's time on a device, and show where it goes",
+                          "gfxsim time --device mi355x --type f16 -m 4096 -n 4096 -k 4096 --html time.html",
+                          add_time_options, time_command});
+
 }  // namespace
+
+Job parse_job(const std::string& command, const std::vector<std::string>& arguments) {
+  return read_job(command, parse_options(commands().at(command), arguments));
+}
+
 }  // namespace gfxsim::cli

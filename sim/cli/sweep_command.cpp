@@ -81,7 +81,7 @@ class Sweep {
           done, total);
     };
     Ran ran;
-    with_threads(options_, [&ran, &cases = plan, this] { ran = run_cases(cases, asked_.run); });
+    with_threads(read_threads(options_), [&ran, &cases = plan, this] { ran = run_cases(cases, asked_.run); });
     results.cases = std::move(ran.cases);
     resumed_ = ran.resumed;
     rank(results);

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "sim/cli/option_values.h"
-#include "sim/launch/thousands.h"
+#include "sim/support/thousands.h"
 #include "sim/sweep/results_json.h"
 
 namespace gfxsim::cli {

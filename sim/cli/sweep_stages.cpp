@@ -4,8 +4,7 @@
 
 #include "sim/cli/check_options.h"
 #include "sim/cli/option_values.h"
-#include "sim/launch/checked_run.h"
-#include "sim/launch/setup.h"
+#include "sim/launch/prediction.h"
 #include "sim/report/run_report.h"
 #include "sim/report/sweep_report.h"
 #include "sim/report/timing_report.h"
@@ -19,15 +18,15 @@ const timing::Device& device_for(const isa::Target& target, const Devices& devic
 
 void validate(const std::optional<CheckOptions>& checks, const Request& request, sweep::Result& result) {
   RunResult ran;
-  checks ? run_checked(request, *checks, {}, ran) : run(request, {}, ran);
+  run(request, {checks}, ran);
   record_run(report_run(ran), result);
 }
 
-sweep::CaseTiming predict(const Devices& devices, const Request& request) {
+sweep::CaseTiming predict_case(const Devices& devices, const Request& request) {
   Setup setup(request);
-  const Json json =
-      timing_json(timing::predict(setup, device_for(main_kernel(setup.selection()).target(), devices)));
-  return {json.at("device"), json.at("us"), json.at("cycles"), json.at("bound")};
+  const Figures::Timing figures =
+      timing_figures(predict(setup, device_for(main_kernel(setup.selection()).target(), devices)));
+  return {figures.device, figures.us, static_cast<f64>(figures.cycles), figures.bound};
 }
 
 }  // namespace
@@ -43,7 +42,7 @@ sweep::Stages stages_for(const sweep::Plan& plan, const po::variables_map& optio
   }
   stages.settings = fmt::to_string(fmt::join(stages.command, " "));
   if (!plan.time) return stages;
-  stages.time = std::bind_front(predict, devices);
+  stages.time = std::bind_front(predict_case, devices);
   for (const isa::Target& target : isa::all_targets())
     stages.settings += timing::to_yaml(device_for(target, devices));
   return stages;

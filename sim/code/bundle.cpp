@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "sim/code/elf.h"
-#include "sim/code/host_limits.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim {
 namespace {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "sim/code/elf.h"
-#include "sim/code/host_limits.h"
 #include "sim/code/metadata.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim {
 

@@ -10,13 +10,13 @@
 #include <mutex>
 #include <vector>
 
-#include "sim/code/build_tool.h"
 #include "sim/code/dependencies.h"
-#include "sim/code/digest.h"
-#include "sim/code/file_use.h"
-#include "sim/code/spelling.h"
-#include "sim/errors.h"
-#include "sim/text.h"
+#include "sim/support/build_tool.h"
+#include "sim/support/digest.h"
+#include "sim/support/errors.h"
+#include "sim/support/file_use.h"
+#include "sim/support/spelling.h"
+#include "sim/support/text.h"
 
 namespace gfxsim {
 namespace {

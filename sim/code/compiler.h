@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "sim/code/files.h"
 #include "sim/code/target_id.h"
+#include "sim/support/files.h"
 
 namespace gfxsim {
 

@@ -5,8 +5,8 @@
 
 #include <charconv>
 
-#include "sim/errors.h"
-#include "sim/text.h"
+#include "sim/support/errors.h"
+#include "sim/support/text.h"
 
 namespace gfxsim {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 
 namespace gfxsim {
 

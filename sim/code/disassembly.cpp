@@ -1,13 +1,8 @@
 #include "sim/code/disassembly.h"
 
-#include "isa_models/decode/decoder.h"
 #include "isa_models/errors.h"
 
 namespace gfxsim {
-
-bool is_filler(const isa::Disassembly& line) {
-  return line.text == "s_nop 0" || line.text == "s_code_end" || line.first_word == 0;
-}
 
 KernelText disassemble(const LoadedKernel& kernel) {
   const isa::Disassembler disassembler(kernel.target(), kernel.shape().lanes);
@@ -21,7 +16,7 @@ KernelText disassemble(const LoadedKernel& kernel) {
       address += 4;
     }
   }
-  while (!text.lines.empty() && is_filler(text.lines.back())) text.lines.pop_back();
+  while (!text.lines.empty() && isa::is_padding(text.lines.back())) text.lines.pop_back();
   return text;
 }
 

@@ -1,7 +1,7 @@
 // A kernel's code as text, from start to end.
 #pragma once
 
-#include "isa_models/decode/disassembler.h"
+#include "isa_models/decode/decoder.h"
 #include "sim/code/loader.h"
 
 namespace gfxsim {
@@ -17,9 +17,6 @@ struct KernelText {
 };
 
 KernelText disassemble(const LoadedKernel& kernel);
-
-/// Assemblers and linkers fill the space after a kernel with these.
-bool is_filler(const isa::Disassembly& line);
 
 /// What lowering records of the instruction in the default context; if it fails, only its text, size and
 /// mnemonic are sure to be set. Returns whether it is modelled, as a trap is too.

@@ -3,7 +3,7 @@
 
 #include <llvm/Object/ELF.h>
 
-#include "sim/errors.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim {
 

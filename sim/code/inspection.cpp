@@ -17,10 +17,12 @@ class Inspector {
     for (const auto& [kind, number] : class_numbers_) {
       const u64 count = number < counts.by_class.size() ? counts.by_class[number] : 0;
       if (count == 0) continue;
-      const auto& [mnemonic, pipe, is_modelled] = kind;
+      const auto& [mnemonic, pipe, is_modelled, is_product, is_atomic] = kind;
       if (!is_modelled) found.unsupported.insert(mnemonic);
       found.instructions += count;
       found.mnemonics[mnemonic] += count;
+      if (is_product) found.products[mnemonic] += count;
+      found.has_global_atomics |= is_atomic && pipe != isa::Pipe::lds;
       found.pipes[kPipeNames.at(static_cast<std::size_t>(pipe))] += count;
     }
     return found;
@@ -31,11 +33,14 @@ class Inspector {
     isa::Instruction instruction;
     const bool is_modelled = decode_line(line, shape, instruction);
     return class_numbers_
-        .try_emplace({instruction.mnemonic, instruction.pipe, is_modelled}, class_numbers_.size())
+        .try_emplace({instruction.mnemonic, instruction.pipe, is_modelled,
+                      instruction.is(isa::trait::kDot) || instruction.pipe == isa::Pipe::matrix,
+                      instruction.direction == isa::Direction::atomic},
+                     class_numbers_.size())
         .first->second;
   }
 
-  std::map<std::tuple<std::string, isa::Pipe, bool>, u32> class_numbers_;
+  std::map<std::tuple<std::string, isa::Pipe, bool, bool, bool>, u32> class_numbers_;
   InstructionCensus census_{std::bind_front(&Inspector::classify, this)};
 };
 

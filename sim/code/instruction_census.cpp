@@ -3,7 +3,6 @@
 #include <llvm/ADT/StringMap.h>
 
 #include "sim/code/disassembly.h"
-#include "sim/text.h"
 
 namespace gfxsim {
 
@@ -59,9 +58,8 @@ InstructionCensus::Counts InstructionCensus::count(const LoadedKernel& kernel) {
         address += 4;
         continue;
       }
-      known = {classify_(*line, shape), static_cast<u8>(line->size), is_filler(*line)};
-      // The load of a matrix instruction's scales is an instruction by itself, or the start of a longer one.
-      if (!mentions(line->text, "_ld_scale")) encodings->add(code, *known);
+      known = {classify_(*line, shape), static_cast<u8>(line->size), isa::is_padding(*line)};
+      if (!isa::may_be_prefix(*line)) encodings->add(code, *known);
     }
     address += known->size;
     if (known->class_number >= counts.by_class.size()) counts.by_class.resize(known->class_number + 1);

@@ -74,6 +74,7 @@ struct KernelMetadata {
   u32 sgprs = 0;
   u32 spilled_registers = 0;
   u32 wave_size = 0;  // 0 if it is not given
+  bool is_given = false;
 };
 
 struct Kernel {

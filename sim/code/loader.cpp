@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "sim/code/bundle.h"
-#include "sim/code/host_limits.h"
-#include "sim/errors.h"
-#include "sim/text.h"
+#include "sim/support/errors.h"
+#include "sim/support/host_limits.h"
+#include "sim/support/text.h"
 
 namespace gfxsim {
 namespace {
@@ -200,6 +200,16 @@ std::vector<LoadedKernel> load_kernels(const fs::path& file, const std::optional
   }
   add_kernels(kernels, file, std::move(bytes), device);
   return kernels;
+}
+
+std::string readable_name(const std::string& kernel) {
+  constexpr std::size_t kMostCharacters = 100;
+  std::string name = kernel;
+  if (llvm::ItaniumPartialDemangler parts; !parts.partialDemangle(kernel.c_str()) && parts.isFunction()) {
+    const std::unique_ptr<char, void (*)(void*)> text(parts.getFunctionName(nullptr, nullptr), std::free);
+    name = text.get();
+  }
+  return name.size() > kMostCharacters ? name.substr(0, kMostCharacters - 3) + "..." : name;
 }
 
 LoadedKernel choose_kernel(const std::vector<LoadedKernel>& kernels, const std::string& name) {

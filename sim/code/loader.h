@@ -7,7 +7,7 @@
 #include "isa_models/instruction.h"
 #include "sim/code/code_object.h"
 #include "sim/code/compiler.h"
-#include "sim/errors.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim {
 
@@ -31,6 +31,9 @@ struct LoadedKernel {
 /// for whichever modelled targets the file has code for.
 std::vector<LoadedKernel> load_kernels(const fs::path& file, const std::optional<TargetId>& device,
                                        const BuildOptions& options = {});
+
+/// Demangled, without the parameters, and shortened to fit a line.
+std::string readable_name(const std::string& kernel);
 
 /// The kernel called `name`, mangled or not; with no name, the only one.
 LoadedKernel choose_kernel(const std::vector<LoadedKernel>& kernels, const std::string& name);

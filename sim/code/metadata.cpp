@@ -2,7 +2,7 @@
 
 #include <llvm/BinaryFormat/MsgPackDocument.h>
 
-#include "sim/errors.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim {
 namespace {
@@ -55,7 +55,7 @@ std::optional<Dim3> size(DocNode& map, const char* key) {
 }
 
 KernelMetadata read_kernel(DocNode& map) {
-  KernelMetadata kernel;
+  KernelMetadata kernel{.is_given = true};
   kernel.kernarg_bytes = number(map, ".kernarg_segment_size");
   kernel.max_workgroup_size = number(map, ".max_flat_workgroup_size", kernel.max_workgroup_size);
   kernel.required_workgroup_size = size(map, ".reqd_workgroup_size");

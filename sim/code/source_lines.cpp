@@ -8,6 +8,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 
 #include "sim/code/elf.h"
+#include "sim/support/files.h"
 
 namespace gfxsim {
 namespace {
@@ -72,6 +73,12 @@ std::vector<std::string> source_lines(const CodeObject& object, std::span<const 
 
 std::string source_line(const CodeObject& object, u64 address) {
   return source_lines(object, {&address, 1})[0];
+}
+
+std::string short_source(const std::string& source) {
+  std::error_code ignored;
+  const std::string here = fs::current_path(ignored).string() + "/";
+  return here.size() > 1 && source.starts_with(here) ? source.substr(here.size()) : source;
 }
 
 }  // namespace gfxsim

@@ -11,5 +11,7 @@ namespace gfxsim {
 std::string source_line(const CodeObject& object, u64 address);
 /// Likewise for many, at far less cost for each.
 std::vector<std::string> source_lines(const CodeObject& object, std::span<const u64> addresses);
+/// One of those without the working folder.
+std::string short_source(const std::string& source);
 
 }  // namespace gfxsim

@@ -5,9 +5,9 @@
 #include <sstream>
 #include <vector>
 
-#include "sim/code/files.h"
-#include "sim/code/spelling.h"
-#include "sim/errors.h"
+#include "sim/support/errors.h"
+#include "sim/support/files.h"
+#include "sim/support/spelling.h"
 
 namespace gfxsim {
 

@@ -4,46 +4,15 @@
 
 #include <set>
 
-#include "sim/code/file_use.h"
-#include "sim/errors.h"
-#include "sim/launch/npy.h"
-#include "sim/report/report.h"
+#include "sim/support/errors.h"
+#include "sim/support/file_use.h"
 
 namespace gfxsim::debug {
 namespace {
 
-/// What one wave had before the instruction ran.
-struct Snapshot {
-  u64 pc = 0;
-  std::string instruction;
-  std::vector<u32> sgprs;
-  std::vector<u32> vgprs;
-  std::vector<u32> agprs;
-  std::vector<std::byte> lds;
-};
-
-struct Capture {
-  u64 number = 0;
-  Dim3 workgroup{};
-  std::string kernel;
-  u32 lanes = 0;
-  std::map<u32, Snapshot> waves;
-};
-
-template <class Word>
-void save(const fs::path& path, const std::vector<Word>& words, u32 columns) {
-  if (words.empty()) return;
-  const ref::Index width = columns == 0 ? std::ssize(words) : columns;
-  const auto word_at = [&](const ref::Coordinates& at, int /*part*/) {
-    return static_cast<f64>(static_cast<u32>(words[at[ref::kRow] * width + at[ref::kColumn]]));
-  };
-  write_npy(path, ref::by_position(word_at), {1, std::ssize(words) / width, width}, columns == 0 ? 1 : 2,
-            ref::element(sizeof(Word) == 1 ? "u8" : "u32"));
-}
-
-class Dump final : public Tool {
+class DumpTool final : public Tool {
  public:
-  explicit Dump(DumpRequest request) : request_(std::move(request)) {
+  explicit DumpTool(DumpRequest request) : request_(std::move(request)) {
     const std::string& place = request_.place;
     const std::size_t colon = place.rfind(':');
     const std::vector<u64> number = parse_numbers(std::string_view(place).substr(colon + 1));
@@ -63,7 +32,7 @@ class Dump final : public Tool {
     earlier_launch_did_ = capture_.has_value();
     for (u32 wave = 0; wave < dispatch.waves_per_workgroup(); ++wave) {
       for (const char* part : {"sgpr", "vgpr", "agpr", "lds"})
-        note_output("--dump-dir", file_for(wave, part));
+        note_output("--dump-dir", Dump{.folder = request_.folder}.file_for(wave, part));
     }
   }
 
@@ -76,38 +45,18 @@ class Dump final : public Tool {
     return std::make_unique<Watcher>(*this, number);
   }
 
-  void add_to(Report& report) override {
-    if (!capture_) {
-      report_not_reached(
-          report, fmt::format("--dump-at {}: no wave got there{}{}", request_.place,
-                              request_.visit == 1 ? "" : fmt::format(" {} times", request_.visit), hint()));
-      return;
-    }
-    Json waves = Json::array();
-    for (const auto& [index, snapshot] : capture_->waves) {
-      const auto path = std::bind_front(&Dump::file_for, this, index);
-      save(path("sgpr"), snapshot.sgprs, 0);
-      save(path("vgpr"), snapshot.vgprs, capture_->lanes);
-      save(path("agpr"), snapshot.agprs, capture_->lanes);
-      save(path("lds"), snapshot.lds, 0);
-      waves.push_back({{"wave", index}, {"pc", snapshot.pc}, {"instruction", snapshot.instruction}});
-    }
-    const Snapshot& first = capture_->waves.begin()->second;
-    report.text +=
-        fmt::format("dump     {} wave{} of workgroup ({}) before {:#x}: {}\n         saved in {}\n",
-                    waves.size(), waves.size() == 1 ? "" : "s", fmt::join(capture_->workgroup, ", "),
-                    first.pc, first.instruction, request_.folder.string());
-    report.details["dumps"].push_back({{"at", request_.place},
-                                       {"folder", request_.folder.string()},
-                                       {"kernel", capture_->kernel},
-                                       {"workgroup", capture_->workgroup},
-                                       {"waves", std::move(waves)}});
+  void hand_over(Results& results, bool is_last) override {
+    if (capture_ && !std::exchange(is_handed_over_, true)) results.dumps.push_back(*capture_);
+    if (capture_ || !is_last) return;
+    results.failures.push_back(
+        fmt::format("--dump-at {}: no wave got there{}{}", request_.place,
+                    request_.visit == 1 ? "" : fmt::format(" {} times", request_.visit), hint()));
   }
 
  private:
   class Watcher final : public WorkgroupObserver {
    public:
-    Watcher(Dump& dump, u64 number) : dump_(dump), number_(number) {}
+    Watcher(DumpTool& dump, u64 number) : dump_(dump), number_(number) {}
 
     void before(isa::Wave& wave, const isa::Instruction& instruction) override {
       const auto [known, is_new] = matches_.try_emplace(instruction.pc);
@@ -119,15 +68,11 @@ class Dump final : public Tool {
     }
 
    private:
-    Dump& dump_;
+    DumpTool& dump_;
     u64 number_;
     std::map<u64, bool> matches_;
     std::map<u32, std::pair<u64, u64>> visits_;  // by wave
   };
-
-  fs::path file_for(u32 wave, const char* part) const {
-    return request_.folder / fmt::format("wave{}_{}.npy", wave, part);
-  }
 
   bool matches(const isa::Instruction& instruction) {
     const std::scoped_lock lock(mutex_);
@@ -147,7 +92,8 @@ class Dump final : public Tool {
     const std::scoped_lock lock(mutex_);
     if (capture_ && capture_->number < number) return;
     if (!capture_ || capture_->number > number)
-      capture_ = {number, dispatch_->position_of(number), dispatch_->kernel().name, wave.lanes};
+      capture_ = {request_.place,           request_.folder, number, dispatch_->position_of(number),
+                  dispatch_->kernel().name, wave.lanes};
     const isa::KernelShape& shape = dispatch_->shape();
     const u32* first = wave.reg(0).data();
     const u32* end = wave.reg(shape.vgprs).data();
@@ -183,11 +129,14 @@ class Dump final : public Tool {
   std::optional<SourceLines> lines_;
   std::set<std::string> files_seen_;
   std::set<u64> lines_seen_;  // of the file that was asked for
-  std::optional<Capture> capture_;
+  std::optional<Dump> capture_;
+  bool is_handed_over_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Tool> make_dump(DumpRequest request) { return std::make_unique<Dump>(std::move(request)); }
+std::unique_ptr<Tool> make_dump(DumpRequest request) {
+  return std::make_unique<DumpTool>(std::move(request));
+}
 
 }  // namespace gfxsim::debug

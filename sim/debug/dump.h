@@ -1,8 +1,8 @@
 // `--dump-at PC|FILE:LINE`: a workgroup's registers and LDS as its waves reach a place, saved as .npy files.
 #pragma once
 
-#include "sim/code/files.h"
 #include "sim/debug/tool.h"
+#include "sim/support/files.h"
 
 namespace gfxsim::debug {
 

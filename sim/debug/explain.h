@@ -5,8 +5,7 @@
 
 namespace gfxsim::debug {
 
-/// The text is `[BUFFER:]ROW,COL[,BATCH]`; throws `InputError` if it is not. The request is run once more
-/// beforehand, with `schedule` if that is not null, to learn which workgroups are worth recording.
-std::unique_ptr<Tool> make_explanation(const std::string& text, Observer* schedule);
+/// Each launch is tried on a copy of its memory first, to learn which workgroups are worth recording.
+std::unique_ptr<Tool> make_explanation(Element element, std::vector<PlacedTensor> tensors);
 
 }  // namespace gfxsim::debug

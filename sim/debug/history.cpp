@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/check/register_parts.h"
-
 namespace gfxsim::debug {
 namespace {
 
@@ -38,8 +36,7 @@ void History::note_read(u32 wave, const isa::RegisterRange& range) {
 void History::before(isa::Wave& wave, const isa::Instruction& instruction) {
   records_ = is_whole();
   if (!records_) return;
-  const bool ignores_exec =
-      instruction.pipe == isa::Pipe::matrix || instruction.mnemonic == "v_writelane_b32";
+  const bool ignores_exec = instruction.is(isa::trait::kIgnoresExec);
   events_.push_back({&instruction, wave.index, ignores_exec ? wave.all_lanes() : wave.exec()});
   bytes_ += sizeof(Event);
   for (const isa::RegisterRange& range : instruction.reads) note_read(wave.index, range);
@@ -72,7 +69,7 @@ void History::after(isa::Wave& wave, const isa::Instruction& instruction) {
   if (!records_) return;
   Event& event = events_.back();
   for (const isa::RegisterRange& range : instruction.writes) {
-    if (range.vector && check::keeps_part_of_result(instruction)) note_read(wave.index, range);
+    if (range.vector && instruction.is(isa::trait::kKeepsBits)) note_read(wave.index, range);
     for (u32 number = range.first; number < range.first + range.count; ++number)
       registers_[wave.index][register_id(range.vector, number)].push_back({low_word(events_.size() - 1)});
     bytes_ += range.count * sizeof(RegisterWrite) * 2;

@@ -9,7 +9,6 @@
 #include <unordered_map>
 
 #include "isa_models/counters.h"
-#include "sim/text.h"
 
 namespace gfxsim::debug {
 namespace {
@@ -29,7 +28,7 @@ constexpr std::array kLandingOrder = {Counter::lds,   Counter::scalar,       Cou
 
 using Words = std::vector<u32>;
 
-Words copy_of(Wave& wave, std::span<const RegisterRange> ranges) {
+Words copy_of(Wave& wave, std::span<const isa::Use> ranges) {
   Words words;
   for (const RegisterRange& range : ranges) {
     const std::span<u32> own = words_of(wave, range);
@@ -39,7 +38,7 @@ Words copy_of(Wave& wave, std::span<const RegisterRange> ranges) {
 }
 
 /// Of a vector register, only these bits of these lanes.
-void put(Wave& wave, std::span<const RegisterRange> ranges, const Words& words, u64 lanes = ~u64{0},
+void put(Wave& wave, std::span<const isa::Use> ranges, const Words& words, u64 lanes = ~u64{0},
          u32 bits = ~0U) {
   const u32* next = words.data();
   for (const RegisterRange& range : ranges) {
@@ -71,16 +70,19 @@ struct LdsPatch {
 };
 
 struct Plan {
-  isa::Counting counting;
+  std::vector<isa::Raise> raises;
   bool runs_again = false;
   bool writes_all_lanes = false;
   u32 bits = ~0U;  // of each register
 };
 
 Plan plan_for(const Instruction& instruction, const isa::KernelShape& shape) {
-  Plan plan{isa::counting_of(instruction, *shape.target)};
-  plan.runs_again = instruction.completion == Completion::lds || mentions(instruction.mnemonic, "_from_lds");
-  plan.writes_all_lanes = mentions(instruction.mnemonic, "_tr");
+  Plan plan{isa::raises_of(instruction, *shape.target)};
+  const bool is_copy =
+      instruction.completion == Completion::asynchronous || instruction.completion == Completion::tensor;
+  plan.runs_again = instruction.completion == Completion::lds ||
+                    (is_copy && instruction.direction == isa::Direction::store);
+  plan.writes_all_lanes = instruction.is(isa::trait::kTransposes);
   if (!shape.d16_clears_other_half && instruction.writes.size() == 1) plan.bits = instruction.loaded_bits;
   return plan;
 }
@@ -129,10 +131,10 @@ struct Flight {
 /// One wave's instructions in flight, by counter.
 class Flights {
  public:
-  void add(Wave& wave, const std::shared_ptr<Flight>& flight, const isa::Counting& counting,
+  void add(Wave& wave, const std::shared_ptr<Flight>& flight, std::span<const isa::Raise> raises,
            const isa::Target& target) {
     wave_ = &wave;
-    for (const auto& [counter, stream] : counting.raises) {
+    for (const auto& [counter, stream] : raises) {
       Queue& queue = queues_[static_cast<u32>(counter)];
       queue.push_back({flight, stream});
       const u32 limit = isa::counter_limit(counter, target);
@@ -206,7 +208,7 @@ class LateWorkgroup final : public WorkgroupObserver {
     const auto [known, is_new] = plans_.try_emplace(&instruction);
     if (is_new) known->second = plan_for(instruction, shape_);
     plan_ = &known->second;
-    if (!plan_->counting.raises.empty()) issue(wave, instruction);
+    if (!plan_->raises.empty()) issue(wave, instruction);
   }
 
   void on_access(const Wave& wave, const isa::MemoryAccess& access) override {
@@ -221,10 +223,10 @@ class LateWorkgroup final : public WorkgroupObserver {
     if (plan_ == nullptr) return;
     Flights& flights = waves_[wave.index];
     if (flight_) undo(wave, instruction);
-    flights.add(wave, std::exchange(flight_, nullptr), plan_->counting, *shape_.target);
+    flights.add(wave, std::exchange(flight_, nullptr), plan_->raises, *shape_.target);
     for (const Counter counter : kLandingOrder) {
-      const u8 allowed = plan_->counting.waits[static_cast<u32>(counter)];
-      if (allowed != isa::Counting::kNoWait) flights.wait(counter, allowed);
+      const u8 allowed = instruction.waits[static_cast<u32>(counter)];
+      if (allowed != isa::kNoWait) flights.wait(counter, allowed);
     }
     if (wave.status == isa::WaveStatus::waiting && shape_.target->has(isa::Feature::ordered_lds_stores))
       flights.land_lds([](const Instruction& earlier) { return earlier.writes.empty(); });
@@ -236,15 +238,14 @@ class LateWorkgroup final : public WorkgroupObserver {
     Flights& flights = waves_[wave.index];
     const Completion completion = instruction.completion;
     if (arrives_at_lds_barrier(wave, instruction)) {
-      flights.wait(plan_->counting.raises.front().counter, 0);
+      flights.wait(plan_->raises.front().counter, 0);
       return;
     }
     // A flat access may reach LDS, in order with the wave's other accesses to it.
-    if (completion == Completion::flat_load || completion == Completion::flat_store)
-      flights.land_lds([](const Instruction& /*any*/) { return true; });
+    if (instruction.is_flat()) flights.land_lds([](const Instruction& /*any*/) { return true; });
     if (completion == Completion::store || completion == Completion::flat_store) return;
     flight_ = std::make_shared<Flight>(Flight{&instruction, plan_, clock_, wave.pair(isa::slot::kExec)});
-    flight_->counters_left = plan_->counting.raises.size();
+    flight_->counters_left = plan_->raises.size();
     if (plan_->runs_again) flight_->sources = copy_of(wave, instruction.reads);
     old_registers_ = copy_of(wave, instruction.writes);
   }
@@ -272,7 +273,7 @@ class LateWorkgroup final : public WorkgroupObserver {
   LdsPatch old_lds_;
 };
 
-class LateSchedule final : public Tool {
+class LateSchedule final : public Observer {
  public:
   void begin(const Dispatch& dispatch) override { dispatch_ = &dispatch; }
   std::unique_ptr<WorkgroupObserver> observe(const Dim3& /*workgroup*/) override {
@@ -286,6 +287,6 @@ class LateSchedule final : public Tool {
 
 }  // namespace
 
-std::unique_ptr<Tool> make_late_schedule() { return std::make_unique<LateSchedule>(); }
+std::unique_ptr<Observer> make_late_schedule() { return std::make_unique<LateSchedule>(); }
 
 }  // namespace gfxsim::debug

@@ -6,6 +6,6 @@
 namespace gfxsim::debug {
 
 /// It must be the outermost observer, so that the others see each instruction's effect before it is undone.
-std::unique_ptr<Tool> make_late_schedule();
+std::unique_ptr<Observer> make_late_schedule();
 
 }  // namespace gfxsim::debug

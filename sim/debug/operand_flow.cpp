@@ -1,22 +1,21 @@
 #include "sim/debug/operand_flow.h"
-#include "sim/check/register_parts.h"
 
 #include <algorithm>
 
-#include "isa_models/decode/syntax.h"
 #include "isa_models/matrix/layout.h"
 #include "isa_models/register_names.h"
-#include "sim/check/hazards/facts.h"
 #include "sim/debug/history.h"
-#include "sim/text.h"
 
 namespace gfxsim::debug {
 namespace {
 
 using isa::Pipe;
 using isa::RegisterRange;
+using isa::Role;
+using isa::Use;
+namespace trait = isa::trait;
 
-void add_once(std::vector<RegisterRange>& ranges, const RegisterRange& range) {
+void add_once(std::vector<Use>& ranges, const Use& range) {
   if (std::ranges::find(ranges, range) == ranges.end()) ranges.push_back(range);
 }
 
@@ -26,29 +25,20 @@ u64 every_lane_like(u32 lane, u32 period) { return ~u64{0} / low_bits(period) <<
 
 OperandFlow::OperandFlow(const isa::Instruction& instruction, const isa::KernelShape& shape)
     : instruction_(instruction), shape_(shape) {
-  for (const RegisterRange& range : instruction.reads) {
-    if (range.vector || range.first != isa::slot::kExec || mentions(instruction.text, "exec"))
-      add_once(sources_, range);
+  for (const Use& use : instruction.reads) {
+    if (!use.has(Role::exec) || use.has(Role::scalar_source)) add_once(sources_, use);
+    if (use.has(Role::stored)) stored_.push_back(use);
+    if (use.has(Role::factor)) add_once(factors_, use);
+    if (use.has(Role::addend)) addend_.push_back(use);
   }
-  constexpr std::array kCrossing = {"row_mask", "dpp8",     "permlane",     "permute",
-                                    "swizzle",  "readlane", "readfirstlane"};
-  crosses_lanes_ =
-      std::ranges::any_of(kCrossing, [&](const char* part) { return mentions(instruction.text, part); });
   if (instruction.pipe == Pipe::matrix) read_matrix();
-  if (instruction.pipe == Pipe::vector_memory || instruction.pipe == Pipe::lds ||
-      instruction.pipe == Pipe::scalar_memory)
-    read_stored_operands();
 }
 
 void OperandFlow::read_matrix() {
-  const hazards::Facts facts = hazards::facts_of(instruction_, shape_);
-  for (const hazards::Use& use : facts.in(hazards::Role::factor)) add_once(factors_, use.range);
-  for (const hazards::Use& use : facts.in(hazards::Role::addend)) addend_.push_back(use.range);
-  for (const RegisterRange& scales : sources_) {
+  for (const Use& scales : sources_) {
     if (std::ranges::find(addend_, scales) == addend_.end()) add_once(factors_, scales);
   }
-  const auto& matrix =
-      *std::ranges::find(isa::all_matrix_shapes(), instruction_.mnemonic, &isa::MatrixShape::mnemonic);
+  const isa::MatrixShape& matrix = *instruction_.matrix;
   const isa::MatrixLayout layout(matrix, *shape_.target, shape_.lanes);
   const u32 registers = instruction_.writes.front().count;
   for (u32 element = 0; element < matrix.blocks * matrix.m * matrix.n; ++element) {
@@ -61,29 +51,6 @@ void OperandFlow::read_matrix() {
       a |= every_lane_like(row, matrix.wmma ? 16 : matrix.m);
       b |= every_lane_like(column, matrix.n);
     }
-  }
-}
-
-void OperandFlow::read_stored_operands() {
-  const std::string& name = instruction_.mnemonic;
-  const bool loads = mentions(name, "_load") || name.starts_with("ds_read");
-  if (loads || mentions(name, "_from_lds")) return;
-  const std::vector<isa::Operand> operands = isa::parse_instruction(instruction_.text).front().operands;
-  const bool data_first = name.starts_with("s_") || mentions(name, "buffer_") || mentions(name, "addtid");
-  // The address stands between a result and the data.
-  const std::size_t first =
-      data_first ? 0 : (instruction_.writes.empty() ? 0 : 1) + (mentions(name, "swizzle") ? 0 : 1);
-  const std::size_t end =
-      instruction_.pipe == Pipe::lds ? operands.size() : std::min(first + 1, operands.size());
-  for (std::size_t index = first; index < end; ++index) {
-    const isa::Operand& operand = operands[index];
-    const u32 number =
-        operand.index + (operand.kind == isa::Operand::Kind::agpr ? shape_.first_accumulator : 0);
-    const auto found = std::find_if(sources_.rbegin(), sources_.rend(), [&](const RegisterRange& range) {
-      return range.vector == operand.is_vector() && range.count == operand.count &&
-             (range.first - number) % 256 == 0;
-    });
-    if (found != sources_.rend()) stored_.push_back(*found);
   }
 }
 
@@ -125,24 +92,20 @@ std::vector<Flow> OperandFlow::into_register(bool vector, u32 number, u64 lanes)
   const auto result = std::ranges::find_if(
       instruction_.writes, [&](const RegisterRange& range) { return range.overlaps({vector, number, 1}); });
   if (instruction_.pipe == Pipe::matrix) return into_matrix_result(number - result->first, lanes);
-  const u64 source_lanes = crosses_lanes_ ? ~u64{0} : lanes;
+  const u64 source_lanes =
+      instruction_.is(trait::kDpp | trait::kPermlane | trait::kReadLane | trait::kShuffle) ? ~u64{0} : lanes;
   std::vector<Flow> flows;
   if (instruction_.completion != isa::Completion::at_once) {
     flows = addresses(lanes);
     for (const RegisterRange& range : stored_) flows.push_back(flow("", range, source_lanes));
   } else {
-    // A pair of f32 operations, of which only one counts, unless OP_SEL crosses them.
-    const bool by_word = instruction_.mnemonic.starts_with("v_pk_") &&
-                         !mentions(instruction_.text, "op_sel") &&
-                         !instruction_.mnemonic.starts_with("v_pk_mov");
-    const bool selects = mentions(instruction_.text, "cndmask");
-    for (const RegisterRange& range : sources_) {
-      Flow& source = flows.emplace_back(flow("", range, source_lanes, range.vector || !selects));
-      if (by_word && range.vector && range.count == result->count)
+    for (const Use& range : sources_) {
+      Flow& source = flows.emplace_back(flow("", range, source_lanes, !range.has(Role::mask)));
+      if (instruction_.is(trait::kWordwise) && range.vector && range.count == result->count)
         source.registers = {true, range.first + number - result->first, 1};
     }
   }
-  if (vector && check::keeps_part_of_result(instruction_))
+  if (vector && instruction_.is(trait::kInserts))
     flows.push_back(flow("the rest of ", {true, number, 1}, lanes));
   return flows;
 }

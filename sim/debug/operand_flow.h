@@ -27,19 +27,17 @@ class OperandFlow {
 
  private:
   void read_matrix();
-  void read_stored_operands();
   std::vector<Flow> into_matrix_result(u32 offset, u64 lanes) const;
   Flow flow(std::string_view role, const isa::RegisterRange& range, u64 lanes, bool is_data = true) const;
   std::vector<Flow> addresses(u64 lanes) const;
 
   const isa::Instruction& instruction_;
   const isa::KernelShape& shape_;
-  std::vector<isa::RegisterRange> sources_;  // without repeats, or EXEC
-  std::vector<isa::RegisterRange> stored_;
-  bool crosses_lanes_ = false;
+  std::vector<isa::Use> sources_;  // without repeats, or EXEC
+  std::vector<isa::Use> stored_;
 
-  std::vector<isa::RegisterRange> factors_;
-  std::vector<isa::RegisterRange> addend_;
+  std::vector<isa::Use> factors_;
+  std::vector<isa::Use> addend_;
   /// By register of the result and lane: the lanes that hold its row of A, and its column of B.
   std::map<std::pair<u32, u32>, std::pair<u64, u64>> factor_lanes_;
 };

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "host_ref/verdict.h"
 #include "isa_models/register_names.h"
+#include "sim/code/source_lines.h"
 #include "sim/debug/operand_flow.h"
-#include "sim/text.h"
 
 namespace gfxsim::debug {
 namespace {
@@ -28,7 +29,7 @@ struct Input {
   std::string operand;
   std::set<u64> writers;
   std::set<std::string> origins;
-  std::map<const Buffer*, std::array<ref::RangeSet, 3>> elements;
+  std::map<const PlacedTensor*, std::array<ref::RangeSet, 3>> elements;
 };
 
 std::string describe(const ref::RangeSet& set) {
@@ -46,8 +47,8 @@ std::string describe(const ref::RangeSet& set) {
 
 class Tracer {
  public:
-  Tracer(const History& history, const Dispatch& dispatch, const std::list<Buffer>& buffers)
-      : history_(history), dispatch_(dispatch), buffers_(buffers), lines_(dispatch.program()) {}
+  Tracer(const History& history, const Dispatch& dispatch, std::span<const PlacedTensor> tensors)
+      : history_(history), dispatch_(dispatch), tensors_(tensors), lines_(dispatch.program()) {}
 
   Provenance trace(u64 address, u32 bytes) {
     now_ = low_word(history_.events().size());
@@ -99,9 +100,7 @@ class Tracer {
       at += range.vector ? lane : 0;
       if (at >= event.values.size()) break;
       const f32 real = std::bit_cast<f32>(event.values[at]);
-      const std::string& name = event.instruction->mnemonic;
-      const bool is_real =
-          mentions(name, "_f32") && (!name.starts_with("v_cvt") || name.starts_with("v_cvt_f32"));
+      const bool is_real = event.instruction->result == isa::Type::f32;
       return fmt::format("{} = {:#010x}{}", name_of(id), event.values[at],
                          is_real ? fmt::format(" ({:g})", real) : "");
     }
@@ -176,8 +175,7 @@ class Tracer {
     const Event& lost = history_.events()[earlier.event];
     const Instruction& maker = *lost.instruction;
     const bool is_computed = std::ranges::any_of(maker.reads, &RegisterRange::vector);
-    const bool is_by_product = maker.pipe == isa::Pipe::vector && mentions(maker.mnemonic, "64") &&
-                               !maker.mnemonic.ends_with("f64") && !maker.mnemonic.starts_with("v_mov");
+    const bool is_by_product = maker.is(isa::trait::kWideInteger);
     if (earlier.was_read || (lost.lanes & lanes) == 0 || !is_computed || is_by_product) return;
     suspect(
         *writer.instruction,
@@ -188,8 +186,8 @@ class Tracer {
   void follow_load(const Event& event, u32 number, u64 lanes, bool is_data) {
     const Instruction& instruction = *event.instruction;
     // The lanes of a transposing load, and the registers of a formatted one, do not match its bytes.
-    const bool shuffles = mentions(instruction.mnemonic, "_tr");
-    const bool whole = shuffles || mentions(instruction.mnemonic, "format");
+    const bool shuffles = instruction.is(isa::trait::kTransposes);
+    const bool whole = shuffles || instruction.is(isa::trait::kFormatted);
     u32 byte = (number - instruction.writes.front().first) * 4;
     for (const Access& access : event.accesses) {
       if (whole || byte < access.bytes) {
@@ -247,27 +245,27 @@ class Tracer {
   }
 
   void note_origin(const Event& reader, Input& operand, u64 address, bool is_data) {
-    for (const Buffer& buffer : buffers_) {
-      const u64 offset = address - buffer.allocation->address();
-      if (offset >= buffer.tensor.bytes()) continue;
-      const ref::Element& type = *buffer.tensor.type;
-      const auto run = buffer.tensor.run_at(static_cast<ref::Index>(offset * 8 / (type.bits * type.parts)));
+    for (const PlacedTensor& buffer : tensors_) {
+      const u64 offset = address - buffer.address;
+      if (offset >= buffer.tensor->bytes()) continue;
+      const ref::Element& type = *buffer.tensor->type;
+      const auto run = buffer.tensor->run_at(static_cast<ref::Index>(offset * 8 / (type.bits * type.parts)));
       if (!run.is_padding) {
-        if (is_data && buffer.read_only && !buffer.tensor.values)
+        if (is_data && buffer.is_read_only && !buffer.tensor->values)
           suspect(*reader.instruction,
-                  fmt::format("it reads {}, which holds no numbers in this problem", buffer.tensor.name));
+                  fmt::format("it reads {}, which holds no numbers in this problem", buffer.tensor->name));
         for (u32 axis = 0; axis < 3; ++axis)
           operand.elements[&buffer][axis].insert(run.line.start[axis], run.line.start[axis] + 1);
         return;
       }
-      operand.origins.insert("the padding of " + buffer.tensor.name);
-      if (is_data) suspect(*reader.instruction, "it reads the padding of " + buffer.tensor.name);
+      operand.origins.insert("the padding of " + buffer.tensor->name);
+      if (is_data) suspect(*reader.instruction, "it reads the padding of " + buffer.tensor->name);
       return;
     }
-    for (const isa::Region& region : dispatch_.regions()) {
-      if (address - region.base < region.readable_size)
-        operand.origins.insert((address - region.base < region.size ? "" : "past the end of ") + region.name);
-    }
+    const isa::Region* region = dispatch_.region_before(address);
+    if (region != nullptr && address - region->base < region->readable_size)
+      operand.origins.insert((address - region->base < region->size ? "" : "past the end of ") +
+                             region->name);
   }
 
   Provenance finish() {
@@ -277,8 +275,8 @@ class Tracer {
             Step::Input{traced.operand, {}, std::move(traced.origins)});
         for (const u64 pc : traced.writers) operand.steps.insert(low_word(numbers_.at(pc) + 1));
         for (const auto& [buffer, axes] : traced.elements) {
-          operand.origins.insert(fmt::format("{}[{}{}, {}]", buffer->tensor.name,
-                                             buffer->axes == 3 ? describe(axes[ref::kBatch]) + ", " : "",
+          operand.origins.insert(fmt::format("{}[{}{}, {}]", buffer->tensor->name,
+                                             buffer->is_batched ? describe(axes[ref::kBatch]) + ", " : "",
                                              describe(axes[ref::kRow]), describe(axes[ref::kColumn])));
         }
       }
@@ -288,7 +286,7 @@ class Tracer {
           (!numbers_.contains(hazard->first->pc) && !numbers_.contains(hazard->second->pc)))
         continue;
       suspects_.try_emplace(hazard->second->pc,
-                            Suspect{place_of(*hazard->second), hazard->message + "; " + hazard->mend, true});
+                            Suspect{place_of(*hazard->second), hazard->message + "; " + hazard->fix, true});
     }
     for (auto& [pc, suspect] : suspects_) result_.suspects.push_back(std::move(suspect));
     return std::move(result_);
@@ -296,7 +294,7 @@ class Tracer {
 
   const History& history_;
   const Dispatch& dispatch_;
-  const std::list<Buffer>& buffers_;
+  std::span<const PlacedTensor> tensors_;
   SourceLines lines_;
   std::map<const Instruction*, OperandFlow> flows_;
   std::map<EventId, Wanted> wanted_;
@@ -311,9 +309,9 @@ class Tracer {
 
 }  // namespace
 
-Provenance trace_back(const History& history, const Dispatch& dispatch, const std::list<Buffer>& buffers,
+Provenance trace_back(const History& history, const Dispatch& dispatch, std::span<const PlacedTensor> tensors,
                       u64 address, u32 bytes) {
-  return Tracer(history, dispatch, buffers).trace(address, bytes);
+  return Tracer(history, dispatch, tensors).trace(address, bytes);
 }
 
 }  // namespace gfxsim::debug

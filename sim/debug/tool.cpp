@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include "sim/code/source_lines.h"
-#include "sim/errors.h"
-#include "sim/report/report.h"
-#include "sim/text.h"
+#include "sim/support/errors.h"
+#include "sim/support/text.h"
 
 namespace gfxsim::debug {
 
@@ -43,20 +42,9 @@ const std::string& SourceLines::of(const isa::Instruction& instruction) {
   return entry->second;
 }
 
-std::string_view short_source(std::string_view source) { return source.substr(source.rfind('/') + 1); }
-
 std::span<u32> words_of(isa::Wave& wave, const isa::RegisterRange& range) {
   if (!range.vector) return std::span(wave.sgpr).subspan(range.first, range.count);
   return {wave.reg(range.first).data(), std::size_t{range.count} * wave.lanes};
-}
-
-void report_not_reached(Report& report, const std::string& message) {
-  if (report.status == Status::pass) {
-    report.status = Status::error;
-    report.message = message;
-  } else {
-    report.message += "\n  " + message;
-  }
 }
 
 }  // namespace gfxsim::debug

@@ -4,24 +4,28 @@
 #include <map>
 #include <string>
 
-#include "sim/engine/dispatch.h"
-#include "sim/engine/observer.h"
+#include "host_ref/tensor.h"
+#include "sim/debug/results.h"
+#include "sim/engine/scheduler.h"
 
-namespace gfxsim {
+namespace gfxsim::debug {
 
-class Setup;
-struct Report;
-
-namespace debug {
-
+/// It watches one launch at a time.
 class Tool : public Observer {
  public:
-  /// When the buffers are filled, before the first launch.
-  virtual void on_ready(Setup& /*setup*/) {}
-  /// After validation, unless a kernel stopped the run.
-  virtual void on_done(Setup& /*setup*/) {}
-  /// Called after the run, when its programs and buffers are gone.
-  virtual void add_to(Report& /*report*/) {}
+  /// Before a launch starts. `schedule` may be null.
+  virtual void prepare(const Dispatch& /*dispatch*/, const ExecutionOptions& /*execution*/,
+                       Observer* /*schedule*/) {}
+  /// Between launches. The last call may come when their programs and buffers are gone.
+  virtual void hand_over(Results& results, bool is_last) = 0;
+};
+
+/// What lies at an address, so that it can be named by its indexes.
+struct PlacedTensor {
+  const ref::Tensor* tensor;
+  u64 address;
+  bool is_batched;
+  bool is_read_only;
 };
 
 /// Whole numbers with commas between them, or nothing if the text is not that.
@@ -52,15 +56,7 @@ class SourceLines {
   std::map<u64, std::string> lines_;
 };
 
-/// "file:line" without the file's folder.
-std::string_view short_source(std::string_view source);
-
 /// A vector register's lanes, or a scalar register.
 std::span<u32> words_of(isa::Wave& wave, const isa::RegisterRange& range);
 
-/// What a user is to read about something that never happened: the request was at fault, unless the run
-/// failed.
-void report_not_reached(Report& report, const std::string& message);
-
-}  // namespace debug
-}  // namespace gfxsim
+}  // namespace gfxsim::debug

@@ -3,13 +3,10 @@
 #include <fmt/format.h>
 
 #include "isa_models/register_names.h"
-#include "sim/errors.h"
-#include "sim/report/report.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim::debug {
 namespace {
-
-constexpr std::size_t kLongestLog = std::size_t{64} << 20;
 
 /// Even steps from lane to lane are given as a formula, and idle lanes as dots.
 template <class Word>
@@ -33,33 +30,18 @@ std::string describe_lanes(std::span<const Word> values, u64 active) {
   return text;
 }
 
-struct Entry {
-  u64 pc;
-  std::string instruction;
-  std::string source;
-  std::vector<std::string> effects;
-};
-
-struct Log {
-  std::string kernel;
-  Dim3 workgroup;
-  std::vector<Entry> entries;
-  std::size_t bytes = 0;
-  u64 left_out = 0;
-};
-
 class Logger final : public WorkgroupObserver {
  public:
-  Logger(const Program& program, u64 wave, Log& log)
+  Logger(const Program& program, u64 wave, WaveLog& log)
       : shape_(program.shape()), lines_(program), wave_(wave), log_(log) {}
 
   void before(isa::Wave& wave, const isa::Instruction& instruction) override {
-    logs_ = wave.index == wave_ && log_.bytes < kLongestLog;
+    logs_ = wave.index == wave_ && log_.bytes < WaveLog::kMostBytes;
     if (wave.index == wave_ && !logs_) ++log_.left_out;
     if (!logs_) return;
-    const Entry& entry =
-        log_.entries.emplace_back(Entry{lines_.pc_of(instruction), instruction.text, lines_.of(instruction)});
-    log_.bytes += sizeof entry + entry.instruction.size() + entry.source.size();
+    const WaveLog::Entry& entry = log_.entries.emplace_back(
+        WaveLog::Entry{{lines_.pc_of(instruction), instruction.text, lines_.of(instruction)}});
+    log_.bytes += sizeof entry + entry.place.instruction.size() + entry.place.source.size();
     exec_ = wave.exec();
   }
 
@@ -76,8 +58,7 @@ class Logger final : public WorkgroupObserver {
 
   void after(isa::Wave& wave, const isa::Instruction& instruction) override {
     if (!logs_) return;
-    const bool ignores_exec =
-        instruction.pipe == isa::Pipe::matrix || instruction.mnemonic == "v_writelane_b32";
+    const bool ignores_exec = instruction.is(isa::trait::kIgnoresExec);
     for (const isa::RegisterRange& range : instruction.writes) {
       for (u32 number = range.first; number < range.first + range.count; ++number) {
         const isa::RegisterRange one{range.vector, number, 1};
@@ -98,14 +79,14 @@ class Logger final : public WorkgroupObserver {
   const isa::KernelShape& shape_;
   SourceLines lines_;
   u64 wave_;
-  Log& log_;
+  WaveLog& log_;
   bool logs_ = false;
   u64 exec_ = 0;
 };
 
-class WaveLog final : public Tool {
+class LogTool final : public Tool {
  public:
-  WaveLog(std::string text, WorkgroupChoice workgroup, u64 wave)
+  LogTool(std::string text, WorkgroupChoice workgroup, u64 wave)
       : text_(std::move(text)), workgroup_(std::move(workgroup)), wave_(wave) {}
 
   void begin(const Dispatch& dispatch) override {
@@ -117,36 +98,14 @@ class WaveLog final : public Tool {
   std::unique_ptr<WorkgroupObserver> observe(const Dim3& workgroup) override {
     if (!workgroup_.is(*dispatch_, workgroup) || wave_ >= dispatch_->waves_per_workgroup()) return nullptr;
     return std::make_unique<Logger>(dispatch_->program(), wave_,
-                                    logs_.emplace_back(Log{dispatch_->kernel().name, workgroup}));
+                                    logs_.emplace_back(WaveLog{dispatch_->kernel().name, workgroup, wave_}));
   }
 
-  void add_to(Report& report) override {
-    if (logs_.empty())
-      report_not_reached(report, fmt::format("--log-wave {}: no such wave ran; {}", text_, extent_));
-    for (const Log& log : logs_) {
-      report.text += fmt::format("log      wave {} of workgroup ({}) of {}\n", wave_,
-                                 fmt::join(log.workgroup, ", "), log.kernel);
-      Json entries = Json::array();
-      for (const Entry& entry : log.entries) {
-        report.text += fmt::format("  {:#06x}  {}{}{}\n", entry.pc, entry.instruction,
-                                   entry.source.empty() ? "" : "  ; ", short_source(entry.source));
-        for (const std::string& effect : entry.effects)
-          report.text += fmt::format("            {}\n", effect);
-        entries.push_back({{"pc", entry.pc},
-                           {"instruction", entry.instruction},
-                           {"source", entry.source},
-                           {"effects", entry.effects}});
-      }
-      if (log.left_out != 0) {
-        report.text += fmt::format("  and {} more instructions, past the limit of {} MiB\n", log.left_out,
-                                   kLongestLog >> 20);
-      }
-      report.details["logs"].push_back({{"kernel", log.kernel},
-                                        {"workgroup", log.workgroup},
-                                        {"wave", wave_},
-                                        {"instructions", std::move(entries)},
-                                        {"left_out", log.left_out}});
-    }
+  void hand_over(Results& results, bool is_last) override {
+    has_logged_ |= !logs_.empty();
+    std::ranges::move(std::exchange(logs_, {}), std::back_inserter(results.logs));
+    if (is_last && !has_logged_)
+      results.failures.push_back(fmt::format("--log-wave {}: no such wave ran; {}", text_, extent_));
   }
 
  private:
@@ -155,7 +114,8 @@ class WaveLog final : public Tool {
   u64 wave_;
   const Dispatch* dispatch_ = nullptr;
   std::string extent_;
-  std::vector<Log> logs_;  // one for each launch
+  std::vector<WaveLog> logs_;  // one for each launch
+  bool has_logged_ = false;
 };
 
 }  // namespace
@@ -165,7 +125,7 @@ std::unique_ptr<Tool> make_wave_log(const std::string& text) {
   const std::vector<u64> wave = parse_numbers(colon == std::string::npos ? "" : text.substr(colon + 1));
   if (wave.size() != 1)
     throw InputError(fmt::format("--log-wave {}: it is WG:WAVE, such as 0:1 or 2,1,0:3", text));
-  return std::make_unique<WaveLog>(text, WorkgroupChoice("--log-wave", text.substr(0, colon)), wave[0]);
+  return std::make_unique<LogTool>(text, WorkgroupChoice("--log-wave", text.substr(0, colon)), wave[0]);
 }
 
 }  // namespace gfxsim::debug

@@ -4,15 +4,15 @@
 
 #include <cstring>
 
-#include "sim/code/host_limits.h"
 #include "sim/device/difference.h"
+#include "sim/launch/prediction.h"
 #include "sim/launch/run.h"
-#include "sim/launch/setup.h"
 #include "sim/launch/trials.h"
 #include "sim/report/run_report.h"
 #include "sim/report/timing_report.h"
 #include "sim/report/wrong_result.h"
-#include "sim/text.h"
+#include "sim/support/host_limits.h"
+#include "sim/support/text.h"
 
 namespace gfxsim::device {
 namespace {
@@ -214,7 +214,7 @@ class Comparison {
     if (!record.cold) conditions.copies = 1;
     try {
       Setup setup(request_, selection_);
-      timing::Prediction prediction = timing::predict(setup, model, conditions);
+      timing::Prediction prediction = predict(setup, model, conditions);
       const f64 us = prediction.estimate.us;
       const f64 error = median > 0 ? us / median - 1 : 0;
       (compared_.report.details["timing"] = timing_json(prediction))["error"] = error;

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "sim/code/installation.h"
-#include "sim/errors.h"
 #include "sim/hip/abi.h"
 #include "sim/hip/session.h"
 #include "sim/launch/setup.h"
+#include "sim/support/errors.h"
+#include "sim/support/installation.h"
 
 namespace gfxsim::device {
 namespace {
@@ -131,13 +131,11 @@ void Gpu::upload(Setup& setup) {
 }
 
 Record Gpu::measure(const Request& request, const Selection& selection, u64 cache_bytes) {
-  // The buffers get the device's own addresses, so that arguments and tables of pointers need no mending.
-  Setup setup(request, selection, DeviceMemory([&](u64 size) {
-                // As in the simulator, a load may go on to the end of the page.
-                return ask({{"task", "allocate"}, {"size", round_up(size, kPageBytes)}})
-                    .fields.at("address")
-                    .get<u64>();
-              }));
+  // The buffers get the device's own addresses, so that arguments and tables of pointers need no change.
+  Setup setup(request, selection, [&](u64 size) {
+    // As in the simulator, a load may go on to the end of the page.
+    return ask({{"task", "allocate"}, {"size", round_up(size, kPageBytes)}}).fields.at("address").get<u64>();
+  });
   setup.problem().buffers().fill(false);
   upload(setup);
 

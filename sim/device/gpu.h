@@ -1,10 +1,10 @@
 // A HIP device, reached through a worker process.
 #pragma once
 
-#include "sim/code/process.h"
 #include "sim/device/channel.h"
 #include "sim/device/record.h"
 #include "sim/launch/selection.h"
+#include "sim/support/process.h"
 
 namespace gfxsim::device {
 

@@ -9,9 +9,9 @@
 
 #include <cstring>
 
-#include "sim/code/json_limits.h"
-#include "sim/errors.h"
 #include "sim/launch/setup.h"
+#include "sim/support/errors.h"
+#include "sim/support/json_limits.h"
 
 namespace gfxsim::device {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "sim/code/files.h"
 #include "sim/report/report.h"
+#include "sim/support/files.h"
 
 namespace gfxsim {
 class Setup;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/errors.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim::device {
 namespace {

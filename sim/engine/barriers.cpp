@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "isa_models/errors.h"
+
 namespace gfxsim {
 namespace {
 
@@ -33,11 +35,12 @@ void Barrier::remove_member(bool has_signalled) {
   complete_if_full(*this);
 }
 
-void WorkgroupBarriers::reset(u32 waves, std::shared_ptr<Cluster> cluster) {
+void WorkgroupBarriers::reset(u32 waves, std::shared_ptr<Cluster> cluster, GlobalWaveSync* grid) {
   workgroup_ = {waves};
   named_ = {};
   cluster_ = std::move(cluster);
   signalled_cluster_phase_ = kNever;
+  grid_ = grid;
   waves_.assign(waves, {});
 }
 
@@ -50,6 +53,11 @@ Barrier* WorkgroupBarriers::named(i32 barrier) {
 bool WorkgroupBarriers::try_pass(const isa::Wave& wave) {
   Progress& progress = waves_[wave.index];
   if (wave.barrier == isa::kWorkgroupBarrier) return advance(progress.workgroup, workgroup_);
+  if (wave.barrier == isa::kGlobalSync) {
+    const std::optional<u64> releaser = grid_->take_release(progress.operation);
+    progress.releaser = releaser.value_or(0);
+    return releaser.has_value();
+  }
   if (wave.barrier == isa::kClusterBarrier && cluster_) {
     const std::scoped_lock lock(cluster_->mutex);
     return advance(progress.cluster, cluster_->barrier);
@@ -110,6 +118,17 @@ isa::BarrierState WorkgroupBarriers::state(i32 barrier) {
   }
   const Barrier* found = barrier == isa::kWorkgroupBarrier ? &workgroup_ : named(barrier);
   return found == nullptr ? isa::BarrierState{} : isa::BarrierState{found->members, found->signalled};
+}
+
+void WorkgroupBarriers::synchronize(const isa::Wave& wave, isa::SyncOperation operation, u32 resource,
+                                    u32 value) {
+  if (grid_ == nullptr) {
+    throw isa::Fault(
+        "global wave sync, as in grid.sync(), needs a cooperative launch, such as hipLaunchCooperativeKernel "
+        "makes");
+  }
+  waves_[wave.index].operation = grid_->operate(operation, resource, value);
+  ++global_operations_;
 }
 
 }  // namespace gfxsim

@@ -1,4 +1,4 @@
-// The barriers of a workgroup, and the one that it shares with its cluster.
+// The barriers of a workgroup, and those that it shares with its cluster and its grid.
 #pragma once
 
 #include <array>
@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "isa_models/wave.h"
+#include "sim/engine/global_wave_sync.h"
 
 namespace gfxsim {
 
@@ -28,12 +28,14 @@ struct Cluster {
 
 class WorkgroupBarriers final : public isa::Barriers {
  public:
-  /// `cluster` may be null.
-  void reset(u32 waves, std::shared_ptr<Cluster> cluster);
+  /// `cluster` and `grid` may be null.
+  void reset(u32 waves, std::shared_ptr<Cluster> cluster, GlobalWaveSync* grid);
   /// Whether the barrier that the wave waits at has completed since the wave last passed it.
   bool try_pass(const isa::Wave& wave);
   /// A wave that ends no longer counts, nor does a workgroup once all its waves have.
   void end(const isa::Wave& wave);
+  /// Each may have released another workgroup, and so is progress even if the registers show none.
+  u64 global_operations() const { return global_operations_; }
 
   bool signal(const isa::Wave& wave, i32 barrier) override;
   void set_members(i32 barrier, u32 members) override;
@@ -41,6 +43,8 @@ class WorkgroupBarriers final : public isa::Barriers {
   void join(const isa::Wave& wave, i32 barrier) override;
   bool leave(const isa::Wave& wave) override;
   isa::BarrierState state(i32 barrier) override;
+  void synchronize(const isa::Wave& wave, isa::SyncOperation operation, u32 resource, u32 value) override;
+  u64 releaser_of(const isa::Wave& wave) const override { return waves_[wave.index].releaser; }
 
  private:
   static constexpr u64 kNever = ~u64{0};
@@ -52,6 +56,9 @@ class WorkgroupBarriers final : public isa::Barriers {
     u64 cluster = 0;
     u64 named = 0;
     i32 joined = 0;
+    // The numbers of operations of global wave sync.
+    u64 operation = 0;
+    u64 releaser = 0;
   };
 
   Barrier* named(i32 barrier);
@@ -60,6 +67,8 @@ class WorkgroupBarriers final : public isa::Barriers {
   std::array<Barrier, isa::kNamedBarriers> named_{};
   std::shared_ptr<Cluster> cluster_;
   u64 signalled_cluster_phase_ = kNever;
+  GlobalWaveSync* grid_ = nullptr;
+  u64 global_operations_ = 0;
   std::vector<Progress> waves_;
 };
 

@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/code/host_limits.h"
 #include "sim/engine/host_services.h"
-#include "sim/errors.h"
+#include "sim/support/errors.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim {
 namespace {
@@ -21,6 +21,8 @@ constexpr u64 kGapBytes = u64{1} << 36;
 constexpr u64 kWideGaps = 256;
 constexpr u64 kNarrowGapBytes = u64{1} << 24;
 constexpr u64 kBriefAddresses = u64{1} << 38;
+constexpr u64 kBriefGapBytes = u64{1} << 33;
+constexpr u64 kHugeBytes = u64{1} << 31;
 /// Linux places a program's own memory above this.
 constexpr u64 kHostAddresses = u64{1} << 46;
 constexpr u64 kAddressSpaceEnd = u64{1} << 47;
@@ -121,64 +123,95 @@ u64 DeviceMemory::free_address(const std::string& name, u64 from, u64 size, u64 
   return from;
 }
 
-Allocation& DeviceMemory::add(std::unique_ptr<Allocation> allocation) {
+Allocation& DeviceMemory::add(std::shared_ptr<Allocation> allocation) {
   const auto after = allocations_.lower_bound(end_of(*allocation));
   if (after != allocations_.begin() && end_of(*std::prev(after)->second) > allocation->address()) {
     throw InputError(fmt::format("{}, at address {:#x}, overlaps {}", allocation->region().name,
                                  allocation->address(), std::prev(after)->second->region().name));
   }
+  if (allocation->bytes().size() > kHugeBytes) huge_sizes_.insert(allocation->bytes().size());
   const u64 address = allocation->address();
   return *allocations_.emplace_hint(after, address, std::move(allocation))->second;
 }
 
 Allocation& DeviceMemory::allocate(std::string name, u64 size) {
-  if (placement_) return add(std::make_unique<Allocation>(std::move(name), placement_(size), size));
+  const std::scoped_lock lock(mutex_);
+  if (placement_) return add(std::make_shared<Allocation>(std::move(name), placement_(size), size));
   const u64 gap = ++allocated_ <= kWideGaps ? kGapBytes : kNarrowGapBytes;
   if (gap == kNarrowGapBytes && next_address_ + size > kHostAddresses) next_address_ = kFirstAddress;
   const u64 address = free_address(name, next_address_, size, gap);
-  Allocation& allocation = add(std::make_unique<Allocation>(std::move(name), address, size));
+  Allocation& allocation = add(std::make_shared<Allocation>(std::move(name), address, size));
   next_address_ = round_up(address + size, gap) + gap;
   return allocation;
 }
 
 Allocation& DeviceMemory::allocate_briefly(std::string name, u64 size) {
-  const u64 address = free_address(name, kBriefAddresses, size, kGapBytes);
-  return add(std::make_unique<Allocation>(std::move(name), address, size));
+  const std::scoped_lock lock(mutex_);
+  const u64 address = free_address(name, kBriefAddresses, size, kBriefGapBytes);
+  return add(std::make_shared<Allocation>(std::move(name), address, size));
 }
 
 Allocation& DeviceMemory::allocate_at(std::string name, u64 address, u64 size) {
+  const std::scoped_lock lock(mutex_);
   if (placement_) throw InputError(name + " has a fixed address, and a real device chooses its own");
   if (address > kAddressSpaceEnd || size > kAddressSpaceEnd - address)
     throw InputError(fmt::format("{} lies past the 47-bit address space", name));
-  return add(std::make_unique<Allocation>(std::move(name), address, size));
+  return add(std::make_shared<Allocation>(std::move(name), address, size));
 }
 
 Allocation& DeviceMemory::allocate_on_host(std::string name, u64 size) {
-  return add(std::make_unique<Allocation>(std::move(name), std::nullopt, size));
+  const std::scoped_lock lock(mutex_);
+  return add(std::make_shared<Allocation>(std::move(name), std::nullopt, size));
 }
 
 Allocation& DeviceMemory::adopt(std::string name, std::span<std::byte> host) {
-  return add(std::make_unique<Allocation>(std::move(name), host));
+  const std::scoped_lock lock(mutex_);
+  return add(std::make_shared<Allocation>(std::move(name), host));
 }
 
-void DeviceMemory::release(const Allocation& allocation) { allocations_.erase(allocation.address()); }
+void DeviceMemory::release(const Allocation& allocation) {
+  const std::scoped_lock lock(mutex_);
+  if (allocation.bytes().size() > kHugeBytes) huge_sizes_.erase(huge_sizes_.find(allocation.bytes().size()));
+  allocations_.erase(allocation.address());
+}
+
+void DeviceMemory::replace(u64 begin, u64 end, std::span<const std::shared_ptr<Allocation>> others) {
+  const std::scoped_lock lock(mutex_);
+  for (auto old = allocations_.lower_bound(begin); old != allocations_.end() && old->first < end;) {
+    if (const u64 size = old->second->bytes().size(); size > kHugeBytes)
+      huge_sizes_.erase(huge_sizes_.find(size));
+    old = allocations_.erase(old);
+  }
+  for (const auto& allocation : others) add(allocation);
+}
+
+std::shared_ptr<Allocation> DeviceMemory::nearest(u64 address, isa::AddressSpace::Side side) const {
+  const std::scoped_lock lock(mutex_);
+  const auto after = allocations_.upper_bound(address);
+  if (side == isa::AddressSpace::Side::after) return after == allocations_.end() ? nullptr : after->second;
+  return after == allocations_.begin() ? nullptr : std::prev(after)->second;
+}
 
 Allocation* DeviceMemory::find(u64 address) const {
-  const auto after = allocations_.upper_bound(address);
-  if (after == allocations_.begin()) return nullptr;
-  Allocation& before = *std::prev(after)->second;
-  return address < end_of(before) ? &before : nullptr;
+  const std::shared_ptr<Allocation> before = nearest(address, isa::AddressSpace::Side::before);
+  return before && address < end_of(*before) ? before.get() : nullptr;
 }
 
-std::vector<isa::Region> DeviceMemory::regions() const {
-  std::vector<isa::Region> regions;
-  regions.reserve(allocations_.size());
-  for (const auto& [address, allocation] : allocations_) regions.push_back(allocation->region());
-  return regions;
+Allocation* DeviceMemory::find_named(std::string_view name) const {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [address, allocation] : allocations_) {
+    if (allocation->region().name == name) return allocation.get();
+  }
+  return nullptr;
+}
+
+u64 DeviceMemory::largest_huge_size() const {
+  const std::scoped_lock lock(mutex_);
+  return huge_sizes_.empty() ? 0 : *huge_sizes_.rbegin();
 }
 
 HostServices& DeviceMemory::host_services() {
-  if (!host_services_) host_services_ = std::make_shared<HostServices>(*this);
+  std::call_once(making_host_services_, [&] { host_services_ = std::make_shared<HostServices>(*this); });
   return *host_services_;
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "isa_models/wave.h"
@@ -45,6 +46,7 @@ class Allocation final : public isa::Pager {
   std::span<std::byte> bytes() const { return {region_.host, region_.size}; }
   const isa::Region& region() const { return region_; }
   void make_read_only() { region_.writable = false; }
+  void make_internal() { region_.is_internal = true; }
 
   /// Tells `watcher` of each access by a kernel, before it is made.
   void watch(isa::Pager& watcher) { region_.pager = &watcher; }
@@ -69,7 +71,7 @@ class Allocation final : public isa::Pager {
 
 class HostServices;
 
-/// What allocates throws `InputError` if the addresses cannot be had.
+/// For any number of threads. What allocates throws `InputError` if the addresses cannot be had.
 class DeviceMemory {
  public:
   /// Chooses the address of an allocation of that size.
@@ -87,12 +89,18 @@ class DeviceMemory {
   Allocation& allocate_on_host(std::string name, u64 size);
   /// Likewise, for memory that the caller owns.
   Allocation& adopt(std::string name, std::span<std::byte> host);
+  /// Its address is free at once. Its bytes last for as long as a launch or a copy uses them.
   void release(const Allocation& allocation);
+  /// Releases all that start in a range and adds others in one step, so that a running kernel sees no gap.
+  void replace(u64 begin, u64 end, std::span<const std::shared_ptr<Allocation>> others);
 
   /// The allocation that holds the address, if one does.
   Allocation* find(u64 address) const;
-  /// Sorted by address.
-  std::vector<isa::Region> regions() const;
+  /// As `isa::AddressSpace` finds regions.
+  std::shared_ptr<Allocation> nearest(u64 address, isa::AddressSpace::Side side) const;
+  Allocation* find_named(std::string_view name) const;
+  /// The size of the largest allocation, if any is past the reach of a signed 32-bit offset; otherwise 0.
+  u64 largest_huge_size() const;
   /// Made, with its allocations, when it is first asked for.
   HostServices& host_services();
 
@@ -100,12 +108,15 @@ class DeviceMemory {
   static constexpr u64 kFirstAddress = u64{1} << 40;
 
   u64 free_address(const std::string& name, u64 from, u64 size, u64 gap) const;
-  Allocation& add(std::unique_ptr<Allocation> allocation);
+  Allocation& add(std::shared_ptr<Allocation> allocation);
 
   Placement placement_;
-  std::map<u64, std::unique_ptr<Allocation>> allocations_;  // by address
+  mutable std::mutex mutex_;
+  std::map<u64, std::shared_ptr<Allocation>> allocations_;  // by address
+  std::multiset<u64> huge_sizes_;
   u64 next_address_ = kFirstAddress;
   u64 allocated_ = 0;
+  std::once_flag making_host_services_;
   std::shared_ptr<HostServices> host_services_;
 };
 

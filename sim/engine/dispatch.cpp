@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "sim/engine/host_services.h"
-#include "sim/errors.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim {
 namespace {
@@ -14,7 +14,6 @@ namespace {
 constexpr u64 kMostWorkgroups = u64{1} << 32;
 constexpr u64 kMostClusterSize = 16;
 constexpr u32 kMostScratchBytes = 256 * 1024;
-constexpr u32 kDynamicStackBytes = 16 * 1024;
 
 Dim3 unflatten(u64 number, const Dim3& size) {
   return {low_word(number % size[0]), low_word(number / size[0] % size[1]),
@@ -36,24 +35,25 @@ void put(const Allocation& allocation, u64 offset, u64 value, u32 bytes) {
 
 }  // namespace
 
-u64 load_code(const LoadedKernel& kernel, DeviceMemory& memory) {
-  const Allocation& image = memory.allocate("the code object", kernel.object->image_size());
-  kernel.object->load(image.bytes(), image.address());
-  return image.address();
-}
-
 Dispatch::Dispatch(Program& program, DeviceMemory& memory, DispatchRequest request)
     : program_(program), memory_(memory), request_(std::move(request)) {
   if (!request_.cluster) request_.cluster = kernel().metadata.cluster;
   check(program.kernel(), request_);
+  if (request_.grid_barrier != 0) global_wave_sync_ = std::make_unique<GlobalWaveSync>(volume(grid()));
   write_arguments();
   write_packet();
-  regions_ = memory.regions();
 }
 
 Dispatch::~Dispatch() {
   memory_.release(*arguments_);
   memory_.release(*packet_);
+}
+
+const isa::Region* Dispatch::look_up(u64 address, Side side) const {
+  std::shared_ptr<Allocation> allocation = memory_.nearest(address, side);
+  if (!allocation) return nullptr;
+  const std::scoped_lock lock(reaching_);
+  return &(*reached_.insert(std::move(allocation)).first)->region();
 }
 
 void Dispatch::check(const LoadedKernel& kernel, const DispatchRequest& request) {
@@ -109,27 +109,26 @@ void Dispatch::write_arguments() {
       std::max<u64>({request_.arguments.size(), kernel().metadata.kernarg_bytes, preloaded, 8}));
   packet_ = &memory_.allocate_briefly("the dispatch packet", 2 * kQueueOffset);
   std::ranges::copy(request_.arguments, arguments_->bytes().begin());
-  // The others, such as OpenCL's queues, stay null.
-  std::map<std::string, u64> hidden = {
-      {"hidden_grid_dims", grid()[2] * block()[2] > 1   ? 3
-                           : grid()[1] * block()[1] > 1 ? 2
-                                                        : 1},
-      {"hidden_dynamic_lds_size", request_.dynamic_lds_bytes},
-      {"hidden_shared_base", high_word(isa::aperture::kShared)},
-      {"hidden_private_base", high_word(isa::aperture::kPrivate)},
-      {"hidden_queue_ptr", packet_->address() + kQueueOffset},
-      {"hidden_multigrid_sync_arg", request_.grid_barrier},
-  };
-  for (u32 axis = 0; axis < 3; ++axis) {
-    hidden[fmt::format("hidden_block_count_{}", "xyz"[axis])] = grid()[axis];
-    hidden[fmt::format("hidden_group_size_{}", "xyz"[axis])] = block()[axis];
-  }
   for (const KernelArgument& argument : kernel().metadata.arguments) {
-    if (argument.kind == "hidden_hostcall_buffer") hidden[argument.kind] = memory_.host_services().mailbox();
-    if (argument.kind == "hidden_heap_v1") hidden[argument.kind] = memory_.host_services().heap();
-    if (argument.is_hidden()) put(*arguments_, argument.offset, hidden[argument.kind], argument.size);
+    if (argument.is_hidden()) put(*arguments_, argument.offset, hidden_value(argument.kind), argument.size);
   }
   arguments_->make_read_only();
+}
+
+u64 Dispatch::hidden_value(std::string_view kind) {
+  const std::size_t axis = std::min<std::size_t>(kind.back() - 'x', 2);
+  if (kind.starts_with("hidden_block_count_")) return grid()[axis];
+  if (kind.starts_with("hidden_group_size_")) return block()[axis];
+  if (kind == "hidden_grid_dims") return grid()[2] * block()[2] > 1 ? 3 : grid()[1] * block()[1] > 1 ? 2 : 1;
+  if (kind == "hidden_dynamic_lds_size") return request_.dynamic_lds_bytes;
+  if (kind == "hidden_shared_base") return high_word(isa::aperture::kShared);
+  if (kind == "hidden_private_base") return high_word(isa::aperture::kPrivate);
+  if (kind == "hidden_queue_ptr") return packet_->address() + kQueueOffset;
+  if (kind == "hidden_multigrid_sync_arg") return request_.grid_barrier;
+  // The others, such as OpenCL's queues, stay null.
+  if (kind != "hidden_hostcall_buffer" && kind != "hidden_heap_v1") return 0;
+  host_services_ = &memory_.host_services();
+  return kind == "hidden_heap_v1" ? host_services_->heap() : host_services_->mailbox();
 }
 
 /// The fields of hsa_kernel_dispatch_packet_t and amd_queue_t that kernels read.
@@ -163,7 +162,7 @@ u32 Dispatch::lds_bytes() const {
 u32 Dispatch::scratch_bytes() const {
   const KernelDescriptor& descriptor = kernel().descriptor;
   return low_word(
-      round_up(descriptor.scratch_bytes + (descriptor.uses_dynamic_stack() ? kDynamicStackBytes : 0), 16));
+      round_up(descriptor.scratch_bytes + (descriptor.uses_dynamic_stack() ? request_.stack_bytes : 0), 16));
 }
 
 u64 Dispatch::capacity() const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/engine/device_memory.h"
+#include "sim/engine/global_wave_sync.h"
 #include "sim/engine/program.h"
 
 namespace gfxsim {
@@ -15,9 +16,11 @@ struct DispatchRequest {
   u64 dynamic_lds_bytes = 0;
   std::vector<std::byte> arguments;  // the explicit ones, each at its offset
   u64 grid_barrier = 0;              // the address of its state, in a cooperative launch
+  u32 stack_bytes = 16 * 1024;       // for each work-item, if the kernel has a dynamic stack
 };
 
-class Dispatch {
+/// As an address space, it is the device's memory, and keeps each allocation that the kernel has reached.
+class Dispatch final : public isa::AddressSpace {
  public:
   /// Throws `InputError` if the kernel or the target cannot take the request.
   static void check(const LoadedKernel& kernel, const DispatchRequest& request);
@@ -26,7 +29,7 @@ class Dispatch {
   Dispatch(Program& program, DeviceMemory& memory, DispatchRequest request);
   Dispatch(const Dispatch&) = delete;
   Dispatch& operator=(const Dispatch&) = delete;
-  ~Dispatch();
+  ~Dispatch() override;
 
   Program& program() const { return program_; }
   const Kernel& kernel() const { return *program_.kernel().kernel; }
@@ -34,9 +37,13 @@ class Dispatch {
   const Dim3& grid() const { return request_.grid; }
   const Dim3& block() const { return request_.block; }
   const std::optional<Dim3>& cluster() const { return request_.cluster; }
-  std::span<const isa::Region> regions() const { return regions_; }
+  DeviceMemory& memory() const { return memory_; }
+  /// Null unless the kernel asks for them.
+  HostServices* host_services() const { return host_services_; }
   const Allocation& arguments() const { return *arguments_; }
   const Allocation& packet() const { return *packet_; }
+  /// Null unless the launch is cooperative.
+  GlobalWaveSync* global_wave_sync() const { return global_wave_sync_.get(); }
 
   u32 waves_per_workgroup() const;
   u32 declared_lds_bytes() const;  // fixed and dynamic, before they are rounded up
@@ -55,17 +62,19 @@ class Dispatch {
 
  private:
   void write_arguments();
+  u64 hidden_value(std::string_view kind);
   void write_packet();
+  const isa::Region* look_up(u64 address, Side side) const override;
 
   Program& program_;
   DeviceMemory& memory_;
   DispatchRequest request_;
+  std::unique_ptr<GlobalWaveSync> global_wave_sync_;
   Allocation* arguments_ = nullptr;
   Allocation* packet_ = nullptr;
-  std::vector<isa::Region> regions_;
+  HostServices* host_services_ = nullptr;
+  mutable std::mutex reaching_;
+  mutable std::set<std::shared_ptr<Allocation>> reached_;
 };
-
-/// Puts a kernel's code object into device memory, and returns its address.
-u64 load_code(const LoadedKernel& kernel, DeviceMemory& memory);
 
 }  // namespace gfxsim

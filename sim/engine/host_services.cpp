@@ -19,10 +19,6 @@ constexpr u64 kSlabBytes = 1 << 21;  // the device library finds a slab by round
 constexpr u64 kMostUnfinishedWords = 1 << 24;
 constexpr int kMostWidth = 1 << 16;
 
-constexpr const char* kMailbox = "the host's mailbox";
-constexpr const char* kDoorbell = "the host's doorbell";
-constexpr const char* kHeap = "the device heap";
-
 enum class Service : u32 { print = 2, heap = 3 };
 
 /// A stack's top and a header's `next` hold a packet's index under `index_mask`, and a tag above it.
@@ -133,27 +129,23 @@ std::string format_printf(std::span<const u64> words) {
 
 HostServices::HostServices(Allocation& mailbox, Allocation& doorbell, Allocation& heap)
     : mailbox_(mailbox), doorbell_(doorbell), heap_(heap) {
+  for (Allocation* own : {&mailbox, &doorbell, &heap}) own->make_internal();
   doorbell_.watch(*this);
   heap_blocks_[heap.address()] = heap.address() + kSlabBytes;
 }
 
-std::unique_ptr<HostServices> HostServices::for_copies(std::list<Allocation>& copies) {
-  std::map<std::string, Allocation*> named;
-  for (Allocation& copy : copies) {
-    if (const std::string& name = copy.region().name; name == kMailbox || name == kDoorbell || name == kHeap)
-      named[name] = &copy;
-  }
-  if (named.empty()) return nullptr;
+std::unique_ptr<HostServices> HostServices::for_copies(const std::function<Allocation&(u64)>& copy_of) const {
   std::unique_ptr<HostServices> services(
-      new HostServices(*named[kMailbox], *named[kDoorbell], *named[kHeap]));
+      new HostServices(copy_of(mailbox()), copy_of(doorbell_.address()), copy_of(heap())));
   // Blocks that were given out before the copy was made are most likely in the first half.
   services->heap_blocks_.begin()->second += kHeapBytes / 2;
   return services;
 }
 
 HostServices::HostServices(DeviceMemory& memory)
-    : HostServices{memory.allocate(kMailbox, kPayloadsOffset + kPackets * kPacketBytes),
-                   memory.allocate(kDoorbell, 64), memory.allocate(kHeap, kHeapBytes)} {
+    : HostServices{memory.allocate("the host's mailbox", kPayloadsOffset + kPackets * kPacketBytes),
+                   memory.allocate("the host's doorbell", 64),
+                   memory.allocate("the device heap", kHeapBytes)} {
   output_ = stderr;
   mailbox_.fill_on_demand(link_packets);
   heap_.fill_on_demand([](u64 /*offset*/, std::span<std::byte> /*zeros*/) {});
@@ -202,7 +194,7 @@ void HostServices::continue_message(Slots slots) {
     const bool is_assertion = bit(words[0], 0);
     const std::string text = format_printf(std::span(words).subspan(1));
     slots[0] = text.size();
-    if (output_ != nullptr) std::fwrite(text.data(), 1, text.size(), is_assertion ? stderr : output_);
+    if (output_ != nullptr) std::fwrite(text.data(), 1, text.size(), is_assertion ? stderr : output_.load());
     failed_assertions_ += is_assertion ? 1 : 0;
   }
   unfinished_words_ -= words.size() + 1;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdio>
-#include <list>
 #include <map>
 
 #include "sim/engine/device_memory.h"
@@ -14,9 +13,8 @@ namespace gfxsim {
 class HostServices final : private isa::Pager {
  public:
   explicit HostServices(DeviceMemory& memory);
-  /// Serves kernels that run on private copies of all the allocations, and prints nothing. Null if no copy
-  /// is of a mailbox.
-  static std::unique_ptr<HostServices> for_copies(std::list<Allocation>& copies);
+  /// Serves kernels that run on copies of the allocations, and prints nothing.
+  std::unique_ptr<HostServices> for_copies(const std::function<Allocation&(u64 address)>& copy_of) const;
 
   u64 mailbox() const { return mailbox_.address(); }
   /// The state of the device library's `malloc`.
@@ -38,8 +36,8 @@ class HostServices final : private isa::Pager {
   Allocation& mailbox_;
   Allocation& doorbell_;
   Allocation& heap_;
-  std::FILE* output_ = nullptr;
-  u64 failed_assertions_ = 0;
+  std::atomic<std::FILE*> output_ = nullptr;
+  std::atomic<u64> failed_assertions_ = 0;
 
   std::mutex serving_;
   std::map<u64, std::vector<u64>> messages_;  // those begun, by number

@@ -38,35 +38,15 @@ class WorkgroupObservers final : public WorkgroupObserver {
   std::vector<std::unique_ptr<WorkgroupObserver>> all_;
 };
 
-class Observers final : public Observer {
- public:
-  explicit Observers(std::vector<Observer*> all) : all_(std::move(all)) {}
-
-  void begin(const Dispatch& dispatch) override {
-    for (Observer* each : all_) each->begin(dispatch);
-  }
-  std::unique_ptr<WorkgroupObserver> observe(const Dim3& workgroup) override {
-    std::vector<std::unique_ptr<WorkgroupObserver>> watching;
-    for (Observer* each : all_) {
-      if (auto observer = each->observe(workgroup)) watching.push_back(std::move(observer));
-    }
-    if (watching.size() > 1) return std::make_unique<WorkgroupObservers>(std::move(watching));
-    return watching.empty() ? nullptr : std::move(watching.front());
-  }
-  void end() override {
-    for (Observer* each : all_) each->end();
-  }
-  bool reverses_waves() const override { return std::ranges::any_of(all_, &Observer::reverses_waves); }
-  bool needs_one_thread() const override { return std::ranges::any_of(all_, &Observer::needs_one_thread); }
-
- private:
-  std::vector<Observer*> all_;
-};
-
 }  // namespace
 
-std::unique_ptr<Observer> combine_observers(std::vector<Observer*> observers) {
-  return std::make_unique<Observers>(std::move(observers));
+std::unique_ptr<WorkgroupObserver> Observers::observe(const Dim3& workgroup) {
+  std::vector<std::unique_ptr<WorkgroupObserver>> watching;
+  for (Observer* each : all_) {
+    if (auto observer = each->observe(workgroup)) watching.push_back(std::move(observer));
+  }
+  if (watching.size() > 1) return std::make_unique<WorkgroupObservers>(std::move(watching));
+  return watching.empty() ? nullptr : std::move(watching.front());
 }
 
 }  // namespace gfxsim

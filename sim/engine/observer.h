@@ -1,6 +1,7 @@
 // How checks, timing and debugging watch a run. With no observer, none of this is on the hot path.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -47,6 +48,22 @@ class Observer {
 };
 
 /// Several observers as one. The first is nearest to the instruction: last `before` it, and first `after`.
-std::unique_ptr<Observer> combine_observers(std::vector<Observer*> observers);
+class Observers : public Observer {
+ public:
+  explicit Observers(std::vector<Observer*> all) : all_(std::move(all)) {}
+
+  void begin(const Dispatch& dispatch) override {
+    for (Observer* each : all_) each->begin(dispatch);
+  }
+  std::unique_ptr<WorkgroupObserver> observe(const Dim3& workgroup) override;
+  void end() override {
+    for (Observer* each : all_) each->end();
+  }
+  bool reverses_waves() const override { return std::ranges::any_of(all_, &Observer::reverses_waves); }
+  bool needs_one_thread() const override { return std::ranges::any_of(all_, &Observer::needs_one_thread); }
+
+ private:
+  std::vector<Observer*> all_;
+};
 
 }  // namespace gfxsim

@@ -27,7 +27,7 @@ void join_steps(Block& block, u32 lanes) {
   for (u32 index = 0; index < block.instructions.size(); ++index)
     all.append(block.instructions[index].steps, index);
   isa::StepList fused = isa::fuse_runs(std::move(all), lanes);
-  block.steps = std::move(fused.steps);
+  block.steps.assign(fused.steps.begin(), fused.steps.end());
   block.owners = std::move(fused.owners);
   block.fused_details = std::move(fused.details);
   for (u32 step = 0; step < block.owners.size(); ++step)
@@ -72,10 +72,10 @@ isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
       throw isa::Fault(fmt::format("these bytes are not an instruction of {}", shape_.target->name));
     }
     isa::decode(*disassembly, shape_, state, instruction);
-    if (lockstep_ && instruction.mnemonic.starts_with("s_wait")) instruction.ends_block = true;
+    if (lockstep_ && instruction.is(isa::trait::kWait)) instruction.ends_block = true;
   } catch (const std::runtime_error&) {
     const auto error = std::make_shared<const std::exception_ptr>(std::current_exception());
-    instruction.steps = {{.run = rethrow, .imm = std::bit_cast<u64>(error.get())}};
+    instruction.steps = {isa::TypedStep{{.run = rethrow, .imm = std::bit_cast<u64>(error.get())}}};
     instruction.details.push_back(error);
     instruction.ends_block = true;
   }

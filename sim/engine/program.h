@@ -4,12 +4,14 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <typeindex>
 
 #include "isa_models/decode/decoder.h"
 #include "sim/code/loader.h"
 
 namespace gfxsim {
 
+class Program;
 class Superblock;
 
 /// Instructions that always run together, in one context.
@@ -43,6 +45,26 @@ struct ProgramOptions {
   bool exact_numerics = false;
 };
 
+/// What analyses have worked out about one program, for all its launches and all threads.
+class ProgramFacts {
+ public:
+  explicit ProgramFacts(const Program& program) : program_(program) {}
+
+  /// The one `Facts`, made from the program on first use.
+  template <class Facts>
+  Facts& get() {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<void>& facts = by_type_[typeid(Facts)];
+    if (!facts) facts = std::make_shared<Facts>(program_);
+    return *static_cast<Facts*>(facts.get());
+  }
+
+ private:
+  const Program& program_;
+  std::mutex mutex_;
+  std::map<std::type_index, std::shared_ptr<void>> by_type_;
+};
+
 class Program {
  public:
   /// `base` is the device address of the code object.
@@ -54,6 +76,7 @@ class Program {
   /// No other program of this process has the same.
   u64 serial() const { return serial_; }
   bool lockstep() const { return lockstep_; }
+  ProgramFacts& facts() { return facts_; }
 
   /// The block at the wave's PC. An instruction that cannot run becomes a step that throws.
   const Block& block_for(const isa::Wave& wave);
@@ -90,6 +113,7 @@ class Program {
   u64 decoded_instructions_ = 0;
   std::vector<std::shared_ptr<const Superblock>> superblocks_;
   u64 superblock_instructions_ = 0;
+  ProgramFacts facts_{*this};
 };
 
 /// Keeps decoded code for later runs of the same kernel. On a small problem, decoding takes longer than

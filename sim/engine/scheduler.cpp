@@ -8,8 +8,7 @@
 #include <list>
 #include <set>
 
-#include "sim/code/host_limits.h"
-#include "sim/engine/workgroup.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim {
 namespace {
@@ -46,24 +45,56 @@ class Backlog {
   std::set<u64> ever_chosen_;
 };
 
-class Scheduler {
- public:
-  Scheduler(const Dispatch& dispatch, const ExecutionOptions& options)
-      : dispatch_(dispatch), options_(options), backlog_(dispatch, options.workgroups) {}
+}  // namespace
 
-  std::exception_ptr run(ExecutionStats& stats) {
-    {
+class Execution::Scheduler {
+ public:
+  Scheduler(const Dispatch& dispatch, ExecutionOptions options)
+      : dispatch_(dispatch), options_(std::move(options)), backlog_(dispatch, options_.workgroups) {
+    if (volume(dispatch.grid()) == 0) options_.each.observer = nullptr;
+    if (options_.each.observer != nullptr) options_.each.observer->begin(dispatch);
+  }
+
+  State resume() {
+    const u64 first_epoch = ++epoch_;
+    waiting_turns_ = 0;
+    workers_ = 1;
+    if (backlog_.total() * dispatch_.cluster_size() > 1) {
       const std::scoped_lock lock(mutex_);
       add_workers();
     }
-    tasks_.wait();
-    stats.wave_instructions += instructions_;
-    stats.workgroups += finished_;
-    return failure_;
+    work();
+    if (tasks_) tasks_->wait();
+    tasks_.reset();
+    // After a failure, the earlier workgroups may be waiting for the one that failed.
+    const bool is_stuck = epoch_ == first_epoch;
+    if (failure_ ? !is_stuck && !queue_.empty() : !queue_.empty() || !backlog_.empty())
+      return is_stuck ? State::stuck : State::paused;
+    end();
+    return State::ended;
   }
+
+  void fail_as_hang() {
+    const Resident& first = *std::ranges::min_element(queue_, {}, &Resident::number);
+    const std::string rest =
+        backlog_.empty() ? ""
+                         : fmt::format("; the device holds only {} at once, so the others cannot start",
+                                       dispatch_.capacity());
+    const std::string message = fmt::format(
+        "hang: {} at a barrier or on memory that nothing will change{}",
+        queue_.size() == 1 ? "1 workgroup waits" : fmt::format("{} workgroups wait", queue_.size()), rest);
+    fail(first.number,
+         std::make_exception_ptr(KernelStop(KernelStop::Kind::hang, message, first.workgroup->position())));
+    end();
+  }
+
+  ExecutionStats stats() const { return {instructions_, finished_}; }
+  std::exception_ptr failure() const { return failure_; }
 
  private:
   static constexpr u64 kNone = ~u64{0};
+  /// It pauses once each resident workgroup has ended so many turns by waiting, with none finishing.
+  static constexpr u64 kTurnsUntilPause = 64;
 
   struct Resident {
     u64 number;
@@ -73,15 +104,22 @@ class Scheduler {
     u64 stuck_in_epoch = kNone;
   };
 
+  void end() {
+    queue_.clear();
+    spare_.clear();
+    if (options_.each.observer != nullptr) options_.each.observer->end();
+  }
+
   void add_workers() {
-    const bool alone = options_.observer != nullptr && options_.observer->needs_one_thread();
-    for (; workers_ < (alone ? 1 : tbb::this_task_arena::max_concurrency()); ++workers_)
-      tasks_.run([this] { work(); });
+    const bool alone = options_.each.observer != nullptr && options_.each.observer->needs_one_thread();
+    for (; workers_ < (alone ? 1 : tbb::this_task_arena::max_concurrency()); ++workers_) {
+      if (!tasks_) tasks_.emplace();
+      tasks_->run([this] { work(); });
+    }
   }
 
   /// Takes turns until there is nothing to take. It never waits: whoever makes work also makes workers.
   void work() {
-    std::unique_ptr<Reservation> workspace;
     std::unique_lock lock(mutex_);
     while (std::optional<Resident> resident = take()) {
       const u64 epoch = epoch_;
@@ -95,18 +133,18 @@ class Scheduler {
       std::exception_ptr failure;
       u64 charged_before = 0;
       try {
-        if (!workspace) workspace = std::make_unique<Reservation>(isa::kMatrixWorkspaceBytes);
         start_if_new(*resident);
         charged_before = resident->workgroup->charged_instructions;
-        turn = resident->workgroup->take_turn(workspace->data(), [this](Workgroup& workgroup, u64 count) {
-          return count_instructions(workgroup, count);
-        });
+        turn = resident->workgroup->take_turn(
+            [this](Workgroup& workgroup, u64 count) { return count_instructions(workgroup, count); });
       } catch (...) {
         failure = std::current_exception();
       }
       lock.lock();
-      // Waiting for a workgroup that is still in an earlier turn on another thread is no sign of a hang.
-      if (!failure && ticket != turns_.begin()) resident->workgroup->charged_instructions = charged_before;
+      // Waiting is no sign of an endless loop if it changes nothing, or is for a workgroup that is still in
+      // an earlier turn on another thread.
+      if (!failure && (turn == Workgroup::Turn::stuck || ticket != turns_.begin()))
+        resident->workgroup->charged_instructions = charged_before;
       turns_.erase(ticket);
       if (failure) fail(resident->number, failure);
       end_turn(std::move(*resident), turn, epoch);
@@ -121,31 +159,22 @@ class Scheduler {
           u64{dispatch_.scratch_bytes()} * dispatch_.shape().lanes * dispatch_.waves_per_workgroup();
       if (scratch_bytes_ > memory_limit())
         throw InputError("the resident workgroups need more scratch memory than " + describe_memory_limit());
-      resident.workgroup = std::make_unique<Workgroup>(dispatch_);
+      resident.workgroup = std::make_unique<Workgroup>(dispatch_, options_.each);
     }
-    resident.workgroup->start(resident.number, resident.cluster, options_.observer);
+    resident.workgroup->start(resident.number, resident.cluster, dispatch_.global_wave_sync());
     resident.started = true;
   }
 
-  bool count_instructions(Workgroup& workgroup, u64 count) {
+  bool count_instructions(const Workgroup& workgroup, u64 count) {
     // Any order here would hide races between workgroups from ThreadSanitizer.
-    const u64 total = instructions_.fetch_add(count, std::memory_order_relaxed) + count;
-    workgroup.charged_instructions += count;
-    const bool past_total = total > options_.max_instructions;
-    if (past_total || workgroup.charged_instructions > options_.max_instructions_per_workgroup) {
-      throw KernelStop(
-          KernelStop::Kind::hang,
-          fmt::format("hang: {} ran past the limit of {} instructions, as an endless loop would; "
-                      "--max-instructions sets another",
-                      past_total ? "the kernel" : "a workgroup",
-                      past_total ? options_.max_instructions : options_.max_instructions_per_workgroup),
-          workgroup.position());
-    }
+    if (instructions_.fetch_add(count, std::memory_order_relaxed) + count > options_.max_instructions)
+      workgroup.pass_limit("the kernel", options_.max_instructions);
     return workgroup.number() < first_failed_;
   }
 
   /// Waiting workgroups and new ones alternate, so that neither can starve the other.
   std::optional<Resident> take() {
+    if (waiting_turns_ > kTurnsUntilPause * (queue_.size() + turns_.size())) return std::nullopt;
     const auto find_ready = [&] {
       return std::ranges::find_if(queue_, [&](const Resident& each) {
         return each.stuck_in_epoch != epoch_ && each.number < first_failed_;
@@ -156,10 +185,7 @@ class Scheduler {
     if (ready == queue_.end() && turns_.empty() && !queue_.empty() && backlog_.empty())
       backlog_.widen_around(queue_.front().number / dispatch_.cluster_size());
     if ((ready == queue_.end() || admits_next_) && admit()) ready = find_ready();
-    if (ready == queue_.end()) {
-      if (turns_.empty() && !queue_.empty() && !failure_) report_deadlock();
-      return std::nullopt;
-    }
+    if (ready == queue_.end()) return std::nullopt;
     Resident taken = std::move(*ready);
     queue_.erase(ready);
     return taken;
@@ -186,25 +212,14 @@ class Scheduler {
     if (turn == Turn::finished) {
       spare_.push_back(std::move(resident.workgroup));
       ++finished_;
+      waiting_turns_ = 0;
       if (options_.on_progress) options_.on_progress(finished_, backlog_.total() * dispatch_.cluster_size());
     } else {
+      waiting_turns_ += turn == Turn::stuck ? 0 : 1;
       resident.stuck_in_epoch = turn == Turn::stuck ? epoch : kNone;
       queue_.push_back(std::move(resident));
     }
     if (turn != Turn::stuck && queue_.size() > 1) add_workers();
-  }
-
-  void report_deadlock() {
-    const Resident& first = *std::ranges::min_element(queue_, {}, &Resident::number);
-    const std::string rest =
-        backlog_.empty() ? ""
-                         : fmt::format("; the device holds only {} at once, so the others cannot start",
-                                       dispatch_.capacity());
-    const std::string message = fmt::format(
-        "hang: {} at a barrier or on memory that nothing will change{}",
-        queue_.size() == 1 ? "1 workgroup waits" : fmt::format("{} workgroups wait", queue_.size()), rest);
-    fail(first.number,
-         std::make_exception_ptr(KernelStop(KernelStop::Kind::hang, message, first.workgroup->position())));
   }
 
   /// Earlier workgroups go on, so that the failure reported is the same on any number of threads.
@@ -215,8 +230,8 @@ class Scheduler {
   }
 
   const Dispatch& dispatch_;
-  const ExecutionOptions& options_;
-  tbb::task_group tasks_;
+  ExecutionOptions options_;
+  std::optional<tbb::task_group> tasks_;  // only once a second thread is wanted
   std::atomic<u64> instructions_ = 0;
   std::atomic<u64> scratch_bytes_ = 0;
   std::atomic<u64> first_failed_ = kNone;
@@ -229,19 +244,27 @@ class Scheduler {
   u64 next_ticket_ = 0;
   u64 epoch_ = 0;  // counts the turns that may have changed memory
   u64 finished_ = 0;
+  u64 waiting_turns_ = 0;  // since a workgroup last finished
   int workers_ = 0;
   bool admits_next_ = false;
   std::exception_ptr failure_;
 };
 
-}  // namespace
+Execution::Execution(const Dispatch& dispatch, ExecutionOptions options)
+    : scheduler_(std::make_unique<Scheduler>(dispatch, std::move(options))) {}
+Execution::~Execution() = default;
+Execution::State Execution::resume() { return scheduler_->resume(); }
+void Execution::fail_as_hang() { scheduler_->fail_as_hang(); }
+ExecutionStats Execution::stats() const { return scheduler_->stats(); }
+std::exception_ptr Execution::failure() const { return scheduler_->failure(); }
 
-void execute(const Dispatch& dispatch, const ExecutionOptions& options, ExecutionStats& stats) {
-  if (volume(dispatch.grid()) == 0) return;
-  if (options.observer != nullptr) options.observer->begin(dispatch);
-  const std::exception_ptr failure = Scheduler(dispatch, options).run(stats);
-  if (options.observer != nullptr) options.observer->end();
-  if (failure) std::rethrow_exception(failure);
+ExecutionStats execute(const Dispatch& dispatch, ExecutionOptions options) {
+  Execution execution(dispatch, std::move(options));
+  Execution::State state = Execution::State::paused;
+  while (state == Execution::State::paused) state = execution.resume();
+  if (state == Execution::State::stuck) execution.fail_as_hang();
+  if (execution.failure()) std::rethrow_exception(execution.failure());
+  return execution.stats();
 }
 
 }  // namespace gfxsim

@@ -26,12 +26,9 @@ class Superblock {
   };
 
   void add_part(std::size_t index, u32 lanes);
-  bool skips(const isa::Step& step, std::size_t part, std::size_t instruction, u32 lanes);
+  bool skips(const isa::TypedStep& step, std::size_t part, std::size_t instruction, u32 lanes);
 
-  /// Each part's steps end in a guard, which has no `run`. The wave goes on if it is at the PC `imm` with
-  /// the MODE `a`. It then has `c` more instructions behind it, and the next part ends `b` bytes further on.
-  /// `d` is the index of the part.
-  std::vector<isa::Step> steps_;
+  std::vector<isa::Step> steps_;  // each part's, and then its guard
   std::vector<Part> parts_;
   std::vector<const isa::Instruction*> owners_;  // for each step
   std::vector<std::shared_ptr<const void>> details_;

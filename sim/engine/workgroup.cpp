@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/Support/xxhash.h>
+#include <tbb/enumerable_thread_specific.h>
 
 #include <algorithm>
 #include <cfenv>
@@ -21,7 +22,7 @@ constexpr u64 kWaveQuantum = 1 << 14;
 constexpr u64 kCheckpointInterval = 1 << 16;
 /// Making a superblock costs about as much as running its blocks this often.
 constexpr u32 kRunsUntilHot = 32;
-constexpr u32 kMostPatience = 1 << 10;
+constexpr u32 kMostPollsPerTurn = 1 << 10;
 constexpr std::size_t kRememberedStates = 32;
 
 u64 hash(const void* data, std::size_t bytes) {
@@ -30,8 +31,9 @@ u64 hash(const void* data, std::size_t bytes) {
 
 }  // namespace
 
-Workgroup::Workgroup(const Dispatch& dispatch)
+Workgroup::Workgroup(const Dispatch& dispatch, const WorkgroupOptions& options)
     : dispatch_(dispatch),
+      options_(options),
       register_bytes_(std::size_t{isa::kStagingRows + dispatch.shape().vgprs} * dispatch.shape().lanes * 4),
       state_bytes_((register_bytes_ + std::size_t{dispatch.scratch_bytes()} * dispatch.shape().lanes) *
                        dispatch.waves_per_workgroup() +
@@ -39,13 +41,14 @@ Workgroup::Workgroup(const Dispatch& dispatch)
       storage_(state_bytes_),
       waves_(dispatch.waves_per_workgroup()) {}
 
-void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, Observer* observer) {
+void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, GlobalWaveSync* sync) {
+  Observer* observer = options_.observer;
   number_ = number;
   id_ = dispatch_.position_of(number);
   charged_instructions = 0;
-  patience_ = 1;
+  polls_per_turn_ = 1;
   recent_states_.clear();
-  barriers_.reset(low_word(waves_.size()), std::move(cluster));
+  barriers_.reset(low_word(waves_.size()), std::move(cluster), sync);
   observer_ = observer == nullptr ? nullptr : observer->observe(id_);
   reversed_ = observer != nullptr && observer->reverses_waves();
   std::byte* lds = storage_.data() + register_bytes_ * waves_.size();
@@ -57,7 +60,7 @@ void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, Observer* ob
     wave.lanes = dispatch_.shape().lanes;
     wave.index = index;
     wave.workgroup_number = low_word(number);
-    wave.regions = dispatch_.regions();
+    wave.memory = options_.memory != nullptr ? options_.memory : &dispatch_;
     wave.lds = {lds, dispatch_.lds_bytes()};
     wave.scratch_bytes = dispatch_.scratch_bytes();
     wave.scratch = lds + wave.lds.size() + std::size_t{wave.scratch_bytes} * wave.lanes * index;
@@ -70,10 +73,8 @@ void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, Observer* ob
 void Workgroup::run(Resident& resident) {
   isa::Wave& wave = resident.wave;
   const u64 end = wave.instructions + (dispatch_.program().lockstep() ? 1 : kWaveQuantum);
-  if (observer_) {
-    run_observed(resident, end);
-    return;
-  }
+  if (options_.runner != nullptr) return run_by_runner(resident);
+  if (observer_) return run_observed(resident, end);
   Program& program = dispatch_.program();
   const Block* block = resident.block;
   const Block* cold = nullptr;  // the block before, if it ran by itself
@@ -101,14 +102,30 @@ void Workgroup::run(Resident& resident) {
   resident.block = block;
 }
 
+const Block& Workgroup::enter_next_block(Resident& resident) {
+  Program& program = dispatch_.program();
+  isa::Wave& wave = resident.wave;
+  resident.block =
+      resident.block == nullptr ? &program.block_for(wave) : &program.block_after(*resident.block, wave);
+  wave.pc = resident.block->end_pc;
+  return *resident.block;
+}
+
+void Workgroup::run_by_runner(Resident& resident) {
+  const Block& block = enter_next_block(resident);
+  const isa::Instruction* running = &block.instructions.back();
+  try {
+    options_.runner->run(resident.wave, block, running);
+  } catch (const std::runtime_error&) {
+    rethrow_at(resident, *running);
+  }
+  resident.wave.instructions += block.length;
+}
+
 void Workgroup::run_observed(Resident& resident, u64 end) {
   isa::Wave& wave = resident.wave;
-  Program& program = dispatch_.program();
   do {
-    resident.block =
-        resident.block == nullptr ? &program.block_for(wave) : &program.block_after(*resident.block, wave);
-    const Block& block = *resident.block;
-    wave.pc = block.end_pc;
+    const Block& block = enter_next_block(resident);
     observer_->enter(wave, block);
     const isa::Step* fused = nullptr;
     u32 next = 0;
@@ -138,9 +155,28 @@ void Workgroup::run_observed(Resident& resident, u64 end) {
   } while (wave.status == WaveStatus::running && wave.instructions < end);
 }
 
-Workgroup::Turn Workgroup::take_turn(std::byte* workspace, const Checkpoint& checkpoint) {
+void Workgroup::pass_limit(std::string_view who, u64 limit) const {
+  throw KernelStop(KernelStop::Kind::hang,
+                   fmt::format("hang: {} ran past the limit of {} instructions, as an endless loop would; "
+                               "--max-instructions sets another",
+                               who, limit),
+                   position());
+}
+
+bool Workgroup::charge(u64 instructions, const Checkpoint& checkpoint) {
+  const bool goes_on = !checkpoint || checkpoint(*this, instructions);
+  charged_instructions += instructions;
+  if (charged_instructions > options_.max_instructions) pass_limit("a workgroup", options_.max_instructions);
+  return goes_on;
+}
+
+Workgroup::Turn Workgroup::take_turn(const Checkpoint& checkpoint) {
+  // They are never destroyed, since a program may launch as it exits. What one holds lasts for a block.
+  static auto& workspaces =
+      *new tbb::enumerable_thread_specific<Reservation>(u64{isa::kMatrixWorkspaceBytes});
+  const Reservation& workspace = workspaces.local();
   u64 uncounted = 0;
-  for (u32 polling_rounds = 0; polling_rounds < patience_;) {
+  for (u32 polling_rounds = 0; polling_rounds < polls_per_turn_;) {
     bool ran = false;
     bool polled = false;
     for (std::size_t turn = 0; turn < waves_.size(); ++turn) {
@@ -151,7 +187,7 @@ Workgroup::Turn Workgroup::take_turn(std::byte* workspace, const Checkpoint& che
         continue;
       if (wave.status == WaveStatus::waiting && observer_) observer_->on_release(wave, wave.barrier);
       wave.status = WaveStatus::running;
-      wave.matrix_workspace = workspace;
+      wave.matrix_workspace = workspace.data();
       const u64 before = wave.instructions;
       run(resident);
       uncounted += wave.instructions - before;
@@ -160,12 +196,12 @@ Workgroup::Turn Workgroup::take_turn(std::byte* workspace, const Checkpoint& che
       polled |= wave.status == WaveStatus::polling;
       if (wave.status == WaveStatus::ended) barriers_.end(wave);
     }
-    if (uncounted >= kCheckpointInterval && !checkpoint(*this, std::exchange(uncounted, 0)))
+    if (uncounted >= kCheckpointInterval && !charge(std::exchange(uncounted, 0), checkpoint))
       return Turn::cancelled;
     if (!ran) break;
     if (polled) ++polling_rounds;
   }
-  if (!checkpoint(*this, uncounted)) return Turn::cancelled;
+  if (!charge(uncounted, checkpoint)) return Turn::cancelled;
 
   const auto unfinished = std::ranges::find_if(
       waves_, [](const Resident& each) { return each.wave.status != WaveStatus::ended; });
@@ -188,14 +224,14 @@ bool Workgroup::has_been_here_before() {
     recent_states_.push_back(state);
     return false;
   };
-  u64 state = 0;
+  u64 state = barriers_.global_operations();
   for (const Resident& resident : waves_)
     state = std::rotl(state, 7) ^
             (hash(resident.wave.sgpr.data(), std::size_t{isa::slot::kZero} * 4) + resident.wave.pc);
   // Most progress shows in the scalar registers, which are far cheaper to hash.
   if (!remember(state)) return false;
   if (remember(state ^ hash(storage_.data(), state_bytes_))) return true;
-  patience_ = std::min(patience_ * 2, kMostPatience);
+  polls_per_turn_ = std::min(polls_per_turn_ * 2, kMostPollsPerTurn);
   return false;
 }
 

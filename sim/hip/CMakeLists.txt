@@ -25,9 +25,7 @@ foreach(word IN LISTS words)
     continue()
   endif()
   string(APPEND script "  ${word};\n")
-  if(word MATCHES "^(.+)_spt$")
-    list(APPEND aliases "${word}=${CMAKE_MATCH_1}")
-  elseif(NOT ";${aliases}" MATCHES ";${word}=")
+  if(NOT ";${aliases}" MATCHES ";${word}=")
     string(APPEND missing "GFXSIM_MISSING(${word})\n")
   endif()
 endforeach()
@@ -55,12 +53,13 @@ foreach(release 5 6 7)
   foreach(level "" ${cpu_levels})
     set(library gfxsim_hip${release}${level})
     gfxsim_add_shared_library(${library} "${level}" "${hip_folder}" "${install_hip_folder}")
-    target_sources(${library} PRIVATE release.c)
+    target_sources(${library} PRIVATE release.c no_destructors.c)
     target_compile_definitions(${library} PRIVATE GFXSIM_HIP_RELEASE=${release})
     target_link_libraries(${library} PRIVATE gfxsim_hip_calls)
     # It is never unloaded, since its threads outlive any call.
     target_link_options(${library} PRIVATE ${aliases}
       "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/symbols.map,-z,nodelete,-Bsymbolic"
+      "LINKER:--wrap=__cxa_atexit,--wrap=__cxa_thread_atexit"
       "LINKER:--export-dynamic-symbol=gfxsim_note_launch")
     # A sanitizer's runtime is in the program, and not in a library.
     if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

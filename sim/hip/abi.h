@@ -29,8 +29,12 @@ enum class Error : int {
   invalid_handle = 400,
   illegal_state = 401,
   not_found = 500,
+  not_ready = 600,
   illegal_address = 700,
   launch_timeout = 702,
+  peer_access_enabled = 704,
+  peer_access_not_enabled = 705,
+  destroyed = 709,
   assertion = 710,
   already_registered = 712,
   not_registered = 713,
@@ -38,6 +42,14 @@ enum class Error : int {
   cooperative_launch_too_large = 720,
   not_supported = 801,
   unsupported_in_capture = 900,
+  capture_invalidated = 901,
+  capture_merge = 902,
+  capture_unmatched = 903,
+  capture_unjoined = 904,
+  capture_isolation = 905,
+  capture_implicit = 906,
+  captured_event = 907,
+  capture_wrong_thread = 908,
   graph_update_failure = 910,
   unknown = 999,
 };
@@ -105,7 +117,9 @@ struct Properties6 {
   int host_page_tables, managed_from_host, blocks_per_unit, access_window;
   size_t reserved_lds;
   int registers_host_memory;
-  std::array<int, 107> unused;
+  std::array<int, 3> interoperation;
+  int memory_pools;
+  std::array<int, 103> unused;
   std::array<char, 256> architecture;
   size_t lds_per_unit;
   int timer_khz;
@@ -172,6 +186,71 @@ struct LaunchConfiguration {
   Handle stream;
   const LaunchAttribute* attributes;
   unsigned attribute_count;
+};
+
+enum class CaptureMode : unsigned { global, thread_local_only, relaxed };
+
+/// `kind` is 1 for a GPU.
+struct Location {
+  int kind, gpu;
+};
+
+struct Access {
+  Location location;
+  unsigned rights;
+};
+constexpr unsigned kReadWrite = 3;
+
+/// `kind` is 1 for memory that is pinned, here and below.
+struct PhysicalProperties {
+  int kind, shared_as;
+  Location location;
+  void* for_windows;
+  unsigned flags;
+};
+
+struct PoolProperties {
+  int kind, shared_as;
+  Location location;
+  void* for_windows;
+  size_t most_bytes;
+  std::array<char, 56> unused;
+};
+
+struct KernelParameters {
+  Size3 block;
+  void** extra;
+  const void* function;
+  Size3 grid;
+  void** arguments;
+  unsigned lds_bytes;
+};
+
+struct FillParameters {
+  void* start;
+  unsigned value_bytes;
+  size_t height, pitch;
+  unsigned value;
+  size_t width;
+};
+
+struct HostParameters {
+  void (*function)(void*);
+  void* data;
+};
+
+struct AllocationParameters {
+  PoolProperties pool;
+  const Access* access;
+  size_t access_count, bytes;
+  void* start;
+};
+
+struct InstantiationParameters {
+  Handle failed_node;
+  std::uint64_t flags;
+  int result;
+  Handle stream;
 };
 
 }  // namespace gfxsim::hip

@@ -17,7 +17,7 @@ static int64_t last_reading;       // of the host's steady clock
 static int64_t epoch;              // what the host's system clock was ahead of that at the start
 static _Atomic int64_t lag;        // of the program's clocks behind the host's
 static int64_t predicted;          // for the launches since the last reading
-static bool launched, is_running;  // since the last reading, and now
+static bool launched;  // or waited for a launch, since the last reading
 
 static int64_t host_time(clockid_t clock) {
   struct timespec now;
@@ -25,10 +25,9 @@ static int64_t host_time(clockid_t clock) {
   return now.tv_sec * kSecond + now.tv_nsec;
 }
 
-static void note_launch(bool starts, int64_t nanoseconds) {
+static void note_launch(int64_t nanoseconds) {
   while (atomic_flag_test_and_set(&is_locked)) continue;
   launched = true;
-  is_running = starts;
   predicted += nanoseconds;
   atomic_flag_clear(&is_locked);
 }
@@ -39,7 +38,7 @@ static int64_t steady_now(void) {
   const int64_t reading = host_time(CLOCK_MONOTONIC);
   if (launched) lag += reading - last_reading - predicted;
   last_reading = reading;
-  launched = is_running;
+  launched = false;
   predicted = 0;
   const int64_t now = reading - lag;
   atomic_flag_clear(&is_locked);

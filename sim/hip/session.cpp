@@ -10,8 +10,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "sim/code/installation.h"
-#include "sim/text.h"
+#include "sim/support/installation.h"
+#include "sim/support/text.h"
 
 namespace gfxsim::hip {
 namespace {
@@ -28,12 +28,20 @@ template <class Values, class Visit>
 void for_each_setting(Values& settings, Visit visit) {
   visit(settings.target, "GFXSIM_TARGET");
   visit(settings.device, "GFXSIM_EXEC_DEVICE");
+  visit(settings.gpus, "GFXSIM_EXEC_GPUS");
   visit(settings.check, "GFXSIM_EXEC_CHECK");
   visit(settings.time, "GFXSIM_EXEC_TIME");
   visit(settings.exact_numerics, "GFXSIM_EXEC_EXACT");
   visit(settings.lockstep, "GFXSIM_EXEC_LOCKSTEP");
   visit(settings.checks, "GFXSIM_EXEC_CHECKS");
   visit(settings.suppressions, "GFXSIM_EXEC_SUPPRESS");
+  visit(settings.debugging.is_late, "GFXSIM_EXEC_LATE");
+  visit(settings.debugging.log_waves, "GFXSIM_EXEC_LOG_WAVES");
+  visit(settings.debugging.dump_at, "GFXSIM_EXEC_DUMP_AT");
+  visit(settings.debugging.dump_folder, "GFXSIM_EXEC_DUMP_FOLDER");
+  visit(settings.debugging.dump_workgroup, "GFXSIM_EXEC_DUMP_WORKGROUP");
+  visit(settings.debugging.dump_visit, "GFXSIM_EXEC_DUMP_VISIT");
+  visit(settings.debugging.explain, "GFXSIM_EXEC_EXPLAIN");
   visit(settings.capture, "GFXSIM_EXEC_CAPTURE");
   visit(settings.only, "GFXSIM_EXEC_ONLY");
   visit(settings.most_captures, "GFXSIM_EXEC_CAPTURES");
@@ -51,7 +59,7 @@ void for_each_field(Finding& finding, Visit visit) {
     if (is_present) visit_value(optional ? *optional : optional.emplace());
   };
   const auto visit_all = [&](auto&... fields) { (visit(fields), ...); };
-  visit_all(finding.kind, finding.severity, finding.rule, finding.kernel, finding.message, finding.mend,
+  visit_all(finding.kind, finding.severity, finding.rule, finding.kernel, finding.message, finding.fix,
             finding.other_role, finding.count, finding.suppressed);
   for (auto* place : {&finding.place, &finding.other})
     if_present(*place, [&](CodePlace& at) { visit_all(at.pc, at.instruction, at.source); });
@@ -73,17 +81,25 @@ Settings Settings::from_environment() {
   for_each_setting(settings, []<class T>(T& value, const char* name) {
     if constexpr (std::is_same_v<T, std::string>) {
       value = variable(name);
+    } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+      std::istringstream lines(variable(name));
+      for (std::string line; std::getline(lines, line);) value.push_back(line);
     } else {
       std::istringstream(variable(name)) >> value;
     }
   });
+  settings.gpus = std::clamp(settings.gpus, 1U, kMostGpus);
   return settings;
 }
 
 std::map<std::string, std::string> Settings::environment() const {
   std::map<std::string, std::string> variables;
-  for_each_setting(*this, [&](const auto& value, const char* name) {
-    variables[name] = (std::ostringstream() << value).str();
+  for_each_setting(*this, [&]<class T>(const T& value, const char* name) {
+    if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+      variables[name] = fmt::to_string(fmt::join(value, "\n"));
+    } else {
+      variables[name] = (std::ostringstream() << value).str();
+    }
   });
   const auto prepend = [&](const char* name, const fs::path& entry) {
     variables[name] = entry.string() + (variable(name).empty() ? "" : ":" + variable(name));
@@ -100,8 +116,8 @@ Journal::Journal(const std::string& path) {
   if (const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC); file >= 0) file_.emplace(file);
 }
 
-void Journal::append(const std::string& line) {
-  if (file_ && write(file_->number(), line.data(), line.size()) < 0) file_.reset();
+void Journal::append(const std::string& line) const {
+  if (file_) std::ignore = write(file_->number(), line.data(), line.size());
 }
 
 u64 Journal::add_kernel(const std::string& name) {
@@ -175,16 +191,6 @@ std::vector<Finding> findings_in(const Json& notes) {
     if (finding.is_error()) findings[place->second] = finding;
   }
   return findings;
-}
-
-std::string readable_name(const std::string& kernel) {
-  constexpr std::size_t kMostCharacters = 100;
-  std::string name = kernel;
-  if (llvm::ItaniumPartialDemangler parts; !parts.partialDemangle(kernel.c_str()) && parts.isFunction()) {
-    const std::unique_ptr<char, void (*)(void*)> text(parts.getFunctionName(nullptr, nullptr), std::free);
-    name = text.get();
-  }
-  return name.size() > kMostCharacters ? name.substr(0, kMostCharacters - 3) + "..." : name;
 }
 
 }  // namespace gfxsim::hip

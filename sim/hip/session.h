@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "sim/check/finding.h"
-#include "sim/code/files.h"
-#include "sim/code/process.h"
+#include "sim/code/loader.h"
+#include "sim/debug/debugger.h"
+#include "sim/support/files.h"
+#include "sim/support/process.h"
 
 namespace gfxsim::hip {
 
@@ -20,17 +22,21 @@ fs::path runtime_folder();
 /// How the name of the stand-in's device ends.
 constexpr std::string_view kStandInSuffix = " (gfxsim)";
 
+constexpr u32 kMostGpus = 64;
+
 struct Settings {
   std::string target;
   std::string device;  // a name or a file; empty for the target's default
+  u32 gpus = 1;
   bool check = false;
   bool time = false;
   bool exact_numerics = false;
   bool lockstep = false;
-  std::string checks;        // the kinds of finding that are wanted, one on each line; empty for all
-  std::string suppressions;  // likewise
-  std::string capture;       // a folder
-  std::string only;          // what the names of the kernels that are checked and captured contain
+  std::vector<std::string> checks;  // the kinds of finding that are wanted; empty for all
+  std::vector<std::string> suppressions;
+  debug::Options debugging;
+  std::string capture;  // a folder
+  std::string only;     // what the names of the kernels that are checked, debugged and captured contain
   u32 most_captures = 32;
   int threads = 0;                       // 0 for one on each core
   u64 most_instructions = u64{1} << 29;  // for one workgroup
@@ -53,7 +59,8 @@ struct Usage {
   u64 predicted_nanoseconds = 0;
 };
 
-/// One file for all the processes of a program. Each entry is written at once, so a crash loses none.
+/// One file for all the processes of a program. Each entry is written at once, so a crash loses none and
+/// threads need no lock.
 class Journal {
  public:
   /// Without a path, nothing is written.
@@ -68,7 +75,7 @@ class Journal {
   void add_note(const std::string& kind, const nlohmann::ordered_json& note);
 
  private:
-  void append(const std::string& line);
+  void append(const std::string& line) const;
 
   std::optional<Descriptor> file_;
   fs::path last_input_;
@@ -83,8 +90,5 @@ std::vector<KernelUsage> read_journal(const fs::path& path, nlohmann::ordered_js
 
 /// Each once, however many processes made it.
 std::vector<Finding> findings_in(const nlohmann::ordered_json& notes);
-
-/// Demangled, without the parameters, and shortened to fit a line.
-std::string readable_name(const std::string& kernel);
 
 }  // namespace gfxsim::hip

@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "sim/code/file_use.h"
 #include "sim/code/target_id.h"
 #include "sim/report/findings.h"
-#include "sim/text.h"
+#include "sim/support/file_use.h"
+#include "sim/support/text.h"
 #include "sim/timing/device.h"
 
 namespace gfxsim::hip {
@@ -37,13 +37,19 @@ void add_kernels(const Settings& settings, const std::vector<KernelUsage>& kerne
     table += fmt::format("  {}\n", readable_name(kernel.name));
     list.push_back(entry);
     total.launches += kernel.launches;
+    total.workgroups += kernel.workgroups;
     total.wave_instructions += kernel.wave_instructions;
     total.sim_nanoseconds += kernel.sim_nanoseconds;
     total.predicted_nanoseconds += kernel.predicted_nanoseconds;
   }
+  Figures& figures = report.figures;
+  if (kernels.size() == 1) figures.kernel = kernels[0].name;
+  figures.wave_instructions = total.wave_instructions;
+  figures.workgroups = total.workgroups;
+  figures.sim_seconds = static_cast<f64>(total.sim_nanoseconds) / 1e9;
   report.details["stats"] = {{"launches", total.launches},
                              {"wave_instructions", total.wave_instructions},
-                             {"sim_seconds", static_cast<f64>(total.sim_nanoseconds) / 1e9}};
+                             {"sim_seconds", figures.sim_seconds}};
   report.text += fmt::format("gfxsim: {} of {} on {}\n", count_of(total.launches, "launch", "launches"),
                              count_of(kernels.size(), "kernel", "kernels"), settings.target);
   if (!kernels.empty()) {
@@ -54,9 +60,28 @@ void add_kernels(const Settings& settings, const std::vector<KernelUsage>& kerne
   const timing::Device device =
       timing::choose_device(settings.device, *parse_modelled_target(settings.target).model());
   const f64 us = static_cast<f64>(total.predicted_nanoseconds) / 1000;
+  figures.timing = {device.name, device.is_calibrated(), us};
   report.details["timing"] = {{"device", device.name}, {"us", us}, {"calibrated", device.is_calibrated()}};
   report.text += fmt::format("gfxsim: the kernels would take {:.2f} us on {}{}\n", us, device.name,
                              device.is_calibrated() ? "" : ", by a model that is not calibrated");
+}
+
+void add_debugged(const Json& parts, Report& report) {
+  for (const Json& part : parts) {
+    report.text += part["text"].get<std::string>();
+    for (const auto& [key, entries] : part["details"].items()) {
+      for (const Json& entry : entries) report.details[key].push_back(entry);
+    }
+  }
+}
+
+/// Each process lists what it could not show, and another may have shown it.
+std::vector<std::string> never_shown(const Json& lists) {
+  std::vector<std::string> failures = lists.empty() ? Json::array() : lists[0];
+  for (const Json& list : lists)
+    std::erase_if(failures,
+                  [&](const std::string& each) { return std::ranges::count(list, Json(each)) == 0; });
+  return failures;
 }
 
 /// A miss that no success of its call follows may be why the program failed, or ran nothing.
@@ -100,9 +125,10 @@ std::optional<Gap> refused_launch(const Json& failed_calls) {
 std::optional<Gap> find_gap(const Settings& settings, std::vector<KernelUsage> kernels,
                             const Json& failed_calls) {
   constexpr std::size_t kShown = 10;
-  if (!settings.check && !settings.time && settings.capture.empty()) return std::nullopt;
+  const bool debugs = settings.debugging.asks_for_any();
+  if (!settings.check && !settings.time && !debugs && settings.capture.empty()) return std::nullopt;
   if (auto refused = settings.check ? refused_launch(failed_calls) : std::nullopt) return refused;
-  const char* done = settings.check ? "checked" : settings.time ? "timed" : "captured";
+  const char* done = settings.check ? "checked" : settings.time ? "timed" : debugs ? "debugged" : "captured";
   std::erase_if(kernels, [](const KernelUsage& kernel) { return kernel.launches == 0; });
   if (kernels.empty()) {
     const std::string cause = failed_calls.empty()
@@ -123,7 +149,7 @@ std::optional<Gap> find_gap(const Settings& settings, std::vector<KernelUsage> k
 
 }  // namespace
 
-Report summarize(const Settings& settings, const Ending& ending, std::vector<Finding>& findings) {
+Report summarize(const Settings& settings, const Ending& ending) {
   Json notes = Json::object();
   const std::vector<KernelUsage> kernels = read_journal(settings.journal, notes);
   const auto list = [&](const char* kind) { return notes.value(kind, Json::array()); };
@@ -132,12 +158,13 @@ Report summarize(const Settings& settings, const Ending& ending, std::vector<Fin
     return text.substr(0, text.find('\n'));
   };
   for (const Json& file : list("inputs")) note_input(file.get<std::string>());
-  findings = findings_in(notes);
-  Report report;
+  const std::vector<Finding> findings = findings_in(notes);
+  Report report{.figures = {.target = settings.target, .findings = findings}};
   report.details = {{"target", settings.target},
                     {"program_exit_code", ending.exit_code},
                     {"findings", findings_json(findings)}};
   if (settings.check) report.text = findings_text(findings);
+  add_debugged(list("debugged"), report);
   add_kernels(settings, kernels, report);
   Json failed_calls = list("failed_calls");
   if (ending.exit_code != 0 || kernels.empty() || !failed_calls.empty()) {
@@ -183,6 +210,12 @@ Report summarize(const Settings& settings, const Ending& ending, std::vector<Fin
     if (settings.check) report.message += ", and the checks found " + findings_summary(findings);
   }
   if (!list("errors").empty()) report.message += "; " + first_line("errors");
+  for (const std::string& failure : never_shown(list("not_shown"))) {
+    report.message += "; " + failure;
+    if (report.status != Status::pass) continue;
+    report.status = Status::error;
+    report.exit_code.reset();
+  }
   return report;
 }
 

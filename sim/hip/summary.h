@@ -6,7 +6,7 @@
 
 namespace gfxsim::hip {
 
-/// From the journal that `settings` names. `findings` gets those in it.
-Report summarize(const Settings& settings, const Ending& ending, std::vector<Finding>& findings);
+/// From the journal that `settings` names.
+Report summarize(const Settings& settings, const Ending& ending);
 
 }  // namespace gfxsim::hip

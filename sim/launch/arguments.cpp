@@ -6,9 +6,9 @@
 #include <cstring>
 #include <utility>
 
-#include "sim/code/spelling.h"
-#include "sim/errors.h"
 #include "sim/launch/buffers.h"
+#include "sim/support/errors.h"
+#include "sim/support/spelling.h"
 
 namespace gfxsim {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "sim/errors.h"
 #include "sim/launch/arguments.h"
 #include "sim/launch/variant.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim {
 namespace {

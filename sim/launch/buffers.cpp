@@ -6,10 +6,10 @@
 
 #include "host_ref/given_inputs.h"
 #include "host_ref/inputs.h"
-#include "sim/code/host_limits.h"
-#include "sim/errors.h"
 #include "sim/launch/launch_file.h"
 #include "sim/launch/request.h"
+#include "sim/support/errors.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim {
 namespace {

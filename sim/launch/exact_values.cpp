@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "isa_models/types.h"
-#include "sim/code/host_limits.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "sim/code/disassembly.h"
 #include "sim/code/source_lines.h"
-#include "sim/errors.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sim/code/spelling.h"
-#include "sim/errors.h"
 #include "sim/launch/arguments.h"
+#include "sim/support/errors.h"
+#include "sim/support/spelling.h"
 
 namespace gfxsim {
 namespace {

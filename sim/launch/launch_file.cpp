@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/code/file_use.h"
-#include "sim/code/spelling.h"
+#include "sim/support/file_use.h"
+#include "sim/support/spelling.h"
 
 namespace gfxsim {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "sim/launch/node.h"
+#include "sim/support/node.h"
 
 namespace gfxsim {
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/code/host_limits.h"
-#include "sim/errors.h"
+#include "sim/support/errors.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim {
 namespace {
@@ -76,18 +76,18 @@ const ref::Element& type_in_file(llvm::StringRef descriptor, const NpyUse& use) 
   const bool is_foreign = !wanted.is_integer() && wanted.bits <= 16 && numpy_type_of(wanted) == nullptr;
   const std::string bytes = std::to_string((wanted.bits + 7) / 8);
   const bool takes_bits = is_foreign && wanted.bits >= 8 && !use.is_scaled;
-  const std::string mend =
+  const std::string fix =
       fmt::format("save its values with astype('float32'){}",
                   takes_bits ? fmt::format(", or the bits of {} with view('V{}')", wanted.name, bytes) : "");
   if (code.starts_with('V')) {
     if (takes_bits && code == "V" + bytes && (descriptor != "<V1" || wanted.name != "bf8")) return wanted;
     throw std::invalid_argument(fmt::format("its type '{}' is raw bytes, which cannot be taken for {}{}; {}",
                                             descriptor.str(), use.is_scaled ? "scaled " : "", wanted.name,
-                                            mend));
+                                            fix));
   }
   if (is_foreign && (code == "u" + bytes || code == "i" + bytes)) {
     throw std::invalid_argument(fmt::format("its integers ('{}') may be values or the bits of {}; {}",
-                                            descriptor.str(), wanted.name, mend));
+                                            descriptor.str(), wanted.name, fix));
   }
   const auto* known = std::ranges::find(kTypes, code, &NamePair::first);
   if (known == kTypes.end())

@@ -1,8 +1,8 @@
 // NumPy's .npy files.
 #pragma once
 
-#include "sim/code/files.h"
 #include "sim/launch/exact_values.h"
+#include "sim/support/files.h"
 
 namespace gfxsim {
 

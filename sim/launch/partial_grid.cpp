@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <sstream>
 
-#include "sim/errors.h"
-#include "sim/launch/thousands.h"
 #include "sim/launch/tile_map.h"
-#include "sim/text.h"
+#include "sim/support/errors.h"
+#include "sim/support/text.h"
+#include "sim/support/thousands.h"
 
 namespace gfxsim {
 namespace {

@@ -4,16 +4,16 @@
 
 #include "host_ref/given_inputs.h"
 #include "isa_models/matrix/arithmetic.h"
-#include "sim/code/file_set.h"
-#include "sim/code/file_use.h"
-#include "sim/code/host_limits.h"
-#include "sim/code/spelling.h"
-#include "sim/errors.h"
 #include "sim/launch/epilogue.h"
 #include "sim/launch/gemm_buffers.h"
 #include "sim/launch/npy.h"
 #include "sim/launch/variant.h"
-#include "sim/text.h"
+#include "sim/support/errors.h"
+#include "sim/support/file_set.h"
+#include "sim/support/file_use.h"
+#include "sim/support/host_limits.h"
+#include "sim/support/spelling.h"
+#include "sim/support/text.h"
 
 #include <algorithm>
 

@@ -40,6 +40,16 @@ DataType DataType::parse(std::string_view name) {
       fmt::format("the type '{}' is unknown; there are: {}", name, fmt::join(names, ", ")));
 }
 
+i64 checked_size(i64 size) {
+  if (size < 0 || size > i64{1} << 40) throw std::invalid_argument("it must be from 0 to 2^40");
+  return size;
+}
+
+i64 checked_batch(i64 batch) {
+  if (checked_size(batch) > i64{1} << 24) throw std::invalid_argument("it must be at most 2^24");
+  return batch;
+}
+
 std::string parse_trans(std::string_view text) {
   std::string letters(text);
   std::ranges::transform(letters, letters.begin(),

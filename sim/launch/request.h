@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "host_ref/inputs.h"
-#include "sim/code/files.h"
 #include "sim/code/target_id.h"
+#include "sim/support/files.h"
 
 namespace gfxsim {
 
@@ -67,6 +67,8 @@ struct Request {
 };
 
 // These throw `std::invalid_argument`.
+i64 checked_size(i64 size);
+i64 checked_batch(i64 batch);
 std::string parse_trans(std::string_view text);
 bool parse_row_major(std::string_view text);
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/code/spelling.h"
-#include "sim/errors.h"
+#include "sim/support/errors.h"
+#include "sim/support/spelling.h"
 
 namespace gfxsim {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "sim/code/loader.h"
 #include "sim/launch/expression.h"
-#include "sim/launch/node.h"
+#include "sim/support/node.h"
 
 namespace gfxsim {
 

@@ -6,11 +6,11 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "sim/errors.h"
 #include "sim/launch/name_pattern.h"
 #include "sim/launch/tensile/convention.h"
 #include "sim/launch/tensile/library_file.h"
 #include "sim/launch/variant.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim {
 namespace {

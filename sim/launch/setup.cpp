@@ -2,42 +2,28 @@
 
 #include <fmt/format.h>
 
-#include "isa_models/matrix/arithmetic.h"
-#include "sim/errors.h"
 #include "sim/launch/arguments.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim {
-namespace {
 
-/// A library's image has hundreds of megabytes, of which one kernel reads little or nothing as data.
-u64 place_code(const LoadedKernel& kernel, DeviceMemory& memory) {
-  constexpr u64 kLargeImage = 1 << 20;
-  if (kernel.object->image_size() < kLargeImage) return load_code(kernel, memory);
-  Allocation& image = memory.allocate("the code object", kernel.object->image_size());
-  image.fill_on_demand([object = kernel.object, base = image.address()](
-                           u64 offset, std::span<std::byte> page) { object->load(page, base, offset); });
-  return image.address();
-}
-
-}  // namespace
-
-Setup::Setup(const Request& request, Selection selection, DeviceMemory memory)
+Setup::Setup(const Request& request, Selection selection, DeviceMemory::Placement placement)
     : request_(request),
       selection_(std::move(selection)),
-      memory_(std::move(memory)),
-      problem_(selection_, request, memory_) {
-  std::map<const CodeObject*, u64> code_addresses;
+      device_({.placement = std::move(placement)}),
+      problem_(selection_, request, memory()) {
+  std::map<const CodeObject*, std::shared_ptr<runtime::Module>> modules;
   for (const SelectedLaunch& launch : selection_.launches) {
     const auto condition = selection_.file.find("launches") ? launch.file.top().find("when") : std::nullopt;
     if (condition && selection_.scope.value(*condition) == 0) continue;
     launches_.push_back(read_launch(launch));
-    const auto [loaded, is_new] = code_addresses.try_emplace(launch.kernel.object.get());
-    if (is_new) loaded->second = place_code(launch.kernel, memory_);
-    if (request.exact_numerics) isa::require_arithmetic(launch.kernel.target());
+    auto& module = modules[launch.kernel.object.get()];
+    if (!module)
+      module = std::make_shared<runtime::Module>(memory(), launch.kernel.object, selection_.programs);
     const auto lockstep = launch.file.find("lockstep");
     const ProgramOptions options{.lockstep = lockstep && selection_.scope.value(*lockstep) != 0,
                                  .exact_numerics = request.exact_numerics};
-    launches_.back().program = selection_.programs->program_for(launch.kernel, loaded->second, options);
+    launches_.back().function = module->function(launch.kernel, options);
   }
 }
 
@@ -63,7 +49,7 @@ Launch Setup::read_launch(const SelectedLaunch& launch) const {
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", file.root().file().string(), error.what()));
   }
-  return {&launch, std::move(request), nullptr, packed.mismatch};
+  return {&launch, std::move(request), {}, packed.mismatch};
 }
 
 std::string Setup::description() const {
@@ -84,14 +70,14 @@ f64 Setup::flops() const {
 
 /// Room for any set-up, and for a workgroup's share of the products at a few instructions each: as many as
 /// a naive kernel built without optimisation takes.
-u64 Setup::instruction_allowance(const Dispatch& dispatch) const {
+u64 Setup::instruction_allowance(const Launch& launch) const {
   constexpr f64 kSetUp = 1 << 25;
   const std::optional<ref::Gemm>& gemm = problem_.gemm();
   if (!gemm) return static_cast<u64>(kSetUp * 8);
   const auto size = [](i64 length) { return static_cast<f64>(length + 64); };
   const f64 products = size(gemm->m) * size(gemm->n) * size(gemm->k) * static_cast<f64>(gemm->batch);
-  return static_cast<u64>(
-      std::min(kSetUp + 8 * products / static_cast<f64>(std::max<u64>(volume(dispatch.grid()), 1)), 0x1p62));
+  return static_cast<u64>(std::min(
+      kSetUp + 8 * products / static_cast<f64>(std::max<u64>(volume(launch.request.grid), 1)), 0x1p62));
 }
 
 const LoadedKernel& main_kernel(const Selection& selection) {

@@ -1,15 +1,15 @@
 // A request made ready to execute: its kernels selected, its buffers placed and its arguments packed.
 #pragma once
 
-#include "sim/engine/dispatch.h"
 #include "sim/launch/problem.h"
+#include "sim/runtime/device.h"
 
 namespace gfxsim {
 
 struct Launch {
   const SelectedLaunch* selected = nullptr;
   DispatchRequest request;
-  std::shared_ptr<Program> program;
+  runtime::Function function;
   /// How the arguments depart from the metadata, if they do.
   std::string argument_mismatch;
 };
@@ -19,11 +19,12 @@ struct Launch {
 class Setup {
  public:
   explicit Setup(const Request& request) : Setup(request, select(request)) {}
-  Setup(const Request& request, Selection selection, DeviceMemory memory = {});
+  Setup(const Request& request, Selection selection, DeviceMemory::Placement placement = {});
 
   const Request& request() const { return request_; }
   const Selection& selection() const { return selection_; }
-  DeviceMemory& memory() { return memory_; }
+  runtime::Device& device() { return device_; }
+  DeviceMemory& memory() { return device_.memory(); }
   Problem& problem() { return problem_; }
   /// Those whose `when` holds, in order.
   const std::vector<Launch>& launches() const { return launches_; }
@@ -32,14 +33,14 @@ class Setup {
   std::string description() const;
   f64 flops() const;
   /// The most instructions that one workgroup may run, unless the request sets a limit.
-  u64 instruction_allowance(const Dispatch& dispatch) const;
+  u64 instruction_allowance(const Launch& launch) const;
 
  private:
   Launch read_launch(const SelectedLaunch& launch) const;
 
   const Request& request_;
   Selection selection_;
-  DeviceMemory memory_;
+  runtime::Device device_;
   Problem problem_;
   std::vector<Launch> launches_;
 };

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/errors.h"
-#include "sim/launch/node.h"
+#include "sim/support/errors.h"
+#include "sim/support/node.h"
 
 namespace gfxsim {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "isa_models/types.h"
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 
 namespace gfxsim {
 

@@ -89,18 +89,14 @@ std::vector<Trial> other_data(Setup& setup, const ref::Verdict& verdict) {
 
 class Trials {
  public:
-  Trials(const Request& asked, const RunHooks& hooks, RunResult& result, const RunProblem& run_problem)
-      : asked_(asked),
-        hooks_(hooks),
-        quiet_{.on_progress = hooks.on_progress},
-        result_(result),
-        run_problem_(run_problem) {}
+  Trials(const Request& asked, const RunOptions& options, RunResult& result)
+      : asked_(asked), options_(options), result_(result) {}
 
   void run() {
     if (asked_.target) result_.target = asked_.target->text();
     const Request& first = trials_.emplace_back(Trial{with_default_problem(asked_)}).request;
     const Selection selection = select(first);
-    std::unique_ptr<Setup> setup = run_problem_(first, selection, hooks_, result_);
+    std::unique_ptr<Setup> setup = run_once(first, selection, options_, result_);
     std::vector<Request> awkward;
     if (result_.passed() && asked_.default_size) awkward = awkward_problems(*setup);
     std::vector<Trial> others = follow_ups(setup.get(), result_);
@@ -128,6 +124,8 @@ class Trials {
     if (result.passed()) return;
     result.further_runs = std::move(result_.further_runs);
     result.failed_with = trial.reason;
+    result.debug = std::move(result_.debug);
+    result.captures = std::move(result_.captures);
     if (!result.checked) {
       result.checked = result_.checked;
       result.findings = std::move(result_.findings);
@@ -143,7 +141,8 @@ class Trials {
       if (!result_.passed()) break;
       const Trial& trial = trials_.emplace_back(std::move(each));
       RunResult result;
-      std::unique_ptr<Setup> setup = run_once(trial.request, selection, quiet_, result);
+      std::unique_ptr<Setup> setup =
+          run_once(trial.request, selection, {.on_progress = options_.on_progress}, result);
       tells |= result.passed() && result.verdicts.front().is_telling && trial.request.loads == asked_.loads;
       std::vector<Trial> others = follow_ups(setup.get(), result);
       record(trial, std::move(setup), std::move(result));
@@ -165,7 +164,8 @@ class Trials {
     try {
       selection = select(trial.request);
       if (is_allowed) selection->programs = first.programs;
-      setup = run_problem_(trial.request, *selection, quiet_, result);
+      setup = run_once(trial.request, *selection,
+                       {.check = options_.check, .on_progress = options_.on_progress}, result);
     } catch (const InputError&) {
       if (is_allowed) throw;
       return;  // the launch cannot take the problem, which only its cases or its files could tell
@@ -179,19 +179,16 @@ class Trials {
   }
 
   const Request& asked_;
-  const RunHooks& hooks_;
-  RunHooks quiet_;
+  const RunOptions& options_;
   RunResult& result_;
-  const RunProblem& run_problem_;
   std::list<Trial> trials_;  // a setup refers to its request
   std::unique_ptr<Setup> reported_;
 };
 
 }  // namespace
 
-void run_trials(const Request& request, const RunHooks& hooks, RunResult& result,
-                const RunProblem& run_problem) {
-  Trials(request, hooks, result, run_problem).run();
+void run(const Request& request, const RunOptions& options, RunResult& result) {
+  Trials(request, options, result).run();
 }
 
 void require_telling(const RunResult& result) {

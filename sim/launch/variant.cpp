@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "sim/code/spelling.h"
-#include "sim/errors.h"
 #include "sim/launch/name_pattern.h"
 #include "sim/launch/solution.h"
+#include "sim/support/errors.h"
+#include "sim/support/spelling.h"
 
 namespace gfxsim {
 namespace {

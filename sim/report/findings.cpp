@@ -10,26 +10,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const char* severity_of(const Finding& finding) { return finding.is_error() ? "error" : "note"; }
-
 std::string place_text(const CodePlace& place) {
   return fmt::format("{}{:#x}: {}", place.source.empty() ? "" : short_source(place.source) + ", ", place.pc,
                      place.instruction);
-}
-
-/// All but the heading.
-std::string body_of(const Finding& finding) {
-  std::string text = finding.message;
-  if (finding.place) text += "\n  at " + place_text(*finding.place);
-  if (finding.other) text += fmt::format("\n  {} {}", finding.other_role, place_text(*finding.other));
-  if (finding.workgroup) {
-    text += fmt::format("\n  in workgroup ({}), wave {}", fmt::join(*finding.workgroup, ", "),
-                        finding.wave.value_or(0));
-    if (finding.lane) text += fmt::format(", lane {}", *finding.lane);
-    if (finding.count > 1) text += fmt::format("; {} times in all", finding.count);
-  }
-  if (!finding.mend.empty()) text += "\n  mend: " + finding.mend;
-  return text;
 }
 
 Json place_json(const CodePlace& place) {
@@ -72,10 +55,20 @@ Json sarif_location(const std::optional<CodePlace>& place, const std::string& fa
 
 }  // namespace
 
-std::string short_source(const std::string& source) {
-  std::error_code ignored;
-  const std::string here = fs::current_path(ignored).string() + "/";
-  return here.size() > 1 && source.starts_with(here) ? source.substr(here.size()) : source;
+std::string_view severity_of(const Finding& finding) { return finding.is_error() ? "error" : "note"; }
+
+std::string body_of(const Finding& finding) {
+  std::string text = finding.message;
+  if (finding.place) text += "\n  at " + place_text(*finding.place);
+  if (finding.other) text += fmt::format("\n  {} {}", finding.other_role, place_text(*finding.other));
+  if (finding.workgroup) {
+    text += fmt::format("\n  in workgroup ({}), wave {}", fmt::join(*finding.workgroup, ", "),
+                        finding.wave.value_or(0));
+    if (finding.lane) text += fmt::format(", lane {}", *finding.lane);
+    if (finding.count > 1) text += fmt::format("; {} times in all", finding.count);
+  }
+  if (!finding.fix.empty()) text += "\n  fix: " + finding.fix;
+  return text;
 }
 
 std::string findings_text(std::span<const Finding> findings) {
@@ -96,7 +89,7 @@ Json findings_json(std::span<const Finding> findings) {
     entry.update({{"message", body_of(finding)},
                   {"rule", finding.rule},
                   {"kernel", finding.kernel},
-                  {"mend", finding.mend},
+                  {"mend", finding.fix},
                   {"count", finding.count},
                   {"suppressed", finding.suppressed}});
     if (finding.other) entry["other"] = place_json(*finding.other);

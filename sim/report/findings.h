@@ -4,13 +4,14 @@
 #include <span>
 
 #include "sim/check/finding.h"
+#include "sim/code/source_lines.h"
 #include "sim/report/report.h"
 
 namespace gfxsim {
 
-/// "FILE:LINE", without the working folder.
-std::string short_source(const std::string& source);
-
+/// All of its text but the heading.
+std::string body_of(const Finding& finding);
+std::string_view severity_of(const Finding& finding);
 /// In the manner of a compiler's diagnostics.
 std::string findings_text(std::span<const Finding> findings);
 Json findings_json(std::span<const Finding> findings);

@@ -5,8 +5,10 @@
 #include <limits>
 
 #include "sim/check/rules.h"
+#include "sim/report/debug_report.h"
 #include "sim/report/findings.h"
 #include "sim/report/printable.h"
+#include "sim/report/timing_report.h"
 #include "sim/report/wrong_result.h"
 
 namespace gfxsim {
@@ -38,7 +40,7 @@ void add_checks(const RunResult& result, Report& report) {
   const std::string summary = findings_summary(all_findings(result));
   if (report.status != Status::pass) {
     if (const auto stop = result.stop ? finding_of(result, *result.stop) : std::nullopt)
-      report.message += "\n  mend: " + stop->mend;
+      report.message += "\n  fix: " + stop->fix;
     report.message += "\n  the checks found " + summary;
   } else if (std::ranges::none_of(result.findings, &Finding::is_error)) {
     report.message += "; the checks found " + summary;
@@ -76,6 +78,9 @@ void add_validation(const RunResult& result, Report& report) {
       {"checked", checked},
       {"unwritten", unwritten},
       {"stray_writes", stray_writes}};
+  if (checked + mismatches != 0)
+    report.figures.validation = {static_cast<u64>(checked), static_cast<u64>(mismatches),
+                                 std::min<f64>(max_error, std::numeric_limits<f32>::max())};
   const char* data = result.data == ref::DataKind::integer ? "integer" : "random";
   if (result.data) validation["data"] = data;
   if (result.has_loaded_data) data = "loaded";
@@ -111,6 +116,14 @@ void add_further_runs(const RunResult& result, Report& report) {
   if (runs.size() > kShown) report.text += fmt::format("         {} more\n", runs.size() - kShown);
 }
 
+void add_conditions(const RunResult& result, Report& report) {
+  for (const std::string& condition : result.broken_conditions)
+    report.message += "\n  the kernel is not meant for this problem: " + condition;
+  if (!result.unknown_conditions.empty())
+    report.message += fmt::format("\n  its library also has conditions that gfxsim cannot test: {}",
+                                  fmt::join(result.unknown_conditions, ", "));
+}
+
 }  // namespace
 
 std::vector<Finding> all_findings(const RunResult& result) {
@@ -120,12 +133,20 @@ std::vector<Finding> all_findings(const RunResult& result) {
   return findings;
 }
 
+void name_subject(const RunResult& result, Report& report) {
+  report.details.update({{"target", result.target}, {"kernel", result.kernel}});
+  report.figures.target = result.target;
+  report.figures.kernel = result.kernel;
+}
+
 Report report_run(const RunResult& result) {
-  Report report;
   const auto flops = static_cast<u64>(std::min(result.flops, 0x1p63));
+  Report report{.figures = {result.target, result.kernel, result.wave_instructions, result.workgroups, flops,
+                            result.sim_seconds}};
+  report.figures.findings = all_findings(result);
   report.details = {{"target", result.target},
                     {"kernel", result.kernel},
-                    {"findings", findings_json(all_findings(result))},
+                    {"findings", findings_json(report.figures.findings)},
                     {"stats",
                      {{"wave_instructions", result.wave_instructions},
                       {"flops", flops},
@@ -148,13 +169,35 @@ Report report_run(const RunResult& result) {
     report.message += fmt::format("\n  the kernel's file does not tell these, so they were assumed: {}",
                                   fmt::join(result.assumed, " "));
   }
-  if (report.status != Status::fail) return report;
-  for (const std::string& condition : result.broken_conditions)
-    report.message += "\n  the kernel is not meant for this problem: " + condition;
-  if (!result.unknown_conditions.empty())
-    report.message += fmt::format("\n  its library also has conditions that gfxsim cannot test: {}",
-                                  fmt::join(result.unknown_conditions, ", "));
+  if (report.status == Status::fail) add_conditions(result, report);
+  for (const fs::path& file : result.captures) {
+    report.details["captures"].push_back(file.string());
+    report.text += fmt::format("saved    {}\n", file.string());
+  }
+  add_debugging(result.debug, report);
   return report;
+}
+
+void report_run(const Request& request, const RunOptions& options, RunResult& result, Report& report) try {
+  run(request, options, result);
+  report = report_run(result);
+} catch (const std::exception&) {
+  name_subject(result, report);
+  throw;
+}
+
+Report report_time(const RunResult& result) {
+  if (result.prediction) return report_prediction(*result.prediction);
+  Report report = report_run(result);
+  report.text.clear();
+  return report;
+}
+
+void write_files(const RunResult& result, const OutputFiles& files, const std::string& launch) {
+  if (files.sarif)
+    write_file(*files.sarif, findings_sarif(all_findings(result), launch.empty() ? result.kernel : launch));
+  if (files.trace && result.prediction) write_file(*files.trace, timing_trace(*result.prediction));
+  if (files.html && result.prediction) write_file(*files.html, timing_page(*result.prediction));
 }
 
 }  // namespace gfxsim

@@ -220,6 +220,17 @@ std::vector<std::pair<std::string, std::string>> TimingSummary::facts(const Pred
   return lines;
 }
 
+Figures::Timing timing_figures(const Prediction& prediction) {
+  const TimingSummary summary(prediction);
+  const f64 us = prediction.estimate.us;
+  return {prediction.device.name,
+          prediction.device.is_calibrated(),
+          us,
+          static_cast<u64>(std::llround(us * summary.launch.clock_mhz)),
+          summary.tflops,
+          summary.launch.bound};
+}
+
 Json timing_json(const Prediction& prediction) { return summary_json(prediction, TimingSummary(prediction)); }
 
 Report report_prediction(const Prediction& prediction) {
@@ -232,6 +243,10 @@ Report report_prediction(const Prediction& prediction) {
   if (!prediction.assumed.empty()) report.details["assumed"] = prediction.assumed;
   report.details["stats"] = {{"flops", summary.flops}};
   report.details["timing"] = summary_json(prediction, summary);
+  report.figures = {.target = prediction.target,
+                    .kernel = summary.recording.kernel,
+                    .flops = static_cast<u64>(std::min<f64>(summary.flops, 0x1p63)),
+                    .timing = timing_figures(prediction)};
   for (const auto& [heading, sentence] : summary.facts(prediction))
     report.text += fmt::format("{:<11}{}\n", heading, sentence);
   if (summary.recording.grid == 0) return report;

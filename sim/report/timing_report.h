@@ -1,12 +1,13 @@
 // The reports of a prediction, and of the model's score against measured times.
 #pragma once
 
+#include "sim/device/scoring.h"
 #include "sim/report/report.h"
-#include "sim/timing/predict.h"
-#include "sim/timing/scoring.h"
+#include "sim/timing/prediction.h"
 
 namespace gfxsim {
 
+Figures::Timing timing_figures(const timing::Prediction& prediction);
 /// What a report has under the key "timing".
 Json timing_json(const timing::Prediction& prediction);
 /// It lists the hottest instructions if the replay was detailed.

@@ -1,7 +1,7 @@
 // What the text, the JSON, the page and the trace of a prediction all draw on.
 #pragma once
 
-#include "sim/timing/predict.h"
+#include "sim/timing/prediction.h"
 
 namespace gfxsim {
 

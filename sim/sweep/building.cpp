@@ -7,7 +7,7 @@
 #include "sim/engine/dispatch.h"
 #include "sim/launch/awkward_problems.h"
 #include "sim/launch/tile_map.h"
-#include "sim/text.h"
+#include "sim/support/text.h"
 
 namespace gfxsim::sweep {
 namespace {

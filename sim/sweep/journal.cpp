@@ -9,10 +9,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/code/file_set.h"
-#include "sim/code/json_limits.h"
-#include "sim/code/spelling.h"
-#include "sim/errors.h"
+#include "sim/support/errors.h"
+#include "sim/support/file_set.h"
+#include "sim/support/json_limits.h"
+#include "sim/support/spelling.h"
 #include "sim/sweep/results_json.h"
 
 namespace gfxsim::sweep {

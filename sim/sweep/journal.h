@@ -4,8 +4,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "sim/code/files.h"
-#include "sim/code/process.h"
+#include "sim/support/files.h"
+#include "sim/support/process.h"
 #include "sim/sweep/results.h"
 
 namespace gfxsim::sweep {

@@ -6,8 +6,8 @@
 #include <future>
 #include <mutex>
 
-#include "sim/code/file_use.h"
 #include "sim/launch/selection.h"
+#include "sim/support/file_use.h"
 #include "sim/sweep/product.h"
 
 namespace gfxsim::sweep {

@@ -5,10 +5,10 @@
 #include <set>
 #include <utility>
 
-#include "sim/code/file_use.h"
-#include "sim/code/spelling.h"
 #include "sim/launch/selection.h"
-#include "sim/launch/thousands.h"
+#include "sim/support/file_use.h"
+#include "sim/support/spelling.h"
+#include "sim/support/thousands.h"
 #include "sim/sweep/formats.h"
 #include "sim/sweep/product.h"
 

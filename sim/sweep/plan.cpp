@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 #include <utility>
-#include "sim/text.h"
+#include "sim/support/text.h"
 
 namespace gfxsim::sweep {
 namespace {

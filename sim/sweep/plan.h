@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "sim/errors.h"
-#include "sim/launch/node.h"
 #include "sim/launch/request.h"
+#include "sim/support/errors.h"
+#include "sim/support/node.h"
 #include "sim/sweep/results.h"
 
 namespace gfxsim::sweep {

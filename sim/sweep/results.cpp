@@ -7,7 +7,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "sim/errors.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim::sweep {
 namespace {

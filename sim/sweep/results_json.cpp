@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/code/json_limits.h"
-#include "sim/code/spelling.h"
+#include "sim/support/json_limits.h"
+#include "sim/support/spelling.h"
 #include "sim/sweep/plan.h"
 
 namespace gfxsim::sweep {

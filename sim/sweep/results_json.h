@@ -3,7 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "sim/sweep/results.h"
 
 namespace gfxsim::sweep {

@@ -6,10 +6,10 @@
 #include <atomic>
 #include <future>
 
-#include "sim/code/digest.h"
-#include "sim/code/file_use.h"
-#include "sim/code/host_limits.h"
-#include "sim/code/installation.h"
+#include "sim/support/digest.h"
+#include "sim/support/file_use.h"
+#include "sim/support/host_limits.h"
+#include "sim/support/installation.h"
 #include "sim/sweep/building.h"
 #include "sim/sweep/coverage.h"
 #include "sim/sweep/journal.h"

@@ -8,7 +8,7 @@
 
 #include "sim/code/loader.h"
 #include "sim/launch/launch_file.h"
-#include "sim/launch/thousands.h"
+#include "sim/support/thousands.h"
 #include "sim/sweep/tune_gemm_compiler.h"
 
 namespace gfxsim::sweep::tune_gemm {

@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/code/build_tool.h"
 #include "sim/code/compiler.h"
-#include "sim/errors.h"
+#include "sim/support/build_tool.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim::sweep::tune_gemm {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "sim/code/janitor.h"
+#include "sim/support/janitor.h"
 #include "sim/sweep/tune_gemm_space.h"
 
 namespace gfxsim::sweep::tune_gemm {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include "sim/code/kernel.h"
-#include "sim/text.h"
+#include "sim/support/text.h"
 
 namespace gfxsim::sweep::tune_gemm {
 namespace {

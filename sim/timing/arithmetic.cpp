@@ -55,8 +55,7 @@ Peak peak_of(const Work& work, f64 flops, const Device& device) {
       for_each_multiply_add(recording, workgroup, [&](const Operation& operation, f64 executions) {
         const f64 in_grid = executions * workgroup.share * static_cast<f64>(recording.grid);
         const f64 cycles = pipe_cycles(operation, device);
-        const std::string& text = recording.texts[&operation - recording.operations.data()];
-        Use& use = by_mnemonic[text.substr(0, text.find(' '))];
+        Use& use = by_mnemonic[recording.mnemonics[&operation - recording.operations.data()]];
         use.flops += operation.flops * in_grid;
         use.flops_per_cycle = std::max(use.flops_per_cycle, operation.flops / cycles);
         executed += operation.flops * in_grid;

@@ -9,7 +9,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "sim/errors.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim::timing {
 namespace {

@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/code/target_id.h"
-#include "sim/errors.h"
 #include "sim/launch/launch_file.h"
-#include "sim/text.h"
+#include "sim/support/errors.h"
+#include "sim/support/text.h"
 #include "sim/timing/device_names.h"
 
 namespace gfxsim::timing {

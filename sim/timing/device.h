@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "isa_models/target.h"
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 
 namespace gfxsim::timing {
 

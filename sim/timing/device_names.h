@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "sim/code/spelling.h"
+#include "sim/support/spelling.h"
 #include "sim/timing/device.h"
 
 namespace gfxsim::timing {

@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <cfenv>
 #include <cmath>
-#include <cstring>
 #include <list>
 
-#include "sim/engine/host_services.h"
+#include "sim/engine/private_memory.h"
 #include "sim/timing/arithmetic.h"
 #include "sim/timing/loops.h"
 #include "sim/timing/skipped_data.h"
@@ -24,33 +23,6 @@ constexpr u64 kSampledInstructions = 3'000'000;
 constexpr f64 kAlike = 0.02;
 constexpr std::size_t kMostWaiting = 256;
 constexpr u64 kMostSurveyedWaves = 2048;
-
-/// Stands in for the device's memory, and copies each page as it is first touched.
-class PrivateMemory {
- public:
-  PrivateMemory(std::span<const isa::Region> originals, const std::set<u64>& blank) {
-    for (const isa::Region& original : originals) {
-      Allocation& copy = copies_.emplace_back(original.name, original.base, original.size);
-      if (!blank.contains(original.base)) {
-        copy.fill_on_demand([&original](u64 offset, std::span<std::byte> page) {
-          const u64 bytes = std::min<u64>(page.size(), original.size - std::min(offset, original.size));
-          if (original.pager != nullptr) original.pager->touch(offset, bytes);
-          std::memcpy(page.data(), original.host + offset, bytes);
-        });
-      }
-      if (!original.writable) copy.make_read_only();
-    }
-    services_ = HostServices::for_copies(copies_);
-    for (const Allocation& copy : copies_) regions_.push_back(copy.region());
-  }
-
-  std::span<const isa::Region> regions() const { return regions_; }
-
- private:
-  std::list<Allocation> copies_;
-  std::unique_ptr<HostServices> services_;
-  std::vector<isa::Region> regions_;
-};
 
 /// The first, the last, and others spread so that no period of the grid catches them all alike.
 std::vector<u64> sample_numbers(u64 grid) {
@@ -70,12 +42,12 @@ class Recorder {
  public:
   Recorder(const Dispatch& dispatch, const Device& device, const RecordOptions& options)
       : options_(options),
-        memory_(dispatch.regions(), options.blank),
+        memory_(dispatch, options.blank),
         context_{dispatch,
                  device,
                  recording_,
                  {dispatch.program(), recording_},
-                 memory_.regions(),
+                 memory_,
                  !options.whole,
                  options.instruction_limit} {
     recording_.kernel = dispatch.kernel().name;
@@ -161,7 +133,7 @@ class Recorder {
     std::list<Tracer> waiting;
     const auto finishes = [&](Tracer& tracer) {
       try {
-        if (!tracer.run()) return false;
+        if (!tracer.resume()) return false;
       } catch (const KernelStop&) {
         // The stop is the kernel's own only if the path so far is right.
         keep(tracer);
@@ -257,7 +229,7 @@ class Recorder {
          number += stride) {
       tracer.start(number, &lines);
       try {
-        tracer.run();
+        tracer.resume();
       } catch (const KernelStop&) {
         // Its waves stop early, and may starve each other of data. The lines so far still count.
         continue;

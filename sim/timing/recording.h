@@ -126,7 +126,9 @@ struct Recording {
   Occupancy occupancy;
   std::array<u32, isa::kCounters> counter_limits{};
   std::vector<Operation> operations;
-  std::vector<std::string> texts;  // of each operation
+  // Of each operation, for printing.
+  std::vector<std::string> texts;
+  std::vector<std::string> mnemonics;
   std::vector<BlockSpan> blocks;
   u32 accesses = 0;
   std::vector<WorkgroupTrace> workgroups;

@@ -4,9 +4,8 @@
 
 #include <map>
 
-#include "sim/engine/barriers.h"
-#include "sim/engine/dispatch.h"
-#include "sim/errors.h"
+#include "sim/engine/workgroup.h"
+#include "sim/support/errors.h"
 #include "sim/timing/access_cost.h"
 #include "sim/timing/listing.h"
 
@@ -24,7 +23,7 @@ struct TraceContext {
   const Device& device;
   Recording& recording;
   Listing listing;
-  std::span<const isa::Region> regions;  // stand in for the dispatch's
+  const isa::AddressSpace& memory;  // stands in for the dispatch's
   bool skips_steady_accesses = true;
   u64 instruction_limit = 0;  // of one workgroup
   std::map<u64, FlagWrite> flags;
@@ -34,7 +33,7 @@ struct TraceContext {
   u32 buffer_at(u64 address);
 };
 
-class Tracer final : private isa::AccessListener {
+class Tracer final : private BlockRunner, isa::AccessListener {
  public:
   struct Stream {
     std::vector<u32> blocks;
@@ -47,14 +46,14 @@ class Tracer final : private isa::AccessListener {
   /// that it loads from beyond the L1 to the list of its buffer.
   void start(u64 number, std::vector<std::vector<u64>>* lines = nullptr);
   /// Returns false if it waits for another workgroup, and can then be called again. Throws `KernelStop`.
-  bool run();
+  bool resume();
 
-  u64 number() const { return number_; }
+  u64 number() const { return workgroup_.number(); }
   /// Once it has finished or thrown.
   std::vector<Stream> take_streams();
   /// The flag of another workgroup that it read first, and the access that did.
   const std::optional<std::pair<FlagWrite, u32>>& awaited() const { return awaited_; }
-  WavePosition position() const;
+  WavePosition position() const { return workgroup_.position(); }
 
  private:
   struct Poll {
@@ -65,8 +64,7 @@ class Tracer final : private isa::AccessListener {
     std::array<u32, isa::slot::kZero> scalars{};
   };
 
-  struct Resident {
-    isa::Wave wave;
+  struct WaveState {
     ListedBlock* last = nullptr;
     Stream stream;
     std::vector<u32> visits;   // by block
@@ -76,24 +74,19 @@ class Tracer final : private isa::AccessListener {
     Poll poll;
   };
 
-  ListedBlock& next_block(Resident& resident);
-  void run_block(Resident& resident);
-  void run_instructions(Resident& resident, bool measured);
-  void collapse_spin(Resident& resident, bool repeated);
+  ListedBlock& list(WaveState& state, const Block& block);
+  void run(isa::Wave& wave, const Block& block, const isa::Instruction*& running) override;
+  void run_instructions(isa::Wave& wave, bool measured, const isa::Instruction*& running);
+  void collapse_spin(const isa::Wave& wave, bool repeated);
   void on_access(const isa::Wave& wave, const isa::MemoryAccess& access) override;
-  void note_global(Resident& resident, const isa::MemoryAccess& access, Access& cost);
-  WavePosition position_of(const Resident& resident, const isa::Instruction& instruction) const;
+  void note_global(WaveState& state, const isa::MemoryAccess& access, Access& cost);
 
   TraceContext& context_;
-  std::size_t register_bytes_;  // of one wave
-  std::size_t scratch_bytes_;
-  Reservation storage_;
-  std::vector<Resident> waves_;
-  WorkgroupBarriers barriers_;
+  Workgroup workgroup_;
+  std::vector<WaveState> waves_;
   LineCache l1_;
-  u64 number_ = 0;
-  u64 instructions_ = 0;
-  u64 rounds_ = 0;  // in each, a wave runs one block
+  u64 blocks_ = 0;
+  bool worked_ = false;  // in this turn, a wave has done more than spin
   std::vector<std::vector<u64>>* lines_ = nullptr;
   std::optional<std::pair<FlagWrite, u32>> awaited_;
 

@@ -154,6 +154,34 @@ TEST_CASE("a launch is checked and timed, and a fault leaves the device usable")
   CHECK(std::ranges::count(racing.findings, "race", &Finding::kind) != 0);
 }
 
+TEST_CASE("a launch takes the options of the checks, of debugging and of timing") {
+  const Folder folder;
+  Device device("gfx942");
+  const Buffer data = device.upload(std::vector<float>(256, 1), "data");
+  const Kernel reverse = load(device, "reverse");
+  const Launch racing{.block = {256}, .args = {data}, .lds = 1024};
+  expect(
+      device.check(reverse, racing, {.suppress = {"race", "undefined"}, .sarif = folder / "findings.sarif"}),
+      Status::pass);
+  expect(device.check(reverse, racing, {.kinds = {"hazard"}}), Status::pass);
+  expect(device.check(reverse, racing, {.kinds = {"typo"}}), Status::error, "hazard");
+
+  const Kernel add = load(device, "add");
+  const Launch launch{.grid = {4}, .block = {64}, .args = {data, 2.0F}};
+  const Report debugged = device.run(
+      add, launch,
+      {.late_schedule = true, .explain = {"data:520"}, .log_wave = {"1:0"}, .capture = folder / "saved"});
+  expect(debugged, Status::pass);
+  const Outcome json{.output = debugged.json};
+  CHECK(json.at("/explanations/0/stores/0/workgroup") == "[2,0,0]");
+  CHECK_FALSE(json.at("/logs/0/instructions/0").empty());
+  const std::string saved = json.at("/captures/0");
+  expect(command({"run", saved.substr(1, saved.size() - 2)}), Status::pass);
+
+  expect(device.time(add, launch, {.copies = 101, .html = folder / "time.html"}), Status::pass);
+  for (const char* name : {"findings.sarif", "time.html"}) CHECK(fs::file_size(folder / name) > 100);
+}
+
 TEST_CASE("misuse is refused with its cause") {
   CHECK_THROWS_WITH_AS(Device("sm_90"), doctest::Contains("sm_90"), Error);
   CHECK_THROWS_WITH_AS(Device("gfx942", {.product = "mi100"}), doctest::Contains("mi100"), Error);

@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "sim/code/process.h"
 #include "sim/launch/run.h"
+#include "sim/support/process.h"
 
 namespace gfxsim {
 namespace {
@@ -93,13 +93,12 @@ f64 simulation_seconds(const Case& each, clockid_t clock, bool validates, RunRes
   struct Simulated : std::exception {};
   f64 start = 0;
   f64 end = 0;
-  const RunHooks hooks{.on_ready = [&](Setup& /*setup*/) { start = now(clock); },
-                       .on_progress =
-                           [&](std::string_view stage, u64 /*done*/, u64 /*total*/) {
-                             if (stage != "validating") return;
-                             end = now(clock);
-                             if (!validates) throw Simulated();
-                           }};
+  const RunOptions hooks{.on_progress = [&](std::string_view stage, u64 done, u64 /*total*/) {
+    if (stage == "simulating" && done == 0) start = now(clock);
+    if (stage != "validating") return;
+    end = now(clock);
+    if (!validates) throw Simulated();
+  }};
   try {
     tbb::task_arena(each.threads).execute([&] { run(each.request, hooks, result); });
   } catch (const Simulated&) {

@@ -1,7 +1,7 @@
 // `gfxsim check` as a whole: its options, its reports, the kind launch, and other people's kernels.
 #include <nlohmann/json.hpp>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/check/checked_kernel.h"
 #include "tests/support/sample_kernels.h"
 

@@ -37,7 +37,7 @@ TEST_CASE("a branch or a mask that an unwritten value decides is harmless if wha
         std::string("v_mov_b32 v2, 0\nv_cmpx_ne_u32 0, v9\nv_mov_b32 v2, 1\ns_mov_b64 exec, -1")}) {
     expect_errors({"gfx942", detour + kStore}, kUnwritten, {"is read before it is written", "reaches out"});
     expect_errors({"gfx942", detour + "\nv_mov_b32 v2, 3" + kStore}, "");
-    // The twin is in step again afterwards.
+    // The shadow is in step again afterwards.
     expect_errors({"gfx942", detour + "\nv_mov_b32 v2, v10" + kStore}, kUnwritten, {"v10"});
   }
   for (const char* skipped : {"s_waitcnt vmcnt(0)", "s_barrier", "s_endpgm", "s_trap 2",

@@ -1,7 +1,7 @@
 // Bad input gets a clear error and the right exit code.
 #include <random>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {
@@ -143,13 +143,13 @@ TEST_CASE("an endless loop is a hang") {
 }
 
 TEST_CASE("what is not modelled stops the run and is named, but only if it is reached") {
-  expect(run_assembly("ds_gws_barrier v0 gds"), 3, {"ds_gws_barrier", "not modelled", "k.s:6"});
-  expect(run_assembly("s_branch over\nds_gws_barrier v0 gds\n.long 0xffffffff\nover:"), 0);
+  expect(run_assembly("v_cubeid_f32 v0, v0, v0, v0"), 3, {"v_cubeid_f32", "not modelled", "k.s:6"});
+  expect(run_assembly("s_branch over\nv_cubeid_f32 v0, v0, v0, v0\n.long 0xffffffff\nover:"), 0);
   expect(run_assembly(".long 0xffffffff"), 1, {"not an instruction of gfx942"});
   const Folder folder;
-  const Outcome listed =
-      gfxsim({"inspect", folder.write("k.s", assembly_kernel("ds_gws_barrier v0 gds"))}, "--target gfx942");
-  CHECK(listed.at("/kernels/0/unsupported") == "[\"ds_gws_barrier\"]");
+  const Outcome listed = gfxsim(
+      {"inspect", folder.write("k.s", assembly_kernel("v_cubeid_f32 v0, v0, v0, v0"))}, "--target gfx942");
+  CHECK(listed.at("/kernels/0/unsupported") == "[\"v_cubeid_f32\"]");
   CHECK(listed.at("/kernels/0/instructions") == "2");
 }
 

@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "sim/cli/cli.h"
-#include "sim/code/files.h"
 #include "sim/report/printable.h"
-#include "sim/text.h"
+#include "sim/support/files.h"
+#include "sim/support/text.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "sim/launch/npy.h"
-#include "sim/text.h"
+#include "sim/support/text.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {

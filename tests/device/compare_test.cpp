@@ -1,6 +1,6 @@
-#include "sim/code/files.h"
 #include "sim/device/record.h"
 #include "sim/hip/session.h"
+#include "sim/support/files.h"
 #include "tests/support/run_clang.h"
 #include "tests/support/support.h"
 

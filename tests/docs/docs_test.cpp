@@ -11,8 +11,8 @@
 #include <sstream>
 
 #include "sim/cli/cli.h"
-#include "sim/code/files.h"
-#include "sim/code/process.h"
+#include "sim/support/files.h"
+#include "sim/support/process.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/support/run_clang.h"
 #include "tests/support/sample_kernels.h"
 #include "tests/support/targets.h"

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "isa_models/errors.h"
-#include "tests/engine/twins.h"
+#include "tests/engine/wave_pair.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {
@@ -31,17 +31,17 @@ std::string outcome(BareWave& bench, const isa::Disassembly& code, bool listens)
 /// v0 is an offset, v[2:3] and s[0:1] are addresses, s[4:7] a buffer, and s8 is its offset.
 void check_accesses(const std::string& target, u32 lanes, u32 buffer_flags, const Lines& lines) {
   std::mt19937 random(5);
-  Twins twins(target, lanes);
-  isa::Wave& wave = twins.plain.wave;
+  WavePair waves(target, lanes);
+  isa::Wave& wave = waves.plain.wave;
   for (std::size_t at = 0; at < wave.lds.size(); ++at) {
-    twins.plain.memory[at] = twins.quick.memory[at] = static_cast<std::byte>(random());
-    wave.lds[at] = twins.quick.wave.lds[at] = static_cast<std::byte>(random());
+    waves.plain.memory[at] = waves.quick.memory[at] = static_cast<std::byte>(random());
+    wave.lds[at] = waves.quick.wave.lds[at] = static_cast<std::byte>(random());
   }
   for (const isa::Disassembly& code : assemble_lines(target, lanes, lines)) {
     INFO(target << ": " << code.text);
     u32 faults = 0;
     for (u32 trial = 0; trial < 60; ++trial) {
-      std::ranges::generate(registers(twins.plain).first(12 * lanes), std::ref(random));
+      std::ranges::generate(registers(waves.plain).first(12 * lanes), std::ref(random));
       choose_offsets(wave.reg(0), random);
       if (code.text.starts_with("ds_read_b64_tr")) {
         for (u32& offset : wave.reg(0)) offset &= ~7U;
@@ -53,10 +53,10 @@ void check_accesses(const std::string& target, u32 lanes, u32 buffer_flags, cons
       wave.set_pair(6, join_words(0x10000 - random() % 2 * random() % 0x2000, buffer_flags));
       wave.sgpr[8] = random() % 64;
       wave.sgpr[isa::slot::kM0] = trial % 8 == 0 ? 0xff40 : random() % 0x8000;
-      twins.copy_registers();
-      const std::string told = outcome(twins.plain, code, trial % 3 == 0);
-      REQUIRE(outcome(twins.quick, code, trial % 3 == 0) == told);
-      REQUIRE(twins.same_bits());
+      waves.copy_registers();
+      const std::string told = outcome(waves.plain, code, trial % 3 == 0);
+      REQUIRE(outcome(waves.quick, code, trial % 3 == 0) == told);
+      REQUIRE(waves.same_bits());
       faults += told.find("fault") == std::string::npos ? 0 : 1;
     }
     CHECK(faults < 30);
@@ -107,24 +107,24 @@ TEST_CASE("accesses by a whole wave move what lane after lane would") {
 
 void check_products(const std::string& target, u32 lanes, const Lines& lines) {
   std::mt19937 random(7);
-  Twins twins(target, lanes);
+  WavePair waves(target, lanes);
   for (const isa::Disassembly& code : assemble_lines(target, lanes, lines)) {
     INFO(target << ": " << code.text);
     for (u32 trial = 0; trial < 8; ++trial) {
       // Masks that leave no NaN, and that leave mostly denormals.
       const u32 mask = std::array{~0U, 0xbbbbbbbb, 0xf7fbf7fb, 0x87878787}[trial % 4];
-      std::ranges::generate(registers(twins.plain), [&] {
+      std::ranges::generate(registers(waves.plain), [&] {
         return trial % 4 == 2 ? (random() & mask) | 0x01010101 : random() & mask;
       });
       // A and B lie in v0 to v15, and each may be the same in every 16 lanes.
       for (u32 number = 0; number < 16; ++number) {
-        const std::span<u32> row = twins.plain.wave.reg(number);
+        const std::span<u32> row = waves.plain.wave.reg(number);
         for (u32 lane = 16; lane < lanes && bit(trial, 1 + number / 8); ++lane) row[lane] = row[lane - 16];
       }
-      twins.copy_registers();
-      twins.plain.run({&code, 1});
-      twins.quick.run({&code, 1});
-      REQUIRE(twins.same_floats());
+      waves.copy_registers();
+      waves.plain.run({&code, 1});
+      waves.quick.run({&code, 1});
+      REQUIRE(waves.same_floats());
     }
   }
 }
@@ -158,28 +158,28 @@ TEST_CASE("quick widening and multiplying give the plain routines' bits") {
 
 TEST_CASE("moves and permutations with a scalar give the lane loops' bits") {
   std::mt19937 random(8);
-  Twins twins("gfx1030", 64);
+  WavePair waves("gfx1030", 64);
   const auto code =
       assemble("gfx1030", 64,
                "v_perm_b32 v0, v0, v1, s0\nv_perm_b32 v2, s1, v2, s0\nv_mov_b32 v3, s1\nv_mov_b32 v4, 0.5\n"
                "v_perm_b32 v5, v0, v1, 0x07060100\nv_perm_b32 v6, v1, v0, 0x0c060103");
   for (u32 trial = 0; trial < 200; ++trial) {
-    std::ranges::generate(registers(twins.plain).first(5 * 64), std::ref(random));
-    twins.plain.wave.sgpr[0] =
+    std::ranges::generate(registers(waves.plain).first(5 * 64), std::ref(random));
+    waves.plain.wave.sgpr[0] =
         trial % 2 == 0 ? (random() & 0x60006) * 0x101 + 0x1000100 : random() & 0x0f070f07;
-    twins.plain.wave.sgpr[1] = random();
-    twins.plain.wave.sgpr[isa::slot::kExec] = trial % 3 == 0 ? random() : ~0U;
-    twins.copy_registers();
-    twins.plain.run(code);
-    twins.quick.run(code);
-    REQUIRE(twins.same_bits());
+    waves.plain.wave.sgpr[1] = random();
+    waves.plain.wave.sgpr[isa::slot::kExec] = trial % 3 == 0 ? random() : ~0U;
+    waves.copy_registers();
+    waves.plain.run(code);
+    waves.quick.run(code);
+    REQUIRE(waves.same_bits());
   }
 }
 
 TEST_CASE("address arithmetic with scalars gives the bits that it gives with rows") {
   const auto check = [](const std::string& target, u32 lanes, const Lines& lines) {
     std::mt19937 random(11);
-    Twins twins(target, lanes);
+    WavePair waves(target, lanes);
     // Small and extreme values meet the edges of carries, shifts and compares.
     const auto any = [&] {
       return std::array<u32, 3>{0, 0x7ffffff0, low_word(random())}[random() % 3] + random() % 70 - 35;
@@ -187,15 +187,15 @@ TEST_CASE("address arithmetic with scalars gives the bits that it gives with row
     for (const isa::Disassembly& code : assemble_lines(target, lanes, lines)) {
       INFO(target << ": " << code.text);
       for (u32 trial = 0; trial < 40; ++trial) {
-        std::ranges::generate(registers(twins.plain).first(6 * lanes), any);
-        std::generate_n(twins.plain.wave.sgpr.begin(), 6, any);
-        twins.plain.wave.sgpr[isa::slot::kExec] = trial % 4 == 0 ? random() : ~0U;
-        twins.copy_registers();
-        twins.plain.run({&code, 1});
-        twins.quick.run({&code, 1});
-        REQUIRE(twins.same_bits());
-        REQUIRE(std::equal(&twins.plain.wave.sgpr[0], &twins.plain.wave.sgpr[isa::slot::kZero],
-                           twins.quick.wave.sgpr.begin()));
+        std::ranges::generate(registers(waves.plain).first(6 * lanes), any);
+        std::generate_n(waves.plain.wave.sgpr.begin(), 6, any);
+        waves.plain.wave.sgpr[isa::slot::kExec] = trial % 4 == 0 ? random() : ~0U;
+        waves.copy_registers();
+        waves.plain.run({&code, 1});
+        waves.quick.run({&code, 1});
+        REQUIRE(waves.same_bits());
+        REQUIRE(std::equal(&waves.plain.wave.sgpr[0], &waves.plain.wave.sgpr[isa::slot::kZero],
+                           waves.quick.wave.sgpr.begin()));
       }
     }
   };

@@ -1,7 +1,7 @@
 // Workgroups and waves that wait on each other, huge problems, and observers.
 #include <map>
 
-#include "sim/launch/run.h"
+#include "sim/launch/setup.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {
@@ -122,17 +122,20 @@ TEST_CASE("an observer sees every instruction, access and barrier, and changes n
       return std::make_unique<Counter>(tally);
     }
   } observer;
-  RunResult result;
-  run({.launch = "mfma",
-       .target = TargetId{"gfx942"},
-       .m = 20,
-       .n = 30,
-       .k = 40,
-       .type = DataType::parse("f16"),
-       .out_type = DataType::parse("f32")},
-      {{&observer}}, result);
+  const Request request{.launch = "mfma",
+                        .target = TargetId{"gfx942"},
+                        .m = 20,
+                        .n = 30,
+                        .k = 40,
+                        .type = DataType::parse("f16"),
+                        .out_type = DataType::parse("f32")};
+  Setup setup(request);
+  setup.problem().buffers().fill(false);
+  const Launch& launch = setup.launches().at(0);
+  const ExecutionStats result = execute(
+      Dispatch(*launch.function.program, setup.device().memory(), launch.request), {{.observer = &observer}});
   REQUIRE(result.workgroups == 1);
-  CHECK(result.verdicts.at(0).passed());
+  CHECK(setup.problem().validate(std::nullopt).at(0).passed());
   Tally& tally = observer.tally;
   CHECK(tally.instructions == result.wave_instructions);
   CHECK(tally.matrix_instructions > 0);

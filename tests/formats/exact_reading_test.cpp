@@ -1,9 +1,9 @@
 // A file is read exactly, or is refused with the cause.
 #include <fmt/format.h>
 
-#include "sim/launch/node.h"
+#include "sim/device/time_table.h"
 #include "sim/launch/npy.h"
-#include "sim/timing/time_table.h"
+#include "sim/support/node.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {

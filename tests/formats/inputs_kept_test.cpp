@@ -3,7 +3,7 @@
 #include <map>
 
 #include "sim/code/compiler.h"
-#include "sim/code/file_use.h"
+#include "sim/support/file_use.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {

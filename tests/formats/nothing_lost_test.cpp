@@ -10,8 +10,8 @@
 #include <set>
 
 #include "sim/code/compiler.h"
-#include "sim/code/files.h"
-#include "sim/code/process.h"
+#include "sim/support/files.h"
+#include "sim/support/process.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {

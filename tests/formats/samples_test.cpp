@@ -1,7 +1,7 @@
 // What the first release wrote, in samples/, still reads. Never write those files again: add new ones.
 #include <nlohmann/json.hpp>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "sim/sweep/journal.h"
 #include "tests/support/sample_kernels.h"
 

@@ -8,7 +8,7 @@
 
 #include "sim/code/compiler.h"
 #include "sim/code/elf.h"
-#include "sim/launch/node.h"
+#include "sim/support/node.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {

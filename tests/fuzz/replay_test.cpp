@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/support.h"
 

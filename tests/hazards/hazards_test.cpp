@@ -17,14 +17,12 @@ using Code = std::vector<isa::Disassembly>;
 struct Finding {
   bool is_error;
   std::string message;
-  std::string mend;
+  std::string fix;
 };
 
 /// The hazards of code that runs straight through.
 std::vector<Finding> hazards_in(std::span<const isa::Disassembly> code, const isa::KernelShape& shape) {
   std::vector<isa::Instruction> instructions(code.size());
-  std::vector<hazards::Facts> facts;
-  facts.reserve(code.size());
   isa::BlockState block{{.mode = 0xf0}};
   const hazards::PairChecker pairs(shape);
   hazards::Window window;
@@ -32,10 +30,9 @@ std::vector<Finding> hazards_in(std::span<const isa::Disassembly> code, const is
   std::vector<Finding> found;
   for (std::size_t index = 0; index < code.size(); ++index) {
     isa::decode(code[index], shape, block, instructions[index]);
-    facts.push_back(hazards::facts_of(instructions[index], shape));
     for (const auto& hazard :
-         {pairs.step(window, facts.back()), step_scalar_writes(writes, facts.back(), shape)}) {
-      if (hazard) found.push_back({hazard->is_error, hazard->message, hazard->mend});
+         {pairs.step(window, instructions[index]), step_scalar_writes(writes, instructions[index], shape)}) {
+      if (hazard) found.push_back({hazard->is_error, hazard->message, hazard->fix});
     }
   }
   return found;
@@ -80,7 +77,7 @@ void check_pairs(const std::string& target, u32 lanes, const std::vector<Pair>& 
     const std::vector<Finding> found = with_fillers(pair.need - 1);
     REQUIRE(found.size() == 1);
     CHECK(found[0].is_error == pair.is_error);
-    if (found[0].mend.find("depctr") == std::string::npos)
+    if (found[0].fix.find("depctr") == std::string::npos)
       CHECK(found[0].message.starts_with("1 wait state is missing"));
   }
 }
@@ -208,7 +205,7 @@ TEST_CASE("in wave64, RDNA 3 cannot forward two results from either side of a ch
                              "v_mov_b32 v0, 0\ns_mov_b32 exec_lo, -1\nv_mov_b32 v1, 0\nv_add_f32 v2, v0, v1");
   const std::vector<Finding> found = hazards_in(code, shape_of("gfx1100", 64));
   REQUIRE(found.size() == 1);
-  CHECK(found[0].mend.find("va_vdst(0)") != std::string::npos);
+  CHECK(found[0].fix.find("va_vdst(0)") != std::string::npos);
   CHECK(hazards_in(code, shape_of("gfx1100", 32)).empty());
 }
 
@@ -237,14 +234,14 @@ TEST_CASE("on CDNA 5, only vector instructions cover a WMMA, and banks tell regi
         "s_wait_alu depctr_va_vdst(2)\nds_store_b32 v0, v1", 1, "v_mov_b32 v3, 0", false}});
 }
 
-TEST_CASE("a finding says how many are missing, once, and its mend is enough") {
+TEST_CASE("a finding says how many are missing, once, and its fix is enough") {
   const std::string mfma = "v_mfma_f32_32x32x8f16 a[0:15], v[0:1], v[2:3], 0\ns_nop 0\n";
   const std::string reads = "v_accvgpr_read_b32 v4, a0\nv_accvgpr_read_b32 v5, a1";
   const std::vector<Finding> found = hazards_in(assemble("gfx90a", 64, mfma + reads), shape_of("gfx90a", 64));
   REQUIRE(found.size() == 1);
   CHECK(found[0].message.starts_with(
       "18 wait states are missing: v_mfma_f32_32x32x8f16 writes a0, and v_accvgpr_read_b32 reads a0"));
-  CHECK(found[0].mend.starts_with("put `s_nop 15` and `s_nop 1` before v_accvgpr_read_b32"));
+  CHECK(found[0].fix.starts_with("put `s_nop 15` and `s_nop 1` before v_accvgpr_read_b32"));
   CHECK(hazards_in(assemble("gfx90a", 64, mfma + "s_nop 15\ns_nop 1\n" + reads), shape_of("gfx90a", 64))
             .empty());
 }

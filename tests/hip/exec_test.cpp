@@ -187,6 +187,45 @@ TEST_CASE(
     CHECK(std::stod(time) == doctest::Approx(outcome.number("/timing/us") / 2).epsilon(0.001));
 }
 
+TEST_CASE("the debugging tools see a program's launches") {
+  const Folder folder;
+  const Words add = {calls(), "add"};
+  expect(
+      exec("--target gfx942 --log-wave 0:0 --explain 1:4", add), 0,
+      {"log      wave 0 of workgroup (0, 0, 0) of add", "explain  byte 4 of buffer 1", "global_store_dword"});
+  const Outcome dumped = exec("--json --target gfx942 --dump-at calls.hip:18 --dump-dir " + folder / "", add);
+  CHECK(dumped.at("/dumps/0/kernel") == "\"add\"");
+  CHECK(fs::exists(folder / "wave0_vgpr.npy"));
+  expect(exec("--target gfx942 --log-wave 0:3", add), 2, {"no such wave ran"});
+  expect(exec("--target gfx942 --explain 1", add), 2, {"BUFFER:BYTE"});
+  const Words both = {"sh", "-c", R"("$0" add && "$0" race)", calls()};
+  expect(exec("--target gfx942 --log-wave 0:1", both), 0, {"log      wave 1"});
+  CHECK(!exec("--target gfx942 --log-wave 0:0 --kernel race", both).says("(0, 0, 0) of add"));
+  CHECK(prints(exec("--target gfx942", {calls(), "order"}), "wave 1 was last"));
+  CHECK(prints(exec("--target gfx942 --schedule late", {calls(), "order"}), "wave 0 was last"));
+}
+
+TEST_CASE("a module with no metadata is refused") {
+  const Folder folder;
+  const std::string source = folder.write("bare.s", R"(
+    .globl add
+    .p2align 8
+    .type add,@function
+    add: s_endpgm
+    .rodata
+    .p2align 6
+    .amdhsa_kernel add
+      .amdhsa_next_free_vgpr 1
+      .amdhsa_next_free_sgpr 1
+    .end_amdhsa_kernel
+  )");
+  expect(
+      start({GFXSIM_CLANG, "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1201", source, "-o", folder / "bare.co"}),
+      0);
+  expect(exec("--target gfx1201", {calls(), "modules", folder / "bare.co"}), 9,
+         {"has no metadata", "hipErrorNoBinaryForGpu"});
+}
+
 TEST_CASE("the management library describes the device that HIP does") {
   const std::string program =
       build(bare_clang("--offload-arch=gfx942"), "management", link_with(6) + Words{"-lrocm_smi64"});

@@ -5,8 +5,8 @@
 
 #include <sstream>
 
-#include "sim/code/files.h"
 #include "sim/hip/session.h"
+#include "sim/support/files.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "isa_models/errors.h"
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/support/bare_wave.h"
 #include "tests/support/support.h"
 

@@ -16,7 +16,7 @@
 
 #include "isa_models/decode/decoder.h"
 #include "sim/code/compiler.h"
-#include "sim/errors.h"
+#include "sim/support/errors.h"
 #include "tests/support/support.h"
 #include "tests/support/targets.h"
 

@@ -31,7 +31,9 @@ TEST_CASE("random instructions run, fault or are named as unmodelled") {
       words[0] &= word() % 2 == 0 ? 0xffff00ff : ~0U;
       words[1] &= low_word(low_bits(9 * (1 + word() % 4)));
       const auto code = disassembler.disassemble(std::as_bytes(std::span(words)));
-      if (!code || code->text.find("barrier") != std::string::npos) continue;  // a bare wave has none
+      // A bare wave has no barriers.
+      if (!code || code->text.find("barrier") != std::string::npos || code->text.starts_with("ds_gws_"))
+        continue;
       INFO(target.name << ": " << code->text);
       bare.wave.mode = word() & 0x8003ff;
       bare.wave.set_pair(isa::slot::kExec, attempt % 2 == 0 ? bare.wave.all_lanes() : word());

@@ -119,7 +119,7 @@ void Subject::build(const Mutant& mutant) const {
              compile(source_, declared_target(source_).value(), {}));
 }
 
-Fate Subject::test(const Mutant& mutant) const {
+Effect Subject::test(const Mutant& mutant) const {
   build(mutant);
   const nlohmann::json checked = run("check", launch_, "early");
   return {run("run", launch_, "late").at("status") != "pass",

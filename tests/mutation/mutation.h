@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 
 namespace gfxsim::mutation {
 
@@ -18,7 +18,7 @@ struct Mutant {
   std::size_t partner = 0;  // a line that is deleted with it, if not 0
 };
 
-struct Fate {
+struct Effect {
   bool changes_output = false;  // under the late schedule; a fault or a hang counts
   bool is_error = false;        // of a finding
   bool is_note = false;         // of a hazard that the original lacks
@@ -34,7 +34,7 @@ class Subject {
 
   std::vector<Mutant> mutants() const;
   const std::string& line(const Mutant& mutant) const { return lines_[mutant.line]; }
-  Fate test(const Mutant& mutant) const;
+  Effect test(const Mutant& mutant) const;
   /// Whether any wave runs the mutant's line.
   bool reaches(const Mutant& mutant) const;
 

@@ -21,9 +21,9 @@ TEST_CASE("a mutant of Triton's assembly whose output changes under the late sch
     for (int sample = 0; sample < 2; ++sample) {
       const mutation::Mutant& mutant = mutants[random() % mutants.size()];
       INFO(launch.string(), ", line ", mutant.line + 1, " becomes '", mutant.replacement, "'");
-      const mutation::Fate fate = subject.test(mutant);
-      CHECK(!fate.is_missed());
-      changed += fate.changes_output ? 1 : 0;
+      const mutation::Effect effect = subject.test(mutant);
+      CHECK(!effect.is_missed());
+      changed += effect.changes_output ? 1 : 0;
     }
   }
   CHECK(changed >= 10);
@@ -40,9 +40,9 @@ TEST_CASE("the loss of a NOP after an MFMA is an error") {
     const auto last = std::ranges::find(mutants.rbegin(), mutants.rend(), mutation::Kind::matrix_nop,
                                         &mutation::Mutant::kind);
     REQUIRE(last != mutants.rend());
-    const mutation::Fate fate = subject.test(*last);
-    CHECK(fate.is_error);
-    CHECK(!fate.changes_output);
+    const mutation::Effect effect = subject.test(*last);
+    CHECK(effect.is_error);
+    CHECK(!effect.changes_output);
   }
 }
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "sim/engine/scheduler.h"
-#include "sim/errors.h"
+#include "sim/runtime/launch.h"
+#include "sim/support/errors.h"
 #include "tests/oracle/generator.h"
 #include "tests/support/run_clang.h"
 #include "tests/support/support.h"
@@ -62,7 +62,8 @@ std::vector<Results> run_on_host(const std::string& source, u32 first, u32 count
 class Device {
  public:
   explicit Device(std::vector<LoadedKernel> kernels)
-      : kernels_(std::move(kernels)), code_(load_code(kernels_.front(), memory_)) {}
+      : kernels_(std::move(kernels)),
+        module_(std::make_shared<runtime::Module>(memory_, kernels_.front().object)) {}
 
   Results run(u32 seed, ExecutionStats& stats) {
     std::memcpy(inputs_.bytes().data(), generate_inputs(seed).data(), inputs_.bytes().size());
@@ -71,10 +72,10 @@ class Device {
     const auto arguments = std::as_bytes(std::span(addresses));
     Program program(*std::ranges::find(kernels_, entry_name(seed),
                                        [](const LoadedKernel& each) { return each.kernel->name; }),
-                    code_);
+                    module_->image().address());
     const Dispatch dispatch(program, memory_,
                             {.block = {kLanes, 1, 1}, .arguments = {arguments.begin(), arguments.end()}});
-    execute(dispatch, {.max_instructions = 10'000'000}, stats);
+    stats.wave_instructions += execute(dispatch, {.max_instructions = 10'000'000}).wave_instructions;
     Results results(std::size_t{kLanes} * kResults);
     std::memcpy(results.data(), results_.bytes().data(), results_.bytes().size());
     return results;
@@ -83,7 +84,7 @@ class Device {
  private:
   DeviceMemory memory_;
   std::vector<LoadedKernel> kernels_;
-  u64 code_;
+  std::shared_ptr<runtime::Module> module_;
   Allocation& inputs_ = memory_.allocate("inputs", generate_inputs(0).size() * sizeof(u64));
   Allocation& results_ = memory_.allocate("results", u64{kLanes} * kResults * sizeof(u64));
   Allocation& cells_ = memory_.allocate("cells", u64{kLanes} * 16);

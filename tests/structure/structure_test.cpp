@@ -6,7 +6,7 @@
 #include <map>
 
 #include "sim/check/rules.h"
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {
@@ -79,6 +79,36 @@ TEST_CASE("no string in the code is a target's name") {
     const StringRef code = line.split("//").first;
     if (code.contains("gfx"))
       CHECK_MESSAGE(!name.match(code), file << ": ask for a feature in " << line.str());
+  });
+}
+
+TEST_CASE("outside isa_models, an instruction's mnemonic and text are only printed") {
+  const std::string spelling = R"(((\.|->|::)mnemonic|(instruction_?|line|disassembly|next)(\.|->)text))";
+  const std::string whole = spelling + "([^a-z_]|$)";
+  const llvm::Regex reads("decode/syntax.h|parse_instruction|" + spelling + R"(( ?[=!]=|\[|\.[a-z_]+\()|)" +
+                          R"(([=!]= |&[ a-z_]* = |(mentions|view|Ref|match|find|split)[ a-z_=]*[( ]))" +
+                          R"([]a-z0-9_.>[()-]*)" + whole);
+  for (const char* line :
+       {"instruction.mnemonic == \"s_nop\"", "op.instruction->mnemonic.ends_with(end)",
+        "mentions(instruction_.text, \"exec\")", "const std::string& name = ops[0].mnemonic;",
+        "const std::string_view text = instruction.text;", "line.text[0]", "isa::parse_instruction(text)"})
+    REQUIRE_MESSAGE(reads.match(line), std::string(line));
+  REQUIRE(!reads.match("fmt::format(\"{} follows {}\", second.mnemonic, first.mnemonic)"));
+  for_each_source_line([&](const std::string& file, StringRef line) {
+    // The patterns of --expect and --forbid are the user's own.
+    if (file.starts_with("isa_models/") || file == "sim/launch/gates.cpp") return;
+    if (line.contains("mnemonic") || line.contains("text") || line.contains("syntax") ||
+        line.contains("parse_"))
+      CHECK_MESSAGE(!reads.match(line), file << ": ask for a trait in " << line.str());
+  });
+}
+
+TEST_CASE("passes tell steps by their opcodes") {
+  const llvm::Regex compares(R"((\.|->)run [=!]= [^n]|[=!]= [a-z_.()]*(\.|->)run[^a-z_])");
+  REQUIRE(compares.match("step.run == for_lanes(kFma)"));
+  for_each_source_line([&](const std::string& file, StringRef line) {
+    if (file.starts_with("isa_models/quick/") || file.starts_with("sim/engine/"))
+      CHECK_MESSAGE(!compares.match(line), file << ": ask for the opcode in " << line.str());
   });
 }
 

@@ -37,7 +37,7 @@ BareWave::BareWave(const std::string& target, u32 lanes)
   wave.lanes = lanes;
   wave.mode = 0xf << isa::mode::kDenormal | 1 << isa::mode::kDx10Clamp | 1 << isa::mode::kIeee;
   wave.set_pair(isa::slot::kExec, wave.all_lanes());
-  wave.regions = {&region_, 1};
+  wave.memory = this;
   wave.lds = lds_;
   wave.scratch = scratch_.data();
   wave.scratch_bytes = 256;

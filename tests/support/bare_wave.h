@@ -13,7 +13,7 @@ namespace gfxsim::test {
 std::vector<isa::Disassembly> assemble(const std::string& target, u32 lanes, const std::string& code);
 
 /// Starts with zeros, all lanes active and denormals on. a0 is register 256, and there are 1,024.
-class BareWave {
+class BareWave : private isa::AddressSpace {
  public:
   static constexpr u64 kMemoryAddress = u64{1} << 40;
 
@@ -30,6 +30,10 @@ class BareWave {
   std::vector<std::byte> memory;  // 64 KiB at kMemoryAddress; `wave.lds` has 64 KiB too
 
  private:
+  const isa::Region* look_up(u64 address, Side side) const override {
+    return (side == Side::before) == (address >= kMemoryAddress) ? &region_ : nullptr;
+  }
+
   std::vector<u32> registers_;
   std::vector<std::byte> lds_;
   std::vector<std::byte> scratch_;

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "sim/cli/cli.h"
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 
 namespace gfxsim::test {
 

@@ -1,7 +1,7 @@
 // What a sweep's pass, and its winner, can be trusted to mean.
 #include <nlohmann/json.hpp>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/sweep/project.h"
 
 namespace gfxsim::test {

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "sim/cli/cli.h"
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/sweep/project.h"
 
 namespace gfxsim::test {

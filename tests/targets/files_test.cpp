@@ -4,8 +4,8 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 
-#include "sim/code/spelling.h"
 #include "sim/code/target_id.h"
+#include "sim/support/spelling.h"
 #include "sim/timing/device_names.h"
 #include "tests/support/support.h"
 

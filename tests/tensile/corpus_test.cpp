@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {

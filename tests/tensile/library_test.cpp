@@ -1,8 +1,8 @@
 // A library of our own in TensileLite's form: its .dat file, its fused epilogues, and a sweep of all of it.
 #include <nlohmann/json.hpp>
 
-#include "sim/code/files.h"
-#include "sim/code/process.h"
+#include "sim/support/files.h"
+#include "sim/support/process.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {

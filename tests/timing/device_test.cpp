@@ -5,7 +5,9 @@
 #include <sstream>
 
 #include "isa_models/matrix/rates.h"
+#include "sim/code/disassembly.h"
 #include "sim/timing/occupancy.h"
+#include "tests/support/bare_wave.h"
 #include "tests/support/run_clang.h"
 #include "tests/timing/probe.h"
 
@@ -94,23 +96,27 @@ TEST_CASE("matrix rates are those of AMD's Matrix Instruction Calculator") {
     std::istringstream stream(line);
     for (std::string field; std::getline(stream, field, ',');) fields.push_back(field);
     INFO(line);
-    const auto rate = isa::matrix_rate(*isa::find_target(fields[0]), {.mnemonic = fields[2]});
-    REQUIRE(rate);
-    CHECK(rate->cycles == std::stoul(fields[13]));
-    CHECK(rate->cycles - rate->vector_cycles == (fields[14] == "1" ? std::stoul(fields[15]) : 0));
+    const auto shape = std::ranges::find(isa::all_matrix_shapes(), fields[2], &isa::MatrixShape::mnemonic);
+    REQUIRE(shape != isa::all_matrix_shapes().end());
+    const isa::MatrixRate rate = isa::matrix_rate(*isa::find_target(fields[0]), *shape);
+    CHECK(rate.cycles == std::stoul(fields[13]));
+    CHECK(rate.cycles - rate.vector_cycles == (fields[14] == "1" ? std::stoul(fields[15]) : 0));
   }
   CHECK(rows == 121);
 }
 
 TEST_CASE("on gfx950, an 8-bit operand halves the rate of the MFMAs that choose their formats") {
-  const auto cycles = [](const std::string& formats) {
-    const std::string name = "v_mfma_f32_16x16x128_f8f6f4";
-    return isa::matrix_rate(*isa::find_target("gfx950"), {.mnemonic = name, .text = name + formats})->cycles;
+  const auto cycles = [](const std::string& factors, const std::string& formats) {
+    const std::string text = "v_mfma_f32_16x16x128_f8f6f4 v[0:3], " + factors + ", 0 " + formats;
+    isa::Instruction instruction;
+    REQUIRE(decode_line(assemble("gfx950", 64, text).front(), {isa::find_target("gfx950"), 64, 512, 256},
+                        instruction));
+    return instruction.matrix_rate.cycles;
   };
-  CHECK(cycles("") == 32);
-  CHECK(cycles(" cbsz:4") == 32);
-  CHECK(cycles(" cbsz:1 blgp:4") == 32);
-  CHECK(cycles(" cbsz:2 blgp:4") == 16);
+  CHECK(cycles("v[8:15], v[16:23]", "") == 32);
+  CHECK(cycles("v[8:11], v[16:23]", "cbsz:4") == 32);
+  CHECK(cycles("v[8:15], v[16:19]", "cbsz:1 blgp:4") == 32);
+  CHECK(cycles("v[8:13], v[16:19]", "cbsz:2 blgp:4") == 16);
 }
 
 }  // namespace

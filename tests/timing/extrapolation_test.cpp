@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "sim/launch/prediction.h"
 #include "sim/timing/arithmetic.h"
-#include "sim/timing/predict.h"
 #include "tests/timing/generated_loops.h"
 #include "tests/timing/probe.h"
 
@@ -35,7 +35,7 @@ double check_generated_loops(unsigned seed) {
   INFO("seed " << seed);
   const Folder folder;
   const GeneratedKernel kernel = generate_loops(seed, folder);
-  const timing::Prediction prediction = timing::predict({.launch = kernel.launch}, kernel.device);
+  const timing::Prediction prediction = *predict({.launch = kernel.launch}, kernel.device).prediction;
   const timing::Estimate full =
       timing::estimate(prediction.work, prediction.device, {.replay = {.whole = true}});
   CHECK(prediction.estimate.us == near(full.us, 0.03));

@@ -1,5 +1,6 @@
 // Each mechanism of the model, shown by a small kernel, at the size that the guides or measurements give.
 #include "sim/timing/device.h"
+#include "tests/check/checked_kernel.h"
 #include "tests/timing/probe.h"
 
 namespace gfxsim::test {
@@ -26,6 +27,17 @@ TEST_CASE("MFMAs follow one another at the pipe's rate, unless one multiplies th
   CHECK(pair("v[8:11], v[12:15], v[4:7], 0\ns_nop 7", "v[12:15], v[8:11], v[4:7], 0\ns_nop 7") ==
         near(4 + 8 * 4, 0.01));
   CHECK(cycles_each({}, "v_mfma_f32_32x32x16_f16 v[16:31], v[0:3], v[4:7], v[16:31]") == near(32, 0.01));
+}
+
+TEST_CASE("on gfx942, time and check both take s_nop 16 for s_nop 0") {
+  const auto cycles = [](const char* nop) { return cycles_each({.device = "mi300x"}, nop); };
+  CHECK(cycles("s_nop 15") == near(16 * cycles("s_nop 0"), 0.01));
+  CHECK(cycles("s_nop 16") == near(cycles("s_nop 0"), 0.01));
+  const auto before_dpp = [](const char* nop) {
+    return CheckedKernel{"gfx942", fmt::format("v_mov_b32 v2, v0\n{}\nv_mov_b32 v3, v2 row_shr:1", nop)};
+  };
+  expect_errors(before_dpp("s_nop 15"), "");
+  expect_errors(before_dpp("s_nop 16"), "missing-wait-states", {"1 wait state is missing"});
 }
 
 TEST_CASE("vector instructions run in the shadow of an MFMA until it is full, and packed ones never") {

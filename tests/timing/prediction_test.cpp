@@ -102,10 +102,14 @@ TEST_CASE("predicting a dispatch leaves its memory alone") {
   setup.problem().buffers().fill(false);
   const auto output = setup.problem().buffers().find("d")->allocation->bytes();
   const std::vector before(output.begin(), output.end());
-  const Dispatch dispatch(*setup.launches()[0].program, setup.memory(), setup.launches()[0].request);
-  const timing::Prediction prediction = timing::predict(dispatch, timing::load_device("mi300x"), {});
+  const runtime::TimingOptions timing{timing::load_device("mi300x"), {}, timing::Conditions{}};
+  const Launch& launch = setup.launches()[0];
+  const timing::Prediction prediction =
+      *setup.device()
+           .run({launch.function, launch.request, {.executes = false, .timing = &timing}})
+           .prediction;
   CHECK(std::ranges::equal(before, output));
-  CHECK(prediction.estimate.us == near(timing::predict(request).estimate.us, 1e-9));
+  CHECK(prediction.estimate.us == near(predict(request).prediction->estimate.us, 1e-9));
 }
 
 TEST_CASE("every report says that a device is uncalibrated, and names source lines") {
@@ -154,7 +158,7 @@ TEST_CASE("a fit recovers the device that made a table, and predicts kernels tha
     for (const i64 k : {256, 512, 1024, 2048, 4096, 8192}) {
       const Request request{.launch = (source_folder() / "tests/triton" / kernel).string(), .k = k};
       table += fmt::format("{},256,256,{},{},\"a, \"\"b\"\"\"\r\n", kernel, k,
-                           timing::predict(request, truth).estimate.us);
+                           predict(request, truth).prediction->estimate.us);
     }
   }
   timing::ScoreOptions options{folder.write("times.csv", table), source_folder() / "tests/triton",

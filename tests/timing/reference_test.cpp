@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "sim/timing/predict.h"
+#include "sim/launch/prediction.h"
 #include "tests/timing/probe.h"
 
 namespace gfxsim::timing {
@@ -54,9 +54,10 @@ TEST_CASE("the reference traces replay to their times, and recording them again 
   for (const Reference& reference : kReferences) {
     INFO(reference.name);
     const fs::path file = source_folder() / "traces" / (std::string(reference.name) + ".json");
-    const timing::Prediction fresh = timing::predict(
-        {.launch = (source_folder() / reference.launch).string(), .m = 2048, .n = 2048, .k = 2048},
-        reference.device);
+    const timing::Prediction fresh =
+        *predict({.launch = (source_folder() / reference.launch).string(), .m = 2048, .n = 2048, .k = 2048},
+                 reference.device)
+             .prediction;
     if (std::getenv("GFXSIM_UPDATE_TRACES") != nullptr) {
       const nlohmann::json recorded = {{"version", 1},
                                        {"launch", reference.launch},

@@ -1,7 +1,7 @@
 // Kernels from another compiler than the one that builds ours.
 #include <fmt/format.h>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {

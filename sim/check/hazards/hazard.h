@@ -12,7 +12,7 @@ struct Hazard {
   const isa::Instruction* second = nullptr;  // in the block that was entered
   bool is_error = true;
   std::string message;
-  std::string mend;
+  std::string fix;
   std::string_view source;  // of the rule; the message has it too
 };
 

@@ -5,6 +5,7 @@
 #include "sim/check/hazards/late_readers.h"
 #include "sim/check/hazards/pairs.h"
 #include "sim/check/hazards/scalar_forwarding.h"
+#include "sim/code/disassembly.h"
 
 namespace gfxsim {
 namespace hazards {
@@ -71,27 +72,23 @@ class HazardRules::Memo {
   }
 
   bool ends_in_two_branches(const Block& block) const {
-    if (!block.instructions.back().mnemonic.starts_with("s_cbranch")) return false;
+    if (block.instructions.back().control != isa::Control::conditional_branch) return false;
     const auto next =
         disassembler_.disassemble(program_.kernel().object->code_at(block.end_pc - program_.base()));
-    return next && next->text.starts_with("s_branch ");
+    Instruction instruction;
+    return next && decode_line(*next, shape_, instruction) && instruction.control == isa::Control::branch;
   }
 
   Transition analyse(State state, const Block& block) {
-    std::vector<Facts>& all_facts = facts_[&block];
-    if (all_facts.empty()) {
-      for (const isa::Instruction& instruction : block.instructions)
-        all_facts.push_back(facts_of(instruction, shape_));
-    }
     // LLVM counts both branches at the end of a block, even on the path that leaves by the first.
     if (state.second_branch != 0 && state.second_branch != block.pc) state.window.stall_for_branch();
     state.second_branch = ends_in_two_branches(block) ? block.end_pc : 0;
     std::vector<Hazard> found;
-    for (const Facts& facts : all_facts) {
-      if (auto hazard = pairs_.step(state.window, facts)) found.push_back(std::move(*hazard));
-      if (auto hazard = step_late_readers(state.late_readers, facts, shape_))
+    for (const Instruction& instruction : block.instructions) {
+      if (auto hazard = pairs_.step(state.window, instruction)) found.push_back(std::move(*hazard));
+      if (auto hazard = step_late_readers(state.late_readers, instruction, shape_))
         found.push_back(std::move(*hazard));
-      if (auto hazard = step_scalar_writes(state.scalar_writes, facts, shape_))
+      if (auto hazard = step_scalar_writes(state.scalar_writes, instruction, shape_))
         found.push_back(std::move(*hazard));
     }
     return {&block, node_for(std::move(state)), std::move(found)};
@@ -102,7 +99,6 @@ class HazardRules::Memo {
   isa::Disassembler disassembler_;
   PairChecker pairs_;
   std::mutex mutex_;
-  std::map<const Block*, std::vector<Facts>> facts_;
   std::map<State, Node> nodes_;
   std::map<std::pair<const Node*, const Block*>, Transition> transitions_;
   const Node* start_;

@@ -11,11 +11,12 @@ namespace gfxsim::hazards {
 
 /// The instructions that a later one could still overtake.
 struct LateReaders {
-  std::map<u32, const Facts*> vector_memory;  // by the scalar register that it reads; the LDS is among these
-  std::map<u32, const Facts*> scalar_memory;
-  const Facts* exec_reader = nullptr;  // outside the VALU
-  const Facts* exec_writer = nullptr;  // the last VALU instruction, if that was a v_cmpx
-  const Facts* last_access = nullptr;  // to the LDS or to vector memory
+  std::map<u32, const Instruction*>
+      vector_memory;  // by the scalar register that it reads; the LDS is among these
+  std::map<u32, const Instruction*> scalar_memory;
+  const Instruction* exec_reader = nullptr;  // outside the VALU
+  const Instruction* exec_writer = nullptr;  // the last VALU instruction, if that was a v_cmpx
+  const Instruction* last_access = nullptr;  // to the LDS or to vector memory
   bool access_is_complete = false;
   bool branched_since_access = false;
 
@@ -23,7 +24,7 @@ struct LateReaders {
 };
 
 /// The hazard that `next` meets, if any. `readers` then takes it into account.
-std::optional<Hazard> step_late_readers(LateReaders& readers, const Facts& next,
+std::optional<Hazard> step_late_readers(LateReaders& readers, const Instruction& next,
                                         const isa::KernelShape& shape);
 
 }  // namespace gfxsim::hazards

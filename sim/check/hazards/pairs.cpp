@@ -18,27 +18,35 @@ u32 distance(const Rule& rule, const Earlier& first) {
 }
 
 bool is_open(const Rule& rule, const Earlier& first) {
-  return rule.first.fits(*first.facts) && (first.since & rule.ended_by) == 0 &&
-         distance(rule, first) < rule.needed_after(*first.facts) &&
-         (rule.first.role == Role::none || !first.facts->in(rule.first.role).empty());
+  return rule.first.fits(*first.instruction) && (first.since & rule.ended_by) == 0 &&
+         distance(rule, first) < rule.needed_after(*first.instruction) &&
+         (rule.first.role == Role::none || !uses(*first.instruction, rule.first.role).empty());
 }
 
 bool is_in_force(const Rule& rule, const Window& window) {
   return rule.condition != Condition::expert_mode || window.expert_mode;
 }
 
-bool overwrites(const Facts& facts, const RegisterRange& range) {
+/// The registers that two uses have in common.
+std::optional<RegisterRange> shared_registers(const Use& one, const Use& other) {
+  if (!one.overlaps(other) || (one.bits & other.bits) == 0) return std::nullopt;
+  const u32 first = std::max(one.first, other.first);
+  return RegisterRange{one.vector, first, std::min(one.first + one.count, other.first + other.count) - first};
+}
+
+bool overwrites(const Instruction& instruction, const RegisterRange& range) {
   return std::ranges::any_of(
-      facts.in(range.vector ? Role::result : Role::scalar_result),
-      [&](const Use& use) { return use.halves == 3 && shared_registers(use, {range}) == range; });
+      uses(instruction, range.vector ? Role::result : Role::scalar_result),
+      [&](const Use& use) { return use.bits == ~0U && shared_registers(use, {range}) == range; });
 }
 
 /// Registers that the two share, and that nothing between them has written since.
-std::optional<RegisterRange> contested(const Rule& rule, std::span<const Earlier> from, const Facts& second) {
-  for (const Use& one : from.front().facts->in(rule.first.role)) {
-    for (const Use& other : second.in(rule.second.role)) {
+std::optional<RegisterRange> contested(const Rule& rule, std::span<const Earlier> from,
+                                       const Instruction& second) {
+  for (const Use& one : uses(*from.front().instruction, rule.first.role)) {
+    for (const Use& other : uses(second, rule.second.role)) {
       const auto shared = shared_registers(one, other);
-      const auto replaces = [&](const Earlier& later) { return overwrites(*later.facts, *shared); };
+      const auto replaces = [&](const Earlier& later) { return overwrites(*later.instruction, *shared); };
       if (shared && std::ranges::none_of(from.subspan(1), replaces)) return shared;
     }
   }
@@ -46,20 +54,20 @@ std::optional<RegisterRange> contested(const Rule& rule, std::span<const Earlier
 }
 
 /// Another source of `second` was written just after the change of EXEC that followed the first's write.
-bool forwards_partly(std::span<const Earlier> from, const Facts& second) {
+bool forwards_partly(std::span<const Earlier> from, const Instruction& second) {
   return std::ranges::any_of(from.subspan(1), [&](const Earlier& later) {
     const auto is_source = [&](const Use& written) {
-      return std::ranges::any_of(second.in(Role::source),
-                                 [&](const Use& read) { return read.range.overlaps(written.range); });
+      return std::ranges::any_of(uses(second, Role::source),
+                                 [&](const Use& read) { return read.overlaps(written); });
     };
     return (later.since & kSaluWritesExec) == 0 && later.vector_instructions <= 4 &&
            from.front().vector_instructions - later.vector_instructions <= 3 &&
-           std::ranges::any_of(later.facts->in(Role::result), is_source);
+           std::ranges::any_of(uses(*later.instruction, Role::result), is_source);
   });
 }
 
 /// With a place for the registers.
-const char* deed(Role role) {
+const char* verb_phrase(Role role) {
   switch (role) {
     case Role::result:
     case Role::scalar_result:
@@ -105,24 +113,23 @@ PairChecker::PairChecker(const isa::KernelShape& shape) : shape_(shape) {
   }
 }
 
-bool PairChecker::holds(const Rule& rule, std::span<const Earlier> from, const Facts& second,
+bool PairChecker::holds(const Rule& rule, std::span<const Earlier> from, const Instruction& second,
                         const std::optional<RegisterRange>& registers) const {
-  const Facts& first = *from.front().facts;
+  const Instruction& first = *from.front().instruction;
   switch (rule.condition) {
     case Condition::same_registers:
     case Condition::other_registers:
-      return (first.in(Role::result).front().range == second.in(Role::addend).front().range) ==
+      return (uses(first, Role::result).front() == uses(second, Role::addend).front()) ==
              (rule.condition == Condition::same_registers);
     case Condition::same_opcode:
     case Condition::other_opcode:
-      return (first.instruction->mnemonic == second.instruction->mnemonic) ==
-             (rule.condition == Condition::same_opcode);
+      return (first.row == second.row) == (rule.condition == Condition::same_opcode);
     case Condition::same_hardware_register:
       return first.hardware_register == second.hardware_register;
     case Condition::mode_register:
-      return first.hardware_register.ends_with("WAVE_MODE");
+      return first.hardware_register == isa::kModeRegister;
     case Condition::priority_register:
-      return second.hardware_register.ends_with("STATE_PRIV");
+      return second.hardware_register == isa::kPriorityRegister;
     case Condition::not_accumulator:
       return registers->first < shape_.first_accumulator;
     case Condition::one_transcendental_between:
@@ -134,8 +141,10 @@ bool PairChecker::holds(const Rule& rule, std::span<const Earlier> from, const F
   }
 }
 
-std::optional<PairChecker::Breach> PairChecker::breach_of(const Rule& rule, std::span<const Earlier> from,
-                                                          const Facts& second, u32 matrix_busy) const {
+std::optional<PairChecker::Violation> PairChecker::violation_of(const Rule& rule,
+                                                                std::span<const Earlier> from,
+                                                                const Instruction& second,
+                                                                u32 matrix_busy) const {
   const Earlier& first = from.front();
   if (!is_open(rule, first) || (rule.needs_between != 0 && (first.since & rule.needs_between) == 0))
     return std::nullopt;
@@ -145,94 +154,97 @@ std::optional<PairChecker::Breach> PairChecker::breach_of(const Rule& rule, std:
     if (!registers) return std::nullopt;
   }
   if (!holds(rule, from, second, registers)) return std::nullopt;
-  const u32 missing = rule.needed_after(*first.facts) - distance(rule, first);
-  const bool queues = second.is(kMfma) && first.facts->is(kValu) && (first.since & kMfma) != 0;
+  const u32 missing = rule.needed_after(*first.instruction) - distance(rule, first);
+  const bool queues = second.is(kMfma) && first.instruction->is(kValu) && (first.since & kMfma) != 0;
   // Of a WMMA, only the reading of A and B is known to be over when the next has started.
   const bool stalls_count = rule.unit == Unit::wait_state || rule.first.role == Role::factor;
-  return Breach{&rule,
-                &first,
-                registers,
-                missing,
-                stalls_count && first.stalls + (queues ? matrix_busy : 0) >= missing,
-                second.is(rule.second.excused)};
+  return Violation{&rule,
+                   &first,
+                   registers,
+                   missing,
+                   stalls_count && first.stalls + (queues ? matrix_busy : 0) >= missing,
+                   second.is(rule.second.excused)};
 }
 
-Hazard PairChecker::describe(const Breach& breach, const Facts& second) const {
-  const Rule& rule = *breach.rule;
-  const isa::Instruction& first = *breach.first->facts->instruction;
-  const std::string& name = second.instruction->mnemonic;
-  std::string what = fmt::format("{} follows {}", name, first.mnemonic);
-  if (breach.registers) {
-    const std::string registers = isa::register_name(*breach.registers, shape_);
+Hazard PairChecker::describe(const Violation& violation, const Instruction& second) const {
+  const Rule& rule = *violation.rule;
+  const isa::Instruction& first = *violation.first->instruction;
+  std::string what = fmt::format("{} follows {}", second.mnemonic, first.mnemonic);
+  if (violation.registers) {
+    const std::string registers = isa::register_name(*violation.registers, shape_);
     what = fmt::format("{} {}, and {} {}", first.mnemonic,
-                       fmt::format(fmt::runtime(deed(rule.first.role)), registers), name,
-                       fmt::format(fmt::runtime(deed(rule.second.role)), registers));
+                       fmt::format(fmt::runtime(verb_phrase(rule.first.role)), registers), second.mnemonic,
+                       fmt::format(fmt::runtime(verb_phrase(rule.second.role)), registers));
   }
   const bool any_counts = rule.unit == Unit::wait_state;
   std::string message =
       fmt::format("{} missing: {} after {} of the {} needed{} ({})",
-                  counted(breach.missing, "wait state") + (breach.missing == 1 ? " is" : " are"), what,
-                  distance(rule, *breach.first), rule.needed_after(*breach.first->facts),
+                  counted(violation.missing, "wait state") + (violation.missing == 1 ? " is" : " are"), what,
+                  distance(rule, *violation.first), rule.needed_after(*violation.first->instruction),
                   any_counts ? "" : ", and only vector instructions count", rule.source);
   if (rule.excuse != nullptr) {
     message += fmt::format("; {}", rule.excuse);
-  } else if (breach.overlooked) {
+  } else if (violation.overlooked) {
     message += "; LLVM 22 overlooks this case in its own code, but it may be a true fault";
-  } else if (breach.covered_by_stalls) {
+  } else if (violation.covered_by_stalls) {
     message +=
         "; the matrix unit or a taken branch holds the wave up that long, which AMD's own kernels and LLVM "
         "count on";
   }
   return {&first,
-          second.instruction,
-          breach.is_error(),
+          &second,
+          violation.is_error(),
           std::move(message),
-          fmt::format("put {} before {}, or move {} between the two", filler(rule, breach.missing), name,
-                      counted(breach.missing,
+          fmt::format("put {} before {}, or move {} between the two", filler(rule, violation.missing),
+                      second.mnemonic,
+                      counted(violation.missing,
                               any_counts ? "independent instruction" : "independent vector instruction")),
           rule.source};
 }
 
-void PairChecker::advance(Window& window, const Facts& next) const {
-  window.expert_mode = next.expert_mode.value_or(window.expert_mode);
+void PairChecker::advance(Window& window, const Instruction& next) const {
+  if (next.is(kEntersExpertMode | kLeavesExpertMode)) window.expert_mode = next.is(kEntersExpertMode);
   const bool is_matrix = next.is(kMfma | kWmma);
   u32 stall = is_matrix ? window.matrix_busy : 0;
   // Packed f32 arithmetic cannot run beside an MFMA.
   if (next.is(kPackedF32) && window.matrix_busy != 0 && shape_.target->has(isa::Feature::mfma)) stall = kFar;
-  window.matrix_busy = is_matrix ? std::max(next.passes, 1U) - 1
-                                 : window.matrix_busy - std::min(window.matrix_busy, next.wait_states);
+  window.matrix_busy = is_matrix ? std::max<u32>(next.matrix_rate.passes, 1) - 1
+                                 : window.matrix_busy - std::min<u32>(window.matrix_busy, next.wait_states);
   const auto add = [](u32& count, u32 more) { count = std::min(count + more, kFar); };
   for (Earlier& earlier : window.earlier) {
     // Transcendental instructions finish in order only among themselves.
     const u32 later =
-        earlier.facts->is(kTranscendental) ? earlier.transcendentals : earlier.vector_instructions;
-    if (next.va_vdst && *next.va_vdst <= later) earlier.since |= kWaitsVaVdst;
+        earlier.instruction->is(kTranscendental) ? earlier.transcendentals : earlier.vector_instructions;
+    if (next.va_vdst <= later) earlier.since |= kWaitsVaVdst;
     add(earlier.wait_states, next.wait_states);
     add(earlier.stalls, stall);
     add(earlier.vector_instructions, next.is(kVector) ? 1 : 0);
     add(earlier.transcendentals, next.is(kTranscendental) ? 1 : 0);
-    earlier.since |= next.kinds & asked_about_;
+    earlier.since |= next.traits & asked_about_;
   }
 }
 
-std::optional<Hazard> PairChecker::step(Window& window, const Facts& next) const {
-  std::optional<Breach> worst;
-  const auto weight = [](const Breach& breach) { return std::pair(breach.is_error(), breach.missing); };
+std::optional<Hazard> PairChecker::step(Window& window, const Instruction& next) const {
+  std::optional<Violation> worst;
+  const auto weight = [](const Violation& violation) {
+    return std::pair(violation.is_error(), violation.missing);
+  };
   for (const Rule& rule : rules_) {
     if (!rule.second.fits(next) || !is_in_force(rule, window)) continue;
     for (std::size_t index = 0; index < window.earlier.size(); ++index) {
-      const auto breach = breach_of(rule, std::span(window.earlier).subspan(index), next, window.matrix_busy);
-      if (breach && (!worst || weight(*breach) > weight(*worst))) worst = breach;
+      const auto violation =
+          violation_of(rule, std::span(window.earlier).subspan(index), next, window.matrix_busy);
+      if (violation && (!worst || weight(*violation) > weight(*worst))) worst = violation;
     }
   }
   std::optional<Hazard> hazard;
   if (worst) hazard = describe(*worst, next);
-  // Go on as if it were mended, so that the instructions after it do not repeat the finding.
+  // Go on as if it were fixed, so that the instructions after it do not repeat the finding.
   if (worst && worst->is_error()) {
     const Unit unit = worst->rule->unit;
-    const Facts nop{.kinds = unit == Unit::wait_state           ? kSalu
-                             : unit == Unit::vector_instruction ? kValu
-                                                                : kWaitsVaVdst};
+    const Instruction nop{.traits = unit == Unit::wait_state           ? kSalu
+                                    : unit == Unit::vector_instruction ? kValu
+                                                                       : kWaitsVaVdst};
     for (u32 left = worst->missing; left != 0; --left) advance(window, nop);
   }
   advance(window, next);

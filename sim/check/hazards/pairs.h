@@ -13,12 +13,12 @@ constexpr u32 kFar = 32;
 
 /// An earlier instruction that may still be the first of a hazard, and what has run since.
 struct Earlier {
-  const Facts* facts = nullptr;
+  const Instruction* instruction = nullptr;
   u32 wait_states = 0;
   u32 stalls = 0;  // further wait states in which the wave was held up
   u32 vector_instructions = 0;
   u32 transcendentals = 0;
-  Kinds since = 0;  // of those that a rule asks about
+  Traits since = 0;  // of those that a rule asks about
 
   auto operator<=>(const Earlier&) const = default;
 };
@@ -41,10 +41,10 @@ class PairChecker {
   explicit PairChecker(const isa::KernelShape& shape);
 
   /// The worst hazard that `next` meets, if any. It then joins the window.
-  std::optional<Hazard> step(Window& window, const Facts& next) const;
+  std::optional<Hazard> step(Window& window, const Instruction& next) const;
 
  private:
-  struct Breach {
+  struct Violation {
     const Rule* rule;
     const Earlier* first;
     std::optional<isa::RegisterRange> registers;
@@ -55,16 +55,16 @@ class PairChecker {
     bool is_error() const { return rule->excuse == nullptr && !covered_by_stalls && !overlooked; }
   };
 
-  std::optional<Breach> breach_of(const Rule& rule, std::span<const Earlier> from, const Facts& second,
-                                  u32 matrix_busy) const;
-  bool holds(const Rule& rule, std::span<const Earlier> from, const Facts& second,
+  std::optional<Violation> violation_of(const Rule& rule, std::span<const Earlier> from,
+                                        const Instruction& second, u32 matrix_busy) const;
+  bool holds(const Rule& rule, std::span<const Earlier> from, const Instruction& second,
              const std::optional<isa::RegisterRange>& registers) const;
-  Hazard describe(const Breach& breach, const Facts& second) const;
-  void advance(Window& window, const Facts& next) const;
+  Hazard describe(const Violation& violation, const Instruction& second) const;
+  void advance(Window& window, const Instruction& next) const;
 
   isa::KernelShape shape_;
   std::vector<Rule> rules_;
-  Kinds asked_about_ = kMfma;
+  Traits asked_about_ = kMfma;
 };
 
 }  // namespace gfxsim::hazards

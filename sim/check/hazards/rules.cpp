@@ -196,8 +196,9 @@ Generations generations_of(const isa::Target& target) {
   return only(target.generation) | (target.has(isa::Feature::transcendental_hazard) ? kEarlyRdna3 : 0);
 }
 
-u32 Rule::needed_after(const Facts& facts) const {
-  const u32 passes = condition == cautious_passes ? facts.cautious_passes : facts.passes;
+u32 Rule::needed_after(const Instruction& instruction) const {
+  const isa::MatrixRate& rate = instruction.matrix_rate;
+  const u32 passes = condition == cautious_passes ? rate.cautious_passes : rate.passes;
   return need.by_passes[std::bit_width(std::clamp(passes, 2U, 16U)) - 2];
 }
 

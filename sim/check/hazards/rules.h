@@ -1,11 +1,30 @@
 // The hazards between two instructions, as data.
 #pragma once
 
+#include <ranges>
 #include <span>
 
-#include "sim/check/hazards/facts.h"
+#include "isa_models/instruction.h"
 
 namespace gfxsim::hazards {
+
+using namespace isa::trait;
+using isa::Instruction;
+using isa::Role;
+using isa::Traits;
+using isa::Use;
+
+/// The instruction's registers in that role. The rules take EXEC and M0 to be read whether it needs them or
+/// not.
+inline auto uses(const Instruction& instruction, Role role) {
+  static constexpr std::array<Use, 2> kImplied = {
+      {{{false, isa::slot::kExec, 2}}, {{false, isa::slot::kM0, 1}}}};
+  const bool is_implied = role == Role::exec || role == Role::m0;
+  std::span<const Use> all =
+      role == Role::result || role == Role::scalar_result ? instruction.writes : instruction.reads;
+  if (is_implied) all = {&kImplied[role == Role::m0 ? 1 : 0], 1};
+  return std::views::filter(all, [=](const Use& use) { return is_implied || use.has(role); });
+}
 
 /// A set of generations.
 using Generations = u32;
@@ -25,14 +44,14 @@ constexpr Generations kEarlyRdna3 = 1U << 31;
 
 Generations generations_of(const isa::Target& target);
 
-/// One side of a rule: an instruction of one of these kinds, and the registers that matter.
+/// One side of a rule: an instruction with one of these traits, and the registers that matter.
 struct Party {
-  Kinds any;
+  Traits any;
   Role role = Role::none;
-  Kinds except = 0;
-  Kinds excused = 0;  // of the second: those that LLVM 22 overlooks, for which the hazard is a note
+  Traits except = 0;
+  Traits excused = 0;  // of the second: those that LLVM 22 overlooks, for which the hazard is a note
 
-  bool fits(const Facts& facts) const { return facts.is(any) && !facts.is(except); }
+  bool fits(const Instruction& instruction) const { return instruction.is(any) && !instruction.is(except); }
 };
 
 /// By the first instruction's passes: 2 or fewer, 4, 8, 16.
@@ -45,7 +64,7 @@ struct Need {
 enum class Unit : u8 {
   wait_state,          // every instruction is one, and s_nop N is N + 1
   vector_instruction,  // only these count, and v_nop is one
-  dependency_wait,     // likewise, but the mend is a wait for va_vdst
+  dependency_wait,     // likewise, but the fix is a wait for va_vdst
 };
 
 enum class Condition : u8 {
@@ -75,11 +94,11 @@ struct Rule {
   Unit unit = Unit::wait_state;
   /// Why breaking it is only a note; null if it is an error.
   const char* excuse = nullptr;
-  Kinds ended_by = 0;       // an instruction of these between the two removes the hazard
-  Kinds needs_between = 0;  // and without one of these there is none
-  u32 lanes = 0;            // the one wave size that it is for
+  Traits ended_by = 0;       // an instruction of these between the two removes the hazard
+  Traits needs_between = 0;  // and without one of these there is none
+  u32 lanes = 0;             // the one wave size that it is for
 
-  u32 needed_after(const Facts& facts) const;
+  u32 needed_after(const Instruction& instruction) const;
 };
 
 std::span<const Rule> all_rules();

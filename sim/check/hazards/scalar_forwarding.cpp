@@ -15,8 +15,8 @@ struct Forwarding {
   Generations on;
   u32 lanes;        // 0 for either wave size
   Role exposed_by;  // how a VALU instruction must have read the register
-  Kinds writers;
-  Kinds ended_by;
+  Traits writers;
+  Traits ended_by;
   bool is_error;
   const char* wait;
   const char* source;
@@ -29,32 +29,32 @@ constexpr auto kForwardings = std::to_array<Forwarding>({
 });
 
 struct Counter {
-  Kinds waited_by;
+  Traits waited_by;
   const char* name;
 };
 
-Counter counter_of(u32 sgpr, const Facts& writer) {
+Counter counter_of(u32 sgpr, const Instruction& writer) {
   if (writer.is(kSalu)) return {kWaitsSaSdst, "sa_sdst"};
   return sgpr / 2 == slot::kVcc / 2 ? Counter{kWaitsVaVcc, "va_vcc"} : Counter{kWaitsVaSdst, "va_sdst"};
 }
 
 /// M0 and EXEC are not forwarded in this way.
-std::vector<u32> sgprs_in(const Facts& facts, Role role) {
+std::vector<u32> sgprs_in(const Instruction& instruction, Role role) {
   std::vector<u32> sgprs;
-  for (const Use& use : facts.in(role)) {
-    for (u32 sgpr = use.range.first; sgpr < std::min(use.range.first + use.range.count, slot::kM0); ++sgpr)
+  for (const Use& use : uses(instruction, role)) {
+    for (u32 sgpr = use.first; sgpr < std::min(use.first + use.count, slot::kM0); ++sgpr)
       sgprs.push_back(sgpr);
   }
   return sgprs;
 }
 
-void finish(ScalarWrites& writes, Kinds waits) {
+void finish(ScalarWrites& writes, Traits waits) {
   std::erase_if(writes.unfinished, [&](const auto& write) {
     return (counter_of(write.first, *write.second).waited_by & waits) != 0;
   });
 }
 
-std::optional<Hazard> check_reads(const Forwarding& rule, ScalarWrites& writes, const Facts& next,
+std::optional<Hazard> check_reads(const Forwarding& rule, ScalarWrites& writes, const Instruction& next,
                                   const isa::KernelShape& shape) {
   std::optional<Hazard> hazard;
   for (const u32 sgpr : sgprs_in(next, Role::scalar_source)) {
@@ -62,18 +62,17 @@ std::optional<Hazard> check_reads(const Forwarding& rule, ScalarWrites& writes, 
     if (next.is(kSalu)) finish(writes, sgpr / 2 == slot::kVcc / 2 ? kWaitsVaVcc : kWaitsVaSdst);
     const auto write = writes.unfinished.find(sgpr);
     if (write == writes.unfinished.end()) continue;
-    const isa::Instruction& writer = *write->second->instruction;
-    const std::string& reader = next.instruction->mnemonic;
+    const isa::Instruction& writer = *write->second;
     const Counter counter = counter_of(sgpr, *write->second);
     hazard = {
         &writer,
-        next.instruction,
+        &next,
         rule.is_error,
         fmt::format("a wait for {} is missing: {} writes {}, which a vector instruction read before, so "
                     "{} may read its old value ({}){}",
-                    counter.name, writer.mnemonic, isa::register_name({false, sgpr, 1}, shape), reader,
+                    counter.name, writer.mnemonic, isa::register_name({false, sgpr, 1}, shape), next.mnemonic,
                     rule.source, rule.is_error ? "" : "; AMD's own kernels do without"),
-        fmt::format("put `{} depctr_{}(0)` before {}", rule.wait, counter.name, reader),
+        fmt::format("put `{} depctr_{}(0)` before {}", rule.wait, counter.name, next.mnemonic),
         rule.source};
     finish(writes, counter.waited_by);
   }
@@ -82,7 +81,7 @@ std::optional<Hazard> check_reads(const Forwarding& rule, ScalarWrites& writes, 
 
 }  // namespace
 
-std::optional<Hazard> step_scalar_writes(ScalarWrites& writes, const Facts& next,
+std::optional<Hazard> step_scalar_writes(ScalarWrites& writes, const Instruction& next,
                                          const isa::KernelShape& shape) {
   const Generations generation = generations_of(*shape.target);
   const auto* rule = std::ranges::find_if(kForwardings, [&](const Forwarding& each) {
@@ -90,14 +89,14 @@ std::optional<Hazard> step_scalar_writes(ScalarWrites& writes, const Facts& next
   });
   if (rule == kForwardings.end()) return std::nullopt;
   if (next.is(rule->ended_by)) writes.unfinished.clear();
-  finish(writes, next.kinds);
+  finish(writes, next.traits);
   if (!next.is(kSalu | kVector)) return std::nullopt;
 
   std::optional<Hazard> hazard = check_reads(*rule, writes, next, shape);
   const bool by_mask = rule->exposed_by == Role::mask;
   if (next.is(kVector)) {
     // The mask is forgotten when a VALU instruction takes any other scalar.
-    if (by_mask && (next.has_literal || !sgprs_in(next, Role::scalar_source).empty()))
+    if (by_mask && (next.is(kLiteral) || !sgprs_in(next, Role::scalar_source).empty()))
       writes.exposed_pairs = 0;
     for (const u32 sgpr : sgprs_in(next, rule->exposed_by)) writes.exposed_pairs |= u64{1} << sgpr / 2;
   }

@@ -10,14 +10,14 @@
 namespace gfxsim::hazards {
 
 struct ScalarWrites {
-  u64 exposed_pairs = 0;                   // a bit for each pair of SGPRs that a VALU instruction has read
-  std::map<u32, const Facts*> unfinished;  // by SGPR, its writer
+  u64 exposed_pairs = 0;  // a bit for each pair of SGPRs that a VALU instruction has read
+  std::map<u32, const Instruction*> unfinished;  // by SGPR, its writer
 
   auto operator<=>(const ScalarWrites&) const = default;
 };
 
 /// The hazard that `next` meets, if any. `writes` then takes it into account.
-std::optional<Hazard> step_scalar_writes(ScalarWrites& writes, const Facts& next,
+std::optional<Hazard> step_scalar_writes(ScalarWrites& writes, const Instruction& next,
                                          const isa::KernelShape& shape);
 
 }  // namespace gfxsim::hazards

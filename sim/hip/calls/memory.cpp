@@ -1,8 +1,7 @@
 // The calls that allocate memory, and that ask about it.
 #include <limits>
 
-#include "sim/code/host_limits.h"
-#include "sim/hip/runtime/runtime.h"
+#include "sim/hip/runtime/call.h"
 
 namespace gfxsim::hip {
 namespace {
@@ -10,58 +9,61 @@ namespace {
 using Kind = Memory::Kind;
 
 constexpr size_t kPitchAlignment = 256;
-/// Marks memory that was allocated during a capture. It is none of HIP's flags.
-constexpr unsigned kOfGraph = 1U << 24;
+constexpr int kHost = -1;  // in place of a device
+
+void allocate_in(Runtime& runtime, void** pointer, size_t size, Kind kind, unsigned flags = 0) {
+  runtime.captures.refuse_unsafe_call();
+  out(pointer) = nullptr;
+  *pointer = runtime.memory.allocate({kind, runtime.current_gpu(), flags}, size);
+}
 
 Error allocate(void** pointer, size_t size, Kind kind, unsigned flags = 0,
                const char* name = __builtin_FUNCTION()) {
+  constexpr unsigned kCoherentAndNot = 0xc000'0000;
   return call(
       [&](Runtime& runtime) {
-        out(pointer) = nullptr;
-        runtime.require_device(0);
-        *pointer = runtime.memory.allocate(kind, size, flags);
+        require((flags & kCoherentAndNot) != kCoherentAndNot,
+                "the flags ask for coherent memory, and for the opposite");
+        allocate_in(runtime, pointer, size, kind, flags);
       },
       name);
 }
 
-Error allocate_rows(void** pointer, size_t* pitch, Box extent, const char* name = __builtin_FUNCTION()) {
+void allocate_rows(Runtime& runtime, void** pointer, size_t* pitch, Box extent) {
   size_t size = 0;
-  const size_t rounded = round_up(extent.x, kPitchAlignment);
-  if (rounded < extent.x || __builtin_mul_overflow(rounded, extent.y, &size) ||
-      __builtin_mul_overflow(size, extent.z, &size))
+  require((out(pitch) = round_up(extent.x, kPitchAlignment)) >= extent.x, "the width is too large");
+  if (__builtin_mul_overflow(*pitch, extent.y, &size) || __builtin_mul_overflow(size, extent.z, &size))
     size = std::numeric_limits<size_t>::max();
-  const Error error = call([&](Runtime&) { out(pitch) = rounded; }, name);
-  return error != Error::success ? error : allocate(pointer, size, Kind::device, 0, name);
+  allocate_in(runtime, pointer, size, Kind::device);
 }
 
-Error release_memory(void* pointer, Handle stream = nullptr, const char* name = __builtin_FUNCTION()) {
+/// HIP lets all the work of the memory's device end first.
+void wait_for_users(Runtime& runtime, const void* pointer) {
+  runtime.captures.refuse_unsafe_call();
+  if (const auto block = runtime.memory.find(pointer))
+    runtime.streams.wait(runtime.streams.ends_on(block->gpu));
+}
+
+Error release_memory(void* pointer, const char* name = __builtin_FUNCTION()) {
   return call(
       [&](Runtime& runtime) {
-        const std::shared_ptr<Graph>& capture = runtime.stream(stream).capture;
-        if (!capture || pointer == nullptr) return runtime.memory.free(pointer);
-        const Memory::Block block = runtime.memory.at(pointer);
-        require(block.flags == kOfGraph && block.allocation->address() == address_of(pointer),
-                "a graph can free only what a graph allocated");
-        // Every launch of the graph uses the same memory, so it lasts as long as the graph and its copies.
-        const std::shared_ptr<void> owned(pointer, [&memory = runtime.memory](void* start) {
-          const auto now = memory.find(start);
-          if (now && now->flags == kOfGraph && now->allocation->address() == address_of(start))
-            memory.free(start);
-        });
-        capture->emplace_back([owned] {});
+        wait_for_users(runtime, pointer);
+        if (pointer != nullptr) runtime.memory.free(pointer);
       },
       name);
 }
 
 /// Advice and prefetches have nothing to move.
-Error check_range(const void* start, size_t size, const char* name = __builtin_FUNCTION()) {
-  return call([&](Runtime& runtime) { runtime.memory.anywhere(start, size); }, name);
+void check_range(Runtime& runtime, const void* start, size_t size, int device) {
+  if (device != kHost) runtime.gpu(device);
+  require(size != 0, "the range is empty");
+  runtime.memory.anywhere(start, size);
 }
 
 /// ROCm 6 renumbered hipMemoryType.
-int type_of(Kind kind) {
-  if (release() == 5) return kind == Kind::device ? 1 : 0;
-  return kind == Kind::device ? 2 : kind == Kind::managed ? 3 : 1;
+int type_of(const Memory::Block& block) {
+  if (release() == 5) return block.is_on_device() ? 1 : 0;
+  return block.is_on_device() ? 2 : block.kind == Kind::managed ? 3 : 1;
 }
 
 }  // namespace
@@ -83,67 +85,91 @@ GFXSIM_EXPORT Error hipHostAlloc(void** pointer, size_t size, unsigned flags) {
 }
 
 GFXSIM_EXPORT Error hipMallocManaged(void** pointer, size_t size, unsigned flags) {
-  return allocate(pointer, size, Kind::managed, flags);
+  return call([&](Runtime& runtime) {
+    require(size != 0, "the size is 0");
+    require(flags == 1 || flags == 2, "the flag is neither hipMemAttachGlobal nor hipMemAttachHost");
+    allocate_in(runtime, pointer, size, Kind::managed, flags);
+  });
 }
 
 GFXSIM_EXPORT Error hipExtMallocWithFlags(void** pointer, size_t size, unsigned flags) {
-  return allocate(pointer, size, Kind::device, flags);
-}
-
-GFXSIM_EXPORT Error hipMallocAsync(void** pointer, size_t size, Handle stream) {
-  unsigned flags = 0;
-  const Error error = call([&](Runtime& runtime) { flags = runtime.stream(stream).capture ? kOfGraph : 0; });
-  return error != Error::success ? error : allocate(pointer, size, Kind::device, flags);
+  constexpr unsigned kSignal = 2;
+  constexpr unsigned kLast = 4;
+  return call([&](Runtime& runtime) {
+    require(flags <= kLast, "there is no such flag");
+    require(flags != kSignal || size == 8, "a signal has 8 bytes");
+    allocate_in(runtime, pointer, size, flags == kSignal ? Kind::pinned : Kind::device, flags);
+  });
 }
 
 GFXSIM_EXPORT Error hipMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
-  return allocate_rows(pointer, pitch, {width, height, 1});
+  return call([&](Runtime& runtime) { allocate_rows(runtime, pointer, pitch, {width, height, 1}); });
 }
 
 GFXSIM_EXPORT Error hipMemAllocPitch(void** pointer, size_t* pitch, size_t width, size_t height,
-                                     unsigned /*element_bytes*/) {
-  return allocate_rows(pointer, pitch, {width, height, 1});
+                                     unsigned element_bytes) {
+  return call([&](Runtime& runtime) {
+    require(width != 0 && height != 0, "the width or the height is 0");
+    require(element_bytes == 4 || element_bytes == 8 || element_bytes == 16,
+            "an element has 4, 8 or 16 bytes");
+    allocate_rows(runtime, pointer, pitch, {width, height, 1});
+  });
 }
 
 GFXSIM_EXPORT Error hipMalloc3D(PitchedPointer* rows, Box extent) {
-  const Error error = call([&](Runtime&) { out(rows) = {nullptr, 0, extent.x, extent.y}; });
-  return error != Error::success ? error : allocate_rows(&rows->start, &rows->pitch, extent);
+  return call([&](Runtime& runtime) {
+    out(rows) = {nullptr, 0, extent.x, extent.y};
+    allocate_rows(runtime, &rows->start, &rows->pitch, extent);
+  });
 }
 
 GFXSIM_EXPORT Error hipFree(void* pointer) { return release_memory(pointer); }
 GFXSIM_EXPORT Error hipHostFree(void* pointer) { return release_memory(pointer); }
 GFXSIM_EXPORT Error hipFreeHost(void* pointer) { return release_memory(pointer); }
-GFXSIM_EXPORT Error hipFreeAsync(void* pointer, Handle stream) { return release_memory(pointer, stream); }
 
 GFXSIM_EXPORT Error hipHostRegister(void* start, size_t size, unsigned flags) {
-  return call([&](Runtime& runtime) { runtime.memory.register_host(start, size, flags); });
+  return call([&](Runtime& runtime) {
+    runtime.captures.refuse_unsafe_call();
+    require(flags <= 15, "there is no such flag");
+    runtime.memory.register_host({Kind::registered, runtime.current_gpu(), flags}, start, size);
+  });
 }
 
 GFXSIM_EXPORT Error hipHostUnregister(void* start) {
-  return call([&](Runtime& runtime) { runtime.memory.unregister_host(start); });
+  return call([&](Runtime& runtime) {
+    require(start != nullptr, "the pointer is null");
+    wait_for_users(runtime, start);
+    runtime.memory.unregister_host(start);
+  });
 }
 
-GFXSIM_EXPORT Error hipHostGetDevicePointer(void** on_device, void* on_host, unsigned /*flags*/) {
+GFXSIM_EXPORT Error hipHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
   return call([&](Runtime& runtime) {
-    require(runtime.memory.at(on_host).kind != Kind::device, "it is device memory");
+    require(flags == 0, "the flags are not 0");
+    runtime.memory.at(on_host);
     out(on_device) = on_host;
   });
 }
 
 GFXSIM_EXPORT Error hipHostGetFlags(unsigned* flags, void* pointer) {
-  return call([&](Runtime& runtime) { out(flags) = runtime.memory.at(pointer).flags; });
+  return call([&](Runtime& runtime) {
+    const Memory::Block block = runtime.memory.at(pointer);
+    require(block.kind == Kind::pinned || block.kind == Kind::managed,
+            "it is not host memory that HIP allocated");
+    out(flags) = block.flags;
+  });
 }
 
 GFXSIM_EXPORT Error hipMemGetInfo(size_t* available, size_t* total) {
   return call([&](Runtime& runtime) {
-    if (available != nullptr) *available = memory_limit() - runtime.memory.used();
-    if (total != nullptr) *total = memory_limit();
+    if (available != nullptr) *available = runtime.memory.available(runtime.current_gpu());
+    if (total != nullptr) *total = runtime.memory.capacity();
   });
 }
 
 GFXSIM_EXPORT Error hipMemGetAddressRange(void** start, size_t* size, void* pointer) {
   return call([&](Runtime& runtime) {
-    const Allocation& allocation = *runtime.memory.at(pointer).allocation;
+    const Allocation& allocation = *runtime.memory.at(pointer, Error::not_found).allocation;
     if (start != nullptr) *start = pointer_to(allocation.address());
     if (size != nullptr) *size = allocation.bytes().size();
   });
@@ -161,12 +187,12 @@ GFXSIM_EXPORT Error hipPointerGetAttributes(PointerAttributes* attributes, void*
     // From ROCm 6 on, the program's own memory has a type too.
     require(block || (release() > 5 && pointer != nullptr), "");
     if (!block) return;
-    *attributes = {type_of(block->kind),
-                   0,
+    *attributes = {type_of(*block),
+                   static_cast<int>(block->gpu),
                    pointer,
-                   block->kind == Kind::device ? nullptr : pointer,
+                   block->is_on_device() ? nullptr : pointer,
                    block->kind == Kind::managed ? 1 : 0,
-                   block->flags & ~kOfGraph};
+                   block->flags};
   });
 }
 
@@ -178,16 +204,17 @@ GFXSIM_EXPORT Error hipPointerGetAttribute(void* value, int number, void* pointe
     enum : int { type = 2, on_device, on_host, is_managed = 8, device, start = 11, size, is_mapped };
     switch (number) {
       case type:
-        return give(type_of(block->kind));
+        // Unlike hipPointerGetAttributes, this one counts managed memory as the host's.
+        return give(type_of({block->is_on_device() ? Kind::device : Kind::pinned}));
       case on_host:
-        require(block->kind != Kind::device, "");
+        require(!block->is_on_device(), "");
         [[fallthrough]];
       case on_device:
         return give(pointer);
       case is_managed:
         return give(block->kind == Kind::managed ? 1 : 0);
       case device:
-        return give(0);
+        return give(block->gpu);
       case start:
         return give(block->allocation->address());
       case size:
@@ -200,16 +227,28 @@ GFXSIM_EXPORT Error hipPointerGetAttribute(void* value, int number, void* pointe
   });
 }
 
-GFXSIM_EXPORT Error hipMemAdvise(const void* start, size_t size, int /*advice*/, int /*device*/) {
-  return check_range(start, size);
+GFXSIM_EXPORT Error hipMemAdvise(const void* start, size_t size, int advice, int device) {
+  // The first two, about memory that is mostly read, name no device.
+  return call([&](Runtime& runtime) { check_range(runtime, start, size, advice <= 2 ? kHost : device); });
 }
 
-GFXSIM_EXPORT Error hipMemPrefetchAsync(const void* start, size_t size, int /*device*/, Handle /*stream*/) {
-  return check_range(start, size);
+GFXSIM_EXPORT Error hipMemPrefetchAsync(const void* start, size_t size, int device, Handle stream) {
+  return call([&](Runtime& runtime) {
+    runtime.streams.at(stream);
+    check_range(runtime, start, size, device);
+  });
 }
 
-GFXSIM_EXPORT Error hipStreamAttachMemAsync(Handle /*stream*/, void* start, size_t size, unsigned /*flags*/) {
-  return check_range(start, size);
+GFXSIM_EXPORT Error hipStreamAttachMemAsync(Handle stream, void* start, size_t size, unsigned flags) {
+  constexpr unsigned kToOneStream = 4;
+  return call([&](Runtime& runtime) {
+    runtime.streams.at(stream);
+    require(flags == 1 || flags == 2 || (flags == kToOneStream && stream != nullptr),
+            "the flag does not apply");
+    require(size == 0 || size == runtime.memory.at(start).allocation->bytes().size(),
+            "the size is neither 0 nor the allocation's");
+    runtime.memory.at(start);
+  });
 }
 
 GFXSIM_EXPORT Error hipGetSymbolAddress(void** address, const void* symbol) {

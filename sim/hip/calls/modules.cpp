@@ -5,8 +5,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "sim/errors.h"
-#include "sim/hip/runtime/runtime.h"
+#include "sim/hip/runtime/call.h"
+#include "sim/support/errors.h"
 #include "sim/timing/occupancy.h"
 
 namespace gfxsim::hip {
@@ -21,13 +21,12 @@ struct FatBinary {
 
 Handle load_module(Runtime& runtime, std::string name, const void* image, std::optional<size_t> size) {
   require(image != nullptr, "the image is null");
-  const auto module = std::make_shared<Module>(std::move(name), image, runtime.memory);
+  const auto module = std::make_shared<Module>(std::move(name), image, runtime.memory, runtime.current_gpu());
   try {
-    module->load(runtime.target(), size);
-  } catch (const Failure& failure) {
+    module->read(runtime.target(), size);
+  } catch (const WrongTarget& failure) {
     // Libraries try the file of each XNACK setting in turn.
-    if (failure.error == Error::no_binary_for_gpu) throw Miss(failure.error, failure.what());
-    throw;
+    throw Miss(failure.error, failure.what());
   }
   return runtime.modules.add(module);
 }
@@ -42,10 +41,15 @@ void add_symbol(Runtime& runtime, std::unordered_map<const void*, Symbol>& symbo
 FunctionAttributes attributes_of(Runtime& runtime, const void* key) {
   const LoadedKernel& loaded = runtime.function(key).kernel;
   const Kernel& kernel = *loaded.kernel;
-  return {.scratch_bytes = kernel.descriptor.scratch_bytes,
+  // It is the target's number without the stepping.
+  const std::string& name = loaded.target().name;
+  const int version = std::stoi(name.substr(3, name.size() - 4));
+  return {.binary_version = version,
+          .scratch_bytes = kernel.descriptor.scratch_bytes,
           .most_dynamic_lds = static_cast<int>(loaded.target().lds_bytes - kernel.descriptor.lds_bytes),
           .most_block_threads = static_cast<int>(kernel.metadata.max_workgroup_size),
           .registers = static_cast<int>(loaded.shape().vgprs),
+          .ptx_version = version,
           .lds_bytes = kernel.descriptor.lds_bytes};
 }
 
@@ -53,12 +57,17 @@ int resident_blocks(Runtime& runtime, const LoadedKernel& kernel, u32 threads, s
   const u64 most_lds = kernel.target().lds_bytes;
   if (threads > kMostWorkItems || lds > most_lds || lds + kernel.kernel->descriptor.lds_bytes > most_lds)
     return 0;
-  return static_cast<int>(timing::occupancy(runtime.device(), kernel, threads, lds).workgroups);
+  return static_cast<int>(timing::occupancy(runtime.product(), kernel, threads, lds).workgroups);
 }
 
-/// For a call whose only effect on AMD's devices is to check its kernel.
-Error check_function(const void* key, const char* name = __builtin_FUNCTION()) {
-  return call([&](Runtime& runtime) { runtime.function(key); }, name);
+/// For a call whose only effect on AMD's devices is to check its parameters.
+Error check_choice(const void* key, unsigned choice, unsigned last, const char* name = __builtin_FUNCTION()) {
+  return call(
+      [&](Runtime& runtime) {
+        runtime.function(key);
+        require(choice <= last, "there is no such choice");
+      },
+      name);
 }
 
 }  // namespace
@@ -96,7 +105,7 @@ GFXSIM_EXPORT void __hipRegisterManagedVar(Handle module, void** pointer, const 
                                            const char* name, size_t size) {
   call([&](Runtime& runtime) {
     if (*pointer == nullptr) {
-      *pointer = runtime.memory.allocate(Memory::Kind::managed, std::max<size_t>(size, 1), 0,
+      *pointer = runtime.memory.allocate({Memory::Kind::managed}, std::max<size_t>(size, 1),
                                          std::string("the variable ") + name);
       std::memcpy(*pointer, first_value, size);
     }
@@ -134,13 +143,16 @@ GFXSIM_EXPORT Error hipModuleLoadFatBinary(Handle* module, const void* image) {
 }
 
 GFXSIM_EXPORT Error hipModuleUnload(Handle module) {
-  return call([&](Runtime& runtime) { runtime.remove_module(module); });
+  return call([&](Runtime& runtime) {
+    runtime.modules.at(module, module == nullptr ? Error::invalid_handle : Error::not_found);
+    runtime.remove_module(module);
+  });
 }
 
 GFXSIM_EXPORT Error hipModuleGetFunction(Handle* handle, Handle module, const char* name) {
   return call([&](Runtime& runtime) {
-    require(name != nullptr, "the name is null");
-    Module& loaded = runtime.loaded_module(module);
+    require(name != nullptr && *name != '\0', "the name is null or empty");
+    Module& loaded = runtime.read_module(module);
     Function* function = loaded.find_function(name);
     if (function == nullptr) throw Miss(Error::not_found, loaded.object().name() + " has no kernel " + name);
     if (function->handle == nullptr) {
@@ -153,15 +165,15 @@ GFXSIM_EXPORT Error hipModuleGetFunction(Handle* handle, Handle module, const ch
 }
 
 GFXSIM_EXPORT Error hipModuleGetFunctionCount(unsigned* count, Handle module) {
-  return call(
-      [&](Runtime& runtime) { out(count) = runtime.loaded_module(module).object().kernels().size(); });
+  return call([&](Runtime& runtime) { out(count) = runtime.read_module(module).object().kernels().size(); });
 }
 
 GFXSIM_EXPORT Error hipModuleGetGlobal(void** address, size_t* size, Handle module, const char* name) {
   return call([&](Runtime& runtime) {
-    require(name != nullptr, "the name is null");
-    const Module& loaded = runtime.loaded_module(module);
-    const auto variable = loaded.find_variable(name);
+    require(name != nullptr && *name != '\0', "the name is null or empty");
+    require(address != nullptr || size != nullptr, "both pointers for its results are null");
+    Module& loaded = runtime.read_module(module);
+    const auto variable = loaded.find_variable(name, runtime.current_gpu());
     if (!variable) throw Miss(Error::not_found, loaded.object().name() + " has no variable " + name);
     if (address != nullptr) *address = pointer_to(variable->address);
     if (size != nullptr) *size = variable->size;
@@ -185,12 +197,21 @@ GFXSIM_EXPORT const char* hipKernelNameRefByPtr(const void* stub, Handle /*strea
   return hipKernelNameRef(stub);
 }
 
-GFXSIM_EXPORT Error hipFuncSetAttribute(const void* stub, int /*number*/, int /*value*/) {
-  return check_function(stub);
+GFXSIM_EXPORT Error hipFuncSetAttribute(const void* stub, unsigned number, int value) {
+  enum : unsigned { most_dynamic_lds = 8, carve_out, last };
+  return call([&](Runtime& runtime) {
+    const int room = attributes_of(runtime, stub).most_dynamic_lds;
+    require(number <= last, "there is no such attribute");
+    require(number != most_dynamic_lds || (value >= 0 && value <= room),
+            "the device has not that much LDS left");
+    require(number != carve_out || (value >= -1 && value <= 100), "it is no percentage");
+  });
 }
-GFXSIM_EXPORT Error hipFuncSetCacheConfig(const void* stub, int /*choice*/) { return check_function(stub); }
-GFXSIM_EXPORT Error hipFuncSetSharedMemConfig(const void* stub, int /*choice*/) {
-  return check_function(stub);
+GFXSIM_EXPORT Error hipFuncSetCacheConfig(const void* stub, unsigned choice) {
+  return check_choice(stub, choice, 3);
+}
+GFXSIM_EXPORT Error hipFuncSetSharedMemConfig(const void* stub, unsigned choice) {
+  return check_choice(stub, choice, 2);
 }
 
 GFXSIM_EXPORT Error hipFuncGetAttributes(FunctionAttributes* attributes, const void* stub) {
@@ -235,7 +256,7 @@ GFXSIM_EXPORT Error hipOccupancyMaxPotentialBlockSize(int* grid, int* block, con
     out(block) = 0;
     for (int threads = most; threads > 0; threads = (threads - 1) / lanes * lanes) {
       const int blocks =
-          resident_blocks(runtime, kernel, threads, lds) * static_cast<int>(runtime.device().processors());
+          resident_blocks(runtime, kernel, threads, lds) * static_cast<int>(runtime.product().processors());
       if (blocks * threads <= *grid * *block) continue;
       *grid = blocks;
       *block = threads;

@@ -1,10 +1,11 @@
 // The calls that describe the device.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <climits>
 #include <cstdio>
 
-#include "sim/code/host_limits.h"
-#include "sim/hip/runtime/runtime.h"
+#include "sim/hip/runtime/call.h"
 
 namespace gfxsim::hip {
 namespace {
@@ -21,15 +22,18 @@ void copy_text(std::span<char> to, const std::string& text) {
 
 std::span<char> room(char* start, int size) { return {start, static_cast<size_t>(std::max(size, 0))}; }
 
+std::string bus_id(u32 gpu) { return fmt::format("0000:{:02x}:00.0", gpu); }
+
 /// The fields that both layouts have. The rest is zero, which says that the device lacks it.
 template <class Properties>
-Properties common_properties(Runtime& runtime) {
-  const timing::Device& device = runtime.device();
+Properties common_properties(Runtime& runtime, int gpu) {
+  const timing::Device& device = runtime.product();
   const isa::Target& target = *device.target;
   Properties properties{};
+  properties.pci_bus = static_cast<int>(runtime.gpu(gpu));
   copy_text(properties.name, device.product + std::string(kStandInSuffix));
   copy_text(properties.architecture, with_usual_settings(runtime.target()).text());
-  properties.memory_bytes = memory_limit();
+  properties.memory_bytes = runtime.memory.capacity();
   properties.constant_bytes = INT_MAX;
   properties.lds_per_block = target.lds_bytes;
   properties.lds_per_unit = size_t{device.lds_kib} * 1024 / device.units_per_processor;
@@ -63,24 +67,25 @@ Properties common_properties(Runtime& runtime) {
   return properties;
 }
 
-Properties6 current_properties(Runtime& runtime) {
-  auto properties = common_properties<Properties6>(runtime);
+Properties6 current_properties(Runtime& runtime, int gpu) {
+  auto properties = common_properties<Properties6>(runtime, gpu);
   copy_text(properties.uuid, "gfxsim " + runtime.target().processor);
+  properties.uuid.back() = static_cast<char>(gpu);
   properties.overlaps_copies = properties.copy_engines = properties.unified_addressing = 1;
-  properties.stream_priorities = properties.host_atomics = 1;
+  properties.stream_priorities = properties.host_atomics = properties.memory_pools = 1;
   properties.registers_host_memory = properties.registers_in_place = 1;
   properties.has_l1 = {1, 1};
   properties.persisting_l2_bytes = properties.l2_bytes;
   properties.lds_per_multiprocessor = properties.lds_per_unit;
   properties.most_lds_per_block = properties.lds_per_block;
   properties.registers_per_unit = properties.registers_per_block;
-  properties.blocks_per_unit = static_cast<int>(runtime.device().workgroups_per_processor);
+  properties.blocks_per_unit = static_cast<int>(runtime.product().workgroups_per_processor);
   return properties;
 }
 
 /// By the numbers of hipDeviceAttribute_t, which the releases share.
-u64 attribute(Runtime& runtime, int number) {
-  const Properties6 all = current_properties(runtime);
+u64 attribute(Runtime& runtime, int number, int gpu) {
+  const Properties6 all = current_properties(runtime, gpu);
   switch (number) {
     case 0:
       return all.ecc;
@@ -97,7 +102,10 @@ u64 attribute(Runtime& runtime, int number) {
     case 24:
     case 78:
     case 85:
+    case 88:
+    case 89:
     case 90:
+    case 10013:
     case 10016:
       return 1;
     case 5:
@@ -135,6 +143,8 @@ u64 attribute(Runtime& runtime, int number) {
     case 63:
     case 10015:
       return all.compute_units;
+    case 67:
+      return all.pci_bus;
     case 71:
     case 72:
       return all.registers_per_block;
@@ -156,9 +166,9 @@ u64 attribute(Runtime& runtime, int number) {
     case 10017:
       return kWallClockKhz;
     case 10018:
-      return runtime.device().chiplets;
+      return runtime.product().chiplets;
     case 10019:
-      return runtime.device().target->most_vgprs();
+      return runtime.product().target->most_vgprs();
     default:
       require((number >= 0 && number <= 91) || (number >= 10000 && number <= 10020),
               "there is no such attribute");
@@ -170,8 +180,7 @@ u64 attribute(Runtime& runtime, int number) {
 
 GFXSIM_EXPORT Error hipGetDeviceProperties(Properties5* properties, int device) {
   return call([&](Runtime& runtime) {
-    runtime.require_device(device);
-    out(properties) = common_properties<Properties5>(runtime);
+    out(properties) = common_properties<Properties5>(runtime, device);
     const int stepping = std::stoi(std::string(1, runtime.target().processor.back()), nullptr, 16);
     properties->architecture_number = properties->major * 100 + properties->minor * 10 + stepping;
   });
@@ -182,45 +191,46 @@ GFXSIM_EXPORT Error hipGetDevicePropertiesR0000(Properties5* properties, int dev
 }
 
 GFXSIM_EXPORT Error hipGetDevicePropertiesR0600(Properties6* properties, int device) {
-  return call([&](Runtime& runtime) {
-    runtime.require_device(device);
-    out(properties) = current_properties(runtime);
-  });
+  return call([&](Runtime& runtime) { out(properties) = current_properties(runtime, device); });
 }
 
 GFXSIM_EXPORT Error hipDeviceGetAttribute(int* value, int number, int device) {
   return call([&](Runtime& runtime) {
-    runtime.require_device(device);
-    out(value) = static_cast<int>(std::min<u64>(attribute(runtime, number), INT_MAX));
+    out(value) = static_cast<int>(std::min<u64>(attribute(runtime, number, device), INT_MAX));
   });
 }
 
 GFXSIM_EXPORT Error hipDeviceComputeCapability(int* major, int* minor, int device) {
   return call([&](Runtime& runtime) {
-    runtime.require_device(device);
-    out(major) = current_properties(runtime).major;
-    out(minor) = current_properties(runtime).minor;
+    out(major) = current_properties(runtime, device).major;
+    out(minor) = current_properties(runtime, device).minor;
   });
 }
 
 GFXSIM_EXPORT Error hipDeviceGetName(char* name, int size, int device) {
   return call([&](Runtime& runtime) {
-    runtime.require_device(device);
-    copy_text(room(name, size), current_properties(runtime).name.data());
+    copy_text(room(name, size), current_properties(runtime, device).name.data());
   });
 }
 
 GFXSIM_EXPORT Error hipDeviceGetUuid(std::array<char, 16>* uuid, int device) {
-  return call([&](Runtime& runtime) {
-    runtime.require_device(device);
-    out(uuid) = current_properties(runtime).uuid;
-  });
+  return call([&](Runtime& runtime) { out(uuid) = current_properties(runtime, device).uuid; });
 }
 
 GFXSIM_EXPORT Error hipDeviceGetPCIBusId(char* text, int size, int device) {
   return call([&](Runtime& runtime) {
-    runtime.require_device(device);
-    copy_text(room(text, size), "0000:00:00.0");
+    const std::string id = bus_id(runtime.gpu(device));
+    copy_text(room(text, size), id);
+    require(size > std::ssize(id), "there is no room for the whole text");
+  });
+}
+
+GFXSIM_EXPORT Error hipDeviceGetByPCIBusId(int* device, const char* text) {
+  return call([&](Runtime& runtime) {
+    require(text != nullptr, "the text is null");
+    u32 gpu = 0;
+    while (gpu < runtime.gpus.size() && bus_id(gpu) != text) ++gpu;
+    out(device) = static_cast<int>(runtime.gpu(static_cast<int>(gpu), Error::invalid_value));
   });
 }
 

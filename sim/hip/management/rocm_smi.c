@@ -1,4 +1,4 @@
-// The stand-in for librocm_smi64. It asks the stand-in HIP runtime, so the two describe the same device.
+// The stand-in for librocm_smi64. It asks the stand-in HIP runtime, so the two describe the same devices.
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -37,18 +37,19 @@ typedef struct {
 
 static atomic_int users;
 static atomic_bool knows_chiplets;
+static int gpus;
 static int (*get_attribute)(int*, int, int);
 static int (*get_name)(char*, int, int);
 static int (*get_memory)(size_t*, int);
 
-static uint64_t attribute(int number) {
+static uint64_t attribute(uint32_t device, int number) {
   int value = 0;
-  get_attribute(&value, number, 0);
+  get_attribute(&value, number, (int)device);
   return value;
 }
 
 static Status check(uint32_t device, const void* result) {
-  return users == 0 ? kNotInitialized : device != 0 || result == NULL ? kInvalidArguments : kSuccess;
+  return users == 0 ? kNotInitialized : device >= (uint32_t)gpus || result == NULL ? kInvalidArguments : kSuccess;
 }
 
 Status rsmi_init(uint64_t flags) {
@@ -58,8 +59,8 @@ Status rsmi_init(uint64_t flags) {
   get_attribute = dlsym(runtime, "hipDeviceGetAttribute");
   get_name = dlsym(runtime, "hipDeviceGetName");
   get_memory = dlsym(runtime, "hipDeviceTotalMem");
-  size_t bytes = 0;
-  if (get_memory(&bytes, 0) != 0) return kNotInitialized;
+  int (*get_count)(int*) = dlsym(runtime, "hipGetDeviceCount");
+  if (get_count(&gpus) != 0) return kNotInitialized;
   ++users;
   return kSuccess;
 }
@@ -82,7 +83,7 @@ Status rsmi_status_string(Status status, const char** text) {
 
 Status rsmi_num_monitor_devices(uint32_t* count) {
   const Status status = check(0, count);
-  if (status == kSuccess) *count = 1;
+  if (status == kSuccess) *count = gpus;
   return status;
 }
 
@@ -95,7 +96,7 @@ Status rsmi_dev_name_get(uint32_t device, char* name, size_t size) {
 Status rsmi_dev_pci_id_get(uint32_t device, uint64_t* id) {
   const Status status = check(device, id);
   if (status == kSuccess)
-    *id = attribute(kPciDomain) << 32 | attribute(kPciBus) << 8 | attribute(kPciDevice) << 3;
+    *id = attribute(device, kPciDomain) << 32 | attribute(device, kPciBus) << 8 | attribute(device, kPciDevice) << 3;
   return status;
 }
 
@@ -117,14 +118,14 @@ Status rsmi_dev_gpu_clk_freq_get(uint32_t device, int clock, Frequencies* freque
   frequencies->has_deep_sleep = false;
   frequencies->count = 1;
   frequencies->current = 0;
-  frequencies->hertz[0] = attribute(clock == kSystem ? kClockKhz : kMemoryClockKhz) * 1000;
+  frequencies->hertz[0] = attribute(device, clock == kSystem ? kClockKhz : kMemoryClockKhz) * 1000;
   return kSuccess;
 }
 
 Status rsmi_dev_metrics_xcd_counter_get(uint32_t device, uint16_t* count) {
   const Status status = check(device, count);
   knows_chiplets = true;
-  if (status == kSuccess) *count = attribute(kChiplets);
+  if (status == kSuccess) *count = attribute(device, kChiplets);
   return status;
 }
 
@@ -137,10 +138,10 @@ Status rsmi_dev_gpu_metrics_info_get(uint32_t device, void* metrics) {
   all.start.size = knows_chiplets ? sizeof all : sizeof all.start;
   all.start.format = 1;
   all.start.content = knows_chiplets ? 4 : 0;
-  all.start.current_mhz.graphics = attribute(kClockKhz) / 1000;
-  all.start.current_mhz.memory = attribute(kMemoryClockKhz) / 1000;
+  all.start.current_mhz.graphics = attribute(device, kClockKhz) / 1000;
+  all.start.current_mhz.memory = attribute(device, kMemoryClockKhz) / 1000;
   all.start.average_mhz = all.start.current_mhz;
-  for (uint64_t chiplet = 0; chiplet < attribute(kChiplets) && chiplet < 8; ++chiplet)
+  for (uint64_t chiplet = 0; chiplet < attribute(device, kChiplets) && chiplet < 8; ++chiplet)
     all.chiplet_mhz[chiplet] = all.start.current_mhz.graphics;
   memcpy(metrics, &all, all.start.size);
   return kSuccess;

@@ -1,5 +1,7 @@
 #include "sim/hip/runtime/failure.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace gfxsim::hip {
@@ -98,6 +100,10 @@ const char* text_of(Error error, const char* Known::* text) {
 }
 
 }  // namespace
+
+void fail_for_handle(const char* kind, Handle handle, Error error) {
+  throw Failure(error, fmt::format("the {} {} was destroyed, or never made", kind, handle));
+}
 
 const char* name_of(Error error) { return text_of(error, &Known::name); }
 const char* description_of(Error error) { return text_of(error, &Known::description); }

@@ -25,6 +25,15 @@ inline void require(bool condition, const char* otherwise, Error error = Error::
   if (!condition) throw Failure(error, otherwise);
 }
 
+[[noreturn]] void fail_for_handle(const char* kind, Handle handle, Error error);
+
+/// What a call is given by pointer.
+template <class T>
+const T& in(const T* pointer) {
+  require(pointer != nullptr, "the pointer to its parameters is null");
+  return *pointer;
+}
+
 /// Where a call is to put its result.
 template <class T>
 T& out(T* pointer) {

@@ -1,154 +1,152 @@
 #include "sim/hip/runtime/launcher.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/ScopeExit.h>
-
-#include <chrono>
-#include <nlohmann/json.hpp>
-#include <sstream>
+#include <unistd.h>
 
 #include "sim/check/rules.h"
-#include "sim/code/host_limits.h"
-#include "sim/code/source_lines.h"
-#include "sim/engine/floating_point.h"
 #include "sim/engine/host_services.h"
-#include "sim/engine/scheduler.h"
-#include "sim/timing/predict.h"
+#include "sim/report/debug_report.h"
 
 namespace gfxsim::hip {
 
-/// With --time, the loader swaps this for the function of clock.c. It is weak so that calls go through the
-/// loader.
-GFXSIM_EXPORT [[gnu::weak]] void gfxsim_note_launch(bool /*starts*/, u64 /*predicted_nanoseconds*/) {}
-
-namespace {
-
-CheckOptions check_options(const Settings& settings) {
-  CheckOptions options;
-  std::istringstream kinds(settings.checks);
-  for (std::string line; std::getline(kinds, line);) options.kinds.insert(parse_finding_kind(line));
-  std::istringstream suppressions(settings.suppressions);
-  for (std::string line; std::getline(suppressions, line);) options.suppressions.emplace_back(line);
-  options.role_of = [](const isa::Region& region) {
-    return region.pager != nullptr ? BufferRole::unchecked : BufferRole::output;
-  };
-  return options;
+Launcher::Launcher(const Settings& settings, Journal& journal, runtime::Device& device)
+    : settings_(settings), journal_(journal), device_(device) {
+  for (const std::string& kind : settings.checks) checks_.kinds.insert(parse_finding_kind(kind));
+  for (const std::string& what : settings.suppressions) checks_.suppressions.emplace_back(what);
+  if (!settings.capture.empty()) capturer_.emplace(settings.capture, settings.most_captures);
+  if (!settings.debugging.asks_for_any()) return;
+  debugger_.emplace(settings.debugging);
+  for (const std::string& element : settings.debugging.explain)
+    debugger_->explain(debug::raw_element(element));
 }
 
-int thread_count(const Settings& settings) {
-  return usable_threads(settings.threads > 0 ? settings.threads : tbb::this_task_arena::max_concurrency());
-}
-
-}  // namespace
-
-Launcher::Launcher(Runtime& runtime)
-    : runtime_(runtime),
-      settings_(runtime.settings),
-      parallelism_(tbb::global_control::max_allowed_parallelism,
-                   std::max(thread_count(settings_), tbb::this_task_arena::max_concurrency())),
-      all_threads_(thread_count(settings_)) {
-  if (!settings_.capture.empty()) capturer_.emplace(settings_, runtime.memory);
-  if (settings_.check) checker_.emplace(check_options(settings_));
-}
-
-void Launcher::run(Function& function, const DispatchRequest& request) {
-  const DefaultFloatingPoint floating_point;
+const runtime::Launch& Launcher::launch_of(Function& function, u32 gpu, const timing::Device& product) {
+  if (const auto known = function.launches.find(gpu); known != function.launches.end()) return known->second;
   const Kernel& kernel = *function.kernel.kernel;
-  if (!function.program) {
-    function.program =
-        std::make_unique<Program>(function.kernel, function.module->loaded().address(),
-                                  ProgramOptions{settings_.lockstep, settings_.exact_numerics});
-    function.journal_key = runtime_.journal.add_kernel(kernel.name);
-    if (std::ranges::count(kernel.metadata.arguments, "hidden_hostcall_buffer", &KernelArgument::kind) != 0) {
-      services_ = &runtime_.memory.device().host_services();
-      services_->print_to(stdout);
-    }
+  for (const KernelArgument& argument : kernel.metadata.arguments) {
+    require(argument.kind != "hidden_printf_buffer",
+            "gfxsim does not provide buffered printf; build with -mprintf-kind=hostcall",
+            Error::not_supported);
+    if (argument.kind == "hidden_hostcall_buffer" || argument.kind == "hidden_heap_v1")
+      device_.memory().host_services().print_to(stdout);
   }
-  if (capturer_ && settings_.chooses(kernel.name)) {
-    try {
-      if (const auto file = capturer_->save(function, request))
-        runtime_.journal.add_note("captures", file->string());
-    } catch (const std::runtime_error& error) {
-      runtime_.journal.add_note("errors", fmt::format("--capture: {}", error.what()));
-      capturer_.reset();
-    }
+  runtime::Launch launch{function.module->loaded_on(gpu).function(
+      function.kernel, {settings_.lockstep, settings_.exact_numerics})};
+  runtime::LaunchOptions& options = launch.options;
+  options.max_instructions_per_workgroup = settings_.most_instructions;
+  if (settings_.time && !timing_) timing_ = {product, {}, timing::Conditions{.copies = 1}};
+  if (timing_) options.timing = &*timing_;
+  if (settings_.chooses(kernel.name)) {
+    if (settings_.check) options.check = &checks_;
+    if (debugger_) options.debugger = &*debugger_;
+    if (capturer_) options.capturer = &*capturer_;
   }
-  Usage usage;
-  gfxsim_note_launch(true, 0);
-  const llvm::scope_exit ends([&] { gfxsim_note_launch(false, usage.predicted_nanoseconds); });
-  (volume(request.grid) == 1 ? one_thread_ : all_threads_).execute([&] {
-    usage = execute(function, request);
-  });
-  runtime_.journal.add_launch(function.journal_key, usage);
-  if (checker_) report_findings();
+  launch.on_end = [this, program = launch.function.program.get()](runtime::LaunchResult result) {
+    report(*program, std::move(result));
+  };
+  return function.launches[gpu] = std::move(launch);
 }
 
-/// Each is written as it first appears, since the program may not end in good order.
-void Launcher::report_findings() {
-  for (const Finding& finding : checker_->findings(runtime_.broken != Error::success)) {
-    if (!reported_
-             .emplace(finding.kernel, finding.rule, finding.place.value_or(CodePlace{}).pc, finding.severity)
-             .second)
-      continue;
-    runtime_.journal.add_finding(finding);
+/// All is written at once, since the program may not end in good order.
+void Launcher::report(const Program& program, runtime::LaunchResult result) {
+  const std::string& kernel = program.kernel().kernel->name;
+  const auto [key, is_new] = journal_keys_.try_emplace(program.serial());
+  if (is_new) key->second = journal_.add_kernel(kernel);
+  const f64 us = result.prediction ? result.prediction->estimate.us : 0;
+  journal_.add_launch(
+      key->second, {1, result.stats.workgroups, result.stats.wave_instructions,
+                    static_cast<u64>(result.sim_seconds * 1e9), static_cast<u64>(std::llround(us * 1000))});
+  if (result.capture) journal_.add_note("captures", result.capture->string());
+  if (!result.capture_failure.empty()) journal_.add_note("errors", "--capture: " + result.capture_failure);
+  if (!result.timing_failure.empty()) {
+    journal_.add_note("warnings", fmt::format("--time: {} counts as 0 us: {}", readable_name(kernel),
+                                              result.timing_failure));
   }
-}
-
-Usage Launcher::execute(Function& function, const DispatchRequest& request) {
-  const Dispatch dispatch(*function.program, runtime_.memory.device(), request);
-  const ExecutionOptions options{
-      .max_instructions_per_workgroup = settings_.most_instructions,
-      .observer = checker_ && settings_.chooses(dispatch.kernel().name) ? &*checker_ : nullptr};
-  const f64 predicted_us = settings_.time ? predict(dispatch, key_of(function, request)) : 0;
-  runtime_.predicted_microseconds += predicted_us;
-  ExecutionStats stats;
-  const auto start = std::chrono::steady_clock::now();
-  try {
-    gfxsim::execute(dispatch, options, stats);
-  } catch (const KernelStop& stop) {
-    report_stop(function, stop);
-  }
-  const std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - start;
-  return {1, stats.workgroups, stats.wave_instructions, static_cast<u64>(taken.count()),
-          static_cast<u64>(std::llround(predicted_us * 1000))};
-}
-
-/// A benchmark repeats its launch, and one prediction serves them all.
-f64 Launcher::predict(const Dispatch& dispatch, const LaunchKey& key) {
-  constexpr std::size_t kMostRemembered = 4096;
-  if (const auto known = predictions_.find(key); known != predictions_.end()) return known->second;
-  if (predictions_.size() == kMostRemembered) predictions_.clear();
-  try {
-    return predictions_[key] = timing::predict(dispatch, runtime_.device()).estimate.us;
-  } catch (const std::runtime_error& error) {
-    const std::string why =
-        fmt::format("--time: {} counts as 0 us: {}", readable_name(dispatch.kernel().name), error.what());
-    runtime_.journal.add_note("warnings", why);
-    return predictions_[key] = 0;
+  if (result.stop) report_stop(kernel, result);
+  if (result.error) report_error(kernel, result.error);
+  if (settings_.check) report_findings(std::move(result.findings));
+  if (debugger_ && settings_.chooses(kernel)) {
+    debugged_process_ = getpid();
+    report_debugging(false);
   }
 }
 
-void Launcher::report_stop(const Function& function, const KernelStop& stop) {
-  using Kind = KernelStop::Kind;
-  const bool asserted = services_ != nullptr && services_->failed_assertions() != failed_assertions_;
-  if (asserted) failed_assertions_ = services_->failed_assertions();
-  runtime_.broken = stop.kind == Kind::bounds        ? Error::illegal_address
-                    : stop.kind == Kind::hang        ? Error::launch_timeout
-                    : stop.kind == Kind::unsupported ? Error::not_supported
-                    : asserted                       ? Error::assertion
-                                                     : Error::launch_failure;
-  const std::string& name = function.kernel.kernel->name;
-  const WavePosition at = stop.position.value_or(WavePosition{});
-  const std::string source = source_line(*function.kernel.object, at.pc);
-  const std::string message = fmt::format("{}: {} ({}){}", readable_name(name), stop.what(),
-                                          name_of(runtime_.broken), at.describe(source));
+void Launcher::fail(Error error, const char* kind, const std::string& message) {
   fmt::print(stderr, "gfxsim: {}\n", message);
-  runtime_.journal.add_note(stop.kind == Kind::unsupported ? "unsupported" : "faults", message);
+  journal_.add_note(kind, message);
+  device_.discard_work(true);
+  failure_ = error;
+}
+
+void Launcher::clear_failure() {
+  failure_ = Error::success;
+  device_.discard_work(false);
+}
+
+void Launcher::report_stop(const std::string& kernel, const runtime::LaunchResult& result) {
+  using Kind = KernelStop::Kind;
+  const KernelStop& stop = *result.stop;
+  const Error error = stop.kind == Kind::bounds        ? Error::illegal_address
+                      : stop.kind == Kind::hang        ? Error::launch_timeout
+                      : stop.kind == Kind::unsupported ? Error::not_supported
+                      : result.failed_assertion        ? Error::assertion
+                                                       : Error::launch_failure;
+  const WavePosition at = stop.position.value_or(WavePosition{});
+  fail(error, stop.kind == Kind::unsupported ? "unsupported" : "faults",
+       fmt::format("{}: {} ({}){}", readable_name(kernel), stop.what(), name_of(error),
+                   at.describe(result.stop_source)));
   if (stop.kind != Kind::bounds && stop.kind != Kind::hang) return;
   Finding finding = (stop.kind == Kind::hang ? check::kNoProgress : check::kMemoryFault).finding(stop.what());
-  finding.kernel = name;
-  finding.place = {at.pc, at.instruction, source};
-  runtime_.journal.add_finding(finding);
+  finding.kernel = kernel;
+  finding.place = {at.pc, at.instruction, result.stop_source};
+  journal_.add_finding(finding);
+}
+
+void Launcher::report_error(const std::string& kernel, const std::exception_ptr& error) {
+  const Report report = report_of([&](Report&) { std::rethrow_exception(error); });
+  const bool is_unsupported = report.status == Status::unsupported;
+  fail(is_unsupported ? Error::not_supported : Error::launch_failure,
+       is_unsupported ? "unsupported" : "errors", readable_name(kernel) + ": " + report.message);
+}
+
+void Launcher::report_findings(std::vector<Finding> findings) {
+  const auto key_of = [](const Finding& each) {
+    return FindingKey(each.kernel, each.rule, each.place ? each.place->pc : 0);
+  };
+  const bool went_wrong = failure_ != Error::success;
+  for (const Finding& finding : findings) {
+    if (!went_wrong && finding.severity == Severity::suspicion)
+      suspicions_.try_emplace(key_of(finding), finding);
+  }
+  // A fault may come of what an earlier launch did.
+  if (went_wrong) {
+    for (auto& [key, finding] : std::exchange(suspicions_, {})) findings.push_back(std::move(finding));
+  }
+  for (const Finding& finding : judge(std::move(findings), checks_, went_wrong)) {
+    if (reported_.emplace(key_of(finding), finding.severity).second) journal_.add_finding(finding);
+  }
+}
+
+/// Returns what could not be shown.
+std::vector<std::string> Launcher::report_debugging(bool is_last) {
+  std::vector<std::string> failures;
+  const Report report = report_of([&](Report& made) {
+    debug::Results results = debugger_->take_results(is_last);
+    failures = std::exchange(results.failures, {});
+    add_debugging(results, made);
+  });
+  if (report.status != Status::pass) journal_.add_note("errors", report.message);
+  if (!report.text.empty())
+    journal_.add_note("debugged", {{"text", report.text}, {"details", report.details}});
+  if (!is_last) {
+    for (const std::string& failure : failures) journal_.add_note("errors", failure);
+  }
+  return failures;
+}
+
+void Launcher::finish_debugging() {
+  // A forked child leaves it to its parent.
+  if (std::exchange(debugged_process_, 0) == getpid()) journal_.add_note("not_shown", report_debugging(true));
 }
 
 }  // namespace gfxsim::hip

@@ -1,40 +1,51 @@
-// Runs a program's launches on the simulator, with what `gfxsim exec` asked for besides.
+// Gives a program's launches the options of `gfxsim exec`, and writes what comes of them into the journal.
 #pragma once
 
-#include <tbb/global_control.h>
-#include <tbb/task_arena.h>
-
-#include "sim/check/checker.h"
-#include "sim/errors.h"
-#include "sim/hip/runtime/capture.h"
-#include "sim/hip/runtime/runtime.h"
+#include "sim/hip/runtime/module.h"
+#include "sim/hip/session.h"
+#include "sim/runtime/capture.h"
+#include "sim/runtime/device.h"
 
 namespace gfxsim::hip {
 
 class Launcher {
  public:
-  explicit Launcher(Runtime& runtime);
+  Launcher(const Settings& settings, Journal& journal, runtime::Device& device);
 
-  void run(Function& function, const DispatchRequest& request);
+  /// A launch that lacks only its request.
+  const runtime::Launch& launch_of(Function& function, u32 gpu, const timing::Device& product);
+
+  /// That of the first kernel that failed. From then on the device does no work.
+  Error failure() const { return failure_; }
+  /// Between the device's commands. `kind` is that of the note in the journal.
+  void fail(Error error, const char* kind, const std::string& message);
+  /// Once the device is idle.
+  void clear_failure();
+  /// Likewise, at exit.
+  void finish_debugging();
 
  private:
-  Usage execute(Function& function, const DispatchRequest& request);
-  f64 predict(const Dispatch& dispatch, const LaunchKey& key);
-  void report_stop(const Function& function, const KernelStop& stop);
-  void report_findings();
+  void report(const Program& program, runtime::LaunchResult result);
+  void report_stop(const std::string& kernel, const runtime::LaunchResult& result);
+  void report_error(const std::string& kernel, const std::exception_ptr& error);
+  void report_findings(std::vector<Finding> findings);
+  std::vector<std::string> report_debugging(bool is_last);
 
-  Runtime& runtime_;
   const Settings& settings_;
-  tbb::global_control parallelism_;
-  tbb::task_arena all_threads_;
-  /// Waking other threads would cost more than a launch of one workgroup.
-  tbb::task_arena one_thread_{1};
-  std::optional<Capturer> capturer_;
-  std::optional<Checker> checker_;
-  std::set<std::tuple<std::string, std::string, u64, Severity>> reported_;  // by kernel, rule and PC
-  std::map<LaunchKey, f64> predictions_;
-  HostServices* services_ = nullptr;
-  u64 failed_assertions_ = 0;
+  Journal& journal_;
+  runtime::Device& device_;
+  CheckOptions checks_;
+  std::optional<runtime::TimingOptions> timing_;
+  std::optional<debug::Debugger> debugger_;
+  std::optional<runtime::Capturer> capturer_;
+  std::atomic<Error> failure_ = Error::success;
+
+  // These are for the thread on which a launch ends.
+  using FindingKey = std::tuple<std::string, std::string, u64>;  // the kernel, the rule and the PC
+  std::unordered_map<u64, u64> journal_keys_;                    // by program
+  std::set<std::pair<FindingKey, Severity>> reported_;
+  std::map<FindingKey, Finding> suspicions_;
+  int debugged_process_ = 0;
 };
 
 }  // namespace gfxsim::hip

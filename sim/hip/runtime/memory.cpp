@@ -4,9 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "sim/code/host_limits.h"
-#include "sim/errors.h"
-#include "sim/hip/runtime/failure.h"
+#include "sim/support/errors.h"
+#include "sim/support/host_limits.h"
 
 namespace gfxsim::hip {
 namespace {
@@ -21,81 +20,160 @@ bool is_mapped(u64 address, u64 size) {
 
 }  // namespace
 
-void* Memory::allocate(Kind kind, u64 size, unsigned flags, std::string name) {
-  if (size == 0) return nullptr;
-  if (size > memory_limit() - used_) {
-    throw Failure(Error::out_of_memory,
-                  fmt::format("{} bytes are asked for, and {} are free of {}, half of the host's memory",
-                              size, memory_limit() - used_, memory_limit()));
-  }
-  if (name.empty()) name = fmt::format("buffer {}", ++made_);
-  try {
-    Allocation& allocation = kind == Kind::device ? device_.allocate(std::move(name), size)
-                                                  : device_.allocate_on_host(std::move(name), size);
-    blocks_[allocation.address()] = {&allocation, kind, flags};
-    used_ += size;
-    return pointer_to(allocation.address());
-  } catch (const InputError& error) {
-    throw Failure(Error::out_of_memory, error.what());
-  }
+u64 Memory::capacity() const { return memory_limit() / used_.size(); }
+
+u64 Memory::available(u32 gpu) const {
+  const std::scoped_lock lock(mutex_);
+  return capacity() - used_[gpu];
 }
 
-void Memory::release(Block block) {
+void Memory::charge(u32 gpu, u64 size) {
+  const std::scoped_lock lock(mutex_);
+  if (size > available(gpu)) {
+    throw Failure(Error::out_of_memory,
+                  fmt::format("{} bytes are asked for, and {} are free of {}, the device's part of {}", size,
+                              available(gpu), capacity(), describe_memory_limit()));
+  }
+  used_[gpu] += size;
+}
+
+void Memory::refund(u32 gpu, u64 size) {
+  const std::scoped_lock lock(mutex_);
+  used_[gpu] -= size;
+}
+
+std::string Memory::next_name() {
+  const std::scoped_lock lock(mutex_);
+  return fmt::format("buffer {}", ++made_);
+}
+
+void* Memory::allocate(Block block, u64 size, std::string name) {
+  if (size == 0) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  Pool* pool = block.pool.get();
+  require(pool == nullptr || pool->most_bytes == 0 || size <= pool->most_bytes - pool->used,
+          "the pool would be larger than its maxSize", Error::out_of_memory);
+  charge(block.gpu, size);
+  if (name.empty()) name = next_name();
+  u64 address = 0;
+  try {
+    address = block.is_on_device() ? device_.allocate(std::move(name), size).address()
+                                   : device_.allocate_on_host(std::move(name), size).address();
+  } catch (const InputError& error) {
+    refund(block.gpu, size);
+    throw Failure(Error::out_of_memory, error.what());
+  }
+  if (pool != nullptr) {
+    pool->used += size;
+    pool->peak_used = std::max(pool->peak_used, pool->used);
+    pool->peak_reserved = std::max(pool->peak_reserved, pool->used);
+  }
+  block.allocation = device_.nearest(address, isa::AddressSpace::Side::before);
+  blocks_[address] = std::move(block);
+  return pointer_to(address);
+}
+
+Lease Memory::remove(Block block) {
   const isa::Region& region = block.allocation->region();
   if (block.kind != Kind::registered) {
-    used_ -= region.size;
+    refund(block.gpu, region.size);
+    if (block.pool) block.pool->used -= region.size;
     if (freed_.size() == kMostRemembered) freed_.erase(freed_.begin());
     freed_[region.base] = {region.size, region.name};
   }
   blocks_.erase(region.base);
-  device_.release(*block.allocation);
+  return {pointer_to(region.base),
+          [this, allocation = std::move(block.allocation)](const void*) { device_.release(*allocation); }};
 }
 
-void Memory::free(const void* start) {
-  if (start == nullptr) return;
+Lease Memory::free(const void* start) {
+  const std::scoped_lock lock(mutex_);
   const Block block = at(start);
   const isa::Region& region = block.allocation->region();
-  if (!blocks_.contains(address_of(start))) {
+  if (region.base != address_of(start)) {
     throw Failure(Error::invalid_value, fmt::format("{} is byte {} of {}, and not the start of an allocation",
                                                     start, address_of(start) - region.base, region.name));
   }
-  require(block.kind != Kind::registered, "the memory was registered, and not allocated");
-  release(block);
+  require(block.kind != Kind::registered && block.kind != Kind::mapped && block.kind != Kind::code,
+          "the memory was registered, mapped or loaded, and not allocated");
+  if (block.kind != Kind::of_graph) return remove(block);
+  require(block.own_lease != nullptr, "no graph has allocated the memory since it was last freed");
+  return std::move(blocks_.at(region.base).own_lease);
 }
 
-void Memory::register_host(void* start, u64 size, unsigned flags) {
+void Memory::register_host(Block block, void* start, u64 size) {
   require(size != 0 && is_mapped(address_of(start), size), "the range is empty, or not the program's memory");
+  const std::scoped_lock lock(mutex_);
   try {
-    Allocation& allocation =
-        device_.adopt(fmt::format("buffer {}", ++made_), {static_cast<std::byte*>(start), size});
-    blocks_[allocation.address()] = {&allocation, Kind::registered, flags};
+    device_.adopt(next_name(), {static_cast<std::byte*>(start), size});
   } catch (const InputError& error) {
     throw Failure(Error::already_registered, error.what());
   }
+  block.allocation = device_.nearest(address_of(start), isa::AddressSpace::Side::before);
+  blocks_[address_of(start)] = std::move(block);
 }
 
-void Memory::unregister_host(const void* start) {
+Lease Memory::unregister_host(const void* start) {
+  const std::scoped_lock lock(mutex_);
   const auto found = blocks_.find(address_of(start));
   if (found == blocks_.end() || found->second.kind != Kind::registered)
     throw Failure(Error::not_registered, fmt::format("no registered memory starts at {}", start));
-  release(found->second);
+  return remove(found->second);
 }
 
-void Memory::reset(const std::set<const void*>& kept) {
+void Memory::reset(u32 gpu, const std::set<const void*>& kept) {
+  const std::scoped_lock lock(mutex_);
   for (const auto& [address, block] : std::map(blocks_)) {
-    if (!kept.contains(pointer_to(address))) release(block);
+    if (block.gpu != gpu || block.kind == Kind::mapped || block.kind == Kind::code) continue;
+    if (block.kind == Kind::of_graph) {
+      blocks_.at(address).own_lease.reset();
+    } else if (!kept.contains(pointer_to(address))) {
+      remove(block);
+    }
   }
 }
 
+Lease Memory::reserve_for_graph(u32 gpu, u64 size) {
+  const std::scoped_lock lock(mutex_);
+  Lease lease(allocate({Kind::of_graph, gpu}, size), [this](const void* start) {
+    const std::scoped_lock ended(mutex_);
+    remove(at(start));
+  });
+  blocks_.at(address_of(lease.get())).graph_lease = lease;
+  return lease;
+}
+
+void Memory::allocate_for_graph(const Lease& lease, bool may_be_allocated) {
+  const std::scoped_lock lock(mutex_);
+  Lease& own = blocks_.at(address_of(lease.get())).own_lease;
+  require(!own || may_be_allocated, "what the graph's last launch allocated has not been freed");
+  own = lease;
+}
+
+Lease Memory::graph_lease(const void* start) const {
+  Lease lease = at(start).graph_lease.lock();
+  require(lease.get() == start, "a graph can free only what a graph allocated");
+  return lease;
+}
+
+void Memory::list(u64 begin, u64 end, const std::vector<Block>& blocks) {
+  const std::scoped_lock lock(mutex_);
+  blocks_.erase(blocks_.lower_bound(begin), blocks_.lower_bound(end));
+  for (const Block& block : blocks) blocks_[block.allocation->address()] = block;
+}
+
 std::optional<Memory::Block> Memory::find(const void* pointer) const {
-  Allocation* allocation = device_.find(address_of(pointer));
-  if (allocation == nullptr || allocation->region().pager != nullptr) return std::nullopt;
-  const auto found = blocks_.find(allocation->address());
-  return found == blocks_.end() ? Block{allocation, Kind::device, 0} : found->second;
+  const std::scoped_lock lock(mutex_);
+  const auto after = blocks_.upper_bound(address_of(pointer));
+  if (after == blocks_.begin()) return std::nullopt;
+  const auto& [address, block] = *std::prev(after);
+  return address_of(pointer) - address < block.allocation->bytes().size() ? std::optional(block)
+                                                                          : std::nullopt;
 }
 
 std::string Memory::why_unknown(const void* pointer) const {
   if (pointer == nullptr) return "a pointer is null";
+  const std::scoped_lock lock(mutex_);
   if (const auto after = freed_.upper_bound(address_of(pointer)); after != freed_.begin()) {
     const auto& [address, freed] = *std::prev(after);
     if (address_of(pointer) - address < freed.first)
@@ -104,27 +182,29 @@ std::string Memory::why_unknown(const void* pointer) const {
   return fmt::format("{} is in no allocation", pointer);
 }
 
-Memory::Block Memory::at(const void* pointer) const {
-  if (const auto block = find(pointer)) return *block;
-  throw Failure(Error::invalid_value, why_unknown(pointer));
+Memory::Block Memory::at(const void* pointer, Error otherwise) const {
+  if (auto block = find(pointer)) return std::move(*block);
+  throw Failure(otherwise, why_unknown(pointer));
 }
 
-std::byte* Memory::in_block(const void* pointer, u64 size) const {
-  const isa::Region& region = at(pointer).allocation->region();
+runtime::Rows Memory::in_block(const void* pointer, u64 size, bool is_written) const {
+  const std::shared_ptr<Allocation> allocation = at(pointer).allocation;
+  const isa::Region& region = allocation->region();
   const u64 offset = address_of(pointer) - region.base;
   if (size > region.size - offset) {
     throw Failure(Error::invalid_value,
                   fmt::format("{} bytes from byte {} run past the end of {}, which has {} bytes", size,
                               offset, region.name, region.size));
   }
-  return region.host + offset;
+  require(region.writable || !is_written, "the memory is mapped for reading only", Error::unknown);
+  allocation->touch(offset, size);
+  return {.start = region.host + offset, .owner = allocation};
 }
 
-std::byte* Memory::anywhere(const void* pointer, u64 size) const {
-  const auto block = find(pointer);
-  if (block && block->kind != Kind::registered) return in_block(pointer, size);
+runtime::Rows Memory::anywhere(const void* pointer, u64 size, bool is_written) const {
+  if (find(pointer)) return in_block(pointer, size, is_written);
   if (!is_mapped(address_of(pointer), size)) throw Failure(Error::invalid_value, why_unknown(pointer));
-  return static_cast<std::byte*>(const_cast<void*>(pointer));
+  return {static_cast<std::byte*>(const_cast<void*>(pointer))};
 }
 
 }  // namespace gfxsim::hip

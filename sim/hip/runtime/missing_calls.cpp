@@ -1,5 +1,5 @@
 // Every call of symbols.txt, as a weak function that fails. A definition in calls/ replaces it.
-#include "sim/hip/runtime/runtime.h"
+#include "sim/hip/runtime/call.h"
 
 namespace gfxsim::hip {
 namespace {

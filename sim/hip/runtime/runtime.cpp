@@ -2,35 +2,21 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "sim/errors.h"
-#include "sim/hip/runtime/launcher.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim::hip {
-namespace {
 
-/// Null, the legacy stream and each thread's own are all one stream here, since all work is done in order.
-constexpr u64 kLastDefaultStream = 2;
-constexpr std::size_t kMostCauses = 20;
-
-}  // namespace
-
-Handle new_handle() {
-  static u64 last = 0x1000;
-  return pointer_to(last += 0x10);
-}
-
-void fail_for_handle(const char* kind, Handle handle) {
-  throw Failure(Error::invalid_handle, fmt::format("the {} {} was destroyed, or never made", kind, handle));
+Runtime::Runtime() {
+  for (u32 number = 0; number < gpus.size(); ++number)
+    gpus[number].pool = gpus[number].default_pool = pools.add(std::make_shared<Pool>(Pool{number}));
 }
 
 void Runtime::open_device() try {
-  if (device_) return;
+  if (product_) return;
   if (settings.target.empty())
     throw InputError("this is gfxsim's stand-in; start the program with gfxsim exec, or set GFXSIM_TARGET");
   target_ = parse_modelled_target(settings.target);
-  device_ = timing::choose_device(settings.device, *target_.model());
+  product_ = timing::choose_device(settings.device, *target_.model());
 } catch (const InputError& error) {
   throw Failure(Error::no_device, error.what());
 }
@@ -40,20 +26,50 @@ const TargetId& Runtime::target() {
   return target_;
 }
 
-const timing::Device& Runtime::device() {
+const timing::Device& Runtime::product() {
   open_device();
-  return *device_;
+  return *product_;
 }
 
-void Runtime::require_device(int number) {
+u32 Runtime::gpu(int number, Error otherwise) {
   open_device();
-  if (number != 0)
-    throw Failure(Error::invalid_device, fmt::format("there is no device {}, only device 0", number));
+  if (number >= 0 && number < std::ssize(gpus)) return number;
+  throw Failure(otherwise,
+                fmt::format("there is no device {}; the program has {}, and gfxsim exec --gpus gives it more",
+                            number, gpus.size()));
 }
 
-Module& Runtime::loaded_module(Handle module) {
+u32 Runtime::gpu(const Location& location, Error otherwise) {
+  require(location.kind == 1, "the location is not a device");
+  return gpu(location.gpu, otherwise);
+}
+
+void Runtime::reset(u32 gpu) {
+  streams.wait(streams.ends_on(gpu));
+  if (launcher.failure() != Error::success) {
+    streams.wait(streams.ends_on(std::nullopt));
+    launcher.clear_failure();
+    known_failure_ = Error::success;
+  }
+  std::set<const void*> kept;
+  for (const auto& [handle, module] : modules.all()) {
+    for (const auto& [name, value] : module->managed) kept.insert(value.data());
+  }
+  memory.reset(gpu, kept);
+  std::erase_if(streams.created.all(), [&](const auto& entry) {
+    if (entry.second->gpu == gpu) captures.abandon(*entry.second);
+    return entry.second->gpu == gpu;
+  });
+  std::erase_if(events.all(), [&](const auto& entry) { return entry.second->gpu == gpu; });
+  Handle pool = gpus[gpu].default_pool;
+  std::erase_if(pools.all(),
+                [&](const auto& entry) { return entry.second->gpu == gpu && entry.first != pool; });
+  gpus[gpu] = {.default_pool = pool, .pool = pool};
+}
+
+Module& Runtime::read_module(Handle module) {
   Module& found = *modules.at(module);
-  found.load(target());
+  found.read(target());
   return found;
 }
 
@@ -71,7 +87,7 @@ Function& Runtime::function(const void* key) {
   const auto found = functions.find(key);
   if (found == functions.end())
     throw Failure(Error::invalid_device_function, fmt::format("{} is not a kernel", key));
-  Module& module = loaded_module(found->second.module);
+  Module& module = read_module(found->second.module);
   if (Function* function = module.find_function(found->second.name)) return *function;
   throw Failure(Error::invalid_device_function,
                 fmt::format("the code for {} in {} lacks the kernel {}", target_.text(),
@@ -82,81 +98,11 @@ CodeObject::Variable Runtime::variable(const void* key) {
   const auto found = variables.find(key);
   if (found == variables.end())
     throw Failure(Error::invalid_symbol, fmt::format("{} is not a device variable", key));
-  if (const auto variable = loaded_module(found->second.module).find_variable(found->second.name))
+  if (const auto variable =
+          read_module(found->second.module).find_variable(found->second.name, current_gpu()))
     return *variable;
   throw Failure(Error::invalid_symbol,
                 fmt::format("the code for {} lacks the variable {}", target_.text(), found->second.name));
-}
-
-Stream& Runtime::stream(Handle handle) {
-  return address_of(handle) <= kLastDefaultStream ? default_stream_ : streams.at(handle);
-}
-
-void Runtime::submit(Handle stream, std::function<void()> work) {
-  if (const std::shared_ptr<Graph>& capture = this->stream(stream).capture) {
-    capture->push_back(std::move(work));
-    return;
-  }
-  synchronize();
-  work();
-}
-
-void Runtime::synchronize() const { require(broken == Error::success, "", broken); }
-
-void Runtime::launch(Function& function, const DispatchRequest& request) {
-  if (!launcher_) launcher_ = std::make_shared<Launcher>(*this);
-  launcher_->run(function, request);
-}
-
-void Runtime::report_failure(const std::string& name, Error error, const std::string& why) {
-  std::set<std::string>& causes = reported_[{name, error}];
-  if (why.empty() || causes.size() == kMostCauses || !causes.insert(why).second) return;
-  fmt::print(stderr, "gfxsim: {}: {} ({})\n", name, why, name_of(error));
-  journal.add_note("failed_calls", {{"call", name}, {"error", name_of(error)}, {"message", why}});
-}
-
-void Runtime::report_miss(const std::string& name, Error error, const std::string& why) {
-  if (std::exchange(last_misses_[name], why) != why)
-    journal.add_note("probes", {{"call", name}, {"error", name_of(error)}, {"message", why}});
-}
-
-void Runtime::report_success(const char* name) {
-  const auto miss = last_misses_.find(name);
-  if (miss == last_misses_.end()) return;
-  last_misses_.erase(miss);
-  journal.add_note("probes", {{"call", name}});
-}
-
-Error& last_error() {
-  thread_local Error error = Error::success;
-  return error;
-}
-
-Error call(const std::function<void(Runtime&)>& body, const char* name) {
-  // These are never destroyed, since programs call HIP from their own destructors.
-  static auto& mutex = *new std::recursive_mutex;
-  static Runtime& runtime = *new Runtime;
-  const std::scoped_lock lock(mutex);
-  const auto fail = [&](Error error, const std::string& why) {
-    runtime.report_failure(name, error, why);
-    return last_error() = error;
-  };
-  try {
-    body(runtime);
-  } catch (const Miss& miss) {
-    runtime.report_miss(name, miss.error, miss.what());
-    return last_error() = miss.error;
-  } catch (const Failure& failure) {
-    return fail(failure.error, failure.what());
-  } catch (const std::bad_alloc&) {
-    return fail(Error::out_of_memory, "the host is out of memory");
-  } catch (const std::exception& error) {
-    return fail(Error::unknown, error.what());
-  }
-  runtime.report_success(name);
-  // From ROCm 7 on, an error stays until it is read.
-  if (release() < 7) last_error() = Error::success;
-  return Error::success;
 }
 
 }  // namespace gfxsim::hip

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "sim/code/spelling.h"
 #include "sim/launch/expression.h"
-#include "sim/launch/node.h"
 #include "sim/launch/solution.h"
 #include "sim/launch/tensile/activations.h"
+#include "sim/support/node.h"
+#include "sim/support/spelling.h"
 
 namespace gfxsim::tensile {
 namespace {

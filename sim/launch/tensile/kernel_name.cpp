@@ -8,7 +8,7 @@
 #include "sim/code/inspection.h"
 #include "sim/launch/name_pattern.h"
 #include "sim/launch/tensile/activations.h"
-#include "sim/text.h"
+#include "sim/support/text.h"
 
 namespace gfxsim::tensile {
 namespace {
@@ -189,8 +189,7 @@ class NameReader {
     if (is_assembly && !takes(kernel_, "NumFullBlocks")) parameters.try_emplace("WorkGroupMapping", 1);
     // Some of rocBLAS's kernels are named for many buffers, and add to one.
     if (!solution_.is_lite && solution_["GlobalSplitU"] > 1 && solution_["GlobalSplitUAlgorithm"] != 0 &&
-        std::ranges::any_of(inspect(loaded_).mnemonics,
-                            [](const auto& each) { return mentions(each.first, "atomic"); }))
+        inspect(loaded_).has_global_atomics)
       parameters["GlobalSplitUAlgorithm"] = static_cast<i64>(Accumulation::single_buffer);
   }
 

@@ -6,7 +6,7 @@
 
 #include "host_ref/layout.h"
 #include "sim/launch/tensile/activations.h"
-#include "sim/text.h"
+#include "sim/support/text.h"
 
 namespace gfxsim::tensile {
 namespace {

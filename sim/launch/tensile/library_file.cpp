@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "sim/errors.h"
 #include "sim/launch/tensile/library_entry.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim::tensile {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "sim/code/spelling.h"
-#include "sim/launch/thousands.h"
+#include "sim/support/spelling.h"
+#include "sim/support/thousands.h"
 #include "sim/sweep/formats.h"
 #include "sim/sweep/tensile/code_objects.h"
 #include "sim/sweep/tensile/group.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "sim/code/spelling.h"
+#include "sim/support/spelling.h"
 
 namespace gfxsim::sweep::tensile {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <cstdlib>
 
-#include "sim/code/files.h"
+#include "sim/support/files.h"
 #include "tests/fuzz/libfuzzer/inputs.h"
 #include "tests/fuzz/targets.h"
 

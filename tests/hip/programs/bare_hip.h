@@ -32,6 +32,7 @@ using hipFunction_t = struct Function*;
 using hipGraph_t = struct Graph*;
 using hipGraphExec_t = struct GraphExec*;
 using hipGraphNode_t = struct GraphNode*;
+using hipMemGenericAllocationHandle_t = struct Physical*;
 using hipMemPool_t = struct Pool*;
 
 enum hipError_t : int {};
@@ -48,7 +49,60 @@ enum hipDeviceAttribute_t {
   hipDeviceAttributeWarpSize = 87
 };
 enum hipGraphExecUpdateResult { hipGraphExecUpdateSuccess, hipGraphExecUpdateErrorTopologyChanged = 2 };
-enum hipStreamCaptureMode { hipStreamCaptureModeGlobal };
+enum hipStreamCaptureMode {
+  hipStreamCaptureModeGlobal,
+  hipStreamCaptureModeThreadLocal,
+  hipStreamCaptureModeRelaxed
+};
+enum hipGraphNodeType { hipGraphNodeTypeKernel, hipGraphNodeTypeGraph = 4, hipGraphNodeTypeMemAlloc = 10 };
+enum hipMemPoolAttr { hipMemPoolAttrUsedMemCurrent = 7, hipMemPoolAttrUsedMemHigh };
+enum { hipStreamNonBlocking = 1, hipStreamWaitValueEq = 1, hipGraphInstantiateFlagAutoFreeOnLaunch = 1 };
+enum { hipMemAllocationTypePinned = 1, hipMemLocationTypeDevice = 1 };
+enum hipMemAccessFlags { hipMemAccessFlagsProtRead = 1, hipMemAccessFlagsProtReadWrite = 3 };
+#define hipStreamPerThread reinterpret_cast<hipStream_t>(2)
+
+struct hipKernelNodeParams {
+  dim3 blockDim;
+  void** extra;
+  void* func;
+  dim3 gridDim;
+  void** kernelParams;
+  unsigned sharedMemBytes;
+};
+struct hipMemsetParams {
+  void* dst;
+  unsigned elementSize;
+  size_t height, pitch;
+  unsigned value;
+  size_t width;
+};
+struct hipHostNodeParams {
+  void (*fn)(void*);
+  void* userData;
+};
+struct hipMemLocation {
+  int type, id;
+};
+struct hipMemAccessDesc {
+  hipMemLocation location;
+  hipMemAccessFlags flags;
+};
+struct hipMemAllocationProp {
+  int type, requestedHandleType;
+  hipMemLocation location;
+  void* rest[2];
+};
+struct hipMemPoolProps {
+  int allocType, handleTypes;
+  hipMemLocation location;
+  void* rest[9];
+};
+struct hipMemAllocNodeParams {
+  hipMemPoolProps poolProps;
+  const hipMemAccessDesc* accessDescs;
+  size_t accessDescCount, bytesize;
+  void* dptr;
+};
 
 struct alignas(8) hipDeviceProp_t {
   char before[1160];
@@ -112,5 +166,53 @@ hipError_t hipModuleGetFunction(hipFunction_t*, hipModule_t, const char*);
 hipError_t hipModuleGetGlobal(void**, size_t*, hipModule_t, const char*);
 hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                                  unsigned, hipStream_t, void**, void**);
+hipError_t hipStreamCreateWithFlags(hipStream_t*, unsigned);
+hipError_t hipStreamQuery(hipStream_t);
+hipError_t hipStreamWaitValue32(hipStream_t, void*, unsigned, unsigned, unsigned);
+hipError_t hipStreamWriteValue32(hipStream_t, void*, unsigned, unsigned);
+hipError_t hipLaunchHostFunc(hipStream_t, void (*)(void*), void*);
+hipError_t hipMemsetAsync(void*, int, size_t, hipStream_t);
+hipError_t hipEventQuery(hipEvent_t);
+hipError_t hipEventDestroy(hipEvent_t);
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode*);
+hipError_t hipGraphCreate(hipGraph_t*, unsigned);
+hipError_t hipGraphClone(hipGraph_t*, hipGraph_t);
+hipError_t hipGraphNodeFindInClone(hipGraphNode_t*, hipGraphNode_t, hipGraph_t);
+hipError_t hipGraphDestroyNode(hipGraphNode_t);
+hipError_t hipGraphAddKernelNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                                 const hipKernelNodeParams*);
+hipError_t hipGraphAddMemsetNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                                 const hipMemsetParams*);
+hipError_t hipGraphAddMemcpyNode1D(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t, void*,
+                                   const void*, size_t, hipMemcpyKind);
+hipError_t hipGraphAddHostNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                               const hipHostNodeParams*);
+hipError_t hipGraphAddChildGraphNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t, hipGraph_t);
+hipError_t hipGraphAddEventRecordNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t, hipEvent_t);
+hipError_t hipGraphAddMemAllocNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                                   hipMemAllocNodeParams*);
+hipError_t hipGraphAddDependencies(hipGraph_t, const hipGraphNode_t*, const hipGraphNode_t*, size_t);
+hipError_t hipGraphGetNodes(hipGraph_t, hipGraphNode_t*, size_t*);
+hipError_t hipGraphGetEdges(hipGraph_t, hipGraphNode_t*, hipGraphNode_t*, size_t*);
+hipError_t hipGraphNodeGetType(hipGraphNode_t, hipGraphNodeType*);
+hipError_t hipGraphNodeSetEnabled(hipGraphExec_t, hipGraphNode_t, unsigned);
+hipError_t hipGraphKernelNodeGetParams(hipGraphNode_t, hipKernelNodeParams*);
+hipError_t hipGraphKernelNodeSetParams(hipGraphNode_t, const hipKernelNodeParams*);
+hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t, hipGraphNode_t, const hipKernelNodeParams*);
+hipError_t hipMemPoolCreate(hipMemPool_t*, const hipMemPoolProps*);
+hipError_t hipMemPoolDestroy(hipMemPool_t);
+hipError_t hipMemPoolGetAttribute(hipMemPool_t, hipMemPoolAttr, void*);
+hipError_t hipMallocFromPoolAsync(void**, size_t, hipMemPool_t, hipStream_t);
+hipError_t hipMemAddressReserve(void**, size_t, size_t, void*, unsigned long long);
+hipError_t hipMemAddressFree(void*, size_t);
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t*, size_t, const hipMemAllocationProp*,
+                        unsigned long long);
+hipError_t hipMemRelease(hipMemGenericAllocationHandle_t);
+hipError_t hipMemMap(void*, size_t, size_t, hipMemGenericAllocationHandle_t, unsigned long long);
+hipError_t hipMemUnmap(void*, size_t);
+hipError_t hipMemSetAccess(void*, size_t, const hipMemAccessDesc*, size_t);
+hipError_t hipGetDeviceCount(int*);
+hipError_t hipDeviceEnablePeerAccess(int, unsigned);
+hipError_t hipMemcpyPeer(void*, int, const void*, int, size_t);
 hipError_t hipIpcCloseMemHandle(void*);
 }

@@ -33,15 +33,13 @@ __global__ void race(int* data) {
   data[threadIdx.x] = shared[127 - threadIdx.x];
 }
 
-const int kZeros[128] = {};
+__global__ void last_wave(int* number) { *number = threadIdx.x / 64; }
 
-int first_of(const int* on_device) {
-  int value = 0;
-  to_host(&value, on_device);
-  return value;
+void order() {
+  int* number = to_device(kZeros, 1);
+  last_wave<<<1, 128>>>(number);
+  printf("wave %d was last\n", first_of(number));
 }
-
-bool gives(hipError_t error, const char* name) { return strcmp(hipGetErrorName(error), name) == 0; }
 
 void memory() {
   int* pinned = nullptr;
@@ -121,13 +119,7 @@ void streams() {
   OK(hipStreamSynchronize(one));
   EXPECT(first_of(data) == 32);
   OK(hipStreamDestroy(one));
-  EXPECT(gives(hipStreamSynchronize(one), "hipErrorInvalidHandle"));
-}
-
-size_t free_bytes() {
-  size_t available = 0, total = 0;
-  OK(hipMemGetInfo(&available, &total));
-  return available;
+  EXPECT(gives(hipStreamSynchronize(one), "hipErrorContextIsDestroyed"));
 }
 
 /// Its work goes through a workspace of its own.
@@ -206,6 +198,7 @@ void modules(const char* path) {
     OK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra));
     EXPECT(first_of(static_cast<int*>(arguments.data)) == 11);
     OK(hipModuleUnload(module));
+    EXPECT(gives(hipModuleUnload(module), "hipErrorNotFound"));
   }
   EXPECT(gives(hipModuleLoadData(both, image), "hipErrorInvalidImage"));
   EXPECT(gives(hipModuleLoad(both, "no-such-file"), "hipErrorFileNotFound"));
@@ -267,14 +260,17 @@ void rounding() {
   EXPECT(value == 0x1.555556p-2F && fegetround() == FE_DOWNWARD);
 }
 
-void launch_cost() {
+void launch_cost(int allocations) {
   constexpr int kLaunches = 20000;
   int* data = to_device(kZeros, 64);
-  add<<<1, 64>>>(data, 0);
+  while (--allocations > 0) to_device<int>(nullptr, 64);
+  add<<<1, 64>>>(data, 1);
+  OK(hipDeviceSynchronize());
   const clock_t start = clock();
   for (int count = 0; count < kLaunches; ++count) add<<<1, 64>>>(data, 1);
+  OK(hipDeviceSynchronize());
   printf("%.1f us of CPU time for each launch\n", 1e6 * (clock() - start) / CLOCKS_PER_SEC / kLaunches);
-  EXPECT(first_of(data) == kLaunches);
+  EXPECT(first_of(data) == kLaunches + 1);
 }
 
 int main(int count, char** words) {
@@ -289,8 +285,9 @@ int main(int count, char** words) {
   if (is("errors")) errors();
   if (is("properties")) properties();
   if (is("pointers")) pointers();
+  if (is("order")) order();
   if (is("rounding")) rounding();
-  if (is("launch-cost")) launch_cost();
+  if (is("launch-cost")) launch_cost(atoi(words[3]));
   // These print what the launch and the wait give, and exit with the next argument.
   if (is("add")) add<<<1, 4>>>(to_device(kZeros, 4), 1);
   if (is("overrun")) add<<<1, 5>>>(to_device(kZeros, 4), 1);

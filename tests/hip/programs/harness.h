@@ -32,3 +32,19 @@ template <class T>
 void to_host(T* data, const T* on_device, size_t count = 1) {
   OK(hipMemcpy(data, on_device, count * sizeof(T), hipMemcpyDeviceToHost));
 }
+
+const int kZeros[128] = {};
+
+inline int first_of(const int* on_device) {
+  int value = 0;
+  to_host(&value, on_device);
+  return value;
+}
+
+inline bool gives(hipError_t error, const char* name) { return strcmp(hipGetErrorName(error), name) == 0; }
+
+inline size_t free_bytes() {
+  size_t available = 0, total = 0;
+  OK(hipMemGetInfo(&available, &total));
+  return available;
+}

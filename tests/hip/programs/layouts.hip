@@ -20,6 +20,7 @@ struct SameProperties {
   FIELD(lds_per_block, sharedMemPerBlock);
   FIELD(registers_per_block, regsPerBlock);
   FIELD(lanes, warpSize);
+  FIELD(pci_bus, pciBusID);
   FIELD(most_block_threads, maxThreadsPerBlock);
   FIELD(largest_block, maxThreadsDim);
   FIELD(largest_grid, maxGridSize);
@@ -63,6 +64,7 @@ struct SameProperties6 {
   FIELD(copy_engines, asyncEngineCount);
   FIELD(unified_addressing, unifiedAddressing);
   FIELD(stream_priorities, streamPrioritiesSupported);
+  FIELD(memory_pools, memoryPoolsSupported);
   FIELD(host_atomics, hostNativeAtomicSupported);
   FIELD(registers_host_memory, hostRegisterSupported);
   FIELD(registers_in_place, canUseHostPointerForRegisteredMem);
@@ -94,7 +96,61 @@ struct SameLaunchAttribute {
   FIELD(value, value);
 };
 
+struct SamePhysicalProperties {
+  using Ours = PhysicalProperties;
+  using Theirs = hipMemAllocationProp;
+  static_assert(sizeof(Ours) == sizeof(Theirs));
+  FIELD(shared_as, requestedHandleType);
+  FIELD(location, location);
+};
+
+struct SamePoolProperties {
+  using Ours = PoolProperties;
+  using Theirs = hipMemPoolProps;
+  static_assert(sizeof(Ours) == sizeof(Theirs));
+  FIELD(location, location);
+  FIELD(most_bytes, maxSize);
+};
+
+struct SameAllocationParameters {
+  using Ours = AllocationParameters;
+  using Theirs = hipMemAllocNodeParams;
+  static_assert(sizeof(Ours) == sizeof(Theirs));
+  FIELD(bytes, bytesize);
+  FIELD(start, dptr);
+};
+
+struct SameInstantiationParameters {
+  using Ours = InstantiationParameters;
+  using Theirs = hipGraphInstantiateParams;
+  static_assert(sizeof(Ours) == sizeof(Theirs));
+  FIELD(flags, flags);
+  FIELD(result, result_out);
+};
+
 #endif
+
+struct SameKernelParameters {
+  using Ours = KernelParameters;
+  using Theirs = hipKernelNodeParams;
+  static_assert(sizeof(Ours) == sizeof(Theirs));
+  FIELD(extra, extra);
+  FIELD(function, func);
+  FIELD(grid, gridDim);
+  FIELD(arguments, kernelParams);
+  FIELD(lds_bytes, sharedMemBytes);
+};
+
+struct SameFillParameters {
+  using Ours = FillParameters;
+  using Theirs = hipMemsetParams;
+  static_assert(sizeof(Ours) == sizeof(Theirs));
+  FIELD(value_bytes, elementSize);
+  FIELD(height, height);
+  FIELD(pitch, pitch);
+  FIELD(value, value);
+  FIELD(width, width);
+};
 
 struct SameFunctionAttributes {
   using Ours = FunctionAttributes;
@@ -163,5 +219,17 @@ NUMBER(Error::launch_failure, hipErrorLaunchFailure);
 NUMBER(Error::cooperative_launch_too_large, hipErrorCooperativeLaunchTooLarge);
 NUMBER(Error::not_supported, hipErrorNotSupported);
 NUMBER(Error::unsupported_in_capture, hipErrorStreamCaptureUnsupported);
+NUMBER(Error::not_ready, hipErrorNotReady);
+NUMBER(Error::peer_access_enabled, hipErrorPeerAccessAlreadyEnabled);
+NUMBER(Error::peer_access_not_enabled, hipErrorPeerAccessNotEnabled);
+NUMBER(Error::destroyed, hipErrorContextIsDestroyed);
+NUMBER(Error::capture_invalidated, hipErrorStreamCaptureInvalidated);
+NUMBER(Error::capture_merge, hipErrorStreamCaptureMerge);
+NUMBER(Error::capture_unmatched, hipErrorStreamCaptureUnmatched);
+NUMBER(Error::capture_unjoined, hipErrorStreamCaptureUnjoined);
+NUMBER(Error::capture_isolation, hipErrorStreamCaptureIsolation);
+NUMBER(Error::capture_implicit, hipErrorStreamCaptureImplicit);
+NUMBER(Error::captured_event, hipErrorCapturedEvent);
+NUMBER(Error::capture_wrong_thread, hipErrorStreamCaptureWrongThread);
 NUMBER(Error::graph_update_failure, hipErrorGraphExecUpdateFailure);
 NUMBER(Error::unknown, hipErrorUnknown);

@@ -29,19 +29,19 @@ void test_all(const fs::path& launch, const fs::path& scratch, std::array<Counts
   const Subject subject(launch, scratch);
   for (const Mutant& mutant : subject.mutants()) {
     Counts& counts = by_kind[static_cast<u32>(mutant.kind)];
-    const Fate fate = subject.test(mutant);
+    const Effect effect = subject.test(mutant);
     ++counts.all;
-    counts.changed += fate.changes_output ? 1 : 0;
-    int& outcome = fate.is_error             ? counts.errors
-                   : fate.is_missed()        ? counts.missed
-                   : fate.is_note            ? counts.notes
+    counts.changed += effect.changes_output ? 1 : 0;
+    int& outcome = effect.is_error           ? counts.errors
+                   : effect.is_missed()      ? counts.missed
+                   : effect.is_note          ? counts.notes
                    : subject.reaches(mutant) ? counts.survived
                                              : counts.unreached;
     ++outcome;
-    if (fate.is_error) continue;
+    if (effect.is_error) continue;
     fmt::print("{} {}.amdgcn:{}: {}: {} -> {}\n",
-               fate.is_missed()               ? "MISSED   "
-               : fate.is_note                 ? "note     "
+               effect.is_missed()             ? "MISSED   "
+               : effect.is_note               ? "note     "
                : &outcome == &counts.survived ? "survived "
                                               : "unreached",
                launch.stem().string(), mutant.line + 1, kNames[static_cast<u32>(mutant.kind)],

@@ -1,0 +1,63 @@
+// A YAML value that knows its file and line, so that every complaint about it can name them.
+#pragma once
+
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/support/files.h"
+
+namespace gfxsim {
+
+class YamlTree;
+struct YamlValue;
+
+class Node {
+ public:
+  using Entries = std::vector<std::pair<std::string, Node>>;
+
+  /// Throws `InputError` if it is not YAML, or passes a limit on size, nesting or aliases.
+  static Node load(const fs::path& file, u64 most_bytes = 1 << 20);
+  /// A value that a calling convention makes for the file.
+  static Node described(const fs::path& file, const nlohmann::ordered_json& description);
+
+  bool is_null() const;
+  bool is_scalar() const;
+  bool is_list() const;
+  bool is_map() const;
+
+  // These throw `InputError` if the value is of another kind.
+  std::string text() const;
+  /// The text in lower case.
+  std::string word() const { return lower_case(text()); }
+  /// A value that is not a list counts as a list of one.
+  std::vector<Node> items() const;
+  /// In the file's order. A repeated key is an error.
+  Entries entries() const;
+  Entries entries_with_repeats() const;
+  /// Keys match in any letter case.
+  std::optional<Node> find(std::string_view key) const;
+  Node at(std::string_view key) const;
+  void allow_keys(std::span<const std::string_view> keys) const;
+  void allow_keys(std::initializer_list<std::string_view> keys) const { allow_keys(std::span(keys)); }
+
+  /// A path, which is relative to the file's folder.
+  fs::path path() const { return file().parent_path() / text(); }
+  const fs::path& file() const;
+  [[noreturn]] void fail(const std::string& why) const;
+
+ private:
+  Node(std::shared_ptr<const YamlTree> tree, const YamlValue& value, u32 line);
+
+  std::shared_ptr<const YamlTree> tree_;
+  const YamlValue* value_;
+  u32 line_;
+};
+
+/// "; did you mean 'x'?" if one of `names` is close, and else a list of them.
+std::string suggest(std::string_view wrong, const std::vector<std::string>& names);
+
+}  // namespace gfxsim
