@@ -230,7 +230,7 @@ gemm_double_buffered:
 
 .amdgpu_metadata
 ---
-amdhsa.version: [1, 2]
+amdhsa.version: [1, 1]
 amdhsa.kernels:
   - .name: gemm_double_buffered
     .symbol: gemm_double_buffered.kd

@@ -11,7 +11,6 @@
 
 #include "sim/cli/execute.h"
 #include "sim/cli/implied_device.h"
-#include "sim/cli/last_resort.h"
 #include "sim/cli/option_values.h"
 #include "sim/cli/registry.h"
 #include "sim/report/delivery.h"
@@ -185,9 +184,9 @@ int run_program(const std::vector<std::string>& arguments, std::ostream& out, st
 }
 
 int main(int argc, char** argv) {
-  handle_signals();
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  install_last_resort(wants_json(arguments));
+  handle_signals();
+  report_fatal_lack_of_memory(wants_json(arguments));
   return run_program(arguments, std::cout, std::cerr);
 }
 

@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 
-#include <boost/program_options/value_semantic.hpp>
 #include <set>
 
 #include "sim/cli/command.h"
 #include "sim/cli/option_values.h"
 #include "sim/cli/progress_bar.h"
-#include "sim/device/record_set.h"
+#include "sim/report/compare_report.h"
 #include "sim/report/timing_report.h"
 #include "sim/support/errors.h"
 #include "sim/support/file_use.h"
@@ -21,7 +20,6 @@ void add_compare_options(po::options_description& options) {
   add_kernel_options(options);
   add_problem_options(options);
   add_threads_option(options);
-  const auto text = [](const char* name) { return po::value<std::string>()->value_name(name); };
   const auto number = [](const char* name) { return po::value<f64>()->value_name(name); };
   auto add = options.add_options();
   add("runtime", text("FILE|stand-in"), "the libamdhip64 to load; by default the system's");
@@ -33,8 +31,7 @@ void add_compare_options(po::options_description& options) {
   add("max-ulps", number("N"), "a larger difference between the simulator and the device fails");
   add("no-simulation", "holds only the device's result against Eigen");
   add("record", output_file(), "stores the device's run");
-  add("recorded", po::value<Words>()->value_name("FILE|DIR")->composing(),
-      "stored runs, or a .csv table of times, in place of a device");
+  add("recorded", texts("FILE|DIR"), "stored runs, or a .csv table of times, in place of a device");
   add("device", text("NAME|FILE"), "the timing model's device; by default the one most like the GPU");
   add("fit", output_file(), "writes that device, refitted to the measured times");
   add("root", text("DIR"), "for a table: where its code objects are");
@@ -172,7 +169,7 @@ Report compare(const po::variables_map& options) {
 
   device::CompareOptions how{text_of(options, "device"), std::nullopt, !options.contains("no-simulation")};
   if (options.contains("max-ulps")) how.most_ulps = number_of(options, "max-ulps", 0.0, 0, 1e30);
-  std::vector<device::Compared> all;
+  std::vector<device::Comparison> all;
   if (files.empty()) {
     Request request = read_request(options);
     request.launch = launch;
@@ -188,10 +185,10 @@ Report compare(const po::variables_map& options) {
     } catch (const InputError& error) {
       throw InputError(file.string() + ": " + error.what());
     }
-    all.back().report.details["record"] = file.string();
+    all.back().file = file.string();
   }
-  Report report = all.size() == 1 ? all[0].report : device::report_records(all);
-  if (options.contains("fit")) device::fit_device(all, text_of(options, "fit"), report);
+  Report report = report_comparisons(all);
+  if (options.contains("fit")) add_fit(device::fit_device(all, text_of(options, "fit")), report);
   return report;
 }
 

@@ -28,4 +28,13 @@ void read_option(const po::variables_map& options, const std::string& name,
   }
 }
 
+std::string option_for(std::string_view key) { return fmt::format("{}{}", key.size() == 1 ? "-" : "", key); }
+
+std::pair<std::string, std::string> split_at(char mark, const std::string& word, const char* form) {
+  const auto place = word.find(mark);
+  if (place == std::string::npos || place == 0)
+    throw std::invalid_argument(fmt::format("it must have the form {}", form));
+  return {word.substr(0, place), word.substr(place + 1)};
+}
+
 }  // namespace gfxsim::cli

@@ -15,4 +15,10 @@ std::string text_of(const po::variables_map& options, const std::string& name,
 void read_option(const po::variables_map& options, const std::string& name,
                  const std::function<void(const std::string&)>& take);
 
+/// "-m" for "m", as the options are stored.
+std::string option_for(std::string_view key);
+/// Throws `std::invalid_argument`, which names the form.
+std::pair<std::string, std::string> split_at(char mark, const std::string& word,
+                                             const char* form = "NAME=VALUE");
+
 }  // namespace gfxsim::cli

@@ -1,51 +1,10 @@
+#include <fmt/format.h>
+
 #include "sim/cli/option_values.h"
 #include "sim/support/errors.h"
 #include "sim/support/text.h"
 
 namespace gfxsim::cli {
-namespace {
-
-template <class Number>
-Number parse_number(std::string_view word) {
-  if (const auto value = to_number<Number>(word)) return *value;
-  if (mentions(word, ","))
-    throw std::invalid_argument("it must be one number, without commas; only gfxsim sweep takes a list");
-  throw std::invalid_argument(std::is_integral_v<Number> ? "it is not a whole number in range"
-                                                         : "it is not a number");
-}
-
-i64 parse_size(const std::string& word) { return checked_size(parse_number<i64>(word)); }
-
-/// "2", "2,-1" or "2-1j".
-std::complex<f64> parse_scalar(std::string_view word) {
-  const auto real = [](std::string_view part) {
-    return parse_number<f64>(part.starts_with('+') ? part.substr(1) : part);
-  };
-  if (const auto comma = word.find(','); comma != std::string_view::npos)
-    return {real(word.substr(0, comma)), real(word.substr(comma + 1))};
-  if (!word.ends_with('j') && !word.ends_with('i')) return real(word);
-  word.remove_suffix(1);
-  std::size_t sign = word.find_last_of("+-");
-  if (sign != std::string_view::npos && sign > 1 && word[sign - 1] == 'e')
-    sign = word.find_last_of("+-", sign - 1);
-  if (sign == std::string_view::npos || sign == 0) return {0, real(word)};
-  return {real(word.substr(0, sign)), real(word.substr(sign))};
-}
-
-std::pair<std::string, std::string> parse_assignment(const std::string& word) {
-  const auto equals = word.find('=');
-  if (equals == std::string::npos || equals == 0)
-    throw std::invalid_argument("it must have the form NAME=VALUE");
-  return {word.substr(0, equals), word.substr(equals + 1)};
-}
-
-ref::DataKind parse_data(const std::string& word) {
-  if (lower_case(word) != "random" && lower_case(word) != "integer")
-    throw std::invalid_argument("it is random or integer");
-  return lower_case(word) == "random" ? ref::DataKind::random : ref::DataKind::integer;
-}
-
-}  // namespace
 
 void add_kernel_options(po::options_description& options) {
   options.add_options()("target", text("T"), "the GPU, such as gfx942; a code object brings its own")(
@@ -75,32 +34,30 @@ void add_problem_options(po::options_description& options) {
       "numerics", text("fast|exact"), "matrix sums in IEEE f32, or rounded as the hardware does");
 }
 
+void add_threads_option(po::options_description& options) {
+  options.add_options()("threads", po::value<int>()->value_name("N"), "by default one for each core");
+}
+
+std::optional<int> read_threads(const po::variables_map& options) {
+  if (!options.contains("threads")) return std::nullopt;
+  const int wanted = options["threads"].as<int>();
+  if (wanted < 1 || wanted > kMostThreads)
+    throw InputError(fmt::format("--threads: it must be from 1 to {}", kMostThreads));
+  return wanted;
+}
+
 Request read_request(const po::variables_map& options) {
-  Request request;
+  Request request{.default_size = true};
   const auto read = std::bind_front(read_option, std::cref(options));
   using Word = const std::string&;
   read("operand", [&](Word word) { request.launch = word; });
   read("target", [&](Word word) { request.target = parse_modelled_target(word); });
   read("kernel", [&](Word word) { request.kernel = word; });
-  read("type", [&](Word word) { request.type = DataType::parse(word); });
-  read("out-type", [&](Word word) { request.out_type = DataType::parse(word); });
-  read("trans", [&](Word word) { request.trans = parse_trans(word); });
-  read("order", [&](Word word) { request.row_major = parse_row_major(word); });
-  read("set",
-       [&](Word word) { request.settings[parse_assignment(word).first] = parse_assignment(word).second; });
+  for (const std::string_view key : problem_keys())
+    read(option_for(key), [&](Word word) { set_problem_key(request, key, word); });
+  read("set", [&](Word word) { request.settings[split_at('=', word).first] = split_at('=', word).second; });
   read("solution", [&](Word word) { request.solution = word; });
-  read("-m", [&](Word word) { request.m = parse_size(word); });
-  read("-n", [&](Word word) { request.n = parse_size(word); });
-  read("-k", [&](Word word) { request.k = parse_size(word); });
-  read("batch", [&](Word word) { request.batch = checked_batch(parse_number<i64>(word)); });
-  read("alpha", [&](Word word) { request.alpha = parse_scalar(lower_case(word)); });
-  read("beta", [&](Word word) { request.beta = parse_scalar(lower_case(word)); });
-  for (const char matrix : {'a', 'b', 'c', 'd'})
-    read(std::string("ld") + matrix, [&](Word word) { request.leading[matrix] = parse_size(word); });
-  read("data", [&](Word word) { request.data = parse_data(word); });
-  read("seed", [&](Word word) { request.seed = parse_number<u64>(word); });
-  read("load",
-       [&](Word word) { request.loads[parse_assignment(word).first] = parse_assignment(word).second; });
+  read("load", [&](Word word) { request.loads[split_at('=', word).first] = split_at('=', word).second; });
   read("save", [&](Word word) { request.save = word; });
   read("numerics", [&](Word word) {
     request.exact_numerics = lower_case(word) == "exact";
@@ -109,10 +66,7 @@ Request read_request(const po::variables_map& options) {
   });
   read("workgroups", [&](Word word) { request.workgroups = word; });
   read("max-instructions", [&](Word word) { request.max_instructions = parse_number<u64>(word); });
-  request.given_alpha = options.contains("alpha");
-  request.given_beta = options.contains("beta");
-  request.default_size = !options.contains("-m") && !options.contains("-n") && !options.contains("-k") &&
-                         request.leading.empty() && request.loads.empty() && request.workgroups.empty();
+  request.default_size &= request.loads.empty() && request.workgroups.empty();
   return request;
 }
 

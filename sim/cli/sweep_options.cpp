@@ -15,21 +15,12 @@ using namespace sweep;
 using Word = const std::string&;
 using Words = std::vector<std::string>;
 
-std::string option_for(std::string_view key) { return fmt::format("{}{}", key.size() == 1 ? "-" : "", key); }
-
 Words split(const std::string& list) {
   refuse_thousands(list);
   Words items;
   std::istringstream stream(list + ",");
   for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
   return items;
-}
-
-std::pair<std::string, std::string> split_at(char mark, const std::string& word, const char* form) {
-  const auto place = word.find(mark);
-  if (place == std::string::npos || place == 0)
-    throw std::invalid_argument(fmt::format("it must have the form {}", form));
-  return {word.substr(0, place), word.substr(place + 1)};
 }
 
 void read_lists(const po::variables_map& options, const std::string& name,
@@ -57,13 +48,13 @@ void read_overrides(const po::variables_map& options, SweepOptions& asked) {
     });
   }
   read_option(options, "set", [&](Word word) {
-    const auto [name, values] = split_at('=', word, "NAME=VALUE");
+    const auto [name, values] = split_at('=', word);
     std::ranges::copy(split(values), std::back_inserter(asked.overrides.params[name]));
   });
   read_option(options, "global-parameters", [&](Word word) {
     // The option takes all the words that follow it, which may include the file.
     if (asked.files.empty() && word.find('=') == std::string::npos) return asked.files.push_back(word);
-    auto [name, value] = split_at('=', word, "NAME=VALUE");
+    auto [name, value] = split_at('=', word);
     std::erase_if(value, [](char letter) { return letter == '\'' || letter == '"'; });
     asked.overrides.global_parameters[name] = value;
   });

@@ -52,7 +52,7 @@ class ElfReader {
       throw InputError("it is not a code object for an AMD GPU");
     if (header.e_ident[EI_OSABI] != ELFOSABI_AMDGPU_HSA)
       throw InputError("it was not built for amdgcn-amd-amdhsa, which compute kernels use");
-    const u32 version = header.e_ident[EI_ABIVERSION] + 2;
+    const u32 version = object_.version_ = header.e_ident[EI_ABIVERSION] + 2;
     if (version < 4 || version > 6) {
       throw InputError(fmt::format(
           "it is a code object of version {}, and only 4 to 6 load; build with -mcode-object-version=5",

@@ -27,6 +27,7 @@ class CodeObject {
   const std::string& name() const { return name_; }
   const std::string& bytes() const { return bytes_; }
   const TargetId& target() const { return target_; }
+  u32 version() const { return version_; }
   const std::vector<Kernel>& kernels() const { return kernels_; }
   const std::map<std::string, Variable>& variables() const { return variables_; }
 
@@ -57,6 +58,7 @@ class CodeObject {
   std::string name_;
   std::string bytes_;
   TargetId target_;
+  u32 version_ = 0;
   std::vector<Kernel> kernels_;
   std::map<std::string, Variable> variables_;
   std::vector<std::byte> image_;

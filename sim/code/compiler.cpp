@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "sim/code/dependencies.h"
-#include "sim/support/build_tool.h"
 #include "sim/support/digest.h"
 #include "sim/support/errors.h"
 #include "sim/support/file_use.h"
+#include "sim/support/scratch_folder.h"
 #include "sim/support/spelling.h"
 #include "sim/support/text.h"
 
@@ -44,11 +44,11 @@ Language language_of(const fs::path& path) {
 }
 
 /// Returns what it wrote.
-std::string run_clang(const fs::path& source, Arguments arguments, const ScratchFolder& folder) try {
+std::string run_clang(const fs::path& source, Arguments arguments, const ScratchFolder& folder) {
   const fs::path output = folder.path() / "output";
   arguments.insert(arguments.begin(), GFXSIM_CLANG);
   arguments.insert(arguments.end(), {"-o", output});
-  const BuildTool clang(arguments, folder, BuildTool::Errors::in_output);
+  Process clang = folder.start(arguments);
   const auto deadline = std::chrono::steady_clock::now() + kMostCompileTime;
   std::string log;
   for (std::optional<std::string> piece; (piece = clang.receive(deadline)) != "";) {
@@ -66,8 +66,6 @@ std::string run_clang(const fs::path& source, Arguments arguments, const Scratch
         "as `code`.";
   throw InputError(fmt::format("{}: it does not compile:\n{}", source.string(),
                                log.empty() ? "clang " + ending.words : llvm::StringRef(log).rtrim().str()));
-} catch (const std::system_error& error) {
-  throw InputError(fmt::format("{}: cannot start {}: {}", source.string(), arguments.front(), error.what()));
 }
 
 /// Adds the files that it read to `files`, even if it fails.
@@ -108,6 +106,8 @@ Arguments clang_arguments(Language language, const TargetId& target, const Build
   }
   if (language == Language::opencl)
     add({"-cl-std=CL2.0", "-include", (bundled_folder() / "include/opencl.h").string()});
+  if (options.code_object_version != kUsualCodeObjectVersion)
+    add({fmt::format("-mcode-object-version={}", options.code_object_version)});
   if (lanes == 64) add({"-mwavefrontsize64"});
   if (language != Language::assembly)
     add({"-nogpulib", fmt::format("-O{}", options.optimization), "-gline-tables-only"});

@@ -9,10 +9,14 @@
 
 namespace gfxsim {
 
+/// What clang builds unless it is told otherwise.
+constexpr u32 kUsualCodeObjectVersion = 6;
+
 struct BuildOptions {
   std::map<std::string, std::string> macros;
   u32 lanes = 0;  // 0 for the target's usual wave size
   u32 optimization = 3;
+  u32 code_object_version = kUsualCodeObjectVersion;
 };
 
 /// Whether the extension is that of HIP, OpenCL, assembly or LLVM IR.

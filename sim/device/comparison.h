@@ -1,8 +1,10 @@
 // Sets a device's run beside the simulator's, Eigen's result and the predicted time.
 #pragma once
 
+#include "sim/device/difference.h"
 #include "sim/device/gpu.h"
-#include "sim/timing/calibration.h"
+#include "sim/launch/run.h"
+#include "sim/timing/prediction.h"
 
 namespace gfxsim::device {
 
@@ -15,17 +17,26 @@ struct CompareOptions {
   bool simulate = true;
 };
 
-struct Compared {
-  Report report;
-  /// For fitting the model, unless the time could not be predicted.
-  std::optional<timing::Device> model;
-  timing::Measurement measurement;
+struct Comparison {
+  Record record;      // without its outputs
+  std::string file;   // that it was read from, if any
+  std::string fault;  // of the kernel on the device; then there is only `simulated` besides
+  std::optional<RunResult> simulated;
+  std::optional<RunResult> on_device;
+  std::vector<UlpError> errors;         // of a GEMM: the device's, then the simulator's
+  std::vector<Difference> differences;  // of each output, if both sides made it
+  f64 allowed_ulps = 0;
+  std::optional<timing::Prediction> prediction;
+  std::string why_no_prediction;
+  std::string model_mismatch;  // see `Model`
+  /// What the launch passes and HIP does not, in words. It may be why the device fails.
+  std::vector<std::string> unlisted_arguments;
 };
 
 /// `keep` gets the device's run, without its options, before it is compared.
-Compared compare_with_gpu(const Request& request, const GpuOptions& gpu, const CompareOptions& options,
-                          const std::function<void(Record&)>& keep);
+Comparison compare_with_gpu(const Request& request, const GpuOptions& gpu, const CompareOptions& options,
+                            const std::function<void(Record&)>& keep);
 /// Throws `InputError` if the record is of another kernel or problem.
-Compared compare_with_record(const Request& request, const Record& record, const CompareOptions& options);
+Comparison compare_with_record(const Request& request, Record record, const CompareOptions& options);
 
 }  // namespace gfxsim::device

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "sim/hip/abi.h"
-#include "sim/hip/session.h"
 #include "sim/launch/setup.h"
 #include "sim/support/errors.h"
+#include "sim/support/hip_abi.h"
 #include "sim/support/installation.h"
 
 namespace gfxsim::device {
@@ -23,6 +22,11 @@ std::vector<std::string> libraries_to_try(const std::string& chosen) {
           fs::path(rocm != nullptr ? rocm : "/opt/rocm") / "lib/libamdhip64.so"};
 }
 
+/// HIP's version is ten million times its major number, and a hundred thousand times its minor.
+u32 code_object_version_for(int runtime_version) {
+  return runtime_version >= 60'300'000 ? 6 : runtime_version >= 50'600'000 ? 5 : 4;
+}
+
 std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
@@ -30,6 +34,13 @@ std::string_view as_text(std::span<const std::byte> bytes) {
 }  // namespace
 
 void Gpu::fail(const std::string& why) const {
+  if (stage_ != Stage::running && newest_loaded_ > description_.code_object_version) {
+    throw InputError(
+        fmt::format("the device cannot take the launch: {0}\n  the code object is of version {1}, and this "
+                    "HIP runtime is known to load "
+                    "only up to {2}; build it with -mcode-object-version={2}, or use a later ROCm",
+                    why, newest_loaded_, description_.code_object_version));
+  }
   if (stage_ == Stage::opening) throw NotApplicable(why);
   if (stage_ == Stage::preparing) throw InputError("the device cannot take the launch: " + why);
   throw DeviceFault(why);
@@ -40,7 +51,7 @@ auto Gpu::exchange(Action action) {
   const f64 seconds =
       std::max(options_.timeout_seconds, stage_ == Stage::running ? 0 : kLeastSecondsToPrepare);
   try {
-    return action(Channel(socket_->number(), static_cast<int>(seconds * 1000)));
+    return action(Channel(worker_->socket(), static_cast<int>(seconds * 1000)));
   } catch (const Channel::Closed&) {
     fail("the process with the HIP runtime " + worker_->wait().words);
   } catch (const Channel::Silent&) {
@@ -54,7 +65,10 @@ Message Gpu::receive() {
   if (!reply.fields.contains("failure")) return reply;
   const hip::Error error = reply.fields.at("error");
   if (error == hip::Error::no_binary_for_gpu) stage_ = Stage::opening;
-  if (error == hip::Error::out_of_memory && stage_ == Stage::running) stage_ = Stage::preparing;
+  if (error == hip::Error::out_of_memory) {
+    stage_ = std::min(stage_, Stage::preparing);
+    newest_loaded_ = 0;
+  }
   fail(reply.fields.at("failure"));
 }
 
@@ -64,28 +78,31 @@ Message Gpu::ask(const Json& fields, std::string_view bytes) {
 }
 
 Gpu::Gpu(GpuOptions options, const Selection& selection) : options_(std::move(options)) {
-  std::array<int, 2> ends{-1, -1};
-  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  socket_.emplace(ends[0]);
-  {
-    const Descriptor workers_end(ends[1]);
-    Process::Options start{{}, {{STDOUT_FILENO, STDERR_FILENO}, {kWorkerDescriptor, workers_end.number()}}};
-    // Only the stand-in reads these, and becomes the device that the kernel needs.
-    if (hip::Settings::from_environment().target.empty())
-      start.environment["GFXSIM_TARGET"] = main_kernel(selection).device.text();
-    for (const SelectedLaunch& launch : selection.launches) {
-      const auto lockstep = launch.file.find("lockstep");
-      if (lockstep && selection.scope.value(*lockstep) != 0) start.environment["GFXSIM_EXEC_LOCKSTEP"] = "1";
-    }
-    worker_.emplace(std::vector<std::string>{hip::runtime_folder() / "gfxsim-device"}, start);
+  Process::Options start{{}, {{STDOUT_FILENO, STDERR_FILENO}, {kWorkerDescriptor, Process::kSocket}}};
+  // Only the stand-in reads these, and becomes the device that the kernel needs.
+  if (const char* chosen = std::getenv("GFXSIM_TARGET"); chosen == nullptr || *chosen == '\0')
+    start.environment["GFXSIM_TARGET"] = main_kernel(selection).device.text();
+  for (const SelectedLaunch& launch : selection.launches) {
+    const auto lockstep = launch.file.find("lockstep");
+    if (lockstep && selection.scope.value(*lockstep) != 0) start.environment["GFXSIM_EXEC_LOCKSTEP"] = "1";
   }
+  worker_.emplace(std::vector<std::string>{installation().hip_folder / "gfxsim-device"}, start);
   const Json opened =
       ask({{"task", "open"}, {"libraries", libraries_to_try(options_.runtime)}, {"gpu", options_.gpu}})
           .fields;
   description_.device = opened.at("device");
   description_.driver = opened.at("driver");
   description_.stand_in = description_.device.at("name").get<std::string>().ends_with(hip::kStandInSuffix);
+  description_.code_object_version = code_object_version_for(description_.driver.at("runtime_version"));
   check_architecture(selection);
+  for (const SelectedLaunch& launch : selection.launches) {
+    if (launch.kernel.kernel->metadata.is_given) continue;
+    throw InputError(
+        fmt::format("{}: the kernel {} has no metadata, and HIP loads no kernel without it; add an "
+                    ".amdgpu_metadata block that "
+                    "lists its arguments, as in examples/own-kernel/rows.s",
+                    launch.kernel.object->name(), launch.kernel.kernel->name));
+  }
   stage_ = Stage::preparing;
 }
 
@@ -116,6 +133,7 @@ void Gpu::upload(Setup& setup) {
       throw NotApplicable("HIP's module launch cannot give a kernel clusters that it was not built with");
     if (volume(request.grid) == 0) continue;
     const auto [module, is_new] = modules.try_emplace(kernel.object.get(), modules.size());
+    newest_loaded_ = std::max(newest_loaded_, kernel.object->version());
     if (is_new) ask({{"task", "load"}}, kernel.object->bytes());
     // The runtime copies each argument that the metadata lists, whatever size it is told.
     std::string arguments(as_text(request.arguments));
@@ -155,6 +173,7 @@ Record Gpu::measure(const Request& request, const Selection& selection, u64 cach
                        {"runs", options_.warm_up + options_.repeats},
                        {"flush", options_.cold ? 2 * cache_bytes : 0}});
   for (u32 run = 0; reply.fields.contains("us"); ++run, reply = receive()) {
+    record.events_flush = reply.fields.at("events_flush");
     if (run >= options_.warm_up) record.times_us.push_back(std::max(reply.fields.at("us").get<f64>(), 0.0));
   }
   return record;

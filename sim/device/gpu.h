@@ -25,10 +25,11 @@ struct DeviceFault : std::runtime_error {
 
 class Gpu {
  public:
-  /// Throws `NotApplicable` if there is no runtime or no device, or if the kernels do not run on it.
+  /// Throws `NotApplicable` if there is no runtime or no device, or if the kernels do not run on it; and
+  /// `InputError` if one has no metadata.
   Gpu(GpuOptions options, const Selection& selection);
 
-  /// The device and the driver, and nothing else.
+  /// The device, the driver and the version of code objects, and nothing else.
   const Record& description() const { return description_; }
   /// Runs it once for its outputs, and then for its times. A cold run starts by writing twice `cache_bytes`.
   /// Throws `DeviceFault`, `InputError` and `NotApplicable`.
@@ -49,8 +50,8 @@ class Gpu {
   GpuOptions options_;
   Stage stage_ = Stage::opening;
   std::optional<Process> worker_;
-  std::optional<Descriptor> socket_;
   Record description_;
+  u32 newest_loaded_ = 0;  // the version of a code object, while that may be why the runtime fails
 };
 
 }  // namespace gfxsim::device

@@ -11,7 +11,6 @@
 
 #include "sim/launch/setup.h"
 #include "sim/support/errors.h"
-#include "sim/support/json_limits.h"
 
 namespace gfxsim::device {
 namespace {
@@ -65,6 +64,12 @@ Record parse(const Json& json) {
                 text("/cache") == "cold",
                 take<std::vector<f64>>(json, "/times_us"),
                 take<decltype(Record::outputs)>(json, "/outputs")};
+  // Records of 0.1.0 lack these two.
+  if (json.contains("code_object_version"))
+    record.code_object_version = take<u32>(json, "/code_object_version");
+  record.events_flush = json.contains("events_flush") ? take<bool>(json, "/events_flush") : !record.stand_in;
+  if (record.code_object_version < 4 || record.code_object_version > kUsualCodeObjectVersion)
+    throw InputError("/code_object_version must be from 4 to 6");
   text("/device/name");
   text("/device/architecture");
   take<u32>(json, "/device/multiprocessors");
@@ -148,26 +153,25 @@ void write_record(const fs::path& file, const Record& record) {
                {"seed", identity.seed},
                {"kernel_hash", identity.kernel_hash},
                {"input_hash", identity.input_hash},
+               {"code_object_version", record.code_object_version},
                {"options", record.options},
                {"device", record.device},
                {"driver", record.driver},
                {"warm_up", record.warm_up},
                {"cache", record.cold ? "cold" : "warm"},
+               {"events_flush", record.events_flush},
                {"times_us", record.times_us},
                {"outputs", Json::object()}};
   for (const auto& [name, bytes] : record.outputs) json["outputs"][name] = llvm::encodeBase64(bytes);
-  write_file(file, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  write_file(file, json_text(json, 2) + "\n");
 }
 
 Record read_record(const fs::path& file) {
-  const std::string text = read_json_text(file, kMostFileBytes);
+  const std::string text = read_file(file, kMostFileBytes);
   try {
-    return parse(Json::parse(text));
-  } catch (const Json::exception& error) {
-    const std::string_view why = error.what();
-    throw InputError(fmt::format("{}: {}", file.string(), why.substr(why.find("] ") + 2, 200)));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+    return parse(parse_json(text));
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("{}: {}", file.string(), json_complaint(error)));
   }
 }
 

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "sim/report/report.h"
-#include "sim/support/files.h"
+#include "sim/code/compiler.h"
+#include "sim/support/json.h"
 
 namespace gfxsim {
 class Setup;
@@ -38,6 +38,10 @@ struct Record {
   std::vector<f64> times_us;
   /// The bytes of each output that the run changed.
   std::map<std::string, std::string> outputs;
+  /// The newest that the runtime is known to load, which sources are built as.
+  u32 code_object_version = kUsualCodeObjectVersion;
+  /// The events that took the times also flushed the L2.
+  bool events_flush = false;
 
   f64 median_us() const;
 };

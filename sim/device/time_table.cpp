@@ -122,7 +122,6 @@ class RowReader {
   }
 
   TimedRow read(const fs::path& root) const {
-    constexpr i64 kLargestSize = i64{1} << 40;
     TimedRow row{.line = record_.line,
                  .code_object = text("code_object"),
                  .family = text("family"),

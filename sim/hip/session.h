@@ -19,9 +19,6 @@ namespace gfxsim::hip {
 /// The folder with the stand-in libamdhip64 and the programs that go with it.
 fs::path runtime_folder();
 
-/// How the name of the stand-in's device ends.
-constexpr std::string_view kStandInSuffix = " (gfxsim)";
-
 constexpr u32 kMostGpus = 64;
 
 struct Settings {

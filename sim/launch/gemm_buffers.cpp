@@ -17,8 +17,6 @@ using ref::Index;
 
 constexpr Index kMostGroups = 1 << 20;
 
-Index divide_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
-
 class GemmDeclaration {
  public:
   GemmDeclaration(Selection& selection, const GemmForm& form, const Request& request, Buffers& buffers)
@@ -87,11 +85,7 @@ class GemmDeclaration {
       if (!known.contains(rounding->word())) rounding->fail("rounding is nearest, toward_zero or any");
       gemm_.rounding = known.at(rounding->word());
     }
-    if (const auto saturate = file_.gemm("saturate")) {
-      const auto truth = parse_truth(saturate->text());
-      if (!truth) saturate->fail("saturate is true or false");
-      gemm_.saturates = *truth;
-    }
+    if (const auto saturate = file_.gemm("saturate")) gemm_.saturates = saturate->truth();
   }
 
   void read_groups() {

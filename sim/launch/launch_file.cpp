@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sim/support/file_use.h"
-#include "sim/support/spelling.h"
 
 namespace gfxsim {
 namespace {
@@ -53,11 +52,6 @@ void check_keys(const Node& layer, Level level) {
 }
 
 }  // namespace
-
-void check_format_version(const Node& root, std::string_view key) {
-  if (const auto version = root.find(key))
-    at_node(*version, [&] { require_format_version(key, version->text()); });
-}
 
 LaunchFile LaunchFile::load(const fs::path& path) {
   const Node root = Node::load(path);

@@ -37,18 +37,4 @@ class LaunchFile {
   std::vector<Node> layers_;
 };
 
-/// It goes before any other check, since a later version may have other keys. A file without `key` is of
-/// version 1.
-void check_format_version(const Node& root, std::string_view key = "schema");
-
-/// Turns `std::invalid_argument` into an error at the node.
-template <class Action>
-auto at_node(const Node& node, Action action) {
-  try {
-    return action();
-  } catch (const std::invalid_argument& error) {
-    node.fail(error.what());
-  }
-}
-
 }  // namespace gfxsim

@@ -157,11 +157,7 @@ void Problem::declare_buffer(const std::string& name, const Node& node) {
                                 read_layout(node.find("layout"), node, shape, selection_.scope), address);
   buffer.axes = sizes.size();
   buffer.tensor.zero_padding = read_zero_padding(node);
-  if (const auto flag = node.find("read_only")) {
-    const auto truth = parse_truth(flag->text());
-    if (!truth) flag->fail("read_only is true or false");
-    buffer.read_only = *truth;
-  }
+  if (const auto flag = node.find("read_only")) buffer.read_only = flag->truth();
 }
 
 void Problem::give_values(Buffer& buffer, const Node& node) {

@@ -4,10 +4,10 @@
 #include <complex>
 #include <map>
 #include <memory>
+#include <span>
 
 #include "host_ref/inputs.h"
-#include "sim/code/target_id.h"
-#include "sim/support/files.h"
+#include "sim/code/compiler.h"
 
 namespace gfxsim {
 
@@ -61,12 +61,22 @@ struct Request {
   bool exact_numerics = false;
   /// A real device's result is validated with the same data, so it must suit the matrix cores' rounding.
   bool for_device = false;
+  u32 code_object_version = kUsualCodeObjectVersion;  // for sources
   std::optional<u64> max_instructions;
   /// A count, or a list of numbers, `first` and `last`; empty for the whole grid.
   std::string workgroups;
 };
 
+constexpr i64 kLargestSize = i64{1} << 40;
+
+/// m, n, k, batch, type, trans, alpha and the other options of `run` that set a problem.
+std::span<const std::string_view> problem_keys();
+
+constexpr i64 divide_up(i64 value, i64 divisor) { return (value + divisor - 1) / divisor; }
+
 // These throw `std::invalid_argument`.
+void set_problem_key(Request& request, std::string_view key, const std::string& value);
+i64 parse_integer(std::string_view text, i64 least, i64 most);
 i64 checked_size(i64 size);
 i64 checked_batch(i64 batch);
 std::string parse_trans(std::string_view text);

@@ -202,7 +202,8 @@ Request with_default_problem(Request request) {
 }
 
 LoadedFile load_file(const Request& request) {
-  LoadedFile file{load_kernels(request.launch, request.target)};
+  LoadedFile file{
+      load_kernels(request.launch, request.target, {.code_object_version = request.code_object_version})};
   const bool is_tensiles = std::ranges::any_of(
       file.kernels, [&](const LoadedKernel& each) { return tensile::recognises(file, each); });
   if (request.solution && lower_case(request.solution->extension().string()) == ".dat") {

@@ -278,7 +278,7 @@ class Fitting {
   }
 
   BuildOptions build_options(const fs::path& source, const std::optional<TargetId>& chosen) {
-    BuildOptions options;
+    BuildOptions options{.code_object_version = request_.code_object_version};
     for (const Node& need : file().all("needs")) {
       if (need.word() == "wave32" || need.word() == "wave64")
         options.lanes = need.word() == "wave32" ? 32 : 64;

@@ -1,11 +1,15 @@
 #include "sim/report/delivery.h"
 
+#include <llvm/Support/ErrorHandling.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <mutex>
 #include <system_error>
 
 #include "sim/report/printable.h"
+#include "sim/support/host_limits.h"
+#include "sim/support/text.h"
 
 namespace gfxsim {
 namespace {
@@ -45,6 +49,30 @@ void handle_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) handle(signal, announce_and_die);
   // Unlike SIG_IGN, a handler is not passed on to the program that `exec` starts.
   handle(SIGXFSZ, [](int /*signal*/) {});
+}
+
+void report_fatal_lack_of_memory(bool as_json) {
+  // It is made beforehand, since then there will be no memory for it.
+  const std::string why = lack_of_memory("this problem or its threads");
+  static const std::string report = (as_json ? Report{Status::error, why}.json() : "error: " + why) + '\n';
+  static const int stream = as_json ? STDOUT_FILENO : STDERR_FILENO;
+  static constexpr auto kEnd = [](auto...) {
+    static std::mutex first_thread;
+    first_thread.lock();
+    std::ignore = write(stream, report.data(), report.size());
+    _exit(static_cast<int>(Status::error));
+  };
+  llvm::install_bad_alloc_error_handler(kEnd);
+  static const std::terminate_handler otherwise = std::set_terminate([] {
+    try {
+      if (const std::exception_ptr thrown = std::current_exception()) std::rethrow_exception(thrown);
+    } catch (const std::exception& error) {
+      // TBB has no type for a thread that cannot start.
+      if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr || mentions(error.what(), "pthread_create"))
+        kEnd();
+    }
+    otherwise();
+  });
 }
 
 }  // namespace gfxsim

@@ -24,7 +24,7 @@ std::string_view name_of(Status status) {
 std::string Report::json() const {
   Json whole = {{"schema", 1}, {"status", name_of(status)}, {"message", message}};
   whole.update(details);
-  return whole.dump(2, ' ', false, Json::error_handler_t::replace);
+  return json_text(whole, 2);
 }
 
 Report report_of(const std::function<void(Report&)>& work) {

@@ -2,18 +2,16 @@
 #pragma once
 
 #include <functional>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 
 #include "sim/check/finding.h"
+#include "sim/support/json.h"
 
 namespace gfxsim {
 
 /// The values are the exit codes.
 enum class Status : u8 { pass = 0, fail = 1, error = 2, unsupported = 3, skip = 77 };
-
-using Json = nlohmann::ordered_json;
 
 /// What a report's JSON says of a run, for callers in C++.
 struct Figures {

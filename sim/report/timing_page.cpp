@@ -231,25 +231,22 @@ std::string timing_page(const timing::Prediction& prediction) {
 
 std::string timing_trace(const timing::Prediction& prediction) {
   const TimingSummary summary(prediction);
-  const auto dump = [](const Json& json) {
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-  };
   const auto thread_of = [](const Track& track) { return (track.group + 1) * 1000 + track.number; };
   const std::string title = fmt::format(
       "{} on {}{}. {}. 1 ns stands for 1 cycle", summary.recording.kernel, prediction.device.name,
       prediction.device.is_calibrated() ? "" : " (uncalibrated)", describe_timeline(summary.launch));
   std::string text =
       R"({"otherData":{"format":"gfxsim time","schema":1},"displayTimeUnit":"ns","traceEvents":[)" +
-      dump({{"ph", "M"}, {"pid", 1}, {"name", "process_name"}, {"args", {{"name", title}}}});
+      json_text({{"ph", "M"}, {"pid", 1}, {"name", "process_name"}, {"args", {{"name", title}}}});
   std::set<Track> tracks;
   for (const Event& event : summary.launch.replay.timeline) {
     const Track track(event);
     if (tracks.insert(track).second)
-      text += ",\n" + dump({{"ph", "M"},
-                            {"pid", 1},
-                            {"tid", thread_of(track)},
-                            {"name", "thread_name"},
-                            {"args", {{"name", track.name()}}}});
+      text += ",\n" + json_text({{"ph", "M"},
+                                 {"pid", 1},
+                                 {"tid", thread_of(track)},
+                                 {"name", "thread_name"},
+                                 {"args", {{"name", track.name()}}}});
     // Whole nanoseconds, so that no slice overlaps the next.
     const f64 start = std::round(event.start);
     if (std::round(event.end) == start) continue;
@@ -259,8 +256,9 @@ std::string timing_trace(const timing::Prediction& prediction) {
         ",\n"
         R"({{"ph":"X","pid":1,"tid":{},"ts":{:.3f},"dur":{:.3f},"name":{},"args":{{"pc":"{:#x}","instruction":{}}}}})",
         thread_of(track), start / 1e3, (std::round(event.end) - start) / 1e3,
-        dump(stalls ? kCauseLabels[colour_of(event)].words : instruction.substr(0, instruction.find(' '))),
-        summary.recording.operations[event.operation].pc, dump(instruction));
+        json_text(stalls ? kCauseLabels[colour_of(event)].words
+                         : instruction.substr(0, instruction.find(' '))),
+        summary.recording.operations[event.operation].pc, json_text(instruction));
   }
   return text + "]}\n";
 }

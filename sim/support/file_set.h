@@ -8,6 +8,16 @@
 
 namespace gfxsim {
 
+/// Whether it is a device, a pipe or standard output, which is written to and not replaced.
+bool is_stream(const fs::path& path);
+/// The file that a write to `path` makes or replaces: absolute, and past any symbolic link. Throws
+/// `InputError`.
+fs::path destination_of(const fs::path& path);
+
+/// Throws `std::system_error`.
+void write_all(const Descriptor& file, std::string_view contents);
+std::string cannot_write(const fs::path& path, const std::system_error& error);
+
 /// Both methods throw `InputError`. Without `publish`, earlier files stay as they were.
 class FileSet {
  public:
@@ -17,35 +27,17 @@ class FileSet {
 
  private:
   /// It has no name where the file system allows that, so that not even a kill leaves it behind.
-  class Draft {
-   public:
-    explicit Draft(fs::path path);
-    Draft(const Draft&) = delete;
-    Draft& operator=(const Draft&) = delete;
+  struct Draft {
+    explicit Draft(fs::path asked);
     ~Draft();
 
-    const fs::path& path() const { return path_; }
-    void write(std::string_view contents) const;
-    void publish();
-
-   private:
-    fs::path path_;
-    fs::path destination_;
-    fs::path temporary_;
-    bool is_named_ = false;
-    std::optional<Descriptor> file_;
+    fs::path path;
+    fs::path destination = destination_of(path);
+    fs::path temporary = destination.parent_path() / (".gfxsim-" + random_name() + ".tmp");
+    std::optional<Descriptor> file;
   };
 
   std::list<Draft> drafts_;
 };
-
-/// Whether it is a device, a pipe or standard output, which is written to and not replaced.
-bool is_stream(const fs::path& path);
-/// The file that a write to `path` makes or replaces: absolute, and past any symbolic link. Throws
-/// `InputError`.
-fs::path destination_of(const fs::path& path);
-
-/// Throws `std::system_error`.
-void write_all(const Descriptor& file, std::string_view contents);
 
 }  // namespace gfxsim

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <random>
 
 #include "sim/support/errors.h"
 #include "sim/support/file_set.h"
@@ -48,6 +49,11 @@ void write_file(const fs::path& path, std::string_view contents) {
   FileSet file;
   file.add(path, contents);
   file.publish();
+}
+
+std::string random_name() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
 }
 
 std::string lower_case(std::string_view text) { return llvm::StringRef(text).lower(); }

@@ -22,6 +22,9 @@ void write_file(const fs::path& path, std::string_view contents);
 /// The folder with the bundled kernels, their headers and the calling conventions.
 fs::path bundled_folder();
 
+/// For a temporary file or folder, which nothing else then has.
+std::string random_name();
+
 std::string lower_case(std::string_view text);
 
 }  // namespace gfxsim

@@ -7,21 +7,37 @@
 #include <set>
 
 #include "sim/support/errors.h"
-#include "sim/support/yaml_tree.h"
+#include "sim/support/json.h"
+#include "sim/support/spelling.h"
+#include "sim/support/yaml_document.h"
 
 namespace gfxsim {
+namespace {
 
-Node::Node(std::shared_ptr<const YamlTree> tree, const YamlValue& value, u32 line)
-    : tree_(std::move(tree)), value_(&value), line_(line) {}
-
-Node Node::load(const fs::path& file, u64 most_bytes) {
-  const auto tree = std::make_shared<const YamlTree>(file, most_bytes);
-  return {tree, tree->root(), tree->root().line};
+YamlValue as_yaml(YamlDocument& document, const Json& json) {
+  if (!json.is_structured())
+    return document.filled({YamlValue::Kind::scalar},
+                           json.is_string() ? json.get<std::string>() : json.dump());
+  std::vector<YamlValue> children;
+  for (auto child = json.begin(); child != json.end(); ++child) {
+    if (json.is_object()) children.push_back(as_yaml(document, child.key()));
+    children.push_back(as_yaml(document, *child));
+  }
+  return document.filled({json.is_object() ? YamlValue::Kind::map : YamlValue::Kind::list}, children);
 }
 
-Node Node::described(const fs::path& file, const nlohmann::ordered_json& description) {
-  const auto tree = std::make_shared<const YamlTree>(file, description);
-  return {tree, tree->root(), 0};
+}  // namespace
+
+Node Node::load(const fs::path& file, u64 most_bytes) {
+  const auto document = std::make_shared<YamlDocument>(file);
+  document->read(most_bytes);
+  return {document, document->root, document->root.line};
+}
+
+Node Node::described(const fs::path& file, const Json& description) {
+  const auto document = std::make_shared<YamlDocument>(file);
+  document->root = as_yaml(*document, description);
+  return {document, document->root, 0};
 }
 
 bool Node::is_null() const { return value_->kind == YamlValue::Kind::null; }
@@ -29,38 +45,38 @@ bool Node::is_scalar() const { return value_->kind == YamlValue::Kind::scalar; }
 bool Node::is_list() const { return value_->kind == YamlValue::Kind::list; }
 bool Node::is_map() const { return value_->kind == YamlValue::Kind::map; }
 
-const fs::path& Node::file() const { return tree_->file(); }
+const fs::path& Node::file() const { return document_->file; }
 
 void Node::fail(const std::string& why) const {
-  const std::string line = tree_->has_lines() ? fmt::format(":{}", line_ + 1) : "";
+  const std::string line = document_->has_lines ? fmt::format(":{}", line_ + 1) : "";
   throw InputError(fmt::format("{}{}: {}", file().string(), line, why));
 }
 
 std::string Node::text() const {
   if (!is_scalar())
     fail(is_null() ? "a value is missing" : "a single value should stand here, not a list or a map");
-  return std::string(tree_->text(*value_));
+  return std::string(value_->text());
+}
+
+bool Node::truth() const {
+  if (const std::optional<bool> truth = parse_truth(text())) return *truth;
+  fail(fmt::format("it is '{}', and must be true or false", text()));
 }
 
 std::vector<Node> Node::items() const {
   if (!is_list()) return {*this};
   std::vector<Node> items;
-  for (const u32 index : tree_->children(*value_)) {
-    const YamlValue& item = (*tree_)[index];
-    items.push_back({tree_, item, item.kind == YamlValue::Kind::null ? line_ : item.line});
-  }
+  for (const YamlValue& item : value_->children())
+    items.push_back({document_, item, item.kind == YamlValue::Kind::null ? line_ : item.line});
   return items;
 }
 
 Node::Entries Node::entries_with_repeats() const {
   if (!is_map()) fail("a map of the form `key: value` should stand here");
   Entries entries;
-  const std::span<const u32> children = tree_->children(*value_);
-  for (std::size_t place = 0; place < children.size(); place += 2) {
-    const YamlValue& key = (*tree_)[children[place]];
-    entries.emplace_back(Node(tree_, key, key.line).text(),
-                         Node(tree_, (*tree_)[children[place + 1]], key.line));
-  }
+  for (auto rest = value_->children(); !rest.empty(); rest = rest.subspan(2))
+    entries.emplace_back(Node(document_, rest[0], rest[0].line).text(),
+                         Node(document_, rest[1], rest[0].line));
   return entries;
 }
 
@@ -76,11 +92,9 @@ Node::Entries Node::entries() const {
 std::optional<Node> Node::find(std::string_view key) const {
   if (!is_map() || value_->has_bad_key) entries();  // which says what is wrong
   std::optional<Node> found;
-  const std::span<const u32> children = tree_->children(*value_);
-  for (std::size_t place = 0; place < children.size(); place += 2) {
-    const YamlValue& name = (*tree_)[children[place]];
-    if (!llvm::StringRef(tree_->text(name)).equals_insensitive(key)) continue;
-    const Node value(tree_, (*tree_)[children[place + 1]], name.line);
+  for (auto rest = value_->children(); !rest.empty(); rest = rest.subspan(2)) {
+    if (!llvm::StringRef(rest[0].text()).equals_insensitive(key)) continue;
+    const Node value(document_, rest[1], rest[0].line);
     if (found) value.fail(fmt::format("the key '{}' is repeated", key));
     found = value;
   }
@@ -98,6 +112,11 @@ void Node::allow_keys(std::span<const std::string_view> keys) const {
     if (std::ranges::find(keys, lower_case(name)) == keys.end())
       value.fail(fmt::format("unknown key '{}'{}", name, suggest(name, {keys.begin(), keys.end()})));
   }
+}
+
+void check_format_version(const Node& root, std::string_view key) {
+  if (const auto version = root.find(key))
+    at_node(*version, [&] { require_format_version(key, version->text()); });
 }
 
 std::string suggest(std::string_view wrong, const std::vector<std::string>& names) {

@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@
 
 namespace gfxsim {
 
-class YamlTree;
+struct YamlDocument;
 struct YamlValue;
 
 class Node {
@@ -33,6 +34,7 @@ class Node {
   std::string text() const;
   /// The text in lower case.
   std::string word() const { return lower_case(text()); }
+  bool truth() const;
   /// A value that is not a list counts as a list of one.
   std::vector<Node> items() const;
   /// In the file's order. A repeated key is an error.
@@ -50,12 +52,27 @@ class Node {
   [[noreturn]] void fail(const std::string& why) const;
 
  private:
-  Node(std::shared_ptr<const YamlTree> tree, const YamlValue& value, u32 line);
+  Node(std::shared_ptr<const YamlDocument> document, const YamlValue& value, u32 line)
+      : document_(std::move(document)), value_(&value), line_(line) {}
 
-  std::shared_ptr<const YamlTree> tree_;
+  std::shared_ptr<const YamlDocument> document_;
   const YamlValue* value_;
   u32 line_;
 };
+
+/// Turns `std::invalid_argument` into an error at the node.
+template <class Action>
+auto at_node(const Node& node, Action action) {
+  try {
+    return action();
+  } catch (const std::invalid_argument& error) {
+    node.fail(error.what());
+  }
+}
+
+/// It goes before any other check, since a later version may have other keys. A file without `key` is of
+/// version 1.
+void check_format_version(const Node& root, std::string_view key = "schema");
 
 /// "; did you mean 'x'?" if one of `names` is close, and else a list of them.
 std::string suggest(std::string_view wrong, const std::vector<std::string>& names);

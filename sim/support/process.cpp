@@ -2,78 +2,70 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
 #include <system_error>
 
 #include "sim/support/errors.h"
-#include "sim/support/spawning.h"
 
 namespace gfxsim {
 namespace {
 
-int or_throw(int result) {
-  if (result < 0) throw std::system_error(errno, std::generic_category());
-  return result;
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](auto& word) { return const_cast<char*>(word.c_str()); });
+  return pointers;
+}
+
+/// Returns the child's id, or throws. posix_spawn cannot tie the child's life to ours, and fork would stall
+/// a sweep's other threads.
+int spawn(char* const* words, char* const* environment, const Process::Options& options, int socket) {
+  volatile int failure = 0;
+  const pid_t id = vfork();  // NOLINT(bugprone-unsafe-functions): the child makes only system calls
+  if (id == 0) {
+    options.group ? setpgid(0, *options.group) : prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (const auto& [there, here] : options.descriptors) {
+      const int ours = here == Process::kNowhere ? open("/dev/null", O_WRONLY | O_CLOEXEC) : here;
+      fcntl(dup2(here == Process::kSocket ? socket : ours, there), F_SETFD, 0);
+    }
+    execvpe(words[0], words, environment);
+    failure = errno;
+    _exit(127);
+  }
+  if (id > 0 && failure == 0) return id;
+  const std::string why = std::generic_category().message(id < 0 ? errno : failure);
+  if (id > 0) waitpid(id, nullptr, 0);
+  throw InputError(fmt::format("{}: cannot start it: {}", words[0], why));
 }
 
 }  // namespace
 
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (std::size_t index = 0; index < words.size(); ++index)
-    pointers[index] = const_cast<char*>(words[index].c_str());
-  return pointers;
+long or_errno(long result) {
+  if (result < 0) throw std::system_error(errno, std::generic_category());
+  return result;
 }
 
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!changes.contains({*entry, std::strcspn(*entry, "=")})) entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : changes) entries.push_back(name + "=" + value);
-  return entries;
-}
-
-Ending wait_for(int child, int flags) {
-  siginfo_t end{};
-  or_throw(static_cast<int>(TEMP_FAILURE_RETRY(waitid(P_PID, child, &end, WEXITED | flags))));
-  const int number = end.si_status;
-  if (end.si_code == CLD_EXITED) return {number, fmt::format("exited with {}", number)};
-  return {128 + number, fmt::format("was killed by signal {} ({})", number, strsignal(number))};
-}
-
-Descriptor::Descriptor(int number) : number_(or_throw(number)) {}
 Descriptor::~Descriptor() { close(number_); }
 
-// posix_spawn cannot tie the child's life to ours.
 Process::Process(const std::vector<std::string>& arguments, const Options& options) {
-  const std::vector<std::string> environment = environment_with(options.environment);
-  const std::vector<char*> words = pointers_to(arguments);
-  const std::vector<char*> entries = pointers_to(environment);
+  std::vector<std::string> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!options.environment.contains({*entry, std::strcspn(*entry, "=")})) environment.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : options.environment) environment.push_back(name + "=" + value);
   std::array<int, 2> ends{};
-  or_throw(pipe2(ends.data(), O_CLOEXEC));
-  const Descriptor failures(ends[0]);
-  std::optional<Descriptor> childs_end(std::in_place, ends[1]);
-  id_ = or_throw(fork());
-  if (id_ == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (const auto& [there, here] : options.descriptors) dup2(here, there);
-    execvpe(words[0], words.data(), entries.data());
-    _exit(static_cast<int>(write(ends[1], &errno, sizeof errno)));
-  }
-  childs_end.reset();
-  int failure = 0;
-  if (read(failures.number(), &failure, sizeof failure) > 0) {
-    wait();
-    throw InputError(
-        fmt::format("{}: cannot start it: {}", arguments[0], std::generic_category().message(failure)));
-  }
+  or_errno(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
+  socket_.emplace(ends[0]);
+  id_ = spawn(pointers_to(arguments).data(), pointers_to(environment).data(), options,
+              Descriptor(ends[1]).number());
 }
 
 Process::~Process() {
@@ -85,9 +77,22 @@ Process::~Process() {
     usleep(1000);
 }
 
+std::optional<std::string> Process::receive(std::chrono::steady_clock::time_point deadline) const {
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+  pollfd waiting{socket(), POLLIN, 0};
+  if (left.count() <= 0 || TEMP_FAILURE_RETRY(poll(&waiting, 1, left.count())) == 0) return std::nullopt;
+  std::array<char, 4096> piece{};
+  const ssize_t count = TEMP_FAILURE_RETRY(read(socket(), piece.data(), piece.size()));
+  return std::string(piece.data(), std::max<ssize_t>(count, 0));
+}
+
 Ending Process::wait() {
-  if (!ending_) ending_ = wait_for(id_);
-  return *ending_;
+  if (ending_) return *ending_;
+  siginfo_t end{};
+  or_errno(TEMP_FAILURE_RETRY(waitid(P_PID, id_, &end, WEXITED)));
+  const int number = end.si_status;
+  if (end.si_code == CLD_EXITED) return *(ending_ = {number, fmt::format("exited with {}", number)});
+  return *(ending_ = {128 + number, fmt::format("was killed by signal {} ({})", number, strsignal(number))});
 }
 
 }  // namespace gfxsim

@@ -1,6 +1,7 @@
 // A child process, which never outlives this one.
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -8,11 +9,13 @@
 
 namespace gfxsim {
 
+/// Throws `std::system_error` from `errno` if a system call's result is negative.
+long or_errno(long result);
+
 /// Owns a file descriptor.
 class Descriptor {
  public:
-  /// Throws `std::system_error` from `errno` if `number` is negative.
-  explicit Descriptor(int number);
+  explicit Descriptor(int number) : number_(static_cast<int>(or_errno(number))) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor();
@@ -30,22 +33,32 @@ struct Ending {
 
 class Process {
  public:
+  // In place of a descriptor: the other end of `socket()`, and /dev/null.
+  static constexpr int kSocket = -1;
+  static constexpr int kNowhere = -2;
+
   struct Options {
     std::map<std::string, std::string> environment;  // besides this process's
     std::map<int, int> descriptors;                  // ours, by the number that each has in the child
+    /// The process group that it joins, or 0 to lead one. In ours, it dies with the thread that started it.
+    std::optional<int> group;
   };
 
   /// The program is looked for on the PATH. Throws `InputError` if it cannot be started.
   Process(const std::vector<std::string>& arguments, const Options& options);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
   /// Kills it if it still runs.
   ~Process();
 
+  int id() const { return id_; }
+  /// A socket, unlike a pipe, can be written without SIGPIPE when the child has died.
+  int socket() const { return socket_->number(); }
+  /// The next piece from the socket, which is empty at the end; or nothing, if the deadline passes first.
+  std::optional<std::string> receive(std::chrono::steady_clock::time_point deadline) const;
   Ending wait();
 
  private:
   int id_ = 0;
+  std::optional<Descriptor> socket_;
   std::optional<Ending> ending_;
 };
 

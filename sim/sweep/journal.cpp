@@ -7,29 +7,19 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
-
 #include "sim/support/errors.h"
 #include "sim/support/file_set.h"
-#include "sim/support/json_limits.h"
+#include "sim/support/json.h"
 #include "sim/support/spelling.h"
 #include "sim/sweep/results_json.h"
 
 namespace gfxsim::sweep {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr std::string_view kFirstLine = R"({"journal":"gfxsim sweep","schema":1})";
 
-std::string line_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 std::string checksum_of(const Json& entry) {
-  return fmt::format("{:016x}", llvm::xxh3_64bits(line_of(entry.at("key")) + line_of(entry.at("case"))));
-}
-
-std::string cannot_write(const fs::path& path, const std::system_error& error) {
-  return fmt::format("{}: cannot write it: {}", path.string(), error.code().message());
+  return fmt::format("{:016x}", llvm::xxh3_64bits(json_text(entry.at("key")) + json_text(entry.at("case"))));
 }
 
 }  // namespace
@@ -57,11 +47,10 @@ void Journal::read(std::string_view text) {
       Json::parse(text.substr(0, std::min(text.find('\n'), 4 * kFirstLine.size())), nullptr, false);
   if (!first.is_object() || first.value("journal", Json()) != "gfxsim sweep")
     throw std::invalid_argument("it is not the journal of a sweep");
-  require_format_version("schema", line_of(first.value("schema", Json(1))));
+  require_format_version("schema", json_text(first.value("schema", Json(1))));
   for (const llvm::StringRef line : llvm::split(text, '\n')) {
     try {
-      check_json_limits(line);
-      const Json entry = Json::parse(line);
+      const Json entry = parse_json(line);
       // The first release wrote no checksums.
       if (entry.size() == 2 || entry.at("checksum") == checksum_of(entry))
         earlier_[entry.at("key")] = read_result(entry.at("case"));
@@ -79,7 +68,7 @@ const Result* Journal::find(const std::string& key) const {
 void Journal::add(const std::string& key, const Result& result) {
   Json entry = {{"key", key}, {"case", as_json(result)}};
   entry["checksum"] = checksum_of(entry);
-  append(line_of(entry));
+  append(json_text(entry));
 }
 
 std::string Journal::failure() const {

@@ -66,19 +66,6 @@ Runs prepare_kernel(const std::shared_ptr<CurrentFile>& current, bool force, Req
   return {request};
 }
 
-std::vector<fs::path> code_objects_in(const fs::path& folder) {
-  std::vector<fs::path> files;
-  try {
-    for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-      if (is_code_object(entry.path()) && !entry.is_directory()) files.push_back(entry.path());
-    }
-  } catch (const fs::filesystem_error& error) {
-    throw InputError(fmt::format("{}: cannot read the folder: {}", folder.string(), error.code().message()));
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
 /// Libraries choose their files by the target at the end of the name. It is empty if there is none.
 std::string processor_in_name(const fs::path& file) {
   const std::string stem = lower_case(file.stem().string());
@@ -193,6 +180,19 @@ class LibraryReader {
 };
 
 }  // namespace
+
+std::vector<fs::path> code_objects_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  try {
+    for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+      if (is_code_object(entry.path()) && !entry.is_directory()) files.push_back(entry.path());
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw InputError(fmt::format("{}: cannot read the folder: {}", folder.string(), error.code().message()));
+  }
+  std::ranges::sort(files);
+  return files;
+}
 
 bool names_a_library(const fs::path& path) {
   std::error_code ignored;

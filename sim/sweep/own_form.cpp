@@ -19,12 +19,7 @@ i64 integer_at(const Node& node, i64 least, i64 most) {
   return at_node(node, [&] { return parse_integer(node.text(), least, most); });
 }
 
-bool flag_at(const std::optional<Node>& node, bool otherwise) {
-  if (!node) return otherwise;
-  const auto truth = parse_truth(node->text());
-  if (!truth) node->fail("true or false should stand here");
-  return *truth;
-}
+bool flag_at(const std::optional<Node>& node, bool otherwise) { return node ? node->truth() : otherwise; }
 
 std::vector<Node> some_items(const Node& node) {
   if (node.is_null() || node.items().empty()) node.fail("at least one value should stand here");

@@ -11,21 +11,6 @@
 namespace gfxsim::sweep {
 namespace {
 
-constexpr auto kProblemKeys =
-    std::to_array<std::string_view>({"type", "out-type", "trans", "order", "m", "n", "k", "batch", "alpha",
-                                     "beta", "lda", "ldb", "ldc", "ldd", "data", "seed"});
-
-/// "2", "-1j" or "2-1j".
-std::complex<f64> parse_scalar(const std::string& text) {
-  if (!text.ends_with('j')) return parse_real(text);
-  std::size_t sign = text.find_last_of("+-");
-  if (sign != std::string::npos && sign > 1 && text[sign - 1] == 'e')
-    sign = text.find_last_of("+-", sign - 1);
-  if (sign == std::string::npos) sign = 0;
-  return {sign == 0 ? 0 : parse_real(text.substr(0, sign)),
-          parse_real(text.substr(sign, text.size() - 1 - sign))};
-}
-
 std::string spell(std::complex<f64> value) {
   return value.imag() == 0 ? fmt::to_string(value.real())
                            : fmt::format("{}{:+}j", value.real(), value.imag());
@@ -37,13 +22,6 @@ void drop_repeats(std::vector<Request>& problems) {
 }
 
 }  // namespace
-
-i64 parse_integer(std::string_view text, i64 least, i64 most) {
-  const auto value = to_number<i64>(text);
-  if (!value || *value < least || *value > most)
-    throw std::invalid_argument(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
-  return *value;
-}
 
 f64 parse_real(const std::string& text) {
   const auto value = to_number<f64>(text.substr(text.starts_with('+') ? 1 : 0));
@@ -57,34 +35,6 @@ void check_case_count(f64 count, const fs::path& file) {
   throw InputError(fmt::format(
       "{}: the sweep has {:.0f} cases, and the limit is {}; narrow it with -m -n -k, --target or --set",
       file.string(), count, kMostCases));
-}
-
-std::span<const std::string_view> problem_keys() { return kProblemKeys; }
-
-void set_problem_key(Request& request, std::string_view key, const std::string& value) {
-  if (key == "m" || key == "n" || key == "k" || key.starts_with("ld")) request.default_size = false;
-  if (key == "m" || key == "n" || key == "k") {
-    (key == "m" ? request.m : key == "n" ? request.n : request.k) = parse_integer(value, 0, kLargestSize);
-  } else if (key == "batch") {
-    request.batch = parse_integer(value, 0, i64{1} << 24);
-  } else if (key.starts_with("ld")) {
-    request.leading[key.back()] = parse_integer(value, 0, kLargestSize);
-  } else if (key == "alpha" || key == "beta") {
-    (key == "alpha" ? request.alpha : request.beta) = parse_scalar(lower_case(value));
-    (key == "alpha" ? request.given_alpha : request.given_beta) = true;
-  } else if (key == "type" || key == "out-type") {
-    (key == "type" ? request.type : request.out_type) = DataType::parse(value);
-  } else if (key == "trans") {
-    request.trans = parse_trans(value);
-  } else if (key == "order") {
-    request.row_major = parse_row_major(value);
-  } else if (key == "seed") {
-    request.seed = parse_integer(value, 0, std::numeric_limits<i64>::max());
-  } else {
-    const std::string word = lower_case(value);
-    if (word != "random" && word != "integer") throw std::invalid_argument("the data is random or integer");
-    request.data = word == "random" ? ref::DataKind::random : ref::DataKind::integer;
-  }
 }
 
 Parameters problem_options(const Request& request) {
@@ -140,7 +90,7 @@ std::vector<Request> override_problems(const std::vector<Request>& problems, con
     throw InputError(fmt::format("{}: the sweep has {:.0f} problems, and the limit is {} cases",
                                  file.string(), count, kMostCases));
   }
-  for (const std::string_view key : kProblemKeys) {
+  for (const std::string_view key : problem_keys()) {
     const auto values = given.find(std::string(key));
     if (values == given.end()) continue;
     for (const Request& problem : std::exchange(result, {})) {

@@ -11,7 +11,6 @@
 namespace gfxsim::sweep {
 
 constexpr u64 kMostCases = 100'000;
-constexpr i64 kLargestSize = i64{1} << 40;
 
 /// The parameters do not go together, or do not suit the target or the problem.
 struct Rejection : std::runtime_error {
@@ -103,13 +102,8 @@ struct Format {
 void check_case_count(f64 count, const fs::path& file);
 
 /// Throws `std::invalid_argument`.
-i64 parse_integer(std::string_view text, i64 least, i64 most);
 f64 parse_real(const std::string& text);
 
-/// m, n, k, batch, type, trans, alpha and the other options of `run` that set a problem.
-std::span<const std::string_view> problem_keys();
-/// Throws `std::invalid_argument`.
-void set_problem_key(Request& request, std::string_view key, const std::string& value);
 /// The file's problems with every combination of the command line's values put in, and without repeats. A new
 /// size drops the file's leading dimensions, and all of m, n and k together drop its batch too.
 std::vector<Request> override_problems(const std::vector<Request>& problems, const Overrides& overrides,

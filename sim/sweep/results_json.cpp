@@ -4,14 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/support/json_limits.h"
+#include "sim/support/json.h"
 #include "sim/support/spelling.h"
 #include "sim/sweep/plan.h"
 
 namespace gfxsim::sweep {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr auto kStatuses = std::array{CaseStatus::pass, CaseStatus::fail, CaseStatus::rejected,
                                       CaseStatus::skip, CaseStatus::planned};
@@ -143,22 +141,16 @@ Result read_result(const Json& json) {
 }
 
 Results read_results(const fs::path& file) {
-  const std::string text = read_json_text(file, kMostResultBytes);
+  const std::string text = read_file(file, kMostResultBytes);
   try {
-    const Json json = Json::parse(text);
-    try {
-      require_format_version("schema", std::to_string(json.value("schema", 1)));
-    } catch (const std::invalid_argument& error) {
-      throw InputError(file.string() + ": " + error.what());
-    }
+    const Json json = parse_json(text);
+    require_format_version("schema", std::to_string(json.value("schema", 1)));
     return read_whole(json);
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
-    // The library's messages start with its own name for the error.
-    const std::string_view why = error.what();
-    throw InputError(fmt::format("{}: it is not the JSON result of a sweep: {}", file.string(),
-                                 why.starts_with('[') ? why.substr(why.find("] ") + 2) : why));
+    throw InputError(fmt::format("{}: it does not read as the JSON result of a sweep: {}", file.string(),
+                                 json_complaint(error)));
   }
 }
 

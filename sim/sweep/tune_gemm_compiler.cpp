@@ -1,11 +1,11 @@
 #include "sim/sweep/tune_gemm_compiler.h"
 
 #include <fmt/format.h>
+#include <sys/socket.h>
 
 #include <nlohmann/json.hpp>
 
 #include "sim/code/compiler.h"
-#include "sim/support/build_tool.h"
 #include "sim/support/errors.h"
 
 namespace gfxsim::sweep::tune_gemm {
@@ -23,14 +23,11 @@ std::string python_program() {
 /// Speaks kernels/triton/worker.py's protocol.
 class Compiler::Worker {
  public:
-  explicit Worker(const fs::path& cache) try
-      : python_({python_program(), "-B", bundled_folder() / "triton/worker.py", cache}, folder_,
-                BuildTool::Errors::dropped) {
-  } catch (const std::system_error& error) {
-    throw NotApplicable(error.what());
-  }
+  explicit Worker(const fs::path& cache) : python_(start(cache)) {}
 
-  void send_line(const std::string& line) const { python_.send(line); }
+  void send_line(const std::string& line) const {
+    send(python_.socket(), line.data(), line.size(), MSG_NOSIGNAL);
+  }
 
   nlohmann::json receive() const {
     const auto deadline = std::chrono::steady_clock::now() + kMostCompileTime;
@@ -49,8 +46,15 @@ class Compiler::Worker {
   }
 
  private:
+  Process start(const fs::path& cache) const try {
+    return folder_.start({python_program(), "-B", bundled_folder() / "triton/worker.py", cache},
+                         Process::kNowhere);
+  } catch (const InputError& error) {
+    throw NotApplicable(error.what());
+  }
+
   ScratchFolder folder_;
-  BuildTool python_;
+  Process python_;
 };
 
 Compiler::Compiler() = default;

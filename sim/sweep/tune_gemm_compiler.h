@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "sim/support/janitor.h"
+#include "sim/support/scratch_folder.h"
 #include "sim/sweep/tune_gemm_space.h"
 
 namespace gfxsim::sweep::tune_gemm {
@@ -19,8 +19,6 @@ struct Compiled {
 class Compiler {
  public:
   Compiler();
-  Compiler(const Compiler&) = delete;
-  Compiler& operator=(const Compiler&) = delete;
   ~Compiler();
 
   /// Throws `NotApplicable` without Triton, and `Unusable` if the compile fails.

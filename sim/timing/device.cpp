@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "sim/code/target_id.h"
-#include "sim/launch/launch_file.h"
 #include "sim/support/errors.h"
+#include "sim/support/json.h"
+#include "sim/support/node.h"
 #include "sim/support/text.h"
 #include "sim/timing/device_names.h"
 
@@ -121,12 +121,7 @@ Device read_layers(const Node& root, u32 depth) {
   device.name = text_or("name", root.file().stem().string());
   device.product = text_or("product", device.name);
   device.calibration = text_or("calibration", "");
-  if (const auto integrated = root.find("integrated")) {
-    const std::optional<bool> truth = parse_truth(integrated->text());
-    if (!truth)
-      integrated->fail(fmt::format("integrated is '{}', and must be true or false", integrated->text()));
-    device.integrated = *truth;
-  }
+  if (const auto integrated = root.find("integrated")) device.integrated = integrated->truth();
   if (const auto target = root.find("target")) {
     device.target = isa::find_target(target->word());
     if (device.target == nullptr) device.target = find_target_by_product(target->text());
@@ -227,20 +222,17 @@ Device choose_device(const std::string& name_or_file, const isa::Target& target)
 
 std::string to_yaml(const Device& device) {
   // A JSON string is a YAML one.
-  const auto quoted = [](const std::string& text) {
-    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  };
-  std::string yaml = fmt::format("version: 1\nname: {}\nproduct: {}\ntarget: {}\n", quoted(device.name),
-                                 quoted(device.product), device.target->name);
+  std::string yaml = fmt::format("version: 1\nname: {}\nproduct: {}\ntarget: {}\n", json_text(device.name),
+                                 json_text(device.product), device.target->name);
   if (device.integrated) yaml += "integrated: true\n";
-  if (device.is_calibrated()) yaml += fmt::format("calibration: {}\n", quoted(device.calibration));
+  if (device.is_calibrated()) yaml += fmt::format("calibration: {}\n", json_text(device.calibration));
   std::map<std::string, std::string> by_source;
   for (const Quantity& quantity : kQuantities)
     by_source[device.sources.at(quantity.name)] +=
         fmt::format("    {}: {:.6g}\n", quantity.name, quantity.of(device));
   yaml += "quantities:\n";
   for (const auto& [source, lines] : by_source)
-    yaml += fmt::format("  - source: {}\n{}", quoted(source), lines);
+    yaml += fmt::format("  - source: {}\n{}", json_text(source), lines);
   return yaml;
 }
 

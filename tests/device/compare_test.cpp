@@ -1,6 +1,10 @@
+#include <fmt/format.h>
+
+#include "sim/code/compiler.h"
 #include "sim/device/record.h"
 #include "sim/hip/session.h"
 #include "sim/support/files.h"
+#include "sim/support/hip_abi.h"
 #include "tests/support/run_clang.h"
 #include "tests/support/support.h"
 
@@ -52,6 +56,105 @@ TEST_CASE("sequences, tables of pointers and results in place reach the device")
     expect(gfxsim({"compare"}, kernel + kBriefly +
                                    " --runtime stand-in --target gfx90a -m 48 -n 32 -k 256 --data integer"),
            0, {"every bit"});
+}
+
+/// A runtime of that version, which refuses code objects that are newer than `newest`.
+std::string older_runtime(const Folder& folder, int version, int newest) {
+  return runtime_with(
+      folder, fmt::format("int hipRuntimeGetVersion(int* version) {{ *version = {}; return 0; }}"
+                          "int hipModuleLoadData(void** module, const char* image) {{"
+                          "  return image[8] + 2 > {} ? 209 : REAL(hipModuleLoadData)(module, image); }}",
+                          version, newest));
+}
+
+std::string own_kernel(const char* file) { return source_folder() / "examples/own-kernel" / file; }
+const std::string kRowsProblem = " -m 2 -n 64 -k 4" + kBriefly;
+
+TEST_CASE("sources are built as a version that the runtime loads, which the record keeps") {
+  const Folder folder;
+  const std::string file = folder / "run.json";
+  for (const auto& [version, newest] : {std::pair(50'221'153, 4), {60'140'091, 5}, {60'342'131, 6}}) {
+    const std::string runtime = older_runtime(folder, version, newest);
+    expect(gfxsim({"compare", own_kernel("rows.yaml"), "--runtime", runtime}, kRowsProblem), 0,
+           {"every bit"});
+    expect(gfxsim({"compare", "--runtime", runtime, "--record", file}, kProblem + kBriefly), 0,
+           {"every bit"});
+    const Outcome again = gfxsim({"compare", "--recorded", file});
+    expect(again, 0, {"every bit"});
+    CHECK(again.number("/device/code_object_version") == newest);
+  }
+  device::Record record = device::read_record(file);
+  record.code_object_version = 9;
+  device::write_record(file, record);
+  expect(gfxsim({"compare", "--recorded", file}), 2, {"/code_object_version"});
+}
+
+TEST_CASE("what a real runtime refuses or leaves out is explained") {
+  const Folder folder;
+  const std::string source = read_file(own_kernel("rows.s"));
+  const std::string launch = read_file(own_kernel("rows.yaml"));
+  const auto compare = [&](const std::string& code, const std::string& runtime = "stand-in") {
+    const std::string file = folder.write("k.yaml", "code: " + code + launch.substr(launch.find('\n')));
+    return gfxsim({"compare", file, "--runtime", runtime}, kRowsProblem);
+  };
+  expect(compare(folder.write("bare.s", source.substr(0, source.find(".amdgpu_metadata")))), 2,
+         {"bare.s", "no metadata", ".amdgpu_metadata"});
+
+  std::string shorter = source;
+  const std::size_t line = shorter.find("      - {.name: columns");
+  shorter.erase(line, shorter.find('\n', line) + 1 - line);
+  expect(compare(folder.write("shorter.s", shorter)), 1, {"on the device", "argument at offset 24", ".args"});
+
+  const std::string built = folder.write("rows.co", compile(own_kernel("rows.s"), TargetId::parse("gfx942"),
+                                                            {.macros = {{"LOADS_IN_FLIGHT", "0"}}}));
+  expect(compare(built, older_runtime(folder, 60'140'091, 5)), 2,
+         {"of version 6", "-mcode-object-version=5"});
+  expect(compare(built, older_runtime(folder, 60'241'133, 6)), 0);
+}
+
+TEST_CASE("warm runs are timed by events that leave the caches alone, where the runtime has them") {
+  const Folder folder;
+  const auto flushes = [&](const std::string& refused, const std::string& cache) {
+    const std::string runtime =
+        runtime_with(folder, "int hipEventCreateWithFlags(void** event, unsigned flags) { return " + refused +
+                                 " ? 1 : REAL(hipEventCreateWithFlags)(event, flags); }");
+    expect(gfxsim({"compare", own_kernel("rows.yaml"), "--runtime", runtime, "--record", folder / "run.json",
+                   "--cache", cache},
+                  kRowsProblem),
+           0);
+    return gfxsim({"compare", "--recorded", folder / "run.json"}).at("/measured/events_flush");
+  };
+  CHECK(flushes("flags != 0x20000000", "warm") == "false");
+  CHECK(flushes("flags != 0", "warm") == "true");
+  CHECK(flushes("0", "cold") == "true");
+}
+
+TEST_CASE("the model is scaled to a GPU with another number of compute units") {
+  const Folder folder;
+  const auto with_units = [&](int units, const std::string& options) {
+    const std::string runtime = runtime_with(
+        folder, fmt::format("int hipGetDevicePropertiesR0600(char* properties, int device) {{"
+                            "  int error = REAL(hipGetDevicePropertiesR0600)(properties, device);"
+                            "  *(int*)(properties + {}) = {}; return error; }}",
+                            offsetof(hip::Properties6, compute_units), units));
+    return gfxsim({"compare", "--runtime", runtime}, options + kBriefly);
+  };
+  const std::string rows = own_kernel("rows.yaml") + " -m 2048 -n 256 -k 8";
+  const Outcome whole = with_units(304, rows);
+  CHECK(whole.at("/model_mismatch").empty());
+  const Outcome part = with_units(38, rows + " --fit " + folder / "part.yaml");
+  expect(part, 0);
+  CHECK(part.at("/timing/device") == "\"mi300x-38cu\"");
+  CHECK(part.at("/model_mismatch").find("38 compute units, and mi300x has 304; the model is scaled") !=
+        std::string::npos);
+  CHECK(part.number("/timing/us") > whole.number("/timing/us") * 1.5);
+  CHECK(with_units(38, rows + " --device " + folder / "part.yaml").at("/model_mismatch").empty());
+
+  const Outcome chosen = with_units(38, rows + " --device mi300x");
+  CHECK(chosen.at("/timing/us") == whole.at("/timing/us"));
+  CHECK(chosen.at("/model_mismatch").find("as it is") != std::string::npos);
+  CHECK(with_units(104, "valu --target gfx90a -m 48 -n 32 -k 256").at("/timing/device") ==
+        "\"mi250x-104cu\"");
 }
 
 TEST_CASE("a planted difference is found and placed") {

@@ -87,10 +87,7 @@ TEST_CASE("a signal during a compile leaves no compiler, no temporary file and n
     const auto program = bench.start(bench.command("run", {}));
     std::signal(SIGINT, before);
     REQUIRE(comes_true([&] { return !bench.processes_with("-emit-obj").empty(); }));
-    // The janitor is a fork of the program, and leads a session.
-    for (const int id : bench.processes_with("gemm.yaml")) {
-      if (getsid(id) != id) kill(id, signal);
-    }
+    kill(program->id(), signal);
     CHECK(program->wait().exit_code == 128 + signal);
     CHECK(bench.complains("interrupted") == (signal != SIGKILL));
     CHECK(comes_true([&] { return bench.processes_with("").empty(); }));

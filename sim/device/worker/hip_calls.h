@@ -2,7 +2,7 @@
 // hold them against the headers of ROCm 5 and 7.
 #pragma once
 
-#include "sim/hip/abi.h"
+#include "sim/support/hip_abi.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 namespace gfxsim::hip {
@@ -25,7 +25,7 @@ Error hipModuleGetFunction(Handle* function, Handle module, const char* name);
 Error hipModuleLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x,
                             unsigned y, unsigned z, unsigned lds, Handle stream, void** arguments,
                             void** extra);
-Error hipEventCreate(Handle* event);
+Error hipEventCreateWithFlags(Handle* event, unsigned flags);
 Error hipEventRecord(Handle event, Handle stream);
 Error hipEventSynchronize(Handle event);
 Error hipEventElapsedTime(float* milliseconds, Handle start, Handle stop);

@@ -183,8 +183,11 @@ class Worker {
     void* filler = allocate(flush);
     Handle start = nullptr;
     Handle stop = nullptr;
-    CALL(hipEventCreate, &start);
-    CALL(hipEventCreate, &stop);
+    // An older runtime refuses the flag. A cold run wants the fence at its start, to write the filler back.
+    const bool must_fence = FIND(hipEventCreateWithFlags)(&stop, kEventDisableSystemFence) != Error::success;
+    if (must_fence) CALL(hipEventCreateWithFlags, &stop, 0);
+    const bool events_flush = must_fence || flush != 0;
+    CALL(hipEventCreateWithFlags, &start, events_flush ? 0 : kEventDisableSystemFence);
     for (unsigned run = 0; run < runs; ++run) {
       for (const Backup& backup : backups_)
         CALL(hipMemcpyAsync, backup.original, backup.copy, backup.size, Direction::device_to_device, nullptr);
@@ -195,7 +198,7 @@ class Worker {
       CALL(hipEventSynchronize, stop);
       float milliseconds = 0;
       CALL(hipEventElapsedTime, &milliseconds, start, stop);
-      channel_.send({{"us", milliseconds * 1000.0}});
+      channel_.send({{"us", milliseconds * 1000.0}, {"events_flush", events_flush}});
     }
   }
 

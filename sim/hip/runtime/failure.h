@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "sim/hip/abi.h"
+#include "sim/support/hip_abi.h"
 
 namespace gfxsim::hip {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "isa_models/types.h"
-#include "sim/hip/abi.h"
+#include "sim/support/hip_abi.h"
 
 namespace gfxsim::hip {
 

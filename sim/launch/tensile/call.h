@@ -44,6 +44,4 @@ struct Call {
   std::array<i64, 3> grid{};
 };
 
-constexpr i64 divide_up(i64 value, i64 divisor) { return (value + divisor - 1) / divisor; }
-
 }  // namespace gfxsim::tensile

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <llvm/BinaryFormat/MsgPackReader.h>
 
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "sim/launch/tensile/library_entry.h"
 #include "sim/support/errors.h"
+#include "sim/support/json.h"
 
 namespace gfxsim::tensile {
 namespace {
@@ -164,8 +164,7 @@ Solution LibraryFile::solution_of(const LoadedKernel& kernel) const {
   } catch (const std::invalid_argument& error) {
     throw damaged(error.what());
   } catch (const nlohmann::json::exception& error) {
-    const std::string_view message = error.what();
-    throw damaged(message.substr(message.find("] ") + 2));
+    throw damaged(json_complaint(error));
   }
 }
 

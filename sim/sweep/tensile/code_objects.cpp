@@ -6,6 +6,7 @@
 
 #include "sim/launch/name_pattern.h"
 #include "sim/launch/selection.h"
+#include "sim/sweep/library.h"
 
 namespace gfxsim::sweep::tensile {
 namespace {
@@ -75,12 +76,7 @@ CodeObjects::CodeObjects(const std::vector<fs::path>& paths) {
       add_file(path);
       continue;
     }
-    std::set<fs::path> files;
-    for (const auto& entry : fs::recursive_directory_iterator(path)) {
-      const std::string extension = lower_case(entry.path().extension().string());
-      if (extension == ".co" || extension == ".hsaco") files.insert(entry.path());
-    }
-    for (const fs::path& file : files) {
+    for (const fs::path& file : code_objects_in(path)) {
       try {
         add_file(file);
       } catch (const InputError& error) {

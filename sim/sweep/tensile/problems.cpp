@@ -66,7 +66,7 @@ ProblemType read_problem_type(const Node& map, std::set<std::string>& not_honour
   };
   const auto flag = [&](std::string_view key, bool otherwise) {
     const auto node = take(key);
-    return node ? at_node(*node, [&] { return parse_flag(node->text()); }) : otherwise;
+    return node ? node->truth() : otherwise;
   };
   const auto type_or = [&](std::string_view key, const TypeName& otherwise) {
     const auto node = take(key);

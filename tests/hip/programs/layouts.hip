@@ -1,7 +1,11 @@
-// Compiles only if sim/hip/abi.h agrees with the HIP headers on the include path.
+// Compiles only if sim/support/hip_abi.h agrees with the HIP headers on the include path.
 #include <hip/hip_runtime_api.h>
 
-#include "sim/hip/abi.h"
+#include "sim/support/hip_abi.h"
+
+#ifdef hipEventDisableSystemFence
+static_assert(gfxsim::hip::kEventDisableSystemFence == hipEventDisableSystemFence);
+#endif
 
 using namespace gfxsim::hip;
 

@@ -1,10 +1,9 @@
-#include "sim/support/json_limits.h"
+#include "sim/support/json.h"
 
 #include <fmt/format.h>
 
 #include <vector>
 
-#include "sim/support/errors.h"
 #include "sim/support/host_limits.h"
 
 namespace gfxsim {
@@ -17,7 +16,9 @@ constexpr u64 kBytesOfParsedValue = 128;
 
 }  // namespace
 
-void check_json_limits(std::string_view text) {
+// The library copies values recursively, and searches an object for each key that it adds. Its callback could
+// stop that, but makes parsing quadratic.
+Json parse_json(std::string_view text) {
   std::vector<u32> keys = {0};  // of each value that is open
   u64 values = 0;
   bool in_string = false;
@@ -31,25 +32,26 @@ void check_json_limits(std::string_view text) {
     if (letter == '[' || letter == '{') keys.push_back(0);
     if ((letter == ']' || letter == '}') && keys.size() > 1) keys.pop_back();
     if (keys.size() - 1 > kMostJsonNesting)
-      throw InputError(fmt::format("it is nested deeper than the limit of {} levels", kMostJsonNesting));
+      throw std::invalid_argument(
+          fmt::format("it is nested deeper than the limit of {} levels", kMostJsonNesting));
     if (letter == ':' && ++keys.back() > kMostJsonKeys)
-      throw InputError(fmt::format("an object has more than the limit of {} keys", kMostJsonKeys));
+      throw std::invalid_argument(fmt::format("an object has more than the limit of {} keys", kMostJsonKeys));
     if ((letter == ',' || letter == '[' || letter == '{') && ++values > kMostValues)
-      throw InputError(fmt::format("it has more than the limit of {} values", kMostValues));
+      throw std::invalid_argument(fmt::format("it has more than the limit of {} values", kMostValues));
   }
   // The library allocates as it destroys a value, so it must not be the one to run out.
   if (values * kBytesOfParsedValue > address_space_limit().value_or(~u64{0}))
-    throw InputError(lack_of_memory(fmt::format("its {} values", values)));
+    throw std::invalid_argument(lack_of_memory(fmt::format("its {} values", values)));
+  return Json::parse(text);
 }
 
-std::string read_json_text(const fs::path& file, u64 most_bytes) {
-  std::string text = read_file(file, most_bytes);
-  try {
-    check_json_limits(text);
-  } catch (const InputError& error) {
-    throw InputError(file.string() + ": " + error.what());
-  }
-  return text;
+std::string json_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string json_complaint(const std::exception& error) {
+  const std::string why = error.what();
+  return why.starts_with("[json") ? why.substr(why.find("] ") + 2, 200) : why;
 }
 
 }  // namespace gfxsim

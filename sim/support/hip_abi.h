@@ -5,10 +5,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace gfxsim::hip {
 
 using std::size_t;
+
+/// How the name of the stand-in's device ends.
+constexpr std::string_view kStandInSuffix = " (gfxsim)";
 
 enum class Error : int {
   success = 0,
@@ -62,6 +66,9 @@ enum class Direction : unsigned { host_to_host, host_to_device, device_to_host, 
 struct Size3 {
   unsigned x, y, z;
 };
+
+/// A flag of events. Without it, recording one writes the caches back and invalidates them.
+constexpr unsigned kEventDisableSystemFence = 0x2000'0000;
 
 /// The keys in the `extra` list of a module launch.
 enum class Extra : std::uintptr_t { arguments = 1, size = 2, end = 3 };
