@@ -95,22 +95,20 @@ const std::string& Kernel::name() const { return state_->function.kernel().name;
 /// Offsets come from the metadata. Where that lists no arguments, they are those of a C struct.
 std::vector<std::byte> Device::State::pack(const gfxsim::Kernel& kernel,
                                            const std::vector<Argument>& arguments) const {
-  std::vector<KernelArgument> declared = kernel.metadata.arguments;
-  std::erase_if(declared, std::mem_fn(&KernelArgument::is_hidden));
+  const std::vector<KernelArgument> declared = kernel.explicit_arguments();
   if (!kernel.metadata.arguments.empty() && declared.size() != arguments.size()) {
-    throw InputError(fmt::format("{} takes {} arguments, and is given {}", kernel.name, declared.size(),
-                                 arguments.size()));
+    throw InputError("{} takes {} arguments, and is given {}", kernel.name, declared.size(),
+                     arguments.size());
   }
   std::vector<std::byte> packed;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const Argument& argument = arguments[index];
     const std::size_t size = argument.bytes_.size();
     if (argument.buffer_ && argument.buffer_->state_->device.get() != this)
-      throw InputError(
-          fmt::format("argument {} of {} is a buffer of another device", index + 1, kernel.name));
+      throw InputError("argument {} of {} is a buffer of another device", index + 1, kernel.name);
     if (!declared.empty() && declared[index].size != size) {
-      throw InputError(fmt::format("argument {} of {} takes {} bytes, and is given {}", index + 1,
-                                   kernel.name, declared[index].size, size));
+      throw InputError("argument {} of {} takes {} bytes, and is given {}", index + 1, kernel.name,
+                       declared[index].size, size);
     }
     const std::size_t padding = -packed.size() % argument.alignment_;
     const std::size_t offset = declared.empty() ? packed.size() + padding : declared[index].offset;
@@ -172,7 +170,7 @@ Report Device::State::launch(Action action, const Kernel& kernel, const Launch& 
 Device::Device(const std::string& target, const DeviceOptions& options) {
   or_throw([&] {
     if (options.threads < 0 || options.threads > kMostThreads)
-      throw InputError(fmt::format("threads is {}, and must be from 0 to {}", options.threads, kMostThreads));
+      throw InputError("threads is {}, and must be from 0 to {}", options.threads, kMostThreads);
     state_ = std::make_shared<State>(parse_modelled_target(target), options);
     const isa::Target& model = *state_->target.model();
     if (options.exact_numerics) isa::require_arithmetic(model);
@@ -195,8 +193,7 @@ Buffer Device::allocate(std::size_t bytes, const std::string& name) {
   Allocation* allocation = nullptr;
   or_throw([&] {
     const u64 left = memory_limit() - state_->allocated_bytes;
-    if (bytes > left)
-      throw InputError(fmt::format("{} needs {} bytes, and the device has {} left", name, bytes, left));
+    if (bytes > left) throw InputError("{} needs {} bytes, and the device has {} left", name, bytes, left);
     allocation = &state_->device.memory().allocate(name, bytes);
   });
   state_->allocated_bytes += bytes;

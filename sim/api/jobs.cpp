@@ -7,7 +7,7 @@
 #include "sim/report/findings.h"
 #include "sim/support/file_use.h"
 #include "sim/support/host_limits.h"
-#include "sim/timing/device_names.h"
+#include "sim/timing/device.h"
 
 // Last, as it says.
 #include "sim/api/reports.h"
@@ -39,10 +39,8 @@ Report typed(const gfxsim::Report& inner) {
 
 /// A value that `parse` refuses is named by its option, as on the command line.
 template <class Value, class Parse, class Result>
-void take(const char* option, const Value& value, Parse parse, Result& result) try {
-  result = parse(value);
-} catch (const std::invalid_argument& error) {
-  throw InputError(fmt::format("{} {}: {}", option, value, error.what()));
+void take(const char* option, const Value& value, Parse parse, Result& result) {
+  result = at_input(fmt::format("{} {}", option, value), [&] { return parse(value); });
 }
 
 void apply(const Job& job, Request& request) {

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include <set>
 
@@ -44,15 +43,15 @@ T number_of(const po::variables_map& options, const char* name, T otherwise, f64
   if (!options.contains(name)) return otherwise;
   const f64 value = options[name].as<f64>();
   if (!(value >= least && value <= most) || static_cast<f64>(static_cast<T>(value)) != value) {
-    throw InputError(fmt::format("--{} {}: it must be a {}number from {:g} to {:g}", name, value,
-                                 std::is_integral_v<T> ? "whole " : "", least, most));
+    throw InputError("--{} {}: it must be a {}number from {:g} to {:g}", name, value,
+                     std::is_integral_v<T> ? "whole " : "", least, most);
   }
   return static_cast<T>(value);
 }
 
 void refuse(const po::variables_map& options, std::initializer_list<const char*> names, const char* why) {
   for (const char* name : names) {
-    if (options.contains(name)) throw InputError(fmt::format("--{} {}", name, why));
+    if (options.contains(name)) throw InputError("--{} {}", name, why);
   }
 }
 
@@ -71,10 +70,9 @@ device::GpuOptions read_gpu_options(const po::variables_map& options) {
 }
 
 /// The options that a record keeps: those that decide what the device gets.
-constexpr std::array kSingleOptions = {"target", "kernel", "type", "out-type", "trans", "order", "solution",
-                                       "-m",     "-n",     "-k",   "batch",    "alpha", "beta",  "lda",
-                                       "ldb",    "ldc",    "ldd",  "data",     "seed"};
-constexpr std::array kListOptions = {"set", "load"};
+constexpr std::array kKeptOptions = {"target", "kernel", "type", "out-type", "trans", "order", "solution",
+                                     "-m",     "-n",     "-k",   "batch",    "alpha", "beta",  "lda",
+                                     "ldb",    "ldc",    "ldd",  "data",     "seed",  "set",   "load"};
 
 /// Changes the path in each option that has one.
 void move_paths(std::map<std::string, Words>& options, const std::function<fs::path(const fs::path&)>& move) {
@@ -90,11 +88,8 @@ void move_paths(std::map<std::string, Words>& options, const std::function<fs::p
 std::map<std::string, Words> options_to_keep(const po::variables_map& options, const std::string& launch) {
   std::map<std::string, Words> kept;
   if (!launch.empty()) kept["launch"] = {launch};
-  for (const char* name : kSingleOptions) {
-    if (options.contains(name)) kept[name] = {text_of(options, name)};
-  }
-  for (const char* name : kListOptions) {
-    if (options.contains(name)) kept[name] = options[name].as<Words>();
+  for (const char* name : kKeptOptions) {
+    if (options.contains(name)) kept[name] = texts_of(options, name);
   }
   move_paths(kept,
              [](const fs::path& path) { return fs::is_regular_file(path) ? fs::absolute(path) : path; });
@@ -109,10 +104,7 @@ Request recorded_request(po::variables_map options, const std::string& launch, c
     const fs::path beside = file.parent_path() / path.filename();
     return path.is_absolute() && !fs::exists(path) && fs::exists(beside) ? beside : path;
   });
-  for (const char* name : kSingleOptions) {
-    if (kept.contains(name)) options.insert({name, {kept[name][0], false}});
-  }
-  for (const char* name : kListOptions) {
+  for (const char* name : kKeptOptions) {
     if (kept.contains(name)) options.insert({name, {kept[name], false}});
   }
   Request request = read_request(options);
@@ -131,7 +123,7 @@ std::vector<fs::path> find_records(const po::variables_map& options, std::string
     if (!named.empty() && has_extension(word, ".json")) {
       named.push_back(word);
     } else if (!std::exchange(launch, word).empty()) {
-      throw InputError(fmt::format("'{}' is a second launch, and compare takes one", word));
+      throw InputError("'{}' is a second launch, and compare takes one", word);
     }
   }
   std::vector<fs::path> files;

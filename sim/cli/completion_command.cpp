@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "sim/check/finding.h"
+#include "sim/cli/option_values.h"
 #include "sim/cli/registry.h"
 #include "sim/launch/selection.h"
 #include "sim/support/errors.h"
@@ -173,8 +174,7 @@ std::string fish_script() {
 }
 
 void completion_command(const po::variables_map& options, Report& report) {
-  const std::string shell =
-      options.contains("operand") ? lower_case(options["operand"].as<std::string>()) : "";
+  const std::string shell = lower_case(text_of(options, "operand"));
   if (shell != "bash" && shell != "zsh" && shell != "fish")
     throw InputError("the shell must be bash, zsh or fish, as in: gfxsim completion bash");
   report.text = shell == "bash" ? bash_script() : shell == "zsh" ? zsh_script() : fish_script();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/cli/command.h"
-#include "sim/timing/device_names.h"
+#include "sim/timing/device.h"
 
 namespace gfxsim::cli {
 

@@ -2,7 +2,6 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <boost/program_options/value_semantic.hpp>
 
 #include "sim/cli/command.h"
 #include "sim/cli/option_values.h"
@@ -51,8 +50,7 @@ constexpr auto kLimits = std::to_array<Limit>({
 std::optional<f64> number(const po::variables_map& options, const char* name) {
   if (!options.contains(name)) return std::nullopt;
   const f64 value = options[name].as<f64>();
-  if (!(value >= 0 && value <= 0x1p32))
-    throw InputError(fmt::format("--{}: it must be from 0 to 2^32", name));
+  if (!(value >= 0 && value <= 0x1p32)) throw InputError("--{}: it must be from 0 to 2^32", name);
   return value;
 }
 
@@ -107,8 +105,7 @@ void add_kernel(const Subject& subject, KernelReport& report) {
   const Inspection found = inspect(loaded);
   Json arguments = Json::array();
   std::vector<u32> sizes;
-  for (const KernelArgument& argument : kernel.metadata.arguments) {
-    if (argument.is_hidden()) continue;
+  for (const KernelArgument& argument : kernel.explicit_arguments()) {
     arguments.push_back({{"name", argument.name}, {"offset", argument.offset}, {"size", argument.size}});
     sizes.push_back(argument.size);
   }
@@ -183,17 +180,15 @@ std::vector<GateOutcome> apply_gates(const po::variables_map& options, const Loa
 
 void add_inspect_options(po::options_description& options) {
   add_kernel_options(options);
-  options.add_options()("list", "only the kernels' numbers and names, with nothing decoded");
-  const auto patterns = [] {
-    return po::value<std::vector<std::string>>()->value_name("PATTERN")->composing();
-  };
-  options.add_options()("expect", patterns(), "fail unless an instruction matches, such as 'v_mfma_*'")(
-      "forbid", patterns(), "fail if an instruction matches, such as 'scratch_*'");
-  for (const Limit& limit : kLimits)
-    options.add_options()(limit.option, po::value<f64>()->value_name("N"), limit.help);
-  options.add_options()("block", po::value<f64>()->value_name("N"), "the work-items, if no launch file says")(
-      "lds", po::value<f64>()->value_name("BYTES"), "the dynamic LDS, if no launch file says")(
-      "device", po::value<std::string>()->value_name("NAME"), "for the occupancy; each target has a default");
+  const auto real = [](const char* name) { return po::value<f64>()->value_name(name); };
+  auto add = options.add_options();
+  add("list", "only the kernels' numbers and names, with nothing decoded");
+  add("expect", texts("PATTERN"), "fail unless an instruction matches, such as 'v_mfma_*'");
+  add("forbid", texts("PATTERN"), "fail if an instruction matches, such as 'scratch_*'");
+  for (const Limit& limit : kLimits) add(limit.option, real("N"), limit.help);
+  add("block", real("N"), "the work-items, if no launch file says");
+  add("lds", real("BYTES"), "the dynamic LDS, if no launch file says");
+  add("device", text("NAME"), "for the occupancy; each target has a default");
   add_threads_option(options);
 }
 

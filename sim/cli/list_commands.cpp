@@ -6,7 +6,8 @@
 #include "sim/cli/command.h"
 #include "sim/cli/option_values.h"
 #include "sim/launch/selection.h"
-#include "sim/timing/device_names.h"
+#include "sim/support/lists.h"
+#include "sim/timing/device.h"
 
 namespace gfxsim::cli {
 namespace {
@@ -38,10 +39,6 @@ void list_targets_command(const po::variables_map& options, Report& report) {
                                fmt::join(features, " "), target.checked_against);
   }
   report.text += "No model has been compared with a run on hardware.\n";
-}
-
-void add_once(std::vector<std::string>& list, const std::string& item) {
-  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
 }
 
 void list_kernels_command(const po::variables_map& /*options*/, Report& report) {

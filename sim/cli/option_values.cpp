@@ -18,14 +18,8 @@ std::string text_of(const po::variables_map& options, const std::string& name, c
 
 void read_option(const po::variables_map& options, const std::string& name,
                  const std::function<void(const std::string&)>& take) {
-  for (const std::string& word : texts_of(options, name)) {
-    try {
-      take(word);
-    } catch (const std::invalid_argument& error) {
-      throw InputError(
-          fmt::format("{}{} {}: {}", name.starts_with('-') ? "" : "--", name, word, error.what()));
-    }
-  }
+  for (const std::string& word : texts_of(options, name))
+    at_input(fmt::format("{}{} {}", name.starts_with('-') ? "" : "--", name, word), [&] { take(word); });
 }
 
 std::string option_for(std::string_view key) { return fmt::format("{}{}", key.size() == 1 ? "-" : "", key); }

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "sim/cli/option_values.h"
 #include "sim/support/errors.h"
@@ -42,7 +41,7 @@ std::optional<int> read_threads(const po::variables_map& options) {
   if (!options.contains("threads")) return std::nullopt;
   const int wanted = options["threads"].as<int>();
   if (wanted < 1 || wanted > kMostThreads)
-    throw InputError(fmt::format("--threads: it must be from 1 to {}", kMostThreads));
+    throw InputError("--threads: it must be from 1 to {}", kMostThreads);
   return wanted;
 }
 
@@ -59,11 +58,7 @@ Request read_request(const po::variables_map& options) {
   read("solution", [&](Word word) { request.solution = word; });
   read("load", [&](Word word) { request.loads[split_at('=', word).first] = split_at('=', word).second; });
   read("save", [&](Word word) { request.save = word; });
-  read("numerics", [&](Word word) {
-    request.exact_numerics = lower_case(word) == "exact";
-    if (!request.exact_numerics && lower_case(word) != "fast")
-      throw std::invalid_argument("it is fast or exact");
-  });
+  read("numerics", [&](Word word) { request.exact_numerics = parse_exact_numerics(word); });
   read("workgroups", [&](Word word) { request.workgroups = word; });
   read("max-instructions", [&](Word word) { request.max_instructions = parse_number<u64>(word); });
   request.default_size &= request.loads.empty() && request.workgroups.empty();

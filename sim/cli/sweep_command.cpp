@@ -10,11 +10,11 @@
 #include "sim/code/compiler.h"
 #include "sim/report/printable.h"
 #include "sim/report/sweep_report.h"
+#include "sim/support/lists.h"
 #include "sim/sweep/formats.h"
 #include "sim/sweep/journal.h"
 #include "sim/sweep/results_json.h"
 #include "sim/sweep/runner.h"
-#include "sim/timing/device_names.h"
 
 namespace gfxsim::cli {
 namespace {
@@ -96,9 +96,8 @@ class Sweep {
       if (device == nullptr || asked_.devices.contains(device->target)) continue;
       const timing::Device& first = implied.try_emplace(device->target, *device).first->second;
       if (first.name != device->name)
-        throw InputError(
-            fmt::format("the targets {} and {} are both {}, and a sweep has one device for a target",
-                        first.name, device->name, device->target->name));
+        throw InputError("the targets {} and {} are both {}, and a sweep has one device for a target",
+                         first.name, device->name, device->target->name);
     }
     asked_.devices.merge(implied);
   }
@@ -138,13 +137,11 @@ class Sweep {
       if (std::ranges::none_of(std::array{"words", "merge", "json", "top", "baseline", "threshold", "strict",
                                           "output", "csv", "junit", "html", "winners"},
                                fits))
-        throw InputError(fmt::format("{}{} does not go with --merge, which runs nothing",
-                                     entry.first.starts_with('-') ? "" : "--", entry.first));
+        throw InputError("{}{} does not go with --merge, which runs nothing",
+                         entry.first.starts_with('-') ? "" : "--", entry.first);
     }
-    std::vector<std::pair<std::string, Results>> shards;
-    shards.reserve(asked_.files.size());
-    for (const std::string& file : asked_.files) shards.emplace_back(file, read_results(file));
-    Results results = merge(std::move(shards));
+    Results results =
+        merge(transformed(asked_.files, [](Word file) { return std::pair(file, read_results(file)); }));
     results.strict = results.strict || given("strict");
     require_common_case(results.cases, std::mem_fn(&Result::id));
     return results;

@@ -1,10 +1,10 @@
 #include "sim/cli/sweep_options.h"
 
 #include <fmt/format.h>
-
-#include <sstream>
+#include <llvm/ADT/StringExtras.h>
 
 #include "sim/cli/option_values.h"
+#include "sim/support/lists.h"
 #include "sim/support/thousands.h"
 #include "sim/sweep/results_json.h"
 
@@ -17,10 +17,7 @@ using Words = std::vector<std::string>;
 
 Words split(const std::string& list) {
   refuse_thousands(list);
-  Words items;
-  std::istringstream stream(list + ",");
-  for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
-  return items;
+  return transformed(llvm::split(list, ','), &llvm::StringRef::str);
 }
 
 void read_lists(const po::variables_map& options, const std::string& name,
@@ -72,18 +69,14 @@ void read_run_options(const po::variables_map& options, SweepOptions& asked) {
   asked.run.dry_run = options.contains("dry-run");
   for (const char* name : {"check", "kinds", "suppress"}) {
     if (!options.contains(name)) continue;
-    if (options.contains("no-check")) throw InputError(fmt::format("--{} does not go with --no-check", name));
+    if (options.contains("no-check")) throw InputError("--{} does not go with --no-check", name);
     asked.check = true;
   }
   if (options.contains("no-check")) asked.check = false;
   read_option(options, "max-instructions", [&](Word word) {
     asked.run.max_instructions = parse_integer(word, 1, std::numeric_limits<i64>::max());
   });
-  read_option(options, "numerics", [&](Word word) {
-    asked.run.exact_numerics = lower_case(word) == "exact";
-    if (!asked.run.exact_numerics && lower_case(word) != "fast")
-      throw std::invalid_argument("it is fast or exact");
-  });
+  read_option(options, "numerics", [&](Word word) { asked.run.exact_numerics = parse_exact_numerics(word); });
   read_option(options, "shard", [&](Word word) {
     const auto [index, count] = split_at('/', word, "I/N");
     asked.run.shard.count = parse_integer(count, 1, kMostCases);
@@ -131,8 +124,7 @@ void add_sweep_options(po::options_description& options) {
 }
 
 SweepOptions read_sweep_options(const po::variables_map& options) {
-  SweepOptions asked;
-  read_option(options, "words", [&](Word word) { asked.files.push_back(word); });
+  SweepOptions asked{.files = texts_of(options, "words")};
   read_overrides(options, asked);
   read_run_options(options, asked);
   read_option(options, "top", [&](Word word) { asked.top = parse_integer(word, 0, kLargestSize); });

@@ -40,9 +40,8 @@ class ElfReader {
   void charge(u64 bytes) {
     charged_ += bytes;
     if (charged_ / kMostRereading > object_.bytes_.size()) {
-      throw InputError(
-          fmt::format("its segments, sections and names add up to more than the limit of {} times its size",
-                      kMostRereading));
+      throw InputError("its segments, sections and names add up to more than the limit of {} times its size",
+                       kMostRereading);
     }
   }
 
@@ -54,9 +53,9 @@ class ElfReader {
       throw InputError("it was not built for amdgcn-amd-amdhsa, which compute kernels use");
     const u32 version = object_.version_ = header.e_ident[EI_ABIVERSION] + 2;
     if (version < 4 || version > 6) {
-      throw InputError(fmt::format(
+      throw InputError(
           "it is a code object of version {}, and only 4 to 6 load; build with -mcode-object-version=5",
-          version));
+          version);
     }
     if (header.e_type != ET_DYN) throw InputError("it is not linked; link it with ld.lld -shared");
   }
@@ -64,7 +63,7 @@ class ElfReader {
   void read_segments() {
     const auto segments = checked(elf_.program_headers());
     if (segments.size() > kMostSegments)
-      throw InputError(fmt::format("it has more than the limit of {} segments", kMostSegments));
+      throw InputError("it has more than the limit of {} segments", kMostSegments);
     for (const auto& segment : segments) {
       if (segment.p_type != PT_LOAD) continue;
       const u64 address = segment.p_vaddr;
@@ -100,7 +99,7 @@ class ElfReader {
   }
 
   void require_in_image(u64 address, u64 bytes, std::string_view what) const {
-    if (!is_in_image(address, bytes)) throw InputError(fmt::format("{} lies outside its segments", what));
+    if (!is_in_image(address, bytes)) throw InputError("{} lies outside its segments", what);
   }
 
   void read_relocations(const ElfFile::Elf_Shdr& section) {
@@ -109,7 +108,7 @@ class ElfReader {
       if (type == R_AMDGPU_NONE) continue;
       if (type != R_AMDGPU_RELATIVE64 && type != R_AMDGPU_ABS64 && type != R_AMDGPU_ABS32_LO &&
           type != R_AMDGPU_ABS32_HI) {
-        throw InputError(fmt::format("it has a relocation of type {}, which no loader resolves", type));
+        throw InputError("it has a relocation of type {}, which no loader resolves", type);
       }
       CodeObject::Relocation relocation{entry.r_offset, static_cast<u64>(entry.r_addend),
                                         type == R_AMDGPU_ABS32_HI ? 32U : 0U,
@@ -118,9 +117,8 @@ class ElfReader {
       const auto* table = checked(elf_.getSection(section.sh_link));
       if (const auto* symbol = checked(elf_.getRelocationSymbol(entry, table))) {
         if (symbol->isUndefined()) {
-          throw InputError(
-              fmt::format("it uses '{}', which it does not define",
-                          checked(symbol->getName(checked(elf_.getStringTableForSymtab(*table)))).str()));
+          throw InputError("it uses '{}', which it does not define",
+                           checked(symbol->getName(checked(elf_.getStringTableForSymtab(*table)))).str());
         }
         relocation.addend += symbol->st_value;
       }
@@ -174,7 +172,7 @@ class ElfReader {
       kernel.descriptor_address = address;
       kernel.entry = address + static_cast<u64>(kernel.descriptor.entry_offset);
       if (object_.code_at(kernel.entry).empty())
-        throw InputError(fmt::format("the entry of {} is not in its code", kernel.name));
+        throw InputError("the entry of {} is not in its code", kernel.name);
       entries.insert(kernel.entry);
     }
     for (Kernel& kernel : object_.kernels_) {

@@ -53,8 +53,8 @@ std::string run_clang(const fs::path& source, Arguments arguments, const Scratch
   std::string log;
   for (std::optional<std::string> piece; (piece = clang.receive(deadline)) != "";) {
     if (!piece)
-      throw InputError(fmt::format("{}: it did not compile within the limit of {} minutes", source.string(),
-                                   kMostCompileTime.count()));
+      throw InputError("{}: it did not compile within the limit of {} minutes", source.string(),
+                       kMostCompileTime.count());
     if (log.size() < kMostLogBytes) log += *piece;
   }
   const Ending ending = clang.wait();
@@ -64,8 +64,8 @@ std::string run_clang(const fs::path& source, Arguments arguments, const Scratch
     log +=
         "gfxsim has only the common parts of HIP's headers. For more, build with hipcc, and give the program "
         "as `code`.";
-  throw InputError(fmt::format("{}: it does not compile:\n{}", source.string(),
-                               log.empty() ? "clang " + ending.words : llvm::StringRef(log).rtrim().str()));
+  throw InputError("{}: it does not compile:\n{}", source.string(),
+                   log.empty() ? "clang " + ending.words : llvm::StringRef(log).rtrim().str());
 }
 
 /// Adds the files that it read to `files`, even if it fails.

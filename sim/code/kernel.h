@@ -1,6 +1,7 @@
 // A kernel's descriptor and metadata: what it asks of a launch.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -85,6 +86,16 @@ struct Kernel {
   u64 descriptor_address = 0;
   u64 entry = 0;
   u64 end = 0;  // of its symbol, or else where the next kernel or the code ends
+
+  bool takes(std::string_view argument) const {
+    return std::ranges::count(metadata.arguments, argument, &KernelArgument::name) != 0;
+  }
+  /// Those that a caller passes.
+  std::vector<KernelArgument> explicit_arguments() const {
+    std::vector<KernelArgument> arguments = metadata.arguments;
+    std::erase_if(arguments, [](const KernelArgument& each) { return each.is_hidden(); });
+    return arguments;
+  }
 };
 
 }  // namespace gfxsim

@@ -21,9 +21,9 @@ TargetId TargetId::parse(std::string_view text) {
     } else if (part == "xnack+" || part == "xnack-") {
       id.xnack = part.back() == '+';
     } else {
-      throw InputError(fmt::format(
+      throw InputError(
           "the target '{}' has the unknown suffix '{}'; there are :sramecc and :xnack, each with + or -",
-          text, part));
+          text, part);
     }
   }
   return id;
@@ -57,7 +57,7 @@ TargetId parse_modelled_target(std::string_view text) {
   }
   if ((id.sramecc && !target->has(isa::Feature::sramecc)) ||
       (id.xnack && !target->has(isa::Feature::xnack))) {
-    throw InputError(fmt::format("the target '{}' has a suffix that {} does not take", text, id.processor));
+    throw InputError("the target '{}' has a suffix that {} does not take", text, id.processor);
   }
   return id;
 }

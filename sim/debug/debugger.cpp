@@ -15,12 +15,11 @@ std::vector<DumpRequest> dump_requests(const Options& options) {
   for (const auto& [name, value] : {std::pair("dir", options.dump_folder),
                                     {"workgroup", options.dump_workgroup},
                                     {"visit", options.dump_visit}}) {
-    if (options.dump_at.empty() && !value.empty())
-      throw InputError(fmt::format("--dump-{} needs --dump-at", name));
+    if (options.dump_at.empty() && !value.empty()) throw InputError("--dump-{} needs --dump-at", name);
   }
   const std::vector<u64> visit = parse_numbers(options.dump_visit.empty() ? "1" : options.dump_visit);
   if (visit.size() != 1 || visit[0] == 0)
-    throw InputError(fmt::format("--dump-visit {}: it is a number from 1 up", options.dump_visit));
+    throw InputError("--dump-visit {}: it is a number from 1 up", options.dump_visit);
   std::vector<DumpRequest> requests;
   for (const std::string& place : options.dump_at) {
     DumpRequest& request = requests.emplace_back(
@@ -41,8 +40,8 @@ Element raw_element(const std::string& text) {
   const std::vector<u64> numbers = parse_numbers(std::string_view(text).substr(colon + 1));
   if (colon == std::string::npos || numbers.empty() || numbers.size() > 2 ||
       (numbers.size() == 2 && numbers[1] - 1 >= kMostBytes))
-    throw InputError(fmt::format(
-        "--explain {}: it is BUFFER:BYTE, or BUFFER:BYTE,BYTES for up to 16, such as 3:128,2", text));
+    throw InputError("--explain {}: it is BUFFER:BYTE, or BUFFER:BYTE,BYTES for up to 16, such as 3:128,2",
+                     text);
   std::string buffer = text.substr(0, colon);
   if (parse_numbers(buffer).size() == 1) buffer = "buffer " + buffer;
   return {text, fmt::format("byte {} of {}", numbers[0], buffer), buffer, numbers[0],

@@ -5,6 +5,7 @@
 #include "isa_models/matrix/layout.h"
 #include "isa_models/register_names.h"
 #include "sim/debug/history.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim::debug {
 namespace {
@@ -14,10 +15,6 @@ using isa::RegisterRange;
 using isa::Role;
 using isa::Use;
 namespace trait = isa::trait;
-
-void add_once(std::vector<Use>& ranges, const Use& range) {
-  if (std::ranges::find(ranges, range) == ranges.end()) ranges.push_back(range);
-}
 
 u64 every_lane_like(u32 lane, u32 period) { return ~u64{0} / low_bits(period) << lane % period; }
 

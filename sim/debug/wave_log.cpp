@@ -123,8 +123,7 @@ class LogTool final : public Tool {
 std::unique_ptr<Tool> make_wave_log(const std::string& text) {
   const std::size_t colon = text.find(':');
   const std::vector<u64> wave = parse_numbers(colon == std::string::npos ? "" : text.substr(colon + 1));
-  if (wave.size() != 1)
-    throw InputError(fmt::format("--log-wave {}: it is WG:WAVE, such as 0:1 or 2,1,0:3", text));
+  if (wave.size() != 1) throw InputError("--log-wave {}: it is WG:WAVE, such as 0:1 or 2,1,0:3", text);
   return std::make_unique<LogTool>(text, WorkgroupChoice("--log-wave", text.substr(0, colon)), wave[0]);
 }
 

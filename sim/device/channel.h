@@ -7,7 +7,6 @@
 #include <array>
 #include <cerrno>
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 

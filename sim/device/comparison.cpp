@@ -47,9 +47,9 @@ class Comparer {
     for (const Buffer& buffer : device_.problem().buffers().all()) total += buffer.tensor.bytes();
     if (total > memory_limit() / 4) {
       throw InputError(
-          fmt::format("the buffers take {} MiB, and the limit for a comparison is {} MiB, an eighth of "
-                      "the host's memory",
-                      total >> 20, memory_limit() >> 22));
+          "the buffers take {} MiB, and the limit for a comparison is {} MiB, an eighth of "
+          "the host's memory",
+          total >> 20, memory_limit() >> 22);
     }
     device_.problem().buffers().fill(false);
     identity_ = Identity::of(device_);
@@ -81,8 +81,7 @@ class Comparer {
     for (const auto& [name, bytes] : record.outputs) {
       const Buffer* buffer = device_.problem().buffers().find(name);
       if (buffer == nullptr || buffer->allocation->bytes().size() != bytes.size())
-        throw InputError(
-            fmt::format("/outputs/{} has {} bytes, and the launch has no such buffer", name, bytes.size()));
+        throw InputError("/outputs/{} has {} bytes, and the launch has no such buffer", name, bytes.size());
       std::memcpy(buffer->allocation->bytes().data(), bytes.data(), bytes.size());
     }
   }
@@ -197,10 +196,9 @@ Comparison compare_with_record(const Request& asked, Record record, const Compar
                        each.seed, each.input_hash);
   };
   if (now.kernel_hash != then.kernel_hash)
-    throw InputError(
-        fmt::format("it records other machine code\n  recorded: {}\n  here:     {}", name(then), name(now)));
-  throw InputError(fmt::format("it records other inputs or arguments\n  recorded: {}\n  here:     {}",
-                               problem(then), problem(now)));
+    throw InputError("it records other machine code\n  recorded: {}\n  here:     {}", name(then), name(now));
+  throw InputError("it records other inputs or arguments\n  recorded: {}\n  here:     {}", problem(then),
+                   problem(now));
 }
 
 }  // namespace gfxsim::device

@@ -1,7 +1,5 @@
 #include "sim/device/fit.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "sim/support/errors.h"
@@ -26,8 +24,8 @@ Fit fit_device(std::span<const Comparison> all, const fs::path& file) {
     if (!each.prediction || !each.on_device->passed() || each.record.median_us() <= 0) continue;
     const timing::Prediction& predicted = *each.prediction;
     if (model != nullptr && model->name != predicted.device.name) {
-      throw InputError(fmt::format("--fit: the runs are of {} and of {}, and a fit is for one device",
-                                   model->name, predicted.device.name));
+      throw InputError("--fit: the runs are of {} and of {}, and a fit is for one device", model->name,
+                       predicted.device.name);
     }
     model = &predicted.device;
     measurements.push_back(

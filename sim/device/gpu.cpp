@@ -36,10 +36,10 @@ std::string_view as_text(std::span<const std::byte> bytes) {
 void Gpu::fail(const std::string& why) const {
   if (stage_ != Stage::running && newest_loaded_ > description_.code_object_version) {
     throw InputError(
-        fmt::format("the device cannot take the launch: {0}\n  the code object is of version {1}, and this "
-                    "HIP runtime is known to load "
-                    "only up to {2}; build it with -mcode-object-version={2}, or use a later ROCm",
-                    why, newest_loaded_, description_.code_object_version));
+        "the device cannot take the launch: {0}\n  the code object is of version {1}, and this "
+        "HIP runtime is known to load "
+        "only up to {2}; build it with -mcode-object-version={2}, or use a later ROCm",
+        why, newest_loaded_, description_.code_object_version);
   }
   if (stage_ == Stage::opening) throw NotApplicable(why);
   if (stage_ == Stage::preparing) throw InputError("the device cannot take the launch: " + why);
@@ -98,10 +98,10 @@ Gpu::Gpu(GpuOptions options, const Selection& selection) : options_(std::move(op
   for (const SelectedLaunch& launch : selection.launches) {
     if (launch.kernel.kernel->metadata.is_given) continue;
     throw InputError(
-        fmt::format("{}: the kernel {} has no metadata, and HIP loads no kernel without it; add an "
-                    ".amdgpu_metadata block that "
-                    "lists its arguments, as in examples/own-kernel/rows.s",
-                    launch.kernel.object->name(), launch.kernel.kernel->name));
+        "{}: the kernel {} has no metadata, and HIP loads no kernel without it; add an "
+        ".amdgpu_metadata block that "
+        "lists its arguments, as in examples/own-kernel/rows.s",
+        launch.kernel.object->name(), launch.kernel.kernel->name);
   }
   stage_ = Stage::preparing;
 }

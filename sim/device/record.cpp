@@ -7,8 +7,6 @@
 #include <llvm/Support/SHA256.h>
 #include <llvm/Support/xxhash.h>
 
-#include <cstring>
-
 #include "sim/launch/setup.h"
 #include "sim/support/errors.h"
 
@@ -45,14 +43,14 @@ template <class T>
 T take(const Json& json, const char* place) try {
   return json.at(Json::json_pointer(place)).get<T>();
 } catch (const Json::exception&) {
-  throw InputError(fmt::format("{} is missing, or of the wrong type", place));
+  throw InputError("{} is missing, or of the wrong type", place);
 }
 
 Record parse(const Json& json) {
   if (!json.is_object() || json.value("format", Json()) != kFormat)
     throw InputError("it is not a record of gfxsim compare --record");
   if (const int schema = take<int>(json, "/schema"); schema != kSchema)
-    throw InputError(fmt::format("it has schema {}, and this gfxsim reads {}", schema, kSchema));
+    throw InputError("it has schema {}, and this gfxsim reads {}", schema, kSchema);
   const auto text = [&](const char* place) { return take<std::string>(json, place); };
   Record record{{text("/kernel"), text("/target"), text("/problem"), take<u64>(json, "/seed"),
                  text("/kernel_hash"), text("/input_hash")},
@@ -77,12 +75,12 @@ Record parse(const Json& json) {
   if (record.times_us.empty() || std::ranges::min(record.times_us) < 0)
     throw InputError("/times_us is empty, or has a negative time");
   for (const auto& [name, words] : record.options) {
-    if (words.empty()) throw InputError(fmt::format("/options/{} is empty", name));
+    if (words.empty()) throw InputError("/options/{} is empty", name);
   }
   for (auto& [name, bytes] : record.outputs) {
     std::vector<char> decoded;
     if (llvm::Error error = llvm::decodeBase64(bytes, decoded))
-      throw InputError(fmt::format("/outputs/{}: {}", name, llvm::toString(std::move(error))));
+      throw InputError("/outputs/{}: {}", name, llvm::toString(std::move(error)));
     bytes.assign(decoded.data(), decoded.size());
   }
   return record;
@@ -171,7 +169,7 @@ Record read_record(const fs::path& file) {
   try {
     return parse(parse_json(text));
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), json_complaint(error)));
+    throw InputError("{}: {}", file.string(), json_complaint(error));
   }
 }
 

@@ -1,6 +1,5 @@
 #include "sim/device/scoring.h"
 
-#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -26,9 +25,8 @@ Device device_for(const TimedRow& row, const isa::Target& target) {
     }
   }
   if (chosen == nullptr) {
-    throw InputError(
-        fmt::format("no bundled {} has {} compute units; --device takes a file that describes one",
-                    target.name, row.compute_units));
+    throw InputError("no bundled {} has {} compute units; --device takes a file that describes one",
+                     target.name, row.compute_units);
   }
   return *chosen;
 }
@@ -71,7 +69,7 @@ void fit_device(const ScoreOptions& options, Device& device, std::vector<Work>& 
 Score score(const ScoreOptions& options) {
   Score result;
   if (!options.root.empty() && !fs::is_directory(options.root))
-    throw InputError(fmt::format("--root {}: there is no such folder", options.root.string()));
+    throw InputError("--root {}: there is no such folder", options.root.string());
   if (!options.device.empty()) load_device(options.device);
   for (TimedRow& row : read_time_table(options.table, options.root)) {
     if (!options.device.empty()) row.device = options.device;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "sim/support/errors.h"
+#include "sim/support/lists.h"
 #include "sim/support/spelling.h"
 #include "sim/support/text.h"
 
@@ -39,9 +40,7 @@ std::vector<Record> split_records(std::string_view text, char separator, const f
       records.push_back({line, {""}});
     }
   }
-  if (quoted)
-    throw InputError(
-        fmt::format("{}:{}: a quotation mark is not closed", file.string(), records.back().line));
+  if (quoted) throw InputError("{}:{}: a quotation mark is not closed", file.string(), records.back().line);
   for (Record& record : records) {
     for (std::string& field : record.fields) field = llvm::StringRef(field).trim().str();
   }
@@ -82,7 +81,7 @@ Table read_table(const fs::path& file) {
   const std::string_view text = without_byte_order_mark(contents);
   const std::size_t found = llvm::StringRef(text).find_insensitive(kNeededColumns[0]);
   if (found == std::string_view::npos)
-    throw InputError(fmt::format("{}:1: the header has no column '{}'", file.string(), kNeededColumns[0]));
+    throw InputError("{}:1: the header has no column '{}'", file.string(), kNeededColumns[0]);
   const llvm::StringRef header = llvm::StringRef(text).substr(text.rfind('\n', found) + 1).split('\n').first;
   const char separator =
       std::ranges::max({',', ';', '\t'}, {}, [&](char each) { return header.count(each); });
@@ -97,9 +96,9 @@ Table read_table(const fs::path& file) {
   for (const char* needed : kNeededColumns) {
     if (std::ranges::count(table.columns, needed) == 0) {
       throw InputError(
-          fmt::format("{}:{}: the header has no column '{}'; it must name the columns, with commas, "
-                      "semicolons or tabs between",
-                      file.string(), first->line, needed));
+          "{}:{}: the header has no column '{}'; it must name the columns, with commas, "
+          "semicolons or tabs between",
+          file.string(), first->line, needed);
     }
   }
   table.rows.erase(table.rows.begin(), first + 1);
@@ -150,7 +149,7 @@ class RowReader {
 
  private:
   [[noreturn]] void fail(const std::string& why) const {
-    throw InputError(fmt::format("{}:{}: {}", file_.string(), record_.line, why));
+    throw InputError("{}:{}: {}", file_.string(), record_.line, why);
   }
 
   std::string text(std::string_view column) const {
@@ -199,10 +198,7 @@ class RowReader {
 
 std::vector<TimedRow> read_time_table(const fs::path& file, const fs::path& root) {
   const Table table = read_table(file);
-  std::vector<TimedRow> rows;
-  rows.reserve(table.rows.size());
-  for (const Record& record : table.rows) rows.push_back(RowReader(file, table, record).read(root));
-  return rows;
+  return transformed(table.rows, [&](const Record& row) { return RowReader(file, table, row).read(root); });
 }
 
 }  // namespace gfxsim::timing

@@ -6,24 +6,18 @@
 #include <cstring>
 #include <utility>
 
-#include "sim/launch/buffers.h"
 #include "sim/support/errors.h"
+#include "sim/support/lists.h"
 #include "sim/support/spelling.h"
 
 namespace gfxsim {
 namespace {
 
-using Bytes = std::vector<std::byte>;
-
 constexpr i64 kMostBytes = 1 << 20;
 
 /// Fails at the node, with an error that `check` reports as a finding.
 [[noreturn]] void refuse(const Node& node, const std::string& why) {
-  try {
-    node.fail(why);
-  } catch (const InputError& error) {
-    throw LaunchMismatch(error.what());
-  }
+  throw LaunchMismatch(node.place() + ": " + why);
 }
 
 /// One entry of `args`: `value`, `{type: value}`, `{pad: bytes}` or `{repeat: value}`.
@@ -50,7 +44,7 @@ struct Entry {
     repeats = name == "repeat";
     type = ref::find_element(name);
     if (!is_padding && !repeats && (type == nullptr || type->bits < 8))
-      node.fail(fmt::format("'{}' is neither pad, repeat nor a type such as u32, u64 or f32", name));
+      node.fail("'{}' is neither pad, repeat nor a type such as u32, u64 or f32", name);
   }
 
   bool is_scalar() const { return text == "alpha" || text == "beta"; }
@@ -58,9 +52,7 @@ struct Entry {
 
 /// An argument may be a list, for the fields of a structure.
 std::vector<Entry> entries_of(const Node& node, const Scope& scope) {
-  std::vector<Entry> entries;
-  for (const Node& item : node.items()) entries.emplace_back(item, scope);
-  return entries;
+  return transformed(node.items(), [&](const Node& item) { return Entry(item, scope); });
 }
 
 /// Under the names as the metadata spells them.
@@ -79,10 +71,7 @@ Node::Entries named_arguments(const Node& args, const Kernel& kernel) {
 class Packer {
  public:
   Packer(const Node& args, const Kernel& kernel, const Scope& scope, const ref::Gemm* gemm)
-      : args_(args), kernel_(kernel), scope_(scope), gemm_(gemm) {
-    std::ranges::copy_if(kernel.metadata.arguments, std::back_inserter(declared_),
-                         [](const KernelArgument& each) { return !each.is_hidden(); });
-  }
+      : args_(args), kernel_(kernel), scope_(scope), gemm_(gemm) {}
 
   PackedArguments pack() {
     if (args_.is_map()) {
@@ -107,11 +96,9 @@ class Packer {
 
  private:
   [[noreturn]] void fail_count(std::size_t given) const {
-    std::vector<std::string> sizes;
-    sizes.reserve(declared_.size());
-    for (const KernelArgument& each : declared_)
-      sizes.push_back(each.name.empty() ? std::to_string(each.size)
-                                        : fmt::format("{}: {}", each.name, each.size));
+    const std::vector<std::string> sizes = transformed(declared_, [](const KernelArgument& each) {
+      return each.name.empty() ? std::to_string(each.size) : fmt::format("{}: {}", each.name, each.size);
+    });
     refuse(
         args_,
         fmt::format("args has {} entries, and the kernel {} takes {} arguments, of these sizes in bytes: {}",
@@ -231,9 +218,8 @@ class Packer {
       const Entry entry(item, scope_);
       const u32 size = own_size(entry);
       if (size == 0 && !entry.is_padding) {
-        item.fail(
-            fmt::format("the metadata of {} lists no arguments, so this one needs a type, as in {{u32: {}}}",
-                        kernel_.name, entry.value.text()));
+        item.fail("the metadata of {} lists no arguments, so this one needs a type, as in {{u32: {}}}",
+                  kernel_.name, entry.value.text());
       }
       const ref::Element* type = type_of(entry);
       const u64 offset =
@@ -251,8 +237,8 @@ class Packer {
   const Kernel& kernel_;
   const Scope& scope_;
   const ref::Gemm* gemm_;
-  std::vector<KernelArgument> declared_;
-  Bytes bytes_;
+  std::vector<KernelArgument> declared_ = kernel_.explicit_arguments();
+  std::vector<std::byte> bytes_;
   std::string mismatch_;
 };
 
@@ -260,8 +246,7 @@ std::vector<Node> passed_arguments(const Node& args, const Kernel& kernel) {
   if (!args.is_map()) return args.items();
   std::vector<Node> passed;
   for (const auto& [name, node] : named_arguments(args, kernel)) {
-    if (std::ranges::count(kernel.metadata.arguments, name, &KernelArgument::name) != 0)
-      passed.push_back(node);
+    if (kernel.takes(name)) passed.push_back(node);
   }
   return passed;
 }

@@ -1,15 +1,12 @@
 #include "sim/launch/buffers.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "host_ref/given_inputs.h"
-#include "host_ref/inputs.h"
-#include "sim/launch/launch_file.h"
 #include "sim/launch/request.h"
 #include "sim/support/errors.h"
 #include "sim/support/host_limits.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim {
 namespace {
@@ -22,15 +19,14 @@ ref::Layout::Digit read_digit(const Node& node, const Scope& scope) {
   const auto take = [&](std::string_view symbol, i64 otherwise) {
     if (rest->kind != Expression::Kind::operation || rest->text != symbol) return otherwise;
     const i64 value = scope.value(rest->operands[1], node, {});
-    if (value < 1) node.fail(fmt::format("in '{}', the sizes must be positive", node.text()));
+    if (value < 1) node.fail("in '{}', the sizes must be positive", node.text());
     rest = rest->operands.data();
     return value;
   };
   const i64 count = take("%", 0);
   const i64 divisor = take("/", 1);
-  if (rest->kind != Expression::Kind::name || (rest->text != "row" && rest->text != "col")) {
-    node.fail(fmt::format("'{}' is not of the form row / A % B or col / A % B", node.text()));
-  }
+  if (rest->kind != Expression::Kind::name || (rest->text != "row" && rest->text != "col"))
+    node.fail("'{}' is not of the form row / A % B or col / A % B", node.text());
   return {rest->text == "row" ? ref::kRow : ref::kColumn, divisor, count};
 }
 
@@ -63,9 +59,9 @@ ref::Verdict Buffer::compare() const {
 Buffer& Buffers::add(const Node& node, const std::string& name, const ref::Element& type, ref::Layout layout,
                      std::optional<u64> address) {
   if (scope_.knows(name) || name == "alpha" || name == "beta" || name == "product")
-    node.fail(fmt::format("the name '{}' is taken", name));
+    node.fail("the name '{}' is taken", name);
   if (at_node(node, [&] { return Expression::parse(name); }).kind != Expression::Kind::name)
-    node.fail(fmt::format("'{}' is not a name", name));
+    node.fail("'{}' is not a name", name);
   Buffer& buffer = buffers_.emplace_back(Buffer{{name, &type, std::move(layout)}});
   buffer.axes = buffer.tensor.shape()[ref::kBatch] > 1 ? 3 : 2;
   try {
@@ -88,23 +84,23 @@ Buffer* Buffers::find(const std::string& name) {
 }
 
 std::vector<std::string> Buffers::names() const {
-  std::vector<std::string> names;
-  for (const Buffer& buffer : buffers_) names.push_back(buffer.tensor.name);
-  return names;
+  return transformed(buffers_, [](const Buffer& buffer) { return buffer.tensor.name; });
 }
 
-void Buffers::fill(bool on_demand) {
+void Buffers::fill(bool on_demand, const std::set<u64>& blank) {
+  const auto is_blank = [&](const Buffer& buffer) { return blank.contains(buffer.allocation->address()); };
   const auto waits = [&](const ref::Tensor& tensor) {
     return tensor.bytes() > kSmallBytes && (on_demand || tensor.bytes() / 8 > tensor.bytes_without_padding());
   };
   u64 total = 0;
-  for (const Buffer& buffer : buffers_) total += waits(buffer.tensor) ? 0 : buffer.tensor.bytes();
+  for (const Buffer& buffer : buffers_)
+    total += is_blank(buffer) || waits(buffer.tensor) ? 0 : buffer.tensor.bytes();
   if (total > memory_limit()) {
-    throw InputError(
-        fmt::format("the tensors take {} MiB, which is past {}; --workgroups runs part of a huge problem",
-                    total >> 20, describe_memory_limit()));
+    throw InputError("the tensors take {} MiB, which is past {}; --workgroups runs part of a huge problem",
+                     total >> 20, describe_memory_limit());
   }
   for (Buffer& buffer : buffers_) {
+    if (is_blank(buffer)) continue;
     Filler filler = std::bind_front(write_contents, std::cref(buffer));
     if (waits(buffer.tensor)) {
       buffer.allocation->fill_on_demand(std::move(filler));
@@ -124,15 +120,13 @@ ref::Layout read_layout(const std::optional<Node>& node, const Node& owner, cons
   try {
     return ref::Layout::tiled(shape, digits);
   } catch (const std::invalid_argument& error) {
-    node->fail(fmt::format("in the layout of a {} x {} matrix, {}", shape[ref::kRow], shape[ref::kColumn],
-                           error.what()));
+    node->fail("in the layout of a {} x {} matrix, {}", shape[ref::kRow], shape[ref::kColumn], error.what());
   }
 }
 
 const ref::Element& read_element(const Node& node) {
   const DataType type = at_node(node, [&] { return DataType::parse(node.text()); });
-  if (type.scale != nullptr)
-    node.fail(fmt::format("{} has scales, so only a, b and d of a gemm can be of it", type.name));
+  if (type.scale != nullptr) node.fail("{} has scales, so only a, b and d of a gemm can be of it", type.name);
   return *type.element;
 }
 

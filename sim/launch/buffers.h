@@ -43,8 +43,8 @@ class Buffers {
   std::vector<std::string> names() const;
 
   /// Fills the memory. What is mostly padding is filled as it is touched, and with `on_demand` all that is
-  /// large.
-  void fill(bool on_demand);
+  /// large. The buffers at the addresses in `blank` are left out.
+  void fill(bool on_demand, const std::set<u64>& blank = {});
 
  private:
   DeviceMemory& memory_;

@@ -62,9 +62,9 @@ struct Compiler {
     if (tensor == nullptr) return constant(static_cast<double>(scope.value(expression, node, {})));
     for (const ref::Axis axis : {ref::kBatch, ref::kRow, ref::kColumn}) {
       if (tensor->shape()[axis] == 1 || tensor->shape()[axis] == gemm.d->shape()[axis]) continue;
-      node.fail(fmt::format(
+      node.fail(
           "{} has the shape ({}), which does not broadcast to d's ({}); one value for each row is [m, 1]",
-          tensor->name, fmt::join(tensor->shape(), ", "), fmt::join(gemm.d->shape(), ", ")));
+          tensor->name, fmt::join(tensor->shape(), ", "), fmt::join(gemm.d->shape(), ", "));
     }
     if (!tensor->values || tensor->type->is_complex())
       node.fail(tensor->name + " must be real, and have a fill");
@@ -84,11 +84,11 @@ struct Compiler {
     const auto* function = std::ranges::find(kFunctions, expression.text, &Function::name);
     if (function == kFunctions.end())
       node.fail(
-          fmt::format("an epilogue cannot use '{}'; it has + - * /, min, max, abs, relu, gelu, dgelu, silu, "
-                      "sigmoid, tanh and exp",
-                      expression.text));
+          "an epilogue cannot use '{}'; it has + - * /, min, max, abs, relu, gelu, dgelu, silu, "
+          "sigmoid, tanh and exp",
+          expression.text);
     if (expression.operands.size() != function->arguments)
-      node.fail(fmt::format("{} takes {} argument(s)", function->name, function->arguments));
+      node.fail("{} takes {} argument(s)", function->name, function->arguments);
     const Term first = compile(expression.operands[0]);
     const Term second = function->arguments == 2 ? compile(expression.operands[1]) : constant(0);
     return [=, in = arithmetic](const Terms& terms, std::span<const double> values) {

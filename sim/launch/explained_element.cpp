@@ -12,11 +12,11 @@ std::pair<const Buffer&, ref::Coordinates> locate_element(const std::string& tex
   const std::string name = colon == std::string::npos ? "d" : text.substr(0, colon);
   const std::vector<u64> numbers = debug::parse_numbers(std::string_view(text).substr(colon + 1));
   if (numbers.size() < 2 || numbers.size() > 3)
-    throw InputError(fmt::format("--explain {}: it is ROW,COL, or in full BUFFER:ROW,COL,BATCH", text));
+    throw InputError("--explain {}: it is ROW,COL, or in full BUFFER:ROW,COL,BATCH", text);
   const Buffer* buffer = buffers.find(name);
   if (buffer == nullptr) {
-    throw InputError(fmt::format("--explain {}: there is no buffer '{}'; name one of {} as BUFFER:ROW,COL",
-                                 text, name, fmt::join(buffers.names(), ", ")));
+    throw InputError("--explain {}: there is no buffer '{}'; name one of {} as BUFFER:ROW,COL", text, name,
+                     fmt::join(buffers.names(), ", "));
   }
   const ref::Coordinates position = {static_cast<ref::Index>(numbers.size() == 3 ? numbers[2] : 0),
                                      static_cast<ref::Index>(numbers[0]),
@@ -24,9 +24,8 @@ std::pair<const Buffer&, ref::Coordinates> locate_element(const std::string& tex
   const ref::Coordinates& shape = buffer->tensor.shape();
   for (u32 axis = 0; axis < shape.size(); ++axis) {
     if (position[axis] >= 0 && position[axis] < shape[axis]) continue;
-    throw InputError(
-        fmt::format("--explain {}: {} has {} rows and {} columns in a batch of {}, counted from 0", text,
-                    name, shape[ref::kRow], shape[ref::kColumn], shape[ref::kBatch]));
+    throw InputError("--explain {}: {} has {} rows and {} columns in a batch of {}, counted from 0", text,
+                     name, shape[ref::kRow], shape[ref::kColumn], shape[ref::kBatch]);
   }
   return {*buffer, position};
 }

@@ -7,6 +7,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "sim/support/lists.h"
+
 namespace gfxsim {
 namespace {
 
@@ -198,9 +200,8 @@ i64 call(const Expression& expression, const Lookup& lookup) {
   if (name == "log2")
     return static_cast<i64>(std::bit_width(static_cast<u64>(std::max<i64>(argument(0, 1), 1)))) - 1;
   if (name != "min" && name != "max") return lookup(expression);
-  std::vector<i64> values;
-  values.reserve(expression.operands.size());
-  for (const Expression& operand : expression.operands) values.push_back(evaluate(operand, lookup));
+  const std::vector<i64> values =
+      transformed(expression.operands, [&](const Expression& operand) { return evaluate(operand, lookup); });
   return name == "min" ? std::ranges::min(values) : std::ranges::max(values);
 }
 

@@ -43,9 +43,9 @@ std::vector<std::string> alternatives_of(const std::string& option, const std::s
     const std::string mnemonic = each.trim().split(' ').first.lower();
     if (mnemonic.empty() ||
         mnemonic.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_*?[]!-") != std::string::npos) {
-      throw InputError(fmt::format(
+      throw InputError(
           "{} '{}': a pattern is a mnemonic with *, ? and [...], and | stands between alternatives", option,
-          pattern));
+          pattern);
     }
     alternatives.push_back(each.trim().lower());
   }

@@ -7,7 +7,6 @@
 
 #include "sim/launch/arguments.h"
 #include "sim/support/errors.h"
-#include "sim/support/spelling.h"
 
 namespace gfxsim {
 namespace {
@@ -53,8 +52,8 @@ class GemmDeclaration {
   }
 
   [[noreturn]] void refuse(const std::string& option, const std::string& name) const {
-    throw InputError(fmt::format("{}: the kernel cannot take {}, since its launch does not use {}",
-                                 file_.root().file().string(), option, name));
+    throw InputError("{}: the kernel cannot take {}, since its launch does not use {}",
+                     file_.root().file().string(), option, name);
   }
 
   /// As the kernel will get it.
@@ -71,8 +70,7 @@ class GemmDeclaration {
     const std::complex<double> rounded(type.round(value.real()), type.round(value.imag()));
     if ((value.imag() != 0 && !type.is_complex()) || !std::isfinite(std::abs(rounded)) ||
         (type.is_integer() && rounded != value)) {
-      throw InputError(
-          fmt::format("{}: the kernel takes {} as {}, which cannot hold it", option, name, type.name));
+      throw InputError("{}: the kernel takes {} as {}, which cannot hold it", option, name, type.name);
     }
     return rounded;
   }
@@ -100,8 +98,7 @@ class GemmDeclaration {
         const Index size = scope_.value(node, {{"i", group}});
         Index& limit = gemm_.groups[group][axis];
         if (size < 0 || size > limit)
-          node.fail(
-              fmt::format("group {} has {} = {}, which must be from 0 to {}", group, name, size, limit));
+          node.fail("group {} has {} = {}, which must be from 0 to {}", group, name, size, limit);
         limit = size;
       }
     }
@@ -123,15 +120,14 @@ class GemmDeclaration {
       leading = scope_.value({Expression::Kind::name, "ldd"}, file_.root(), {});
     if (given != request_.leading.end() && given->second != leading) {
       const std::string option = fmt::format("--{} {}", leading_name, given->second);
-      if (tiled)
-        throw InputError(fmt::format("{}: {} is tiled, so it has no leading dimension", option, name));
+      if (tiled) throw InputError("{}: {} is tiled, so it has no leading dimension", option, name);
       if (!use_.names.contains(leading_name)) refuse(option, leading_name);
       leading = given->second;
       if (leading < packed)
-        throw InputError(fmt::format("{}: it must be at least {}, the length of a stored {} of {}", option,
-                                     packed, form_.row_major ? "row" : "column", name));
+        throw InputError("{}: it must be at least {}, the length of a stored {} of {}", option, packed,
+                         form_.row_major ? "row" : "column", name);
       if (leading % alignment != 0)
-        throw InputError(fmt::format("{}: for {} it must be a multiple of {}", option, type.name, alignment));
+        throw InputError("{}: for {} it must be a multiple of {}", option, type.name, alignment);
     }
     const Node node = file_.at("gemm");
     Buffer& buffer =

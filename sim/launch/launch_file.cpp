@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/support/file_use.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim {
 namespace {
@@ -73,17 +74,13 @@ LaunchFile LaunchFile::with(const Node& layer) const {
 }
 
 std::vector<LaunchFile> LaunchFile::variants() const {
-  std::vector<LaunchFile> variants;
-  for (const Node& layer : all("variants")) variants.push_back(with(layer));
-  return variants.empty() ? std::vector{*this} : variants;
+  const std::vector<Node> layers = all("variants");
+  return layers.empty() ? std::vector{*this} : transformed(layers, std::bind_front(&LaunchFile::with, this));
 }
 
 std::vector<LaunchFile> LaunchFile::launches() const {
   const auto list = find("launches");
-  if (!list) return {*this};
-  std::vector<LaunchFile> launches;
-  for (const Node& layer : list->items()) launches.push_back(with(layer));
-  return launches;
+  return list ? transformed(list->items(), std::bind_front(&LaunchFile::with, this)) : std::vector{*this};
 }
 
 std::set<std::string> LaunchFile::keys_anywhere(std::string_view map) const {

@@ -1,6 +1,5 @@
 #include "sim/launch/name_pattern.h"
 
-#include <algorithm>
 #include <charconv>
 
 namespace gfxsim {

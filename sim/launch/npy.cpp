@@ -163,10 +163,6 @@ ExactValues read_npy(const fs::path& path, const ref::Coordinates& shape, const 
   throw InputError(path.string() + ": " + error.what());
 }
 
-ref::Values read_npy(const fs::path& path, const ref::Coordinates& shape, int parts) {
-  return as_values(read_npy(path, shape, {&ref::element(parts == 2 ? "c64" : "f64")}));
-}
-
 std::string npy_contents(const fs::path& path, const ref::Values& values, const ref::Coordinates& shape,
                          std::size_t axes, const ref::Element& type) {
   const ref::Element& stored = ref::element(saved_type(type).second);

@@ -15,8 +15,6 @@ struct NpyUse {
 
 /// The elements of an array, which must have `shape`; leading axes of size 1 may be left out.
 ExactValues read_npy(const fs::path& path, const ref::Coordinates& shape, const NpyUse& use);
-/// Likewise, as real or complex f64.
-ref::Values read_npy(const fs::path& path, const ref::Coordinates& shape, int parts);
 
 /// Writes the last `axes` axes of `shape`. A type that NumPy lacks is widened to f32, or to a whole byte.
 void write_npy(const fs::path& path, const ref::Values& values, const ref::Coordinates& shape,

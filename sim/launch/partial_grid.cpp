@@ -1,7 +1,5 @@
 #include "sim/launch/partial_grid.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <sstream>
 
@@ -20,29 +18,24 @@ constexpr u64 kNeighbours = 1 << 12;
 std::set<u64> parse_choice(const std::string& choice, u64 total) {
   const auto number = [&](const std::string& word) {
     if (const auto value = to_number<u64>(word)) return *value;
-    throw InputError(
-        fmt::format("--workgroups {}: give a count, or a list of numbers, first and last", choice));
+    throw InputError("--workgroups {}: give a count, or a list of numbers, first and last", choice);
   };
   std::set<u64> chosen;
   if (total == 0) return chosen;
   if (choice.find_first_not_of("0123456789") == std::string::npos) {
     const u64 count = std::min(number(choice), total);
     if (count == 0 || count > kMostChosen)
-      throw InputError(fmt::format("--workgroups {}: the count must be from 1 to {}", choice, kMostChosen));
+      throw InputError("--workgroups {}: the count must be from 1 to {}", choice, kMostChosen);
     for (u64 index = 0; index < count; ++index)
       chosen.insert(count == 1 ? 0 : index * (total - 1) / (count - 1));
     return chosen;
   }
-  try {
-    refuse_thousands(choice);
-  } catch (const std::invalid_argument& error) {
-    throw InputError(fmt::format("--workgroups {}: {}", choice, error.what()));
-  }
+  at_input("--workgroups " + choice, [&] { refuse_thousands(choice); });
   std::istringstream list(lower_case(choice));
   for (std::string word; std::getline(list, word, ',');) {
     const u64 workgroup = word == "first" ? 0 : word == "last" ? total - 1 : number(word);
     if (workgroup >= total)
-      throw InputError(fmt::format("--workgroups {}: the grid has only {} workgroups", choice, total));
+      throw InputError("--workgroups {}: the grid has only {} workgroups", choice, total);
     chosen.insert(workgroup);
   }
   return chosen;

@@ -1,7 +1,5 @@
 #include "sim/launch/prediction.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "sim/support/errors.h"
@@ -24,17 +22,12 @@ bool is_gemm_operand(const ref::Tensor& tensor, const ref::Gemm& gemm) {
 /// A GEMM's time does not depend on its operands' values, so only its other buffers are filled. Returns the
 /// operands' addresses.
 std::set<u64> fill_all_but_operands(Problem& problem) {
-  std::list<Buffer>& buffers = problem.buffers().all();
-  std::list<Buffer> operands;
   std::set<u64> addresses;
-  for (auto next = buffers.begin(); next != buffers.end();) {
-    const auto buffer = next++;
-    if (!problem.gemm() || !is_gemm_operand(buffer->tensor, *problem.gemm())) continue;
-    addresses.insert(buffer->allocation->address());
-    operands.splice(operands.end(), buffers, buffer);
+  for (const Buffer& buffer : problem.buffers().all()) {
+    if (problem.gemm() && is_gemm_operand(buffer.tensor, *problem.gemm()))
+      addresses.insert(buffer.allocation->address());
   }
-  problem.buffers().fill(true);
-  buffers.splice(buffers.begin(), operands);
+  problem.buffers().fill(true, addresses);
   return addresses;
 }
 
@@ -50,7 +43,7 @@ std::vector<u64> zeroed_sizes(Setup& setup) {
 
 RunResult predict_launches(Setup& setup, const timing::Device& device, const timing::Conditions& conditions) {
   if (setup.problem().gemm() && setup.request().k > kLongestSum)
-    throw InputError(fmt::format("-k {}: the limit for a prediction is {}", setup.request().k, kLongestSum));
+    throw InputError("-k {}: the limit for a prediction is {}", setup.request().k, kLongestSum);
   if (setup.launches().empty())
     throw InputError(setup.selection().file.root().file().string() +
                      ": none of its launches applies to this problem");
@@ -80,9 +73,7 @@ RunResult predict_launches(Setup& setup, const timing::Device& device, const tim
 }  // namespace
 
 std::unique_ptr<Setup> set_up(Request& request, const std::string& device) {
-  if (request.target || device.empty()) return std::make_unique<Setup>(request);
-  const TargetId target = parse_modelled_target(timing::load_device(device).target->name);
-  request.target = target;
+  if (!request.target && !device.empty()) request.target = TargetId{timing::load_device(device).target->name};
   return std::make_unique<Setup>(request);
 }
 

@@ -12,7 +12,6 @@
 #include "sim/support/file_set.h"
 #include "sim/support/file_use.h"
 #include "sim/support/host_limits.h"
-#include "sim/support/spelling.h"
 #include "sim/support/text.h"
 
 #include <algorithm>
@@ -35,8 +34,8 @@ bool names_image(const Node& node) { return node.word().ends_with(".bin"); }
 std::shared_ptr<const std::string> read_image(const Node& node, const ref::Tensor& tensor) {
   auto image = std::make_shared<const std::string>(read_file(node.path(), memory_limit() / 2));
   if (image->size() != tensor.bytes()) {
-    node.fail(fmt::format("{} has {} bytes, and the buffer {} has {}", node.path().string(), image->size(),
-                          tensor.name, tensor.bytes()));
+    node.fail("{} has {} bytes, and the buffer {} has {}", node.path().string(), image->size(), tensor.name,
+              tensor.bytes());
   }
   return image;
 }
@@ -131,8 +130,7 @@ Problem::Problem(Selection& selection, const Request& request, DeviceMemory& mem
   for (const Node& name : file.all("zero")) {
     Buffer* buffer = buffers_.find(name.text());
     if (buffer == nullptr)
-      name.fail(
-          fmt::format("there is no buffer '{}'{}", name.text(), suggest(name.text(), buffers_.names())));
+      name.fail("there is no buffer '{}'{}", name.text(), suggest(name.text(), buffers_.names()));
     // A kernel that adds beta * d to d in place needs it as it is.
     if (!(gemm_ && &buffer->tensor == gemm_->c && gemm_->beta != 0.0)) {
       buffer->tensor.values = ref::constant_values(0);
@@ -196,12 +194,11 @@ void Problem::load_inputs() {
   for (const auto& [name, path] : loads) {
     Buffer* buffer = buffers_.find(gemm_ && name == "c" ? gemm_->c->name : name);
     if (buffer == nullptr)
-      throw InputError(
-          fmt::format("--load {}: there is no such buffer{}", name, suggest(name, buffers_.names())));
+      throw InputError("--load {}: there is no such buffer{}", name, suggest(name, buffers_.names()));
     if (gemm_ && (name == "d" || name == "positions_a"))
-      throw InputError(fmt::format("--load {}: it is not an input; load a, b or c", name));
+      throw InputError("--load {}: it is not an input; load a, b or c", name);
     ref::Tensor& tensor = buffer->tensor;
-    try {
+    at_input(path, [&] {
       if (gemm_ && (name == "a" || name == "b")) {
         const Coordinates shape =
             name == "a" ? Coordinates{gemm_->batch, gemm_->m, gemm_->k} : tensor.shape();
@@ -213,9 +210,7 @@ void Problem::load_inputs() {
       } else {
         buffer->assign(read_npy(path, tensor.shape(), {tensor.type}));
       }
-    } catch (const std::invalid_argument& error) {
-      throw InputError(path.string() + ": " + error.what());
-    }
+    });
   }
 }
 
@@ -254,7 +249,7 @@ void Problem::expect_of_gemm(Buffer& buffer, const Node& node) {
   }
   const Coordinates shape = {gemm.batch, gemm.m, gemm.n};
   if (buffer.tensor.shape() != shape)
-    node.at("shape").fail(fmt::format("the shape of this output must be [{}]", fmt::join(shape, ", ")));
+    node.at("shape").fail("the shape of this output must be [{}]", fmt::join(shape, ", "));
   if (epilogue) gemm.epilogue = epilogue_at(*epilogue, gemm);
   buffer.tensor.signalling_padding = !buffer.tensor.values;
 }

@@ -88,6 +88,12 @@ bool parse_row_major(std::string_view text) {
   return word == "row";
 }
 
+bool parse_exact_numerics(std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word != "exact" && word != "fast") throw std::invalid_argument("it is fast or exact");
+  return word == "exact";
+}
+
 i64 parse_integer(std::string_view text, i64 least, i64 most) {
   const auto value = to_number<i64>(text);
   if (value && *value >= least && *value <= most) return *value;

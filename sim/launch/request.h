@@ -81,5 +81,6 @@ i64 checked_size(i64 size);
 i64 checked_batch(i64 batch);
 std::string parse_trans(std::string_view text);
 bool parse_row_major(std::string_view text);
+bool parse_exact_numerics(std::string_view text);
 
 }  // namespace gfxsim

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/support/errors.h"
+#include "sim/support/lists.h"
 #include "sim/support/spelling.h"
 
 namespace gfxsim {
@@ -60,9 +61,8 @@ Expression Scope::parse(const Node& node) const {
     const std::string text = node.text();
     const bool is_cut =
         std::ranges::count(text, '(') > std::ranges::count(text, ')') && text.find(',') == std::string::npos;
-    node.fail(
-        fmt::format("in the expression '{}', {}{}", text, error.what(),
-                    is_cut ? "; between YAML's brackets, an expression with a comma needs quotes" : ""));
+    node.fail("in the expression '{}', {}{}", text, error.what(),
+              is_cut ? "; between YAML's brackets, an expression with a comma needs quotes" : "");
   }
 }
 
@@ -72,9 +72,7 @@ i64 Scope::look_up(const Expression& expression, const Locals& locals, int depth
     throw std::invalid_argument(fmt::format("'{}' is defined by itself, or by too many other names", name));
   if (expression.kind == Expression::Kind::call) {
     const std::string& subject = expression.operands.front().text;
-    if (name == "has_argument" && kernel_)
-      return i64{std::ranges::count(kernel_->kernel->metadata.arguments, subject, &KernelArgument::name) !=
-                 0};
+    if (name == "has_argument" && kernel_) return i64{kernel_->kernel->takes(subject)};
     if (name != "has" || target_ == nullptr)
       throw std::invalid_argument(fmt::format("there is no function '{}'", name));
     const auto feature = isa::find_feature(lower_case(subject));
@@ -87,10 +85,8 @@ i64 Scope::look_up(const Expression& expression, const Locals& locals, int depth
     return evaluate_at(defined->second.expression, defined->second.node, locals, depth + 1, budget);
   }
   if (const auto truth = parse_truth(name)) return i64{*truth};
-  std::vector<std::string> names;
-  names.reserve(values_.size() + definitions_.size());
-  for (const auto& entry : values_) names.push_back(entry.first);
-  for (const auto& entry : definitions_) names.push_back(entry.first);
+  std::vector<std::string> names = keys_of(values_);
+  std::ranges::move(keys_of(definitions_), std::back_inserter(names));
   throw std::invalid_argument(fmt::format("the name '{}' is unknown{}", name, suggest(name, names)));
 }
 
@@ -99,7 +95,7 @@ i64 Scope::evaluate_at(const Expression& expression, const Node& node, const Loc
   try {
     return evaluate(expression, [&](const Expression& part) { return look_up(part, locals, depth, budget); });
   } catch (const std::invalid_argument& error) {
-    node.fail(fmt::format("in the expression '{}', {}", node.text(), error.what()));
+    node.fail("in the expression '{}', {}", node.text(), error.what());
   }
 }
 
@@ -111,7 +107,7 @@ i64 Scope::value(const Expression& expression, const Node& node, const Locals& l
 i64 Scope::value_within(const Node& node, i64 least, i64 most) const {
   const i64 found = value(node);
   if (found < least || found > most)
-    node.fail(fmt::format("'{}' is {}, and must be from {} to {}", node.text(), found, least, most));
+    node.fail("'{}' is {}, and must be from {} to {}", node.text(), found, least, most);
   return found;
 }
 

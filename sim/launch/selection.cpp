@@ -11,6 +11,7 @@
 #include "sim/launch/tensile/library_file.h"
 #include "sim/launch/variant.h"
 #include "sim/support/errors.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim {
 namespace {
@@ -26,32 +27,28 @@ std::map<std::string, fs::path> launch_files_in(const fs::path& folder) {
   for (const auto& entry : fs::directory_iterator(folder, error)) {
     if (is_yaml(entry.path())) files[entry.path().stem().string()] = entry.path();
   }
-  if (error)
-    throw InputError(fmt::format("{}: cannot read the folder: {}", folder.string(), error.message()));
+  if (error) throw InputError("{}: cannot read the folder: {}", folder.string(), error.message());
   return files;
 }
 
-std::vector<LaunchFile> conventions_in(const fs::path& folder) {
-  std::vector<LaunchFile> files;
+void add_conventions(const fs::path& folder, std::vector<LaunchFile>& files) {
   for (const auto& entry : launch_files_in(folder)) files.push_back(LaunchFile::load(entry.second));
-  return files;
 }
 
-/// They go before the bundled ones.
 std::vector<LaunchFile> users_conventions() {
   const char* own = std::getenv("GFXSIM_CONVENTIONS");
   std::vector<LaunchFile> files;
   std::istringstream list(own == nullptr ? "" : own);
-  for (std::string folder; std::getline(list, folder, ':');)
-    std::ranges::move(conventions_in(folder), std::back_inserter(files));
+  for (std::string folder; std::getline(list, folder, ':');) add_conventions(folder, files);
   return files;
 }
 
-std::vector<LaunchFile> with_bundled_conventions(std::vector<LaunchFile> files, ref::DataVersion version) {
+/// The user's go before the bundled ones.
+std::vector<LaunchFile> all_conventions(ref::DataVersion version) {
+  std::vector<LaunchFile> files = users_conventions();
   const fs::path folder = bundled_folder() / "conventions";
-  std::ranges::move(conventions_in(folder), std::back_inserter(files));
-  if (version == ref::DataVersion::first)
-    std::ranges::move(conventions_in(folder / "first_version"), std::back_inserter(files));
+  add_conventions(folder, files);
+  if (version == ref::DataVersion::first) add_conventions(folder / "first_version", files);
   return files;
 }
 
@@ -91,17 +88,12 @@ std::vector<LaunchFile> default_kernels() {
     if (const auto priority = file.find("priority"))
       ranked.emplace(Scope().value(*priority), std::move(file));
   }
-  std::vector<LaunchFile> files;
-  for (auto& entry : ranked) files.push_back(std::move(entry.second));
-  return files;
+  return values_of(ranked);
 }
 
 /// What a launch file can take from the code, with dots for the rest.
 std::string launch_outline(const LoadedKernel& loaded) {
-  std::vector<u32> sizes;
-  for (const KernelArgument& argument : loaded.kernel->metadata.arguments) {
-    if (!argument.is_hidden()) sizes.push_back(argument.size);
-  }
+  const std::vector<u32> sizes = transformed(loaded.kernel->explicit_arguments(), &KernelArgument::size);
   return fmt::format(
       "  code: {}\n  kernel: {}\n  gemm: {{a: ..., d: ..., order: row, trans: NN}}\n"
       "  grid: [...]   # workgroups, such as \"cdiv(n, 16)\"\n  block: [...]  # work-items\n"
@@ -155,7 +147,7 @@ std::vector<std::string> missing_features(const LaunchFile& file, const isa::Tar
       for (auto each = isa::Feature{}; isa::is_capability(each);
            each = static_cast<isa::Feature>(static_cast<u32>(each) + 1))
         names.emplace_back(isa::name_of(each));
-      need.fail(fmt::format("the feature '{}' is unknown{}", need.text(), suggest(need.text(), names)));
+      need.fail("the feature '{}' is unknown{}", need.text(), suggest(need.text(), names));
     }
     if (!target.has(*feature)) missing.push_back(need.word());
   }
@@ -180,17 +172,15 @@ Selection select(const Request& request, Loading loading) {
         request, nullptr, launch, loading);
   }
   if (!names_code(request)) {
-    std::vector<std::string> names;
-    for (const auto& entry : bundled_kernels()) names.push_back(entry.first);
-    throw InputError(fmt::format("{}: there is no such file, and no such bundled kernel{}", launch,
-                                 suggest(launch, names)));
+    throw InputError("{}: there is no such file, and no such bundled kernel{}", launch,
+                     suggest(launch, keys_of(bundled_kernels())));
   }
   const Request loaded = with_loaded_file(request);
   const LoadedKernel kernel = find_kernel(loaded.loaded->kernels, request.kernel);
   if (is_for_tensile(request, *loaded.loaded, kernel))
     return tensile::select(*loaded.loaded, kernel, loaded, loading);
-  return first_that_fits(with_bundled_conventions(users_conventions(), request.data_version), request,
-                         &kernel, fmt::format("{}: the kernel {}", launch, kernel.kernel->name), loading);
+  return first_that_fits(all_conventions(request.data_version), request, &kernel,
+                         fmt::format("{}: the kernel {}", launch, kernel.kernel->name), loading);
 }
 
 Request with_default_problem(Request request) {
@@ -215,8 +205,7 @@ LoadedFile load_file(const Request& request) {
 }
 
 std::vector<std::size_t> recognised_kernels(const LoadedFile& file) {
-  const std::vector<LaunchFile> conventions =
-      with_bundled_conventions(users_conventions(), ref::DataVersion::present);
+  const std::vector<LaunchFile> conventions = all_conventions(ref::DataVersion::present);
   std::vector<std::size_t> places;
   for (std::size_t place = 0; place < file.kernels.size(); ++place) {
     const LoadedKernel& each = file.kernels[place];

@@ -45,9 +45,9 @@ Launch Setup::read_launch(const SelectedLaunch& launch) const {
   try {
     Dispatch::check(launch.kernel, request);
   } catch (const LaunchMismatch& error) {
-    throw LaunchMismatch(fmt::format("{}: {}", file.root().file().string(), error.what()));
+    throw LaunchMismatch("{}: {}", file.root().file().string(), error.what());
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.root().file().string(), error.what()));
+    throw InputError("{}: {}", file.root().file().string(), error.what());
   }
   return {&launch, std::move(request), {}, packed.mismatch};
 }

@@ -1,7 +1,5 @@
 #include "sim/launch/solution.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "sim/support/errors.h"
@@ -46,15 +44,15 @@ std::map<std::string, std::string> read_solution(const fs::path& file, const std
   const bool by_name = std::ranges::any_of(solutions, is_named);
   std::erase_if(solutions, [&](const Node& each) { return by_name ? !is_named(each) : !agrees(each); });
   if (solutions.empty())
-    throw InputError(fmt::format("{}: it has no solution that fits the kernel {}", file.string(), kernel));
+    throw InputError("{}: it has no solution that fits the kernel {}", file.string(), kernel);
 
   std::map<std::string, std::string> values;
   for (const std::string& name : wanted) {
     const auto value = value_in(solutions.front(), name);
     for (const Node& other : solutions) {
       if (value_in(other, name) == value) continue;
-      other.fail(fmt::format("{} solutions fit the kernel, and they differ in {}; give it with --set",
-                             solutions.size(), name));
+      other.fail("{} solutions fit the kernel, and they differ in {}; give it with --set", solutions.size(),
+                 name);
     }
     if (value) values[name] = *value;
   }

@@ -41,8 +41,7 @@ i64 TileMap::value(const Term& term, const Dim3& id) const {
     found = scope_.value(term.node, {{"x", id[0]}, {"y", id[1]}, {"z", id[2]}});
   }
   if (found < 0)
-    term.node.fail(
-        fmt::format("'{}' is negative for the workgroup ({})", term.node.text(), fmt::join(id, ", ")));
+    term.node.fail("'{}' is negative for the workgroup ({})", term.node.text(), fmt::join(id, ", "));
   return found;
 }
 
@@ -93,8 +92,8 @@ std::vector<TileMap::Box> TileMap::boxes_of(const Factor& factor, Dim3 grid) con
     grid[axis] = std::min(grid[axis], bit(factor.axes_of_grid, axis) ? ~0U : 1);
   if (volume(grid) > kMostTiles) {
     terms_.front().node.fail(
-        fmt::format("the tiles of {} workgroups are too many to see that they cover D; the limit is {}",
-                    volume(grid), kMostTiles));
+        "the tiles of {} workgroups are too many to see that they cover D; the limit is {}", volume(grid),
+        kMostTiles);
   }
   std::vector<Box> boxes;
   // Joining each box to the one before keeps the list short.

@@ -7,6 +7,7 @@
 #include "sim/launch/name_pattern.h"
 #include "sim/launch/solution.h"
 #include "sim/support/errors.h"
+#include "sim/support/lists.h"
 #include "sim/support/spelling.h"
 
 namespace gfxsim {
@@ -151,7 +152,7 @@ class Fitting {
     const std::set<std::string> parameters = file().keys_anywhere("params");
     for (const auto& [name, value] : request_.settings) {
       if (!settings_.emplace(spelled_as(name, parameters), value).second)
-        throw InputError(fmt::format("--set {}: it is also set in another letter case", name));
+        throw InputError("--set {}: it is also set in another letter case", name);
     }
   }
 
@@ -174,14 +175,13 @@ class Fitting {
         scope().set(name, *number);
       } else if (is_let(node.text())) {
         if (!is_let(setting->second))
-          throw InputError(fmt::format("--set {}={}: the value must be a name such as {}", name,
-                                       setting->second, node.text()));
+          throw InputError("--set {}={}: the value must be a name such as {}", name, setting->second,
+                           node.text());
         scope().set(name,
                     scope().value({Expression::Kind::name, scope().spelling(setting->second)}, node, {}));
       } else if (as_constant(node.text())) {
         const auto truth = parse_truth(setting->second);
-        if (!truth)
-          throw InputError(fmt::format("--set {}={}: the value must be an integer", name, setting->second));
+        if (!truth) throw InputError("--set {}={}: the value must be an integer", name, setting->second);
         setting->second = *truth ? "1" : "0";
         scope().set(name, i64{*truth});
       }
@@ -241,12 +241,11 @@ class Fitting {
   }
 
   void check_settings() {
-    std::vector<std::string> names;
-    for (const auto& entry : file().merged("params")) names.push_back(entry.first);
+    const std::vector<std::string> names = keys_of(file().merged("params"));
     for (const auto& [name, value] : settings_) {
       if (std::ranges::find(names, name) == names.end()) {
-        throw InputError(fmt::format("--set {}: {} has no such parameter{}", name,
-                                     file().root().file().string(), suggest(name, names)));
+        throw InputError("--set {}: {} has no such parameter{}", name, file().root().file().string(),
+                         suggest(name, names));
       }
     }
     for (const Node& name : file().all("assumed")) {
@@ -314,7 +313,7 @@ class Fitting {
       }
       const Node code = launch.at("code");
       if (std::error_code error; !fs::exists(code.path(), error))
-        code.fail(fmt::format("there is no file {}{}", code.path().string(), suggest_file(code.path())));
+        code.fail("there is no file {}{}", code.path().string(), suggest_file(code.path()));
       std::vector<LoadedKernel>& kernels = loaded[code.path()];
       if (kernels.empty())
         kernels = load_kernels(code.path(), device,
@@ -358,9 +357,9 @@ void check_requirement(const Node& requirement, const Scope& scope, bool only_if
           fmt::format("{} is {}", name, scope.value({Expression::Kind::name, name}, condition, {})));
   }
   const std::string because = requirement.is_map() ? ": " + requirement.at("because").text() : "";
-  requirement.fail(fmt::format(
-      "the kernel requires {}, but {}{}", condition.text(),
-      values.empty() ? "that does not hold" : fmt::to_string(fmt::join(values, " and ")), because));
+  requirement.fail("the kernel requires {}, but {}{}", condition.text(),
+                   values.empty() ? "that does not hold" : fmt::to_string(fmt::join(values, " and ")),
+                   because);
 }
 
 std::variant<Selection, Refusal> fit_variant(const LaunchFile& variant, const Request& request,

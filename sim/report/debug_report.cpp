@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sim/launch/npy.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim {
 namespace {
@@ -21,9 +22,7 @@ std::string step_text(u32 number, const debug::Step& step) {
                                  step.times == 1 ? "" : fmt::format("{} times, last in ", step.times),
                                  step.wave, step.lane, step.value.empty() ? "" : ": ", step.value);
   for (const debug::Step::Input& input : step.inputs) {
-    std::vector<std::string> sources;
-    sources.reserve(input.steps.size());
-    for (const u32 writer : input.steps) sources.push_back(fmt::format("#{}", writer));
+    auto sources = transformed(input.steps, [](u32 writer) { return fmt::format("#{}", writer); });
     sources.insert(sources.end(), input.origins.begin(), input.origins.end());
     if (step.is_data && !sources.empty())
       text += fmt::format("         {} from {}\n", input.operand, fmt::join(sources, ", "));

@@ -7,6 +7,7 @@
 #include "sim/report/html.h"
 #include "sim/report/printable.h"
 #include "sim/report/sweep_report.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim {
 namespace {
@@ -66,6 +67,8 @@ bool is_bad(const Result* result) {
   return result->status == CaseStatus::fail || !result->regression.empty();
 }
 
+const char* css_class(bool is_bad, bool passes) { return is_bad ? "bad" : passes ? "good" : "note"; }
+
 std::string grid_cell(const Contest& contest) {
   const Result& best = *contest.front();
   std::map<std::string, u64> counts;
@@ -77,9 +80,7 @@ std::string grid_cell(const Contest& contest) {
     parts.push_back(contest.size() == 1 ? word : fmt::format("{} {}", count, word));
   std::string text = fmt::to_string(fmt::join(parts, ", "));
   if (best.timing) text = fmt::format("{:.2f} µs <small>{}</small>", best.timing->us, text);
-  const char* look = std::ranges::any_of(contest, is_bad) ? "bad"
-                     : best.status == CaseStatus::pass    ? "good"
-                                                          : "note";
+  const char* look = css_class(std::ranges::any_of(contest, is_bad), best.status == CaseStatus::pass);
   return fmt::format(R"(<td class="{}"><a href="#case{}" title="{}">{}</a></td>)", look, best.index,
                      escape(best.status == CaseStatus::pass ? best.candidate() : best.message), text);
 }
@@ -118,9 +119,7 @@ std::string ranking_row(const Result& result, const Result& best, const std::str
       R"(<tr><td class="number">{}</td><td class="{}">{}</td>{}<td title="{}"><code>{}</code></td>)"
       "<td class=\"note\">{}</td></tr>\n",
       result.rank == 0 ? "" : std::to_string(result.rank),
-      is_bad(&result)                     ? "bad"
-      : result.status == CaseStatus::pass ? "good"
-                                          : "note",
+      css_class(is_bad(&result), result.status == CaseStatus::pass),
       result.regression.empty() ? name_of(result.status) : "worse", time, escape(result.candidate()),
       escape(name), reason);
 }
@@ -153,9 +152,7 @@ std::string ranking(const Results& results, std::vector<Contest> contests) {
 std::string sweep_csv(const Results& results) {
   std::vector<std::string> parameters;
   for (const Result& each : results.cases) {
-    for (const auto& entry : each.params) {
-      if (std::ranges::count(parameters, entry.first) == 0) parameters.push_back(entry.first);
-    }
+    for (const auto& entry : each.params) add_once(parameters, entry.first);
   }
   std::string text =
       "index,status,target,problem,m,n,k,batch,kernel,source,rank,device,us,tflops,bound,max_error,"
@@ -217,9 +214,7 @@ std::string sweep_junit(const Results& results) {
 
 std::string sweep_page(const Results& results, const Report& verdict) {
   std::string body = fmt::format("<p><b class=\"{}\">{}</b>: {}</p>\n",
-                                 verdict.status == Status::pass   ? "good"
-                                 : verdict.status == Status::fail ? "bad"
-                                                                  : "note",
+                                 css_class(verdict.status == Status::fail, verdict.status == Status::pass),
                                  name_of(verdict.status), escape(verdict.message));
   for (const std::string& remark : remarks_on(results))
     body += "<p class=\"warning\">" + escape(remark) + "</p>\n";

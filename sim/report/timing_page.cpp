@@ -7,6 +7,7 @@
 #include "sim/report/timing_plot.h"
 #include "sim/report/timing_report.h"
 #include "sim/report/timing_summary.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim {
 namespace {
@@ -192,9 +193,7 @@ std::string listing(const TimingSummary& summary) {
   body += fmt::format(
       R"(</table></div><h2>Assembly</h2><p class="note">What the processor's waves ran in the first round.</p>{})",
       kHead);
-  std::vector<u64> addresses;
-  addresses.reserve(summary.instructions.size());
-  for (const InstructionTime& each : summary.instructions) addresses.push_back(each.pc);
+  const std::vector<u64> addresses = transformed(summary.instructions, &InstructionTime::pc);
   const std::vector<std::string> sources = source_lines(summary.object, addresses);
   for (std::size_t index = 0; index < sources.size(); ++index) {
     if (!sources[index].empty() && (index == 0 || sources[index] != sources[index - 1]))

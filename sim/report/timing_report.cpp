@@ -7,6 +7,7 @@
 
 #include "sim/code/source_lines.h"
 #include "sim/report/timing_summary.h"
+#include "sim/support/lists.h"
 #include "sim/timing/arithmetic.h"
 
 namespace gfxsim {
@@ -34,10 +35,7 @@ std::vector<InstructionTime> time_instructions(const timing::Recording& recordin
     }
     time.share = time.total / all_cycles;
   }
-  std::vector<InstructionTime> instructions;
-  instructions.reserve(by_pc.size());
-  for (auto& [pc, time] : by_pc) instructions.push_back(std::move(time));
-  return instructions;
+  return values_of(by_pc);
 }
 
 std::string explain_bound(const timing::LaunchEstimate& launch) {

@@ -4,6 +4,7 @@
 #include "sim/report/html.h"
 #include "sim/report/timing_plot.h"
 #include "sim/report/timing_report.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim {
 namespace {
@@ -28,8 +29,7 @@ struct Group {
 
   Group(std::string device, std::string family, const Rows& members)
       : device(std::move(device)), family(std::move(family)), rows(members.size()) {
-    std::vector<f64> errors;
-    for (const ScoredRow* row : members) errors.push_back(row->error());
+    std::vector<f64> errors = transformed(members, &ScoredRow::error);
     bias = percentile(errors, 0.5);
     for (f64& error : errors) error = std::abs(error);
     median = percentile(errors, 0.5);

@@ -41,7 +41,7 @@ constexpr std::array<Label, timing::kResources> kResourceLabels = {{
 
 /// One instruction, over all the waves of the replayed processor.
 struct InstructionTime {
-  u32 pc = 0;
+  u64 pc = 0;
   std::string text;
   timing::OperationCycles cycles;
   f64 total = 0;

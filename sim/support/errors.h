@@ -1,6 +1,8 @@
 // The ways in which a command ends other than by passing. Each has its own exit code.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <array>
 #include <optional>
 #include <stdexcept>
@@ -10,9 +12,19 @@
 
 namespace gfxsim {
 
-/// The input is at fault: usage, a bad file, a compile error, a limit.
-struct InputError : std::runtime_error {
+/// Its message is a text, or a format and its values.
+struct FormattedError : std::runtime_error {
   using std::runtime_error::runtime_error;
+
+  template <class... Values>
+    requires(sizeof...(Values) != 0)
+  FormattedError(fmt::format_string<Values...> format, Values&&... values)
+      : std::runtime_error(fmt::format(format, std::forward<Values>(values)...)) {}
+};
+
+/// The input is at fault: usage, a bad file, a compile error, a limit.
+struct InputError : FormattedError {
+  using FormattedError::FormattedError;
 };
 
 /// The launch is at odds with what the kernel asks of it. `check` reports that as a finding.
@@ -20,9 +32,17 @@ struct LaunchMismatch : InputError {
   using InputError::InputError;
 };
 
+/// Turns `std::invalid_argument` into an `InputError` that starts with the file or option at fault.
+template <class Action>
+auto at_input(const std::string& input, Action action) try {
+  return action();
+} catch (const std::invalid_argument& error) {
+  throw InputError(input + ": " + error.what());
+}
+
 /// It does not apply to this target.
-struct NotApplicable : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct NotApplicable : FormattedError {
+  using FormattedError::FormattedError;
 };
 
 /// Where a wave was when it stopped the run.

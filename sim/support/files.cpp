@@ -25,23 +25,20 @@ std::string read_unnoted_file(const fs::path& path, u64 limit) {
   std::error_code error;
   // A device may never end, and opening a FIFO waits for a writer.
   if (const fs::file_status status = fs::status(path, error); !error && !fs::is_regular_file(status)) {
-    throw InputError(fmt::format("{}: cannot read it: it is {}", path.string(),
-                                 fs::is_directory(status) ? "a folder" : "not a regular file"));
+    throw InputError("{}: cannot read it: it is {}", path.string(),
+                     fs::is_directory(status) ? "a folder" : "not a regular file");
   }
   const u64 size = fs::file_size(path, error);
-  if (error) throw InputError(fmt::format("{}: cannot read it: {}", path.string(), error.message()));
-  if (size > limit)
-    throw InputError(fmt::format("{}: it has {} bytes, and the limit is {}", path.string(), size, limit));
+  if (error) throw InputError("{}: cannot read it: {}", path.string(), error.message());
+  if (size > limit) throw InputError("{}: it has {} bytes, and the limit is {}", path.string(), size, limit);
   std::string contents;
   try {
     contents.resize(size);
   } catch (const std::bad_alloc&) {
     throw InputError(path.string() + ": " + lack_of_memory(fmt::format("its {} bytes", size)));
   }
-  if (!std::ifstream(path, std::ios::binary).read(contents.data(), static_cast<std::streamsize>(size))) {
-    throw InputError(
-        fmt::format("{}: cannot read it: {}", path.string(), std::generic_category().message(errno)));
-  }
+  if (!std::ifstream(path, std::ios::binary).read(contents.data(), static_cast<std::streamsize>(size)))
+    throw InputError("{}: cannot read it: {}", path.string(), std::generic_category().message(errno));
   return contents;
 }
 

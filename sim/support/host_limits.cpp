@@ -30,7 +30,7 @@ MemoryLimit find_memory_limit() {
   if (const char* chosen = std::getenv("GFXSIM_MEMORY_MIB")) {
     u32 mebibytes = 0;
     if (llvm::StringRef(chosen).getAsInteger(10, mebibytes) || mebibytes == 0)
-      throw InputError(fmt::format("GFXSIM_MEMORY_MIB is '{}', and must be a positive whole number", chosen));
+      throw InputError("GFXSIM_MEMORY_MIB is '{}', and must be a positive whole number", chosen);
     return {u64{mebibytes} << 20, "set by GFXSIM_MEMORY_MIB"};
   }
   MemoryLimit limit{static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * static_cast<u64>(sysconf(_SC_PAGESIZE)) / 2,

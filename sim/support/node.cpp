@@ -47,10 +47,11 @@ bool Node::is_map() const { return value_->kind == YamlValue::Kind::map; }
 
 const fs::path& Node::file() const { return document_->file; }
 
-void Node::fail(const std::string& why) const {
-  const std::string line = document_->has_lines ? fmt::format(":{}", line_ + 1) : "";
-  throw InputError(fmt::format("{}{}: {}", file().string(), line, why));
+std::string Node::place() const {
+  return document_->has_lines ? fmt::format("{}:{}", file().string(), line_ + 1) : file().string();
 }
+
+void Node::fail(const std::string& why) const { throw InputError(place() + ": " + why); }
 
 std::string Node::text() const {
   if (!is_scalar())
@@ -60,7 +61,7 @@ std::string Node::text() const {
 
 bool Node::truth() const {
   if (const std::optional<bool> truth = parse_truth(text())) return *truth;
-  fail(fmt::format("it is '{}', and must be true or false", text()));
+  fail("it is '{}', and must be true or false", text());
 }
 
 std::vector<Node> Node::items() const {
@@ -84,7 +85,7 @@ Node::Entries Node::entries() const {
   Entries entries = entries_with_repeats();
   std::set<std::string> seen;
   for (const auto& [key, value] : entries) {
-    if (!seen.insert(key).second) value.fail(fmt::format("the key '{}' is repeated", key));
+    if (!seen.insert(key).second) value.fail("the key '{}' is repeated", key);
   }
   return entries;
 }
@@ -95,7 +96,7 @@ std::optional<Node> Node::find(std::string_view key) const {
   for (auto rest = value_->children(); !rest.empty(); rest = rest.subspan(2)) {
     if (!llvm::StringRef(rest[0].text()).equals_insensitive(key)) continue;
     const Node value(document_, rest[1], rest[0].line);
-    if (found) value.fail(fmt::format("the key '{}' is repeated", key));
+    if (found) value.fail("the key '{}' is repeated", key);
     found = value;
   }
   return found;
@@ -103,14 +104,14 @@ std::optional<Node> Node::find(std::string_view key) const {
 
 Node Node::at(std::string_view key) const {
   const std::optional<Node> found = find(key);
-  if (!found) fail(fmt::format("the key '{}' is missing", key));
+  if (!found) fail("the key '{}' is missing", key);
   return *found;
 }
 
 void Node::allow_keys(std::span<const std::string_view> keys) const {
   for (const auto& [name, value] : entries()) {
     if (std::ranges::find(keys, lower_case(name)) == keys.end())
-      value.fail(fmt::format("unknown key '{}'{}", name, suggest(name, {keys.begin(), keys.end()})));
+      value.fail("unknown key '{}'{}", name, suggest(name, {keys.begin(), keys.end()}));
   }
 }
 

@@ -1,6 +1,8 @@
 // A YAML value that knows its file and line, so that every complaint about it can name them.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -49,7 +51,14 @@ class Node {
   /// A path, which is relative to the file's folder.
   fs::path path() const { return file().parent_path() / text(); }
   const fs::path& file() const;
+  /// The file, and the line if it has one.
+  std::string place() const;
   [[noreturn]] void fail(const std::string& why) const;
+  template <class... Values>
+    requires(sizeof...(Values) != 0)
+  [[noreturn]] void fail(fmt::format_string<Values...> why, Values&&... values) const {
+    fail(fmt::format(why, std::forward<Values>(values)...));
+  }
 
  private:
   Node(std::shared_ptr<const YamlDocument> document, const YamlValue& value, u32 line)

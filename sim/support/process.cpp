@@ -43,7 +43,7 @@ int spawn(char* const* words, char* const* environment, const Process::Options& 
   if (id > 0 && failure == 0) return id;
   const std::string why = std::generic_category().message(id < 0 ? errno : failure);
   if (id > 0) waitpid(id, nullptr, 0);
-  throw InputError(fmt::format("{}: cannot start it: {}", words[0], why));
+  throw InputError("{}: cannot start it: {}", words[0], why);
 }
 
 }  // namespace

@@ -73,8 +73,8 @@ void refuse_thousands_in(const fs::path& file) {
       // Digits within a name or a quoted text are no value of their own.
       if (!before.empty() && !mentions("[{,:-", before.take_back())) continue;
       if (const auto parts = find_parts(run.rtrim(','), true))
-        throw InputError(fmt::format("{}:{}: {}", file.string(), number,
-                                     complaint(parts->first, parts->second, "{}, {}")));
+        throw InputError("{}:{}: {}", file.string(), number,
+                         complaint(parts->first, parts->second, "{}, {}"));
     }
   }
 }

@@ -175,7 +175,7 @@ class YamlReader final : std::streambuf, YAML::EventHandler {
   }
 
   [[noreturn]] void fail(const std::string& why) const {
-    throw InputError(fmt::format("{}:{}: {}", document_.file.string(), line_ + 1, why));
+    throw InputError("{}:{}: {}", document_.file.string(), line_ + 1, why);
   }
 
   YamlDocument& document_;

@@ -1,7 +1,5 @@
 #include "sim/sweep/building.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "sim/engine/dispatch.h"
@@ -43,8 +41,7 @@ void require_fit(const SelectedLaunch& launch, const Scope& scope, bool is_candi
                     (dynamic ? scope.value_within(*dynamic, 0, kLargestSize) : 0);
   const isa::Target& target = launch.kernel.target();
   if (bytes > target.lds_bytes)
-    throw Rejection(
-        fmt::format("it needs {} bytes of LDS, and {} has {}", bytes, target.name, target.lds_bytes));
+    throw Rejection("it needs {} bytes of LDS, and {} has {}", bytes, target.name, target.lds_bytes);
   if (!is_candidate) return;
   DispatchRequest shape{scope.size(launch.file.at("grid")), scope.size(launch.file.at("block"))};
   if (const auto cluster = launch.file.find("cluster")) shape.cluster = scope.size(*cluster);

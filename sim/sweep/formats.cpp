@@ -6,7 +6,6 @@
 #include "sim/code/compiler.h"
 #include "sim/launch/selection.h"
 #include "sim/sweep/library.h"
-#include "sim/sweep/tune_gemm.h"
 
 namespace gfxsim::sweep {
 namespace {

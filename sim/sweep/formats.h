@@ -7,6 +7,7 @@ namespace gfxsim::sweep {
 
 extern const Format kOwnForm;
 extern const Format kTensile;
+extern const Format kTuneGemm;
 
 const Format* find_format(std::string_view name);
 

@@ -104,10 +104,10 @@ class LibraryReader {
                                                 fmt::join(unmodelled_, ", ")));
     }
     if (plan_.cases.empty()) {
-      throw InputError(fmt::format(
+      throw InputError(
           "{}: the {} has no kernel of a known calling convention{}; sweep takes a launch file for any other",
           path_.string(), is_folder ? "folder" : "file",
-          overrides_.targets.empty() ? "" : " for these targets"));
+          overrides_.targets.empty() ? "" : " for these targets");
     }
     return std::move(plan_);
   }
@@ -188,7 +188,7 @@ std::vector<fs::path> code_objects_in(const fs::path& folder) {
       if (is_code_object(entry.path()) && !entry.is_directory()) files.push_back(entry.path());
     }
   } catch (const fs::filesystem_error& error) {
-    throw InputError(fmt::format("{}: cannot read the folder: {}", folder.string(), error.code().message()));
+    throw InputError("{}: cannot read the folder: {}", folder.string(), error.code().message());
   }
   std::ranges::sort(files);
   return files;

@@ -7,6 +7,7 @@
 
 #include "sim/launch/selection.h"
 #include "sim/support/file_use.h"
+#include "sim/support/lists.h"
 #include "sim/support/spelling.h"
 #include "sim/support/thousands.h"
 #include "sim/sweep/formats.h"
@@ -183,11 +184,8 @@ class Reader {
     } else if (bundled.contains(launch.word())) {
       subject = {launch.word(), launch.word(), "", parameters_of(bundled.at(launch.word()))};
     } else {
-      std::vector<std::string> names;
-      names.reserve(bundled.size());
-      for (const auto& entry : bundled) names.push_back(entry.first);
-      launch.fail(fmt::format("there is no file {}, and no such bundled kernel{}", subject.launch,
-                              suggest(launch.text(), names)));
+      launch.fail("there is no file {}, and no such bundled kernel{}", subject.launch,
+                  suggest(launch.text(), keys_of(bundled)));
     }
     const auto setting = [&](const char* key) { return item.is_map() ? item.find(key) : std::nullopt; };
     if (const auto kernel = setting("kernel")) subject.name += ":" + (subject.kernel = kernel->text());
@@ -196,7 +194,7 @@ class Reader {
     subject.own_params = setting("params");
     for (const Subject& other : subjects_) {
       if (other.name == subject.name && (other.launch != subject.launch || other.kernel != subject.kernel))
-        item.fail(fmt::format("another kernel is called '{}'", subject.name));
+        item.fail("another kernel is called '{}'", subject.name);
     }
     subjects_.push_back(std::move(subject));
   }
@@ -224,8 +222,8 @@ class Reader {
 
   /// For a sweep so far past the limit that even counting its cases would take long.
   [[noreturn]] void refuse_early() const {
-    throw InputError(fmt::format("{}: the sweep has far too many cases, and the limit is {}",
-                                 root_.file().string(), kMostCases));
+    throw InputError("{}: the sweep has far too many cases, and the limit is {}", root_.file().string(),
+                     kMostCases);
   }
 
   Product copy_of(const Product& product) {

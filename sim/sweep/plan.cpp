@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -32,9 +31,9 @@ f64 parse_real(const std::string& text) {
 
 void check_case_count(f64 count, const fs::path& file) {
   if (count <= kMostCases) return;
-  throw InputError(fmt::format(
+  throw InputError(
       "{}: the sweep has {:.0f} cases, and the limit is {}; narrow it with -m -n -k, --target or --set",
-      file.string(), count, kMostCases));
+      file.string(), count, kMostCases);
 }
 
 Parameters problem_options(const Request& request) {
@@ -87,8 +86,8 @@ std::vector<Request> override_problems(const std::vector<Request>& problems, con
   }
   drop_repeats(result);
   if (const f64 count = combinations * static_cast<f64>(result.size()); count > kMostCases) {
-    throw InputError(fmt::format("{}: the sweep has {:.0f} problems, and the limit is {} cases",
-                                 file.string(), count, kMostCases));
+    throw InputError("{}: the sweep has {:.0f} problems, and the limit is {} cases", file.string(), count,
+                     kMostCases);
   }
   for (const std::string_view key : problem_keys()) {
     const auto values = given.find(std::string(key));

@@ -13,8 +13,8 @@ namespace gfxsim::sweep {
 constexpr u64 kMostCases = 100'000;
 
 /// The parameters do not go together, or do not suit the target or the problem.
-struct Rejection : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct Rejection : FormattedError {
+  using FormattedError::FormattedError;
 };
 
 /// A candidate cannot be built, or cannot be launched as it was built. Unless another candidate of its kernel

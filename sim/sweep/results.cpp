@@ -122,15 +122,14 @@ Results merge(std::vector<std::pair<std::string, Results>> shards) {
   std::map<u64, std::string> files;
   for (const auto& [file, each] : shards) {
     if (each.digest != first.digest || each.total != first.total)
-      throw InputError(
-          fmt::format("{}: it is of another sweep than {}, or was run with other options", file, first_file));
+      throw InputError("{}: it is of another sweep than {}, or was run with other options", file, first_file);
     if (each.shard.count != first.shard.count) {
-      throw InputError(fmt::format("{}: it is one of {} shards, and {} one of {}", file, each.shard.count,
-                                   first_file, first.shard.count));
+      throw InputError("{}: it is one of {} shards, and {} one of {}", file, each.shard.count, first_file,
+                       first.shard.count);
     }
     if (const auto [other, is_new] = files.try_emplace(each.shard.index, file); !is_new) {
-      throw InputError(fmt::format("shard {}/{} is doubled: it is in {} and in {}", each.shard.index,
-                                   each.shard.count, other->second, file));
+      throw InputError("shard {}/{} is doubled: it is in {} and in {}", each.shard.index, each.shard.count,
+                       other->second, file);
     }
   }
   std::vector<std::string> missing;
@@ -138,9 +137,8 @@ Results merge(std::vector<std::pair<std::string, Results>> shards) {
     if (!files.contains(index)) missing.push_back(fmt::format("{}/{}", index, first.shard.count));
   }
   if (!missing.empty()) {
-    throw InputError(
-        fmt::format(fmt::runtime(missing.size() == 1 ? "shard {} is missing" : "shards {} are missing"),
-                    fmt::join(missing, ", ")));
+    throw InputError(fmt::runtime(missing.size() == 1 ? "shard {} is missing" : "shards {} are missing"),
+                     fmt::join(missing, ", "));
   }
 
   Results whole = first;
@@ -154,7 +152,7 @@ Results merge(std::vector<std::pair<std::string, Results>> shards) {
       whole.cases[next] = std::move(result);
       next += each.shard.count;
     }
-    if (next < whole.total) throw InputError(fmt::format("{}: case {} is missing from it", file, next));
+    if (next < whole.total) throw InputError("{}: case {} is missing from it", file, next);
   }
   rank(whole);
   return whole;

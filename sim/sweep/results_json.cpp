@@ -1,10 +1,5 @@
 #include "sim/sweep/results_json.h"
 
-#include <fmt/format.h>
-
-#include <nlohmann/json.hpp>
-
-#include "sim/support/json.h"
 #include "sim/support/spelling.h"
 #include "sim/sweep/plan.h"
 
@@ -149,8 +144,8 @@ Results read_results(const fs::path& file) {
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("{}: it does not read as the JSON result of a sweep: {}", file.string(),
-                                 json_complaint(error)));
+    throw InputError("{}: it does not read as the JSON result of a sweep: {}", file.string(),
+                     json_complaint(error));
   }
 }
 

@@ -1,9 +1,8 @@
 // Results as JSON, in which they are reported, journalled, merged and kept as a baseline.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "sim/support/files.h"
+#include "sim/support/json.h"
 #include "sim/sweep/results.h"
 
 namespace gfxsim::sweep {
@@ -11,11 +10,11 @@ namespace gfxsim::sweep {
 /// Of a file of results, or a journal.
 constexpr u64 kMostResultBytes = u64{1} << 30;
 
-nlohmann::ordered_json as_json(const Result& result);
-nlohmann::ordered_json as_json(const Results& results);
+Json as_json(const Result& result);
+Json as_json(const Results& results);
 
 /// Throws if it is not one.
-Result read_result(const nlohmann::ordered_json& json);
+Result read_result(const Json& json);
 /// Throws `InputError`.
 Results read_results(const fs::path& file);
 

@@ -1,5 +1,4 @@
-#include "sim/sweep/tune_gemm.h"
-
+// The size files of ROCm/triton's tune_gemm.py, and its form of results.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,8 +6,9 @@
 #include <utility>
 
 #include "sim/code/loader.h"
-#include "sim/launch/launch_file.h"
+#include "sim/support/lists.h"
 #include "sim/support/thousands.h"
+#include "sim/sweep/formats.h"
 #include "sim/sweep/tune_gemm_compiler.h"
 
 namespace gfxsim::sweep::tune_gemm {
@@ -55,13 +55,13 @@ Request read_problem(const Node& line) {
   for (const char* key : {"M", "N", "K"}) {
     const Node size = line.at(key);
     at_node(size, [&] { set_problem_key(problem, lower_case(key), size.text()); });
-    if (std::min({problem.m, problem.n, problem.k}) < 1) size.fail(fmt::format("{} must be at least 1", key));
+    if (std::min({problem.m, problem.n, problem.k}) < 1) size.fail("{} must be at least 1", key);
   }
   problem.trans = "";
   for (const char* key : {"rowMajorA", "rowMajorB"}) {
     const Node order = line.at(key);
     if (order.word() != "t" && order.word() != "n")
-      order.fail(fmt::format("{} is '{}', and must be T or N", key, order.text()));
+      order.fail("{} is '{}', and must be T or N", key, order.text());
     *problem.trans += order.word() == "t" ? 'N' : 'T';
   }
   return problem;
@@ -71,14 +71,14 @@ void complete_types(Request& problem) {
   if (!problem.type) problem.type = DataType::parse("f16");
   const std::string& type = problem.type->name;
   if (std::ranges::count(kTypes, type) == 0)
-    throw InputError(fmt::format("--type {}: tune_gemm's types are {}", type, fmt::join(kTypes, ", ")));
+    throw InputError("--type {}: tune_gemm's types are {}", type, fmt::join(kTypes, ", "));
   if (!problem.out_type)
     problem.out_type = DataType::parse(type == "i8"                       ? "i32"
                                        : problem.type->element->bits == 8 ? "f16"
                                                                           : type);
   const std::string& output = problem.out_type->name;
   if (type == "i8" ? output != "i32" : output != "f16" && output != "bf16" && output != "f32")
-    throw InputError(fmt::format("--out-type {}: it is i32 for i8, and else f16, bf16 or f32", output));
+    throw InputError("--out-type {}: it is i32 for i8, and else f16, bf16 or f32", output);
   std::ranges::replace(*problem.trans, 'C', 'T');
 }
 
@@ -87,19 +87,14 @@ Entry read_entry(const Node& line, const Overrides& overrides, std::set<std::str
   for (Request& problem : entry.problems) complete_types(problem);
   for (const auto& [name, node] : line.entries()) {
     if (std::ranges::count(kSizeKeys, lower_case(name)) != 0) continue;
-    std::vector<std::string> values;
-    for (const Node& item : node.items()) values.push_back(item.text());
+    const std::vector<std::string> values = transformed(node.items(), &Node::text);
     if (!at_node(node, [&] { return entry.choose(name, values); })) not_honoured.insert(name);
   }
   for (const auto& [name, values] : overrides.params) {
-    try {
-      if (entry.choose(name, values)) continue;
-    } catch (const std::invalid_argument& error) {
-      throw InputError(fmt::format("--set {}: {}", name, error.what()));
-    }
+    if (at_input("--set " + name, [&] { return entry.choose(name, values); })) continue;
     std::vector<std::string> names = {std::string(kHint)};
     for (u8 axis = 0; axis < kAxes; ++axis) names.emplace_back(name_of(Axis{axis}));
-    throw InputError(fmt::format("--set {}: tune_gemm has no such parameter{}", name, suggest(name, names)));
+    throw InputError("--set {}: tune_gemm has no such parameter{}", name, suggest(name, names));
   }
   return entry;
 }
@@ -125,13 +120,13 @@ struct Candidate {
     const Compiled compiled = compiler->compile(config, hint, problem);
     const isa::Target& target = *problem.target->model();
     if (compiled.lds_bytes > target.lds_bytes) {
-      throw Rejection(fmt::format("LDS: the compiled kernel needs {} bytes, and {} has {}",
-                                  compiled.lds_bytes, target.name, target.lds_bytes));
+      throw Rejection("LDS: the compiled kernel needs {} bytes, and {} has {}", compiled.lds_bytes,
+                      target.name, target.lds_bytes);
     }
     const LoadedKernel code =
         load_kernels(fs::path(compiled.launch).replace_extension(".hsaco"), problem.target, {}).front();
     if (const u32 scratch = code.kernel->descriptor.scratch_bytes; scratch != 0 && !may_spill)
-      throw Rejection(fmt::format("registers: each work-item spills {} bytes to scratch memory", scratch));
+      throw Rejection("registers: each work-item spills {} bytes to scratch memory", scratch);
     Request timed = problem;
     timed.launch = compiled.launch.string();
     timed.settings = {{std::string(name_of(kGroupSize)), std::to_string(config[kGroupSize])}};
@@ -170,7 +165,7 @@ Plan read(const Node& root, const Overrides& overrides) {
     throw InputError(root.file().string() + ": a tune_gemm size file names no target, so give --target");
   for (const auto& entry : overrides.problem) {
     if (std::ranges::count(kProblemKeys, entry.first) == 0)
-      throw InputError(fmt::format("--{}: the problems of a tune_gemm size file have none", entry.first));
+      throw InputError("--{}: the problems of a tune_gemm size file have none", entry.first);
   }
   refuse_thousands_in(root.file());
   std::set<std::string> not_honoured;

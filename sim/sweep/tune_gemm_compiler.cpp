@@ -34,9 +34,7 @@ class Compiler::Worker {
     std::string line;
     while (!line.ends_with('\n')) {
       const std::optional<std::string> piece = python_.receive(deadline);
-      if (!piece)
-        throw Unusable(
-            fmt::format("Triton did not finish compiling in {} seconds", kMostCompileTime.count()));
+      if (!piece) throw Unusable("Triton did not finish compiling in {} seconds", kMostCompileTime.count());
       if (piece->empty()) throw Unusable("Triton's compiler crashed");
       line += *piece;
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include "sim/code/kernel.h"
+#include "sim/support/lists.h"
 #include "sim/support/text.h"
 
 namespace gfxsim::sweep::tune_gemm {
@@ -93,7 +94,7 @@ void Space::choose(Axis axis, const std::vector<std::string>& values) {
                                               facts.power_of_two ? "a power of two" : "an integer",
                                               facts.least, facts.most));
     }
-    if (std::ranges::count(chosen_[axis], value) == 0) chosen_[axis].push_back(value);
+    add_once(chosen_[axis], value);
   }
 }
 
@@ -132,10 +133,7 @@ std::vector<Config> Space::configs(const Request& problem) const {
   Config config{};
   visit(problem, kBlockM, config,
         [&] { by_group.emplace(std::pair(config[kKpack], config[kGroupSize]), config); });
-  std::vector<Config> all;
-  all.reserve(by_group.size());
-  for (const auto& entry : by_group) all.push_back(entry.second);
-  return all;
+  return values_of(by_group);
 }
 
 std::optional<std::string> why_not(const Config& config, const Request& problem) {

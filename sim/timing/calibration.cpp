@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "sim/support/errors.h"
 
@@ -42,6 +41,25 @@ Vector solve(Matrix rows) {
   Vector solution;
   for (std::size_t row = 0; row < rows.size(); ++row) solution.push_back(rows[row].back() / rows[row][row]);
   return solution;
+}
+
+/// Those that the device's file marks as fitted, or else the most telling ones: one for every four
+/// measurements, and at most a dozen.
+std::vector<const Quantity*> quantities_to_fit(const Device& device, std::size_t measurements) {
+  std::vector<const Quantity*> marked;
+  for (const Quantity& quantity : all_quantities()) {
+    if (device.sources.at(quantity.name) == kFitted) marked.push_back(&quantity);
+  }
+  const std::size_t most = std::clamp<std::size_t>(measurements / 4, 1, kMostTelling.size());
+  if (marked.empty() || marked.size() > std::max(most, measurements / 4)) {
+    marked.clear();
+    for (const std::string_view name : std::span(kMostTelling).first(most))
+      marked.push_back(&*std::ranges::find(all_quantities(), name, &Quantity::name));
+  }
+  std::erase_if(marked, [&](const Quantity* quantity) {
+    return quantity->of(device) == 0 || std::holds_alternative<u32 Device::*>(quantity->member);
+  });
+  return marked;
 }
 
 class Fit {
@@ -172,23 +190,6 @@ std::map<std::string, u32> deal_kernels(std::span<const Measurement> measurement
 }
 
 }  // namespace
-
-std::vector<const Quantity*> quantities_to_fit(const Device& device, std::size_t measurements) {
-  std::vector<const Quantity*> marked;
-  for (const Quantity& quantity : all_quantities()) {
-    if (device.sources.at(quantity.name) == kFitted) marked.push_back(&quantity);
-  }
-  const std::size_t most = std::clamp<std::size_t>(measurements / 4, 1, kMostTelling.size());
-  if (marked.empty() || marked.size() > std::max(most, measurements / 4)) {
-    marked.clear();
-    for (const std::string_view name : std::span(kMostTelling).first(most))
-      marked.push_back(&*std::ranges::find(all_quantities(), name, &Quantity::name));
-  }
-  std::erase_if(marked, [&](const Quantity* quantity) {
-    return quantity->of(device) == 0 || std::holds_alternative<u32 Device::*>(quantity->member);
-  });
-  return marked;
-}
 
 Device refit(const Device& device, std::span<const Measurement> measurements) {
   constexpr int kMostRounds = 6;

@@ -12,11 +12,7 @@ struct Measurement {
   std::string kernel;  // cross-validation holds out all measurements of a kernel together
 };
 
-/// Those that the device's file marks as fitted, or else the most telling ones: one for every four
-/// measurements, and at most a dozen.
-std::vector<const Quantity*> quantities_to_fit(const Device& device, std::size_t measurements);
-
-/// The device with those quantities fitted, and marked as calibrated. `to_yaml` makes a file of it.
+/// The device with some quantities fitted, and marked as calibrated. `to_yaml` makes a file of it.
 Device refit(const Device& device, std::span<const Measurement> measurements);
 
 /// For each measurement, the time that the device predicts when it is refitted without that kernel. The

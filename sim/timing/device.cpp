@@ -8,9 +8,10 @@
 #include "sim/code/target_id.h"
 #include "sim/support/errors.h"
 #include "sim/support/json.h"
+#include "sim/support/lists.h"
 #include "sim/support/node.h"
+#include "sim/support/spelling.h"
 #include "sim/support/text.h"
-#include "sim/timing/device_names.h"
 
 namespace gfxsim::timing {
 namespace {
@@ -86,8 +87,8 @@ void read_quantities(const Node& map, const std::string& source, Device& device)
     const bool whole = std::holds_alternative<u32 Device::*>(quantity->member);
     const f64 value = to_number<f64>(text).value_or(NAN);
     if (!(value >= quantity->least && value <= quantity->most) || (whole && value != std::floor(value))) {
-      node.fail(fmt::format("{} is '{}', and must be a {}number from {} to {}", quantity->name, text,
-                            whole ? "whole " : "", quantity->least, quantity->most));
+      node.fail("{} is '{}', and must be a {}number from {} to {}", quantity->name, text,
+                whole ? "whole " : "", quantity->least, quantity->most);
     }
     quantity->set(device, value);
     device.sources[quantity->name] = source;
@@ -99,7 +100,7 @@ fs::path base_file(const Node& like) {
   for (const fs::path& file : {like.path(), devices_folder() / (like.word() + ".yaml")}) {
     if (fs::is_regular_file(file)) return file;
   }
-  like.fail(fmt::format("'{}' is neither a bundled device nor a file", like.text()));
+  like.fail("'{}' is neither a bundled device nor a file", like.text());
 }
 
 Device read_layers(const Node& root, u32 depth) {
@@ -125,8 +126,7 @@ Device read_layers(const Node& root, u32 depth) {
   if (const auto target = root.find("target")) {
     device.target = isa::find_target(target->word());
     if (device.target == nullptr) device.target = find_target_by_product(target->text());
-    if (device.target == nullptr)
-      target->fail(fmt::format("'{}' is not one of {}", target->text(), list_targets()));
+    if (device.target == nullptr) target->fail("'{}' is not one of {}", target->text(), list_targets());
   }
   if (const auto groups = root.find("quantities")) {
     for (const Node& group : groups->items()) {
@@ -141,8 +141,7 @@ Device read_layers(const Node& root, u32 depth) {
 Device read_device(const Node& root) {
   Device device = read_layers(root, 0);
   const auto missing = [&](std::string_view key) {
-    root.fail(
-        fmt::format("the key '{}' is missing; `like: mi300x` takes what is not given from that device", key));
+    root.fail("the key '{}' is missing; `like: mi300x` takes what is not given from that device", key);
   };
   if (device.target == nullptr) missing("target");
   for (const Quantity& quantity : kQuantities) {
@@ -192,9 +191,18 @@ const std::map<std::string, Device>& bundled_devices() { return catalogue().devi
 const Device& default_device(const isa::Target& target) {
   const auto found = catalogue().defaults.find(&target);
   if (found == catalogue().defaults.end())
-    throw InputError(fmt::format("no file in {} is the default for {}; give --device",
-                                 devices_folder().string(), target.name));
+    throw InputError("no file in {} is the default for {}; give --device", devices_folder().string(),
+                     target.name);
   return *found->second;
+}
+
+const Device* find_product(std::string_view name) {
+  const auto is_named = [&](const auto& entry) {
+    return names_product(name.substr(0, name.find(':')), entry.first);
+  };
+  const auto& devices = bundled_devices();
+  return std::ranges::count_if(devices, is_named) == 1 ? &std::ranges::find_if(devices, is_named)->second
+                                                       : nullptr;
 }
 
 Device load_device(const std::string& name_or_file) {
@@ -204,18 +212,15 @@ Device load_device(const std::string& name_or_file) {
     return read_device(Node::load(name_or_file));
   if (const Device* product = find_product(name_or_file)) return *product;
   if (const isa::Target* target = isa::find_target(lower_case(name_or_file))) return default_device(*target);
-  std::vector<std::string> names;
-  names.reserve(bundled.size());
-  for (const auto& [name, device] : bundled) names.push_back(name);
-  throw InputError(fmt::format("there is no device '{}'{}", name_or_file, suggest(name_or_file, names)));
+  throw InputError("there is no device '{}'{}", name_or_file, suggest(name_or_file, keys_of(bundled)));
 }
 
 Device choose_device(const std::string& name_or_file, const isa::Target& target) {
   if (name_or_file.empty()) return default_device(target);
   Device device = load_device(name_or_file);
   if (device.target != &target) {
-    throw InputError(fmt::format("the device {} is a {}, and the kernel is for {}", device.name,
-                                 device.target->name, target.name));
+    throw InputError("the device {} is a {}, and the kernel is for {}", device.name, device.target->name,
+                     target.name);
   }
   return device;
 }

@@ -95,6 +95,8 @@ constexpr std::string_view kFitted = "fitted";
 /// Those in devices/, by name.
 const std::map<std::string, Device>& bundled_devices();
 const Device& default_device(const isa::Target& target);
+/// The bundled device that a name such as "MI355" or "MI300X:xnack-" stands for, if there is just one.
+const Device* find_product(std::string_view name);
 /// A bundled device's name, in any letter case, or a YAML file. Throws `InputError`.
 Device load_device(const std::string& name_or_file);
 /// The target's default if `name_or_file` is empty. Throws `InputError` if the device is of another target.

@@ -25,11 +25,9 @@ struct Shares {
 };
 
 struct Round {
-  f64 cycles = 0;  // of the slowest kind of workgroup
   f64 mean_cycles = 0;
   std::array<f64, kResources> busy{};  // of the average kind
   Replay slowest;
-  u32 slowest_kind = 0;
 };
 
 class LaunchModel {
@@ -180,10 +178,8 @@ class LaunchModel {
       for (std::size_t resource = 0; resource < kResources; ++resource)
         round.busy[resource] +=
             kind.share * replayed.busy[resource] * static_cast<f64>(count) / resident / device_.processors();
-      if (replayed.cycles > round.cycles)
-        std::tie(round.cycles, round.slowest_kind) = std::pair(replayed.cycles, index);
     }
-    round.slowest = std::move(replays[round.slowest_kind]);
+    round.slowest = std::move(*std::ranges::max_element(replays, {}, &Replay::cycles));
     return round;
   }
 
@@ -201,14 +197,14 @@ class LaunchModel {
     };
     Round first = run_round(mhz, first_count, 1, nullptr);
     add(first, 1);
-    f64 straggling = first.cycles - first.mean_cycles;
+    f64 straggling = first.slowest.cycles - first.mean_cycles;
     // With several workgroups on a processor, one's end overlaps another's work.
     const bool overlaps = recording_.occupancy.workgroups > 1;
     if (later_rounds != 0) add(run_round(mhz, slots_, later_rounds, &first, overlaps), later_rounds);
     if (left_over != 0) {
       const Round last = run_round(mhz, left_over, 1, &first);
       add(last, 1);
-      straggling = last.cycles - last.mean_cycles;
+      straggling = last.slowest.cycles - last.mean_cycles;
     }
     // A processor that has few rivals is given more than its share of a level. Not all can be at once.
     busy[index_of(Resource::llc)] = llc_bytes_ * mhz / (device_.llc_gbps * 1e3);
@@ -222,7 +218,6 @@ class LaunchModel {
     for (std::size_t resource = 0; resource < kResources; ++resource)
       result.utilisation[resource] = busy[resource] / result.cycles;
     result.replay = std::move(first.slowest);
-    result.replayed_kind = first.slowest_kind;
     result.replayed_workgroups = low_word((first_count + device_.processors() - 1) / device_.processors());
     return result;
   }

@@ -28,7 +28,6 @@ struct LaunchEstimate {
   f64 memory_bytes = 0;
   /// Of the slowest kind of workgroup, in the first round.
   Replay replay;
-  u32 replayed_kind = 0;
   u32 replayed_workgroups = 0;
 };
 

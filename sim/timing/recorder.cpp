@@ -1,13 +1,12 @@
 #include "sim/timing/recorder.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cfenv>
 #include <cmath>
 #include <list>
 
 #include "sim/engine/private_memory.h"
+#include "sim/support/lists.h"
 #include "sim/timing/arithmetic.h"
 #include "sim/timing/loops.h"
 #include "sim/timing/skipped_data.h"
@@ -27,13 +26,11 @@ constexpr u64 kMostSurveyedWaves = 2048;
 /// The first, the last, and others spread so that no period of the grid catches them all alike.
 std::vector<u64> sample_numbers(u64 grid) {
   std::vector<u64> numbers = {0};
-  const auto add = [&](u64 number) {
-    if (std::ranges::find(numbers, number) == numbers.end()) numbers.push_back(number);
-  };
-  add(grid - 1);
+  add_once(numbers, grid - 1);
   for (u64 index = 1; numbers.size() < std::min(grid, kSamples); ++index) {
     constexpr f64 kGoldenRatio = 0.6180339887498949;
-    add(static_cast<u64>(std::fmod(static_cast<f64>(index) * kGoldenRatio, 1) * static_cast<f64>(grid)));
+    add_once(numbers,
+             static_cast<u64>(std::fmod(static_cast<f64>(index) * kGoldenRatio, 1) * static_cast<f64>(grid)));
   }
   return numbers;
 }
@@ -59,8 +56,8 @@ class Recorder {
       recording_.counter_limits[counter] =
           isa::counter_limit(static_cast<isa::Counter>(counter), *device.target);
     if (recording_.occupancy.workgroups == 0) {
-      throw InputError(fmt::format("a workgroup of {} does not fit on {}: it needs too much of its {}",
-                                   recording_.kernel, device.name, recording_.occupancy.limiter));
+      throw InputError("a workgroup of {} does not fit on {}: it needs too much of its {}", recording_.kernel,
+                       device.name, recording_.occupancy.limiter);
     }
   }
 

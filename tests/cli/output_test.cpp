@@ -1,5 +1,5 @@
 // The JSON contract, and .npy files in and out.
-#include "sim/launch/npy.h"
+#include "tests/support/npy.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {
@@ -36,12 +36,12 @@ TEST_CASE("--save writes the logical matrices, and --load takes them back") {
       "--target gfx942 --type bf16 --out-type f32 --trans TN -m 5 -n 6 -k 7 --batch 2 --lda 9 --alpha 2 "
       "--beta -1 --data integer";
   expect(gfxsim({"run", "--save", folder / "one"}, problem), 0);
-  const ref::Values a = read_npy(folder / "one/a.npy", {2, 5, 7}, 1);
-  const ref::Values b = read_npy(folder / "one/b.npy", {2, 7, 6}, 1);
-  double expected = -ref::value_at(read_npy(folder / "one/c.npy", {2, 5, 6}, 1), {1, 4, 3});
+  const ref::Values a = read_npy_values(folder / "one/a.npy", {2, 5, 7}, 1);
+  const ref::Values b = read_npy_values(folder / "one/b.npy", {2, 7, 6}, 1);
+  double expected = -ref::value_at(read_npy_values(folder / "one/c.npy", {2, 5, 6}, 1), {1, 4, 3});
   for (ref::Index k = 0; k < 7; ++k)
     expected += 2 * ref::value_at(a, {1, 4, k}) * ref::value_at(b, {1, k, 3});
-  CHECK(ref::value_at(read_npy(folder / "one/d.npy", {2, 5, 6}, 1), {1, 4, 3}) == expected);
+  CHECK(ref::value_at(read_npy_values(folder / "one/d.npy", {2, 5, 6}, 1), {1, 4, 3}) == expected);
   CHECK(read_file(folder / "one/a.npy").find("'descr': '<f4', 'fortran_order': False, 'shape': (2, 5, 7)") !=
         std::string::npos);
 
@@ -64,7 +64,7 @@ TEST_CASE("a .npy file in Fortran order and big-endian reads as its values") {
   const std::string path =
       folder.write("x.npy", std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' +
                                 header + std::string("\0\1\0\2\0\3\xff\xfc", 8));
-  const ref::Values values = read_npy(path, {1, 2, 2}, 1);
+  const ref::Values values = read_npy_values(path, {1, 2, 2}, 1);
   CHECK(ref::value_at(values, {0, 1, 0}) == 2);
   CHECK(ref::value_at(values, {0, 1, 1}) == -4);
 }

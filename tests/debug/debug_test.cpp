@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "sim/launch/npy.h"
 #include "sim/support/text.h"
+#include "tests/support/npy.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {
@@ -169,18 +169,19 @@ TEST_CASE("--dump-at saves registers and LDS at a line or an address") {
   expect(run_example("missing_barrier_mended", options + " --dump-dir " + folder / "pc" + " --dump-at " + pc),
          0);
   // The second slab of the second workgroup starts at b[16, 16].
-  const ref::Values lds = read_npy(folder / "pc/wave0_lds.npy", {1, 1, 1024}, 1);
+  const ref::Values lds = read_npy_values(folder / "pc/wave0_lds.npy", {1, 1, 1024}, 1);
   u32 word = 0;
   for (int byte = 0; byte < 4; ++byte) word |= static_cast<u32>(ref::value_at(lds, {0, 0, byte})) << 8 * byte;
   CHECK(std::bit_cast<f32>(word) ==
-        ref::value_at(read_npy(folder / "saved/b.npy", {1, 32, 32}, 1), {0, 16, 16}));
+        ref::value_at(read_npy_values(folder / "saved/b.npy", {1, 32, 32}, 1), {0, 16, 16}));
 
   expect(
       run_example("workgroup_id_mended", "-m 4 -n 64 -k 2 --dump-workgroup 1,3 --dump-dir " + folder / "ids" +
                                              " --dump-at " + line_of("workgroup_id.s", "s_wait_kmcnt")),
       0);
-  CHECK(ref::value_at(read_npy(folder / "ids/wave0_sgpr.npy", {1, 1, 129}, 1), {0, 0, 3}) == 3);
-  CHECK(ref::value_at(read_npy(folder / "ids/wave0_vgpr.npy", {1, 8, 32}, 1), {0, 0, 5}) == (32 + 5) * 4);
+  CHECK(ref::value_at(read_npy_values(folder / "ids/wave0_sgpr.npy", {1, 1, 129}, 1), {0, 0, 3}) == 3);
+  CHECK(ref::value_at(read_npy_values(folder / "ids/wave0_vgpr.npy", {1, 8, 32}, 1), {0, 0, 5}) ==
+        (32 + 5) * 4);
 }
 
 TEST_CASE("a malformed or unreachable request is an error that says why") {

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "sim/device/time_table.h"
-#include "sim/launch/npy.h"
 #include "sim/support/node.h"
+#include "tests/support/npy.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {
@@ -99,7 +99,7 @@ TEST_CASE("bf16 and fp8 are read from .npy files as ml_dtypes saves them, and ne
 
   const std::string load = " -m 1 -n 4 -k 2 --load a=" + idle.write("a.npy", npy_file("|V2", bf16));
   expect(gfxsim({"run"}, "--target gfx942 --type bf16 --save " + idle / "out" + load), 0);
-  CHECK(ref::value_at(read_npy(idle / "out/a.npy", {1, 1, 2}, 1), {0, 0, 1}) == -2);
+  CHECK(ref::value_at(read_npy_values(idle / "out/a.npy", {1, 1, 2}, 1), {0, 0, 1}) == -2);
   CHECK_THROWS_WITH(
       read_npy(idle.write("a.npy", npy_file("|V1", e4m3)), {1, 1, 2}, {&ref::element("fp8"), true}),
       doctest::Contains("scaled fp8"));

@@ -11,12 +11,12 @@
 #include "isa_models/errors.h"
 #include "sim/cli/cli.h"
 #include "sim/launch/expression.h"
-#include "sim/launch/npy.h"
 #include "sim/launch/solution.h"
 #include "sim/support/errors.h"
 #include "sim/support/text.h"
 #include "sim/sweep/journal.h"
 #include "tests/support/bare_wave.h"
+#include "tests/support/npy.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::fuzz {
@@ -162,7 +162,7 @@ std::string run_npy(std::string_view input) {
   const std::string file = workplace().write("input.npy", input);
   const ref::Coordinates shape = {mentions(input, "(2,") ? 2 : 1, 3, 4};
   return verdict_of<InputError>([&] {
-    const ref::Values values = read_npy(file, shape, 2);
+    const ref::Values values = test::read_npy_values(file, shape, 2);
     std::array<f64, 4> row{};
     for (ref::Index line = 0; line < shape[0] * shape[1]; ++line) {
       for (const int part : {0, 1}) values({{line / 3, line % 3, 0}, ref::kColumn, 4}, part, row.data());

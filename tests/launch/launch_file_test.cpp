@@ -1,6 +1,6 @@
 // What launch files can say, each on a naive kernel that spells the same thing out in C++.
 #include "sim/launch/expression.h"
-#include "sim/launch/npy.h"
+#include "tests/support/npy.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {
@@ -122,7 +122,7 @@ launches:
 )yaml";
   expect(gfxsim({"run", folder.write("a.yaml", launch), "--save", folder / "saved"}, "--target gfx1201"), 0,
          {"64 elements are as expected"});
-  CHECK(ref::value_at(read_npy(folder / "saved/work.npy", {1, 1, 64}, 1), {0, 0, 2}) == 3);
+  CHECK(ref::value_at(read_npy_values(folder / "saved/work.npy", {1, 1, 64}, 1), {0, 0, 2}) == 3);
   expect(gfxsim({"run", folder.write("b.yaml", replaced(launch, "1e-3", "1e-6"))}, "--target gfx1201"), 1,
          {"of out are wrong"});
 }

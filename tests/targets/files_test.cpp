@@ -6,7 +6,7 @@
 
 #include "sim/code/target_id.h"
 #include "sim/support/spelling.h"
-#include "sim/timing/device_names.h"
+#include "sim/timing/device.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {

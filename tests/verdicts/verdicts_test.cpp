@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "sim/launch/npy.h"
+#include "tests/support/npy.h"
 #include "tests/support/support.h"
 
 namespace gfxsim::test {
@@ -206,7 +206,7 @@ TEST_CASE("awkward problems keep to what the launch requires") {
 TEST_CASE("what is saved is the problem that failed") {
   const Folder folder;
   expect(run_planted(kSingle, Fault::no_tail, "--save " + folder / "out"), 1, {"-m 37 -n 83 -k 53"});
-  CHECK_NOTHROW(read_npy(folder / "out/d.npy", {1, 37, 83}, 1));
+  CHECK_NOTHROW(read_npy_values(folder / "out/d.npy", {1, 37, 83}, 1));
 }
 
 }  // namespace

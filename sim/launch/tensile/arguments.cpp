@@ -4,12 +4,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <nlohmann/json.hpp>
 
 namespace gfxsim::tensile {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 i64 log2_up(i64 value) { return value <= 1 ? 0 : std::bit_width(static_cast<u64>(value - 1)); }
 
@@ -48,9 +45,7 @@ class ArgumentValues {
   }
 
   Json list() const {
-    std::vector<KernelArgument> declared;
-    std::ranges::copy_if(call_.loaded.kernel->metadata.arguments, std::back_inserter(declared),
-                         [](const KernelArgument& each) { return !each.is_hidden(); });
+    std::vector<KernelArgument> declared = call_.loaded.kernel->explicit_arguments();
     if (declared.empty()) throw Refused("its metadata lists no arguments");
     if (declared.front().name.empty()) name_source_arguments(declared);
     // A hand-written kernel may list these after the sizes, though it reads them first, as all others do.
@@ -63,8 +58,7 @@ class ArgumentValues {
     Json list = Json::array();
     for (const KernelArgument& argument : declared) {
       if (!values_.contains(argument.name))
-        throw Refused(fmt::format("it has the argument '{}', which is not known, and needs a launch file",
-                                  argument.name));
+        throw Refused("it has the argument '{}', which is not known, and needs a launch file", argument.name);
       Json value = values_.at(argument.name);
       // Some kernels also take the stride of the fastest index.
       if (argument.name.starts_with("Strides") && argument.size == 12)
@@ -94,8 +88,8 @@ class ArgumentValues {
     if (declared.size() == names.size() + 3) names.emplace_back("OrigStaggerUIter");
     names.insert(names.end(), {"NumWorkGroups0", "NumWorkGroups1"});
     if (declared.size() != names.size())
-      throw Refused(fmt::format("it has {} arguments without names, where Tensile's have {}", declared.size(),
-                                names.size()));
+      throw Refused("it has {} arguments without names, where Tensile's have {}", declared.size(),
+                    names.size());
     for (std::size_t place = 0; place < names.size(); ++place) declared[place].name = names[place];
   }
 

@@ -36,8 +36,7 @@ i64 choice_of(const std::string& name, const std::string& value, const std::vect
   for (i64 place = 0; place < std::ssize(choices); ++place) {
     if (lower_case(choices[place]) == lower_case(value)) return place;
   }
-  throw InputError(
-      fmt::format("--set {}={}: the value must be one of {}", name, value, fmt::join(choices, ", ")));
+  throw InputError("--set {}={}: the value must be one of {}", name, value, fmt::join(choices, ", "));
 }
 
 i64 integer_of(const std::string& name, const std::string& value) {
@@ -47,7 +46,7 @@ i64 integer_of(const std::string& name, const std::string& value) {
       throw std::invalid_argument("it is not a constant");
     });
   } catch (const std::invalid_argument&) {
-    throw InputError(fmt::format("--set {}={}: the value must be an integer", name, value));
+    throw InputError("--set {}={}: the value must be an integer", name, value);
   }
 }
 
@@ -60,10 +59,10 @@ std::map<std::string, std::string> settings_of(const Call& call) {
   for (const auto& [written, value] : call.request.settings) {
     const std::string name = spelled_as(written, names);
     if (!names.contains(name))
-      throw InputError(fmt::format("--set {}: this Tensile kernel has no such parameter{}", name,
-                                   suggest(name, {names.begin(), names.end()})));
+      throw InputError("--set {}: this Tensile kernel has no such parameter{}", name,
+                       suggest(name, {names.begin(), names.end()}));
     if (!settings.emplace(name, value).second)
-      throw InputError(fmt::format("--set {}: it is also set in another letter case", written));
+      throw InputError("--set {}: it is also set in another letter case", written);
   }
   const auto& file = call.request.solution;
   if (!file || lower_case(file->extension().string()) == ".dat") return settings;
@@ -99,7 +98,7 @@ void apply_settings(Call& call) {
 
 void require_within(const Solution& solution, const std::string& name, i64 least, i64 most) {
   if (solution[name] < least || solution[name] > most)
-    throw Refused(fmt::format("{} is {}, and must be from {} to {}", name, solution[name], least, most));
+    throw Refused("{} is {}, and must be from {} to {}", name, solution[name], least, most);
 }
 
 void check_parameters(const Call& call) {
@@ -115,7 +114,7 @@ void check_parameters(const Call& call) {
       throw Refused("its tile or its workgroup has an impossible size");
   }
   if (find_activation(call.activation) == nullptr)
-    throw Refused(fmt::format("its activation, {}, needs a launch file", call.activation));
+    throw Refused("its activation, {}, needs a launch file", call.activation);
 }
 
 /// TensileLite takes the split and the mapping as arguments. Tensile builds them into the code.

@@ -10,7 +10,7 @@ namespace gfxsim::tensile {
 struct Call {
   Call(const LoadedKernel& loaded, Solution known, const Request& request);
 
-  bool takes(std::string_view argument) const { return tensile::takes(*loaded.kernel, argument); }
+  bool takes(std::string_view argument) const { return loaded.kernel->takes(argument); }
   bool is_set(std::string_view parameter) const;
   i64 size(Size which) const;
   /// The length of a stored column of 'a', 'b', 'c' or 'd'.

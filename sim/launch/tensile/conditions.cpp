@@ -57,7 +57,7 @@ std::vector<std::string> check_conditions(const Call& call) {
   const Request& request = call.request;
   for (const auto& [name, fixed, value] : {std::tuple("alpha", call.solution.fixed_alpha, request.alpha),
                                            {"beta", call.solution.fixed_beta, request.beta}}) {
-    if (fixed && value != *fixed) throw Refused(fmt::format("the kernel requires --{} {}", name, *fixed));
+    if (fixed && value != *fixed) throw Refused("the kernel requires --{} {}", name, *fixed);
   }
   if (call.needs_packed_output() && (call.size(Size::ldc) != request.m || call.size(Size::ldd) != request.m))
     throw Refused(

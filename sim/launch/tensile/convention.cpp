@@ -1,7 +1,5 @@
 #include "sim/launch/tensile/convention.h"
 
-#include <fmt/format.h>
-
 #include "sim/launch/tensile/conditions.h"
 #include "sim/launch/tensile/description.h"
 #include "sim/launch/tensile/kernel_name.h"
@@ -27,8 +25,7 @@ auto with_call(const LoadedFile& file, const LoadedKernel& kernel, const Request
         kernel, is_in_library(file, kernel) ? file.library->solution_of(kernel) : solution_from_name(kernel),
         request));
   } catch (const Refused& refused) {
-    throw InputError(
-        fmt::format("{}: {}\n  the kernel is {}", request.launch, refused.what(), kernel.kernel->name));
+    throw InputError("{}: {}\n  the kernel is {}", request.launch, refused.what(), kernel.kernel->name);
   }
 }
 

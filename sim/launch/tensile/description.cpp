@@ -2,15 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "sim/launch/tensile/arguments.h"
 #include "sim/launch/tensile/fusion.h"
 
 namespace gfxsim::tensile {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json gemm_of(const Call& call) {
   const Solution& solution = call.solution;

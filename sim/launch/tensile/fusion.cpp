@@ -2,14 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "sim/launch/tensile/activations.h"
 
 namespace gfxsim::tensile {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// TensileLite's number for the type of a bias, which tensile_combine.hip takes for E too.
 i64 type_number(const std::string& type) {

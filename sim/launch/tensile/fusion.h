@@ -1,16 +1,15 @@
 // The scales, bias, activation and further outputs of a TensileLite kernel, as parts of a launch.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "sim/launch/tensile/call.h"
+#include "sim/support/json.h"
 
 namespace gfxsim::tensile {
 
 /// Adds the buffers and the epilogue to `launch`, and gives the values of their arguments by name.
-nlohmann::ordered_json describe_fusion(const Call& call, nlohmann::ordered_json& launch);
+Json describe_fusion(const Call& call, Json& launch);
 
 /// The same arguments, as tensile_combine.hip takes them.
-nlohmann::ordered_json fusion_for_combining(const Call& call, const nlohmann::ordered_json& values);
+Json fusion_for_combining(const Call& call, const Json& values);
 
 }  // namespace gfxsim::tensile

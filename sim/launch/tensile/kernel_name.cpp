@@ -83,8 +83,8 @@ class NameReader {
       solution_.threads = std::min<i64>(group->at("0"), kMostWorkItems) *
                           std::min<i64>(group->at("1"), kMostWorkItems) *
                           std::min<i64>(group->at("2"), kMostWorkItems);
-    solution_.arguments_version = takes(kernel_, "numWG") ? 2 : 0;
-    solution_.is_lite = takes(kernel_, "Gemm info") || takes(kernel_, "internalArgs") || says("UserArgs");
+    solution_.arguments_version = kernel_.takes("numWG") ? 2 : 0;
+    solution_.is_lite = kernel_.takes("Gemm info") || kernel_.takes("internalArgs") || says("UserArgs");
     solution_.takes_pointer_arrays = says("GB");
     solution_.rounds_stochastically = says("SR");
     for (const char* word : {"SPA", "SPB", "STA", "STB"}) {
@@ -138,7 +138,7 @@ class NameReader {
     const std::string_view next = word_at(bias - problem_.begin() + 1);
     // Later names part the types from the word, and drop "Src". Only a backward kernel lacks an activation.
     const bool is_gradient =
-        fusion.is_backward || ((next == "A" || next == "B") && !takes(kernel_, "activationType"));
+        fusion.is_backward || ((next == "A" || next == "B") && !kernel_.takes("activationType"));
     const std::string_view source = after("BiasSrc").value_or(is_gradient ? next : "");
     if (source.size() == 1) fusion.bias_gradient = source[0];
     for (const std::string_view type : types_in(*bias != "Bias" ? bias->substr(4) : is_gradient ? "" : next))
@@ -154,7 +154,7 @@ class NameReader {
     fusion.by_column = says("FDN");
     fusion.has_vector_scales = says("SABV");
     read_bias();
-    if (takes(kernel_, "activationType"))
+    if (kernel_.takes("activationType"))
       fusion.activations = fusion.is_backward ? std::vector<std::string>{"dgelu"}
                                               : std::vector<std::string>{"none", "gelu", "relu"};
     if (solution_.compute == "i32") std::erase(fusion.activations, "gelu");
@@ -181,12 +181,12 @@ class NameReader {
       if (const auto value = number_after(word, "MKFGSU")) solution_.least_k_per_split = *value;
       if (word == "ABV1") solution_.fixed_beta = 1;
     }
-    if (takes(kernel_, "Synchronizer"))
+    if (kernel_.takes("Synchronizer"))
       parameters["GlobalSplitUAlgorithm"] = static_cast<i64>(Accumulation::single_kernel);
     // Some hand-written kernels have no path for a sum that is not split.
-    if (takes(kernel_, "Synchronizer") && is_custom(kernel_)) solution_.usual_splits = 2;
-    const bool is_assembly = takes(kernel_, "AddressD");
-    if (is_assembly && !takes(kernel_, "NumFullBlocks")) parameters.try_emplace("WorkGroupMapping", 1);
+    if (kernel_.takes("Synchronizer") && is_custom(kernel_)) solution_.usual_splits = 2;
+    const bool is_assembly = kernel_.takes("AddressD");
+    if (is_assembly && !kernel_.takes("NumFullBlocks")) parameters.try_emplace("WorkGroupMapping", 1);
     // Some of rocBLAS's kernels are named for many buffers, and add to one.
     if (!solution_.is_lite && solution_["GlobalSplitU"] > 1 && solution_["GlobalSplitUAlgorithm"] != 0 &&
         inspect(loaded_).has_global_atomics)

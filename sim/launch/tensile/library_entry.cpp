@@ -63,10 +63,10 @@ class EntryReader {
                            ? transposes_in(operation.substr(
                                  kBefore.size(), operation.size() - kBefore.size() - kAfter.size()))
                            : std::nullopt;
-    if (!trans) throw Refused(fmt::format("{} is not a batch of matrix products", operation));
+    if (!trans) throw Refused("{} is not a batch of matrix products", operation);
     solution_.trans = *trans;
     for (const char* key : {"sparse", "swizzleTensorA", "swizzleTensorB", "mxBlockA", "mxBlockB"}) {
-      if (is_set(type_, key)) throw Refused(fmt::format("it has {}, and needs a launch file", key));
+      if (is_set(type_, key)) throw Refused("it has {}, and needs a launch file", key);
     }
     const std::string a = type_.at("aType");
     std::string multiplied = type_.value("computeInputType", type_.value("computeInputTypeA", a));

@@ -1,6 +1,5 @@
 #include "sim/launch/tensile/library_file.h"
 
-#include <fmt/format.h>
 #include <llvm/BinaryFormat/MsgPackReader.h>
 
 #include <unordered_map>
@@ -107,7 +106,7 @@ struct LibraryFile::Index {
 
 LibraryFile::LibraryFile(fs::path path)
     : path_(std::move(path)), bytes_(read_file(path_, kMostLibraryBytes)), index_(std::make_unique<Index>()) {
-  try {
+  at_input(path_.string() + ": this is not a Tensile library in MessagePack", [&] {
     Reader reader{llvm::StringRef(bytes_)};
     for (u64 keys = length_of(reader, Type::Map); keys != 0; --keys) {
       if (skip(reader) != "solutions") {
@@ -118,10 +117,7 @@ LibraryFile::LibraryFile(fs::path path)
       return;
     }
     throw std::invalid_argument("it has no solutions");
-  } catch (const std::invalid_argument& error) {
-    throw InputError(
-        fmt::format("{}: this is not a Tensile library in MessagePack: {}", path_.string(), error.what()));
-  }
+  });
 }
 
 LibraryFile::~LibraryFile() = default;
@@ -149,8 +145,7 @@ bool LibraryFile::has(const Kernel& kernel) const { return index_->starts.contai
 
 Solution LibraryFile::solution_of(const LoadedKernel& kernel) const {
   const auto damaged = [&](std::string_view why) {
-    return InputError(
-        fmt::format("{}: the solution of {} is damaged: {}", path_.string(), kernel.kernel->name, why));
+    return InputError("{}: the solution of {} is damaged: {}", path_.string(), kernel.kernel->name, why);
   };
   try {
     const auto [first_key, keys] = index_->starts.at(kernel.kernel->name);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sim/launch/tensile/conditions.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim::tensile {
 namespace {
@@ -164,10 +165,7 @@ std::vector<Request> further_problems(const Call& call) {
   if (is_persistent(*call.loaded.kernel)) {
     for (Wish& wish : wishes) wish.settings["PersistentWorkgroups"] = "3";
   }
-  std::vector<Request> problems;
-  problems.reserve(wishes.size());
-  for (const Wish& wish : wishes) problems.push_back(problem_like(call, wish));
-  return problems;
+  return transformed(wishes, [&](const Wish& wish) { return problem_like(call, wish); });
 }
 
 }  // namespace gfxsim::tensile

@@ -1,7 +1,5 @@
 #include "sim/launch/tensile/solution.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "host_ref/element.h"
@@ -52,22 +50,16 @@ i64 Solution::input_bytes() const {
   return packs_inputs ? 4 : type.bits * type.parts / 8;
 }
 
-bool takes(const Kernel& kernel, std::string_view argument) {
-  return std::ranges::count(kernel.metadata.arguments, argument, &KernelArgument::name) != 0;
-}
-
 bool is_custom(const Kernel& kernel) { return kernel.name.starts_with("Custom"); }
 
-bool is_stream_k(const Kernel& kernel) { return takes(kernel, "ItersPerTile"); }
+bool is_stream_k(const Kernel& kernel) { return kernel.takes("ItersPerTile"); }
 
-bool is_persistent(const Kernel& kernel) {
-  return is_stream_k(kernel) || takes(kernel, "GridNumWorkGroups0");
-}
+bool is_persistent(const Kernel& kernel) { return is_stream_k(kernel) || kernel.takes("GridNumWorkGroups0"); }
 
 std::string element_named(std::string_view name, const isa::Target& target) {
   const auto* found = std::ranges::find_if(
       kTypeNames, [&](const TypeName& each) { return each.letters == name || each.word == name; });
-  if (found == kTypeNames.end()) throw Refused(fmt::format("it has the type {}, which is not known", name));
+  if (found == kTypeNames.end()) throw Refused("it has the type {}, which is not known", name);
   // Tensile has one name for both kinds of 8-bit float.
   const bool is_fnuz =
       found->element.ends_with("8") && found->element != "i8" && target.has(isa::Feature::fp8_fnuz);
@@ -83,8 +75,7 @@ void set_inputs(Solution& solution, std::string_view a, std::string_view b, std:
     if (stored == "f32" && factor.name == "xf32") return std::string("xf32");
     if (stored == "f16" && factor.name == "bf16") return std::string("f16_alt");
     if (ref::element(stored).bits > factor.bits)
-      throw Refused(fmt::format("it narrows {} to {} before it multiplies, and needs a launch file", stored,
-                                factor.name));
+      throw Refused("it narrows {} to {} before it multiplies, and needs a launch file", stored, factor.name);
     return stored;
   };
   solution.a = as_multiplied(a);

@@ -2,18 +2,17 @@
 #pragma once
 
 #include <map>
-#include <set>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "sim/code/loader.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim::tensile {
 
 /// The kernel is of a kind that gfxsim cannot call, or the request does not suit it.
-struct Refused : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct Refused : FormattedError {
+  using FormattedError::FormattedError;
 };
 
 /// The first four are in the order of Tensile's indexes.
@@ -95,7 +94,6 @@ struct Solution {
   i64 input_bytes() const;
 };
 
-bool takes(const Kernel& kernel, std::string_view argument);
 /// It was written by hand, so its name says little.
 bool is_custom(const Kernel& kernel);
 bool is_stream_k(const Kernel& kernel);

@@ -6,6 +6,7 @@
 
 #include "sim/launch/name_pattern.h"
 #include "sim/launch/selection.h"
+#include "sim/support/lists.h"
 #include "sim/sweep/library.h"
 
 namespace gfxsim::sweep::tensile {
@@ -30,10 +31,8 @@ std::vector<i64> numbers_in(const std::string& name, const std::string& abbrevia
   std::string pattern = "*_" + abbreviation;
   for (int place = 0; place < count; ++place)
     pattern += fmt::format("{{n{}}}{}", place, place + 1 < count ? between : '_');
-  std::vector<i64> numbers;
-  for (const auto& entry : match_name(pattern + "*", name + "_").value_or(std::map<std::string, i64>{}))
-    numbers.push_back(entry.second);
-  return numbers;
+  const auto captures = match_name(pattern + "*", name + "_");
+  return captures ? values_of(*captures) : std::vector<i64>{};
 }
 
 bool name_agrees(const std::string& name, const Solution& solution) {
@@ -85,20 +84,16 @@ CodeObjects::CodeObjects(const std::vector<fs::path>& paths) {
     }
   }
   if (entries_.empty())
-    throw InputError(
-        fmt::format("--code-objects {}: no Tensile kernel was found there", paths.front().string()));
+    throw InputError("--code-objects {}: no Tensile kernel was found there", paths.front().string());
 }
 
 void CodeObjects::add_file(const fs::path& file) {
   for (const LoadedKernel& loaded : load_kernels(file, std::nullopt)) {
     const Kernel& kernel = *loaded.kernel;
     if (!kernel.name.starts_with("Cijk_A")) continue;
-    const auto takes = [&](const char* name) {
-      return std::ranges::count(kernel.metadata.arguments, name, &KernelArgument::name) != 0;
-    };
     entries_.push_back({file, kernel.name, loaded.device, kernel.metadata.max_workgroup_size,
                         loaded.shape().lanes,
-                        takes("numWG") ? std::nullopt : std::optional(takes("NumFullBlocks"))});
+                        kernel.takes("numWG") ? std::nullopt : std::optional(kernel.takes("NumFullBlocks"))});
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/support/lists.h"
 #include "sim/support/spelling.h"
 #include "sim/support/thousands.h"
 #include "sim/sweep/formats.h"
@@ -38,7 +39,7 @@ class Reader {
   Plan read() {
     for (const char* key : {"type", "out-type", "trans", "order"}) {
       if (overrides_.problem.contains(key))
-        throw InputError(fmt::format("--{}: a Tensile config takes that from its ProblemType", key));
+        throw InputError("--{}: a Tensile config takes that from its ProblemType", key);
     }
     read_global_parameters();
     read_targets();
@@ -61,9 +62,7 @@ class Reader {
   }
 
  private:
-  void note(const std::string& text) {
-    if (std::ranges::count(plan_.remarks.notes, text) == 0) plan_.remarks.notes.push_back(text);
-  }
+  void note(const std::string& text) { add_once(plan_.remarks.notes, text); }
 
   void read_global_parameters() {
     auto& globals = plan_.remarks.global_parameters;
@@ -113,14 +112,13 @@ class Reader {
       add_target(globals.at("Architecture"));
     for (const Node& name : targets_.empty() ? named : std::vector<Node>{}) {
       if (isa::find_target(name.word()) == nullptr && find_target_by_product(name.text()) == nullptr)
-        name.fail(
-            fmt::format("{} is not modelled; choose with --target among {}", name.text(), list_targets()));
+        name.fail("{} is not modelled; choose with --target among {}", name.text(), list_targets());
       add_target(name.text());
     }
     if (targets_.empty() && objects_) targets_ = objects_->targets();
     if (targets_.empty())
-      throw InputError(fmt::format("{}: it names no target; choose with --target among {}",
-                                   root_.file().string(), list_targets()));
+      throw InputError("{}: it names no target; choose with --target among {}", root_.file().string(),
+                       list_targets());
   }
 
   void read_groups() {

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "sim/launch/launch_file.h"
-
 namespace gfxsim::sweep::tensile {
 
 Group::Group(const std::optional<Node>& map, const ProblemType& type, const Overrides& overrides,
@@ -24,12 +22,10 @@ Group::Group(const std::optional<Node>& map, const ProblemType& type, const Over
     const Parameter* parameter = honoured(name);
     if (parameter == nullptr) continue;
     Fork fork{std::string(parameter->name)};
-    try {
+    at_input("--set " + name, [&] {
       for (const std::string& value : values)
         fork.alternatives.push_back({{parameter, spell(*parameter, value)}});
-    } catch (const std::invalid_argument& error) {
-      throw InputError(fmt::format("--set {}: {}", name, error.what()));
-    }
+    });
     add_fork(std::move(fork));
   }
 

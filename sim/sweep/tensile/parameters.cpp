@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "sim/support/lists.h"
 #include "sim/support/spelling.h"
 
 namespace gfxsim::sweep::tensile {
@@ -64,12 +65,6 @@ std::vector<i64> parse_numbers(std::string_view text, i64 least, i64 most) {
 
 }  // namespace
 
-bool parse_flag(const std::string& text) {
-  const auto truth = parse_truth(text);
-  if (!truth) throw std::invalid_argument(fmt::format("'{}' is neither True nor False", text));
-  return *truth;
-}
-
 std::string Parameter::spell(const std::string& text) const {
   std::string lower = lower_case(text);
   const auto refuse = [&](const std::string& wanted) {
@@ -77,7 +72,8 @@ std::string Parameter::spell(const std::string& text) const {
   };
   switch (kind) {
     case flag:
-      return parse_flag(text) ? "True" : "False";
+      if (const auto truth = parse_truth(text)) return *truth ? "True" : "False";
+      throw std::invalid_argument(fmt::format("'{}' is neither True nor False", text));
     case number:
       if (lower == "true" || lower == "false") return spell(lower == "true" ? "1" : "0");
       if (text == "0" && name == "DepthU") refuse("positive, or negative to have it chosen");
@@ -125,10 +121,8 @@ std::string flatten(const Node& value) {
 }
 
 Parameters Choice::given() const {
-  Parameters listed;
-  listed.reserve(values_.size());
-  for (const auto& [parameter, value] : values_) listed.emplace_back(parameter->name, value);
-  return listed;
+  return transformed(
+      values_, [](const auto& entry) { return std::pair(std::string(entry.first->name), entry.second); });
 }
 
 std::string Choice::text(std::string_view name) const {

@@ -28,8 +28,6 @@ const Parameter* find_parameter(std::string_view name);
 
 /// A scalar as it is, a list as 4x8, and a map as 0:1;3:32.
 std::string flatten(const Node& value);
-/// Throws `std::invalid_argument`.
-bool parse_flag(const std::string& text);
 
 /// One choice of values, with Tensile's defaults for the rest.
 class Choice {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/launch/launch_file.h"
+#include "sim/support/lists.h"
 #include "sim/sweep/tensile/parameters.h"
 
 namespace gfxsim::sweep::tensile {
@@ -34,15 +34,14 @@ constexpr auto kTypes = std::to_array<TypeName>({{"S", "single", "f32"},
 constexpr std::string_view kLeadingOrder = "dcab";
 
 const TypeName& type_at(const Node& node) {
-  std::vector<std::string> names;
   const ref::Element* ours = ref::find_element(node.word());
   for (const TypeName& type : kTypes) {
     if (node.word() == lower_case(type.letters) || node.word() == type.word ||
         node.word() == std::to_string(&type - kTypes.data()) || (ours != nullptr && ours->name == type.ours))
       return type;
-    names.emplace_back(type.letters);
   }
-  node.fail(fmt::format("the data type '{}' is unknown; there are: {}", node.text(), fmt::join(names, ", ")));
+  node.fail("the data type '{}' is unknown; there are: {}", node.text(),
+            fmt::join(transformed(kTypes, &TypeName::letters), ", "));
 }
 
 i64 size_at(const Node& node, i64 least = 0) {
@@ -118,15 +117,14 @@ ProblemSizes::ProblemSizes(const std::vector<Node>& entries, const ProblemType& 
         read_exact(node, not_honoured);
       } else if (lower_case(kind) == "range") {
         if (!node.is_list() || node.items().empty() || node.items().size() > indices_ + kLeadingOrder.size())
-          node.fail(
-              fmt::format("a Range is a list for {} indices, and up to four leading dimensions", indices_));
+          node.fail("a Range is a list for {} indices, and up to four leading dimensions", indices_);
         Entry& entry = entries_.emplace_back();
         for (const Node& each : node.items()) entry.push_back(read_range(each, entry.size()));
         while (entry.size() < indices_) entry.push_back({.same_as = 0});
       } else if (lower_case(kind) == "minstride") {
         not_honoured.insert(kind);
       } else {
-        node.fail(fmt::format("the kind of size '{}' is unknown{}", kind, suggest(kind, {"Exact", "Range"})));
+        node.fail("the kind of size '{}' is unknown{}", kind, suggest(kind, {"Exact", "Range"}));
       }
     }
   }
@@ -138,8 +136,7 @@ ProblemSizes::Range ProblemSizes::read_range(const Node& node, std::size_t index
       node.fail("in a Range, a bare number names an earlier index; a size is written [" + node.text() + "]");
     return {.same_as = size_at(node)};
   }
-  std::vector<i64> numbers;
-  for (const Node& each : node.items()) numbers.push_back(size_at(each));
+  const std::vector<i64> numbers = transformed(node.items(), [](const Node& each) { return size_at(each); });
   if (numbers.empty() || numbers.size() > 4)
     node.fail("a range is [size], [first, last], [first, step, last] or [first, step, growth, last]");
   const Range range{numbers.front(), numbers.size() == 1 ? 1 : numbers[numbers.size() == 2 ? 0 : 1],
@@ -152,8 +149,8 @@ void ProblemSizes::read_exact(const Node& node, std::set<std::string>& not_honou
   const auto list = node.is_map() ? setting(node, "sizes") : node;
   const std::size_t count = list && list->is_list() ? list->items().size() : 0;
   if (count != indices_ && count != indices_ + kLeadingOrder.size()) {
-    node.fail(fmt::format("an Exact size is [m, n, {}k], and ldd, ldc, lda and ldb may follow",
-                          type_.batched ? "batch, " : ""));
+    node.fail("an Exact size is [m, n, {}k], and ldd, ldc, lda and ldb may follow",
+              type_.batched ? "batch, " : "");
   }
   Entry& entry = entries_.emplace_back(indices_ + kLeadingOrder.size());
   const auto set = [&](std::size_t index, const Node& size) {
@@ -193,8 +190,7 @@ f64 ProblemSizes::count() const {
 std::vector<Request> ProblemSizes::make() const {
   std::vector<Request> problems;
   for (const Entry& entry : entries_) {
-    std::vector<i64> counts;
-    for (const Range& range : entry) counts.push_back(range.count());
+    const std::vector<i64> counts = transformed(entry, &Range::count);
     for (i64 number = 0, rest = 0; rest == 0; ++number) {
       std::vector<i64> sizes;
       rest = number;

@@ -80,7 +80,7 @@ std::string builtin_for(const std::vector<i64>& shape, const std::string& input,
                                   : "mfma_" + fmt::format(fmt::runtime(family.builtin), shape[0], shape[2]);
   }
   require(exists, "no target has {}", name);
-  throw NotApplicable(fmt::format("{} lacks {}", target.name, name));
+  throw NotApplicable("{} lacks {}", target.name, name);
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ Solution::Solution(Choice chosen, ProblemType problem_type, const isa::Target& t
       instruction(choice.numbers("MatrixInstruction")) {
   lanes = choice.gives("WavefrontSize") || target.has(wave64) ? choice.number("WavefrontSize") : 32;
   if (!target.has(lanes == 32 ? wave32 : wave64))
-    throw NotApplicable(fmt::format("{} has no WavefrontSize of {}", target.name, lanes));
+    throw NotApplicable("{} has no WavefrontSize of {}", target.name, lanes);
   const bool is_8_bit_float = type.input == "fp8" || type.input == "bf8";
   if (is_8_bit_float && !target.has(fp8)) throw NotApplicable(target.name + " has no 8-bit floats");
   if (is_8_bit_float && target.has(fp8_fnuz)) type.input += "_fnuz";
