@@ -15,6 +15,11 @@ struct BoundsFault : Fault {
   using Fault::Fault;
 };
 
+/// A fault that the code asks for, as a trap does.
+struct Trap : Fault {
+  using Fault::Fault;
+};
+
 /// We are at fault: an instruction or modifier is not modelled.
 struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -84,6 +84,9 @@ constexpr u32 kHighHalf = 0xffff0000;
 struct Use : RegisterRange {
   u32 bits = ~0U;  // of each register
   u16 roles = 0;
+  // The field of M0 that is added to `first`, if it has any width.
+  u8 index_first = 0;
+  u8 index_width = 0;
 
   bool has(Role role) const { return bit(roles, static_cast<u32>(role)); }
   void add(Role role) { roles |= 1U << static_cast<u32>(role); }
@@ -94,6 +97,14 @@ struct CacheUse {
   bool device_scope = false;  // it names the memory that all workgroups share, or a wider scope
   bool invalidates = false;
   bool writes_back = false;
+};
+
+/// A limit on the operands of one instruction.
+struct OperandRule {
+  const char* breach;
+  const char* source;
+  const char* fix;
+  bool is_certain = true;  // otherwise no source says that hardware goes wrong
 };
 
 struct MatrixShape;
@@ -113,15 +124,23 @@ struct Instruction {
   std::vector<Use> writes;
   /// The bug of this target that makes it go wrong.
   std::optional<Feature> erratum;
+  const OperandRule* broken_rule = nullptr;
+  ExecChange exec_change = ExecChange::none;
 
   Control control = Control::none;
   u64 target = 0;              // of a branch or a call, unless registers hold it
+  bool jumps_if_zero = false;  // of a conditional branch
+  u8 clause_length = 0;        // of the hard clause that it opens
   std::optional<i32> barrier;  // that it names, unless M0 does
   u8 amount = 0;               // a priority, or the length of a sleep in 64 cycles
   u8 hardware_register = 0;    // that it sets or gets
   u8 wait_states = 1;
   Waits waits = {kNoWait, kNoWait, kNoWait, kNoWait, kNoWait, kNoWait};
-  u8 va_vdst = kNoWait;  // the count of VALU results that it waits for
+  // The counts that it waits for: of VALU results, of accesses that have yet to read their VGPRs, and of
+  // accesses whose addresses are not yet translated.
+  u8 va_vdst = kNoWait;
+  u8 vm_vsrc = kNoWait;
+  u8 xcnt = kNoWait;
 
   /// Of its access to memory. For a copy between the LDS and global memory, of the global side.
   std::optional<Direction> direction;
@@ -151,6 +170,9 @@ struct Instruction {
   bool is_flat() const { return completion == Completion::flat_load || completion == Completion::flat_store; }
 };
 
+/// Whether an access is run again after a page fault.
+enum class Xnack : u8 { off, either, on };
+
 /// What is fixed for a whole kernel.
 struct KernelShape {
   const Target* target = nullptr;
@@ -160,6 +182,8 @@ struct KernelShape {
   bool d16_clears_other_half = false;
   bool exact_numerics = false;  // matrix instructions round as the hardware does
   bool plain_steps = false;     // no quick step stands for plain ones, so that tests can compare the two
+  Xnack xnack = Xnack::off;
+  bool is_hand_written = false;  // or generated as assembly; LLVM's code generator did not make it
 };
 
 /// The wave state that changes what an instruction does. Code is decoded once for each context in which

@@ -25,11 +25,11 @@ constexpr auto kFeatureNames = std::to_array<std::string_view>({
     "float_dots_ignore_clamp", "fewer_clamps", "pairs_ignore_omod", "repeats_vop2_constants",
     "shifts_swap_sources", "prefers_second_nan",
     "max_sets_scc_on_tie", "trap_writes_keep_scc", "dispatch_in_trap_registers",
-    "wave_id_in_workgroup_info", "atomic_add_flushes", "global_atomics_heed_mode",
+    "wave_id_in_workgroup_info", "atomic_add_flushes", "coarse_float_atomics", "global_atomics_heed_mode",
     "flat_atomics_ignore_mode", "atomic_min_flushes", "equal_offsets_store_once", "lds_loads_whole_or_zero",
     "lds_stores_by_bytes", "flat_lds_wraps", "lds_counters_ignore_m0",
     "dpp_scalar_source", "flat_offset_bug", "scratch_offset_bug", "lds_alignment_bug", "branch_offset_bug",
-    "prefetch_bug", "triton",
+    "prefetch_bug", "mad_forwarding_bug", "sgpr_init_bug", "fixed_xnack", "triton",
 });
 // clang-format on
 static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::triton) + 1);

@@ -79,6 +79,7 @@ enum class Feature : u8 {
   dispatch_in_trap_registers,  // TTMP6 to TTMP11 repeat the packet's address and the ids
   wave_id_in_workgroup_info,   // the SGPR of workgroup information holds the wave's number
   atomic_add_flushes,          // an f32 atomic add in global memory flushes its inputs in every mode
+  coarse_float_atomics,        // a float atomic does nothing to fine-grained memory, and returns 0
   global_atomics_heed_mode,    // MODE chooses what float compares flush in global memory, as in the LDS
   flat_atomics_ignore_mode,    // flat atomics keep denormals even in the LDS
   atomic_min_flushes,          // an atomic minimum or maximum gives its flushed input, not the original
@@ -93,6 +94,9 @@ enum class Feature : u8 {
   lds_alignment_bug,           // in WGP mode, an LDS access of several dwords must be aligned to its size
   branch_offset_bug,           // a branch over 0x3f dwords goes wrong
   prefetch_bug,                // s_inst_prefetch can hang the wave
+  mad_forwarding_bug,          // v_mad_u64_u32 may read a factor that it has already overwritten
+  sgpr_init_bug,               // a wave32 kernel must start with 16 SGPRs or more
+  fixed_xnack,                 // XNACK is on unless the code says otherwise
   triton,                      // Triton compiles for it
 };
 

@@ -76,10 +76,19 @@ constexpr Traits kWaitsVaVdst = 1ULL << 50;
 constexpr Traits kWaitsVaSdst = 1ULL << 51;
 constexpr Traits kWaitsVaVcc = 1ULL << 52;
 constexpr Traits kWaitsSaSdst = 1ULL << 53;
-constexpr Traits kWaitsVmVsrc = 1ULL << 54;
+
+constexpr Traits kMessage = 1ULL << 54;
 
 // It compares, clamps or converts, so that very different sources can give one result.
 constexpr Traits kCompares = 1ULL << 55;
+
+constexpr Traits kFreesVgprs = 1ULL << 56;
+constexpr Traits kSetsSkipping = 1ULL << 57;      // it writes VSKIP
+constexpr Traits kSkipped = 1ULL << 58;           // under VSKIP, and has no other facts
+constexpr Traits kNeedsAllLanes = 1ULL << 59;     // unless none is on
+constexpr Traits kNeedsTranslated = 1ULL << 60;   // no earlier access may still be replayed
+constexpr Traits kMultiGroupReplay = 1ULL << 61;  // an access that other instructions do not wait for
+constexpr Traits kReadsPc = 1ULL << 62;
 
 constexpr Traits kDgemm = kDgemm4 | kDgemm16;
 constexpr Traits kMfma = kXdl | kSgemm | kDgemm;
@@ -109,6 +118,9 @@ enum class Control : u8 {
   priority,
   hint,  // to the sequencer, which issues nothing for it
 };
+
+/// What a write to EXEC can do to the set of active lanes.
+enum class ExecChange : u8 { none, narrows, widens, replaces };
 
 /// The classes of VALU instructions by speed. A device gives the cycles of each.
 enum class Rate : u8 { plain, simple, packed, slow, f64 };

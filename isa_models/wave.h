@@ -54,6 +54,7 @@ constexpr u32 kDx10Clamp = 8;
 constexpr u32 kIeee = 9;
 constexpr u32 kVgprBanks = 12;  // 2 bits each: destination, source 0, 1 and 2
 constexpr u32 kFp16Overflow = 23;
+constexpr u32 kMultiGroupReplay = 25;
 constexpr u32 kGprIndexing = 27;
 constexpr u32 kSkipsVectors = 28;  // on the targets with GPR indexing
 }  // namespace mode
@@ -76,6 +77,9 @@ class Pager {
 
 /// One allocation of device memory.
 struct Region {
+  /// The host reaches all but the device's own through plain pointers.
+  enum class Home : u8 { device, pinned, managed };
+
   std::string name;
   u64 base = 0;
   u64 size = 0;
@@ -84,6 +88,14 @@ struct Region {
   Pager* pager = nullptr;
   bool writable = true;
   bool is_internal = false;  // the simulator's own, such as the mailbox of printf
+  Home home = Home::device;
+  const std::atomic<bool>* fine_grained_pages = nullptr;  // null if none is
+
+  /// Whether the byte is kept coherent with the host while a kernel runs.
+  bool is_fine_grained(u64 address) const {
+    return fine_grained_pages != nullptr && address - base < size &&
+           fine_grained_pages[(address >> 12) - (base >> 12)];
+  }
 };
 
 /// The regions that a launch can reach. Finding one costs the same however many there are, on any thread.

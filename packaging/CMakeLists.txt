@@ -11,7 +11,7 @@ if(GFXSIM_PORTABLE)
 endif()
 set_property(TARGET gfxsim PROPERTY EXPORT_NAME program)
 install(TARGETS gfxsim EXPORT gfxsim)
-install(TARGETS gfxsim-device gfxsim_redirect gfxsim_clock gfxsim_rocm_smi DESTINATION "${install_hip_folder}")
+install(TARGETS gfxsim-device gfxsim_redirect gfxsim_clock gfxsim_watch gfxsim_rocm_smi DESTINATION "${install_hip_folder}")
 install(FILES "${hip_folder}/libamdhip64.so" DESTINATION "${install_hip_folder}")
 install(DIRECTORY "${source}/kernels" "${source}/devices" DESTINATION "${install_data_folder}"
   PATTERN __pycache__ EXCLUDE)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa_models/decode/operand_rules.h"
 #include "isa_models/decode/table.h"
 #include "isa_models/errors.h"
 
@@ -33,13 +34,27 @@ const TableRow& row_of(const Syntax& syntax) {
 
 void note_comparison(const Syntax& syntax, Instruction& instruction) {
   const auto is_named = [&](const char* part) { return syntax.mnemonic.find(part) != std::string::npos; };
-  if (std::ranges::none_of(std::array{"_cmp_", "_cmpx_", "_cmpk_", "min", "max", "_med3", "_cvt"}, is_named) &&
+  if (std::ranges::none_of(std::array{"_cmp_", "_cmpx_", "_cmpk_", "min", "max", "_med3", "_cvt"},
+                           is_named) &&
       std::ranges::count(syntax.modifiers, "clamp", &Modifier::name) == 0)
     return;
   instruction.traits |= trait::kCompares;
-  if (const auto constant = std::ranges::find_if(syntax.operands, &Operand::is_constant); constant != syntax.operands.end()) {
-    instruction.compared_constant = constant->kind == Operand::Kind::real ? std::bit_cast<u32>(static_cast<f32>(constant->real)) : low_word(constant->value);
+  if (const auto constant = std::ranges::find_if(syntax.operands, &Operand::is_constant);
+      constant != syntax.operands.end()) {
+    instruction.compared_constant = constant->kind == Operand::Kind::real
+                                        ? std::bit_cast<u32>(static_cast<f32>(constant->real))
+                                        : low_word(constant->value);
   }
+}
+
+ExecChange exec_change_of(const Syntax& syntax, const Instruction& instruction) {
+  const auto is_exec = [](const Use& use) { return use.overlaps({false, slot::kExec, 2}); };
+  if (std::ranges::none_of(instruction.writes, is_exec)) return ExecChange::none;
+  const std::string_view name = syntax.mnemonic;
+  if (name.starts_with("v_cmpx") || name.starts_with("s_and") || name.starts_with("s_xor"))
+    return ExecChange::narrows;
+  const bool sets_all = name.starts_with("s_mov_") && syntax.operands.back().value == ~u64{0};
+  return sets_all || name.starts_with("s_or") ? ExecChange::widens : ExecChange::replaces;
 }
 
 void lower(Lowering& lowering, const Syntax& syntax, const TableRow& row) {
@@ -61,7 +76,14 @@ void decode(const Disassembly& disassembly, const KernelShape& shape, BlockState
   instruction.mnemonic = operations.front().mnemonic;
   const bool skips_vectors =
       bit(block.context.mode, mode::kSkipsVectors) && shape.target->has(Feature::gpr_indexing);
-  if (skips_vectors && !instruction.mnemonic.starts_with("s_")) return;
+  if (skips_vectors && !instruction.mnemonic.starts_with("s_")) {
+    instruction.traits = trait::kSkipped;
+    return;
+  }
+  if (disassembly.is_misaligned) {
+    instruction.broken_rule = &kAlignedRegisters;
+    throw Fault(kAlignedRegisters.breach);
+  }
 
   Lowering lowering(shape, block, instruction, disassembly.first_word);
   const bool dual = operations.size() == 2;
@@ -80,6 +102,8 @@ void decode(const Disassembly& disassembly, const KernelShape& shape, BlockState
     lower(lowering, operations[1], row_of(operations[1]));
     lowering.emit_held();
   }
+  instruction.exec_change = exec_change_of(operations[0], instruction);
+  instruction.broken_rule = find_broken_rule(operations, instruction, shape, disassembly.first_word);
   for (const RegisterRange& written : instruction.writes) block.matrix_operands.forget(written);
 }
 

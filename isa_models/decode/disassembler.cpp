@@ -68,7 +68,24 @@ void* create_context(const Target& target, u32 lanes) {
   return context;
 }
 
-std::optional<Disassembly> ask_llvm(void* context, CodeWords words, std::size_t available) {
+/// Removes LLVM's comments on vector operands that start at an odd register, and returns whether it had any.
+bool drop_alignment_comments(std::string& text) {
+  constexpr std::string_view kEnd = "_Align2' register class*/";
+  bool had_any = false;
+  for (std::size_t end = text.find(kEnd); end != std::string::npos; end = text.find(kEnd)) {
+    const std::size_t start = text.rfind("]/*Invalid", end);
+    const std::size_t colon = start == std::string::npos ? start : text.rfind(':', start);
+    if (colon == std::string::npos || text[colon - 1] % 2 == 0) break;
+    // One that reaches past the last register is no operand at all.
+    if (std::stoi(text.substr(colon + 1)) > 255) break;
+    text.erase(start + 1, end + kEnd.size() - start - 1);
+    had_any = true;
+  }
+  return had_any;
+}
+
+std::optional<Disassembly> ask_llvm(void* context, CodeWords words, std::size_t available,
+                                    bool takes_odd_vectors = false) {
   std::array<char, 512> buffer{};
   // LLVM follows a bad pointer as it words its complaint about some operands, which leaves the size at 0.
   std::size_t size = 0;
@@ -77,12 +94,17 @@ std::optional<Disassembly> ask_llvm(void* context, CodeWords words, std::size_t 
                                  std::min(available, sizeof words), 0, buffer.data(), buffer.size());
   });
   std::string text = buffer.data();
+  bool is_misaligned = takes_odd_vectors && drop_alignment_comments(text);
+  if (text.find("scalar reg isn't aligned") != std::string::npos) {
+    text = text.substr(0, text.find(';'));
+    is_misaligned = true;
+  }
   // LLVM marks an operand that the instruction cannot take with a comment.
   if (size == 0 || text.find("nvalid") != std::string::npos) return std::nullopt;
   text.erase(0, text.find_first_not_of(" \t"));
   text.erase(text.find_last_not_of(' ') + 1);
   if (text.starts_with("v_fma_mix") && size == 12) restore_literal(words, text);
-  return Disassembly{std::move(text), static_cast<u32>(size), words[0]};
+  return Disassembly{std::move(text), static_cast<u32>(size), words[0], is_misaligned};
 }
 
 auto text_from(void* context, std::size_t available) {
@@ -101,7 +123,8 @@ std::optional<Disassembly> Disassembler::disassemble(std::span<const std::byte> 
   const CodeWords words = read_words(*target_, code);
   if (auto found = ask_llvm(context_.get(), words, code.size())) return found;
   const auto reset = reset_unused_fields(*target_, words, text_from(context_.get(), code.size()));
-  return reset ? ask_llvm(context_.get(), *reset, code.size()) : std::nullopt;
+  return reset ? ask_llvm(context_.get(), *reset, code.size())
+               : ask_llvm(context_.get(), words, code.size(), true);
 }
 
 bool Disassembler::knows_opcode(std::span<const std::byte> code) const {

@@ -14,7 +14,8 @@ namespace gfxsim::isa {
 struct Disassembly {
   std::string text;
   u32 size = 0;
-  u32 first_word = 0;  // holds the 16-bit immediates, which the text spells symbolically
+  u32 first_word = 0;          // holds the 16-bit immediates, which the text spells symbolically
+  bool is_misaligned = false;  // an operand of several registers starts where it may not
 };
 
 class Disassembler {

@@ -62,6 +62,8 @@ void Lowering::runs_on(Pipe pipe, Completion completion) {
                                             0,     kScalarMemory, kVectorMemory, kLds};
   instruction_.traits &= ~kUnits[static_cast<u32>(instruction_.pipe)];
   mark(kUnits[static_cast<u32>(pipe)]);
+  mark(kMultiGroupReplay, instruction_.is(kScalarMemory | kVectorMemory) &&
+                              bit(block_.context.mode, mode::kMultiGroupReplay) && has(Feature::vgpr_banks));
   instruction_.pipe = pipe;
   instruction_.completion = completion;
 }
@@ -80,6 +82,11 @@ void Lowering::note_integer_sources(u32 third) {
     }
   }
   instruction_.integer_sources = sources;
+}
+
+void Lowering::index_by_m0(Use& use, u32 first, u32 width) {
+  use.index_first = static_cast<u8>(first);
+  use.index_width = static_cast<u8>(width);
 }
 
 void Lowering::end() const {

@@ -118,6 +118,8 @@ class Lowering {
   }
   /// After the rule: the sources of `Instruction::integer_op` are the operands that follow the destinations.
   void note_integer_sources(u32 third);
+  /// That field of M0 is added to the register's number.
+  static void index_by_m0(Use& use, u32 first, u32 width);
   void end_block() { instruction_.ends_block = true; }
   [[noreturn]] void unsupported(std::string_view what) const;
 

@@ -71,6 +71,7 @@ class MatrixLowering {
     instruction.flops = 2 * row.m * row.n * row.k * row.blocks;
     if (row.d == Format::f32) instruction.result = Type::f32;
     lowering.mark(unit());
+    lowering.mark(trait::kNeedsAllLanes, lowering.has(Feature::wmma_f32));
   }
 
   void lower() {

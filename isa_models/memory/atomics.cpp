@@ -151,7 +151,13 @@ struct LaneAtomic {
   const Atomic* operation;
   Flushing in_lds;
   Flushing elsewhere;
+  bool needs_coarse_grain;
 };
+
+bool is_in_fine_grained_memory(const Wave& wave, u64 address) {
+  const Region* region = wave.memory->region_before(address);
+  return region != nullptr && region->is_fine_grained(address);
+}
 
 /// For a word of which only the first bytes are allocated. The update must be one that leaves the others as
 /// they are, whatever they hold.
@@ -191,7 +197,8 @@ void update_lanes(Wave& wave, const Step& step) {
     u64 old = 0;
     if (bit(addresses.overhanging, lane)) {
       old = update_last_bytes(wave, atomic, lane, addresses.at[lane], at, value(step.a), value(step.b));
-    } else if (at != wave.dropped_stores.data()) {
+    } else if (at != wave.dropped_stores.data() &&
+               !(atomic.needs_coarse_grain && is_in_fine_grained_memory(wave, addresses.at[lane]))) {
       require_alignment(at, operation.bytes);
       const bool in_lds = std::bit_cast<u64>(at) - std::bit_cast<u64>(wave.lds.data()) < wave.lds.size();
       old = operation.apply(at, value(step.a), value(step.b), in_lds ? atomic.in_lds : atomic.elsewhere);
@@ -229,9 +236,12 @@ void emit_atomic(Lowering& lowering, const Addressing& addressing, const Atomic&
   note_direction(lowering, addressing, Direction::atomic);
   const bool heeds_lds =
       addressing.segment == Segment::lds || !lowering.has(Feature::flat_atomics_ignore_mode);
+  const bool needs_coarse_grain = addressing.segment != Segment::lds &&
+                                  atomic.kind != Atomic::Kind::integer &&
+                                  lowering.has(Feature::coarse_float_atomics);
   lowering.emit({update_lanes, result, data, second, 0,
                  lowering.keep(LaneAtomic{addressing, &atomic, flushing_of(lowering, atomic.kind, heeds_lds),
-                                          flushing_of(lowering, atomic.kind, false)})});
+                                          flushing_of(lowering, atomic.kind, false), needs_coarse_grain})});
 }
 
 }  // namespace gfxsim::isa

@@ -175,8 +175,7 @@ void require_aligned_rows(Wave& wave, const Step& step) {
   const u32 offset = step.b;
   u32 bits = 0;
   for (u32 lane = 0; lane < kMaxLanes; ++lane) bits |= addresses[lane] + offset;
-  if (bits % 8 != 0)
-    throw Unsupported("a transposing LDS load from an address that is not a multiple of 8 is not modelled");
+  if (bits % 8 != 0) throw Fault("the address of a transposing LDS load must be a multiple of 8");
 }
 
 /// The CDNA 4 guide demands alignment, and does not say what happens without it.

@@ -157,10 +157,10 @@ void add_scalar_memory(Table& table) {
   });
   table.add("s_dcache_{wb,wb_vol,discard,discard_x2}",
             [](Lowering& lowering) { lowering.runs_on(Pipe::scalar_memory, Completion::scalar_memory); });
-  table.add(
-      "s_{icache,gl1}_inv s_atc_probe{,_buffer} "
-      "s_prefetch_{inst,data}{,_pc_rel} s_buffer_prefetch_data",
-      [](Lowering& lowering) { lowering.runs_on(Pipe::scalar_memory); });
+  const auto lower_uncounted = [](Lowering& lowering) { lowering.runs_on(Pipe::scalar_memory); };
+  table.add("s_{icache,gl1}_inv s_atc_probe{,_buffer}", lower_uncounted);
+  table.add("s_prefetch_{inst,data}{,_pc_rel} s_buffer_prefetch_data", lower_uncounted)
+      .is(trait::kNeedsTranslated);
 }
 
 }  // namespace gfxsim::isa

@@ -118,6 +118,9 @@ void lower_transposing_load(Lowering& lowering, Addressing addressing, const Tra
   }
 
   lowering.mark(trait::kTransposes);
+  // Only those that read CDNA 5's LDS ignore EXEC.
+  lowering.mark(trait::kNeedsAllLanes,
+                lowering.has(Feature::mfma) || !lowering.instruction().is(trait::kLds));
   Placement placement;
   if (halved || lowering.context().all_lanes == 0) {
     addressing.enabled = lowering.stage_slots();

@@ -249,6 +249,11 @@ Rule relative_move(u32 which) {
     lowering.emit({move_relative<T>, lowering.write_scalars(lowering.operand(0), sizeof(T) / 4),
                    lowering.read_scalar(lowering.operand(1), kTypeOf<T>), which,
                    lowering.has(Feature::allocated_sgprs) ? slot::kSgprCount : slot::kVcc + 2});
+    Instruction& instruction = lowering.instruction();
+    const u32 width = which == 2 ? 10 : 32;
+    if (which != 0 && !instruction.writes.empty())
+      Lowering::index_by_m0(instruction.writes.back(), which == 2 ? 16 : 0, width);
+    if (which != 1 && instruction.reads.size() > 1) Lowering::index_by_m0(instruction.reads.back(), 0, width);
     lowering.end_block();
   };
 }

@@ -19,6 +19,7 @@ Rule branch_if(u32 tested, bool nonzero) {
     lowering.emit({branch_on_mask, 0, tested, nonzero ? 1U : 0U, 0, branch_target(lowering)}, Opcode::branch);
     lowering.instruction().control =
         tested == slot::kZero && !nonzero ? Control::branch : Control::conditional_branch;
+    lowering.instruction().jumps_if_zero = !nonzero;
     if (lowering.immediate16() == 0x3f) lowering.meets(Feature::branch_offset_bug);
     lowering.end_block();
   };
@@ -47,6 +48,7 @@ void add_jumps(Table& table) {
   table.add("s_cbranch_cdbg{sys,user,sys_or_user,sys_and_user}", branch_if(slot::kZero, true));
   table.add("s_getpc_b64 s_get_pc_i64", [](Lowering& lowering) {
     lowering.runs_on(Pipe::scalar);
+    lowering.mark(trait::kReadsPc);
     lowering.emit({.run = [](Wave& wave, const Step& step) { wave.set_pair(step.d, step.imm); },
                    .d = lowering.write_scalars(lowering.operand(0), 2),
                    .imm = lowering.next_pc()});
@@ -200,9 +202,9 @@ void lower_dependency_wait(Lowering& lowering) {
   lowering.accept_all_modifiers();
   const u32 counts = lowering.immediate16();
   lowering.instruction().va_vdst = field(counts, 12, 4);
+  lowering.instruction().vm_vsrc = field(counts, 2, 3);
   lowering.mark(trait::kWaitsVaVdst, field(counts, 12, 4) == 0);
   lowering.mark(trait::kWaitsVaSdst, field(counts, 9, 3) == 0);
-  lowering.mark(trait::kWaitsVmVsrc, field(counts, 2, 3) == 0);
   lowering.mark(trait::kWaitsVaVcc, !bit(counts, 1));
   lowering.mark(trait::kWaitsSaSdst, !bit(counts, 0));
 }
@@ -223,10 +225,13 @@ void add_waits(Table& table) {
   add("s_wait_storecnt_dscnt", wait_for_lds_and(Counter::store));
   add("s_wait_idle", [](Lowering& lowering) {
     lowering.instruction().waits.fill(0);
+    lowering.instruction().vm_vsrc = lowering.instruction().xcnt = 0;
   }).is(kWaitsVaVdst | kWaitsVaSdst | kWaitsVaVcc | kWaitsSaSdst);
   add("s_waitcnt_depctr", lower_dependency_wait);
   add("s_wait_alu", lower_dependency_wait).is(Control::hint);
-  add("s_waitcnt_expcnt s_wait_event s_wait_{exp,sample,bvh,x}cnt", lower_without_effect);
+  add("s_wait_xcnt",
+      [](Lowering& lowering) { lowering.instruction().xcnt = field(lowering.immediate16(), 0, 6); });
+  add("s_waitcnt_expcnt s_wait_event s_wait_{exp,sample,bvh}cnt", lower_without_effect);
 }
 
 /// The guides and LLVM's getSNopBits agree on the bits that count, so `s_nop 16` is `s_nop 0` before gfx12.
@@ -241,15 +246,26 @@ Rule with_amount(u32 width) {
   };
 }
 
+void lower_sleep(Lowering& lowering) {
+  constexpr u32 kForever = 15;
+  with_amount(7)(lowering);
+  lowering.mark(trait::kNeedsTranslated, bit(lowering.immediate16(), kForever));
+}
+
+void lower_clause(Lowering& lowering) {
+  lowering.instruction().clause_length = field(lowering.immediate16(), 0, 6) + 1;
+}
+
 void add_hints(Table& table) {
   const auto lower_vector_nop = [](Lowering& lowering) { lowering.runs_on(Pipe::vector); };
   table.add("s_nop", lower_nop).is(Control::nop);
   table.add("v_nop", lower_vector_nop).is(Control::nop);
   table.add("v_{pipeflush,clrexcp}", lower_vector_nop);
-  table.add("s_sleep", with_amount(7)).is(Control::sleep);
+  table.add("s_sleep", lower_sleep).is(Control::sleep);
   table.add("s_setprio", with_amount(2)).is(Control::priority).is(trait::kSetPriority);
   table.add("s_setprio_inc_wg", lower_without_effect).is(trait::kSetPriority);
-  table.add("s_{clause,delay_alu}", lower_without_effect).is(Control::hint);
+  table.add("s_clause", lower_clause).is(Control::hint);
+  table.add("s_delay_alu", lower_without_effect).is(Control::hint);
   table.add("s_inst_prefetch", [](Lowering& lowering) { lowering.meets(Feature::prefetch_bug); });
   table.add(
       "s_{version,set_inst_prefetch_distance,sleep_var,monitor_sleep,wakeup,wakeup_barrier} "
@@ -261,12 +277,13 @@ void lower_message(Lowering& lowering) {
   // Releasing the registers early is the only message that a kernel can send without a host to hear it.
   if (!lowering.operand(0).text.starts_with("sendmsg(MSG_DEALLOC_VGPRS"))
     lowering.unsupported("the message " + lowering.operand(0).text);
+  lowering.mark(trait::kFreesVgprs);
 }
 
 void lower_trap(Lowering& lowering) {
   constexpr u32 kDebugTrap = 3;  // continues where no debugger is attached
   if (field(lowering.immediate16(), 0, 8) != kDebugTrap)
-    throw Fault("the kernel trapped, as abort() and a failed assert do");
+    throw Trap("the kernel trapped, as abort() and a failed assert do");
 }
 
 }  // namespace
@@ -283,13 +300,13 @@ void add_control(Table& table) {
              lowering.end_block();
            })
       .is(Control::end);
-  table.add("s_sendmsg", lower_message).is(trait::kReadsM0Early);
+  table.add("s_sendmsg", lower_message).is(trait::kMessage | trait::kReadsM0Early);
   table.add("s_trap", lower_trap);
   table.add("s_sethalt", [](Lowering& lowering) {
-    if (bit(lowering.immediate16(), 0)) throw Fault("the wave halted itself, and nothing would resume it");
+    if (bit(lowering.immediate16(), 0)) throw Trap("the wave halted itself, and nothing would resume it");
   });
   table.add("s_code_end v_illegal",
-            [](Lowering& /*lowering*/) { throw Fault("the wave ran past the end of its code"); });
+            [](Lowering& /*lowering*/) { throw Trap("the wave ran past the end of its code"); });
 }
 
 }  // namespace gfxsim::isa

@@ -51,8 +51,12 @@ void lower_write(Lowering& lowering) {
   const RegisterField target = register_field(lowering, lowering.operand(0));
   const u32 value = lowering.read_scalar(lowering.operand(1), Type::b32);
   if (target.name == "MODE") {
-    lowering.emit({write_mode, 0, value, target.first,
-                   low_word(low_bits(target.width) << target.first) & mode_bits(lowering)});
+    const u32 mask = low_word(low_bits(target.width) << target.first) & mode_bits(lowering);
+    lowering.emit({write_mode, 0, value, target.first, mask});
+    lowering.mark(trait::kSetsSkipping, bit(mask, mode::kSkipsVectors));
+    // For those who follow the code without running it.
+    if (const auto bits = lowering.constant(lowering.operand(1), Type::b32))
+      lowering.context().mode = (lowering.context().mode & ~mask) | (low_word(*bits) << target.first & mask);
     lowering.end_block();
   } else if (target.name.starts_with("FLAT_SCR_") && target.width == 32) {
     if (lowering.has(Feature::architected_scratch)) return;  // only a trap handler may then write it

@@ -10,7 +10,7 @@ features: [wave32, dot, wmma, wmma_f32, fp8, fp8_ocp, mx, nvfp4, sparse, tdm, cl
            f32_constants_for_bf16, limits_bf16, limits_matrix_sums, scaled_infinity_is_nan,
            float_dots_ignore_clamp, fewer_clamps, pairs_ignore_omod, repeats_vop2_constants, max_sets_scc_on_tie,
            trap_writes_keep_scc, flat_atomics_ignore_mode, atomic_min_flushes, lds_stores_by_bytes,
-           lds_counters_ignore_m0, scalar_floats, dpp_scalar_source, triton]
+           lds_counters_ignore_m0, scalar_floats, dpp_scalar_source, fixed_xnack, triton]
 lds_bytes: 327680
 lds_granule: 2048
 vgpr_granule: 8

@@ -62,6 +62,10 @@ Rule relative_move(RelativeMove form) {
     const Row from = fetch_plain(lowering, lowering.operand(1), Type::b32, Port::source0);
     lowering.emit(
         {move_relative, lowering.write_vector(lowering.operand(0)), from, 0, 0, lowering.keep(move)});
+    Instruction& instruction = lowering.instruction();
+    Lowering::index_by_m0(instruction.writes.back(), move.destination.first, move.destination.width);
+    if (lowering.operand(1).is_vector())
+      Lowering::index_by_m0(instruction.reads.back(), move.source.first, move.source.width);
     // Which register changes is known only at run time, so nothing decoded may count on any.
     lowering.end_block();
   };

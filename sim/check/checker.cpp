@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/check/findings.h"
 #include "sim/check/workgroup_checker.h"
-#include "sim/code/source_lines.h"
 
 namespace gfxsim {
 
@@ -13,8 +13,9 @@ using namespace check;
 /// and whenever it finished, so that the findings are always the same.
 class Checker::LaunchChecks {
  public:
-  LaunchChecks(const Dispatch& dispatch, const CheckOptions& options)
-      : context_(dispatch, options),
+  LaunchChecks(const Dispatch& dispatch, const CheckOptions& options, UndefinedMemory* undefined_memory,
+               Touches* touches)
+      : context_(dispatch, options, undefined_memory, touches),
         global_races_(context_),
         shared_{context_, options, context_.program_facts().get<Plans>(), global_races_,
                 [this](WorkgroupOutcome outcome) { take(std::move(outcome)); }} {}
@@ -73,46 +74,8 @@ class Checker::LaunchChecks {
   Log log_;
 };
 
-namespace {
-
-std::optional<CodePlace> place_of(const isa::Instruction* instruction, const Program& program) {
-  if (instruction == nullptr) return std::nullopt;
-  return CodePlace{instruction->pc - program.base(), instruction->text};
-}
-
-/// A program's launches mostly have the same findings, and reading a line table takes longer than a launch.
-class KnownLines {
- public:
-  explicit KnownLines(const Program& program) : object_(*program.kernel().object) {}
-
-  void add_to(std::span<Finding> findings) {
-    const std::scoped_lock lock(mutex_);
-    std::vector<CodePlace*> places;
-    std::vector<u64> unknown;
-    for (Finding& finding : findings) {
-      for (std::optional<CodePlace>* place : {&finding.place, &finding.other}) {
-        if (!place->has_value()) continue;
-        const u64 pc = places.emplace_back(&place->value())->pc;
-        if (lines_.try_emplace(pc).second) unknown.push_back(pc);
-      }
-    }
-    if (!unknown.empty()) {
-      std::vector<std::string> found = source_lines(object_, unknown);
-      for (std::size_t index = 0; index < unknown.size(); ++index)
-        lines_[unknown[index]] = std::move(found[index]);
-    }
-    for (CodePlace* place : places) place->source = lines_[place->pc];
-  }
-
- private:
-  const CodeObject& object_;
-  std::mutex mutex_;
-  std::map<u64, std::string> lines_;
-};
-
-}  // namespace
-
-Checker::Checker(const CheckOptions& options) : options_(options) {}
+Checker::Checker(const CheckOptions& options, UndefinedMemory* undefined_memory, Touches* touches)
+    : options_(options), undefined_memory_(undefined_memory), touches_(touches) {}
 
 Checker::~Checker() = default;
 
@@ -125,7 +88,7 @@ void Checker::begin(const Dispatch& dispatch) {
         "make .amdhsa_wavefront_size32 agree with .wavefront_size, and with what the code was written for"));
     findings.back().kernel = dispatch.kernel().name;
   }
-  launch_ = std::make_unique<LaunchChecks>(dispatch, options_);
+  launch_ = std::make_unique<LaunchChecks>(dispatch, options_, undefined_memory_, touches_);
 }
 
 std::unique_ptr<WorkgroupObserver> Checker::observe(const Dim3& workgroup) {
@@ -136,38 +99,48 @@ bool Checker::needs_one_thread() const { return launch_->is_serial(); }
 
 void Checker::end() {
   const std::unique_ptr<LaunchChecks> launch = std::move(launch_);
-  Program& program = launch->dispatch().program();
+  const std::size_t earlier = findings.size();
   for (const auto& [key, entry] : launch->finish().entries()) {
-    const Rule rule = key.first;
-    if (!options_.wants(rule.kind())) continue;
-    const Sighting& sighting = entry.sighting;
-    Finding& finding = findings.emplace_back(rule.finding(sighting.message, sighting.fix));
-    finding.kernel = program.kernel().kernel->name;
-    finding.place = place_of(sighting.at, program);
-    finding.other = place_of(sighting.other, program);
-    finding.other_role = sighting.other_role;
-    finding.workgroup = launch->dispatch().position_of(entry.workgroup);
-    finding.wave = sighting.wave;
-    finding.lane = sighting.lane;
-    finding.count = entry.count;
+    if (options_.wants(key.first.kind()))
+      findings.push_back(finding_of(key.first, entry, launch->dispatch()));
   }
-  program.facts().get<KnownLines>().add_to(findings);
+  launch->dispatch().program().facts().get<FindingSources>().complete(std::span(findings).subspan(earlier));
+}
+
+std::vector<std::string> identities_of(const Finding& finding) {
+  std::string subject = fmt::format("{} {} {}", finding.kernel, finding.rule, finding.suppressed);
+  // What happens outside a workgroup is the fault of the program's calls.
+  if (!finding.workgroup && !finding.calls.empty()) {
+    for (const ProgramCall& call : finding.calls)
+      subject += fmt::format(" {} {} {}", call.name, call.kernel, fmt::join(call.stack, " "));
+    return {subject};
+  }
+  if (!finding.place) return {subject + finding.message};
+  std::vector<std::string> keys = {fmt::format("{} {}", subject, finding.place->pc)};
+  if (finding.place->source.empty()) return keys;
+  std::string words = finding.message;
+  std::erase_if(words, [](char letter) { return letter >= '0' && letter <= '9'; });
+  keys.push_back(fmt::format("{} {} {} {} {}", subject, finding.place->source,
+                             fmt::join(finding.place->callers, " "),
+                             finding.other.value_or(CodePlace{}).source, words));
+  return keys;
 }
 
 std::vector<Finding> judge(std::vector<Finding> findings, const CheckOptions& options, bool went_wrong) {
   std::vector<Finding> judged;
-  std::map<std::tuple<std::string, std::string, u64, std::string>, std::size_t> places;
+  std::map<std::string, std::size_t> indexes;
   for (Finding& finding : findings) {
     if (!options.wants(finding.kind)) continue;
-    const CodePlace at = finding.place.value_or(CodePlace{.instruction = finding.message});
-    const auto [place, is_new] =
-        places.try_emplace({finding.kernel, finding.rule, at.pc, at.instruction}, judged.size());
-    if (!is_new) {
-      judged[place->second].count += finding.count;
-      continue;
-    }
     finding.suppressed = std::ranges::any_of(options.suppressions,
                                              [&](const Suppression& each) { return each.matches(finding); });
+    std::size_t index = judged.size();
+    const auto keys = identities_of(finding);
+    for (const std::string& key : keys) index = indexes.contains(key) ? indexes[key] : index;
+    for (const std::string& key : keys) indexes.emplace(key, index);
+    if (index != judged.size()) {
+      judged[index].count += finding.count;
+      continue;
+    }
     if (finding.severity == Severity::suspicion)
       finding.severity = went_wrong ? Severity::error : Severity::note;
     judged.push_back(std::move(finding));

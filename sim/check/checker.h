@@ -9,6 +9,11 @@
 
 namespace gfxsim {
 
+namespace check {
+class Touches;
+class UndefinedMemory;
+}  // namespace check
+
 struct CheckOptions {
   /// Empty for all.
   std::set<FindingKind> kinds;
@@ -22,7 +27,8 @@ struct CheckOptions {
 /// Watches one launch. The options must outlive it.
 class Checker final : public Observer {
  public:
-  explicit Checker(const CheckOptions& options);
+  explicit Checker(const CheckOptions& options, check::UndefinedMemory* undefined_memory = nullptr,
+                   check::Touches* touches = nullptr);
   ~Checker() override;
 
   void begin(const Dispatch& dispatch) override;
@@ -37,8 +43,14 @@ class Checker final : public Observer {
   class LaunchChecks;
 
   const CheckOptions& options_;
+  check::UndefinedMemory* undefined_memory_;
+  check::Touches* touches_;
   std::unique_ptr<LaunchChecks> launch_;
 };
+
+/// Findings that share any of these are one: they are at one instruction, or say the same of one source line,
+/// as its copies in an unrolled loop do.
+std::vector<std::string> identities_of(const Finding& finding);
 
 /// Keeps the findings that are wanted, with repeats as one and errors first, and marks those that are
 /// suppressed. If the run `went_wrong`, by a fault or a wrong result, a suspicion becomes an error; otherwise

@@ -17,13 +17,17 @@ struct Progress {
   u32 retired(u32 queue) const { return counts[queue]; }
   u32 issued(u32 queue) const { return counts[kQueues.size() + queue]; }
 
+  /// Accesses to global memory, as the check of a workgroup's own waves counts them, and how many of them
+  /// precede the first store that was still in flight at the last barrier.
+  static constexpr u32 kWaveAccesses = 18;
+  static constexpr u32 kWaveStoresDone = 19;
   /// Accesses to global memory, and how many of them a write-back has covered.
   static constexpr u32 kAccesses = 20;
   static constexpr u32 kWrittenBack = 21;
   /// Flags read from other workgroups, and how many of those a cache invalidation has followed.
   static constexpr u32 kAcquired = 22;
   static constexpr u32 kInvalidated = 23;
-  static_assert(2 * kQueues.size() <= kAccesses);
+  static_assert(2 * kQueues.size() <= kWaveAccesses);
 };
 
 /// By wave.

@@ -1,8 +1,8 @@
-// Finds single instructions that a bug of the target makes go wrong, and that LLVM therefore never writes.
+#include "sim/check/errata.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "sim/check/check.h"
 
@@ -10,6 +10,12 @@ namespace gfxsim::check {
 namespace {
 
 const Rule kHardwareBug("hardware-bug", FindingKind::hazard);
+
+const Rule kIllegalOperands("illegal-operands", FindingKind::hazard);
+const Rule kDoubtfulOperands("doubtful-operands", FindingKind::hazard, Severity::note);
+const Rule kFewInitialSgprs("few-initial-sgprs", FindingKind::hazard, Severity::note);
+const Rule kLanesOff("lanes-off", FindingKind::hazard);
+const Rule kMisalignedTranspose("misaligned-transpose", FindingKind::hazard);
 
 struct Erratum {
   isa::Feature feature;
@@ -28,32 +34,45 @@ constexpr auto kErrata = std::to_array<Erratum>({
      "add the offset to the address register"},
 });
 
-class Errata final : public Check {
+class SingleInstructions final : public Check {
  public:
-  static bool applies(const LaunchContext& launch) {
-    return std::ranges::any_of(kErrata,
-                               [&](const Erratum& each) { return launch.shape().target->has(each.feature); });
+  SingleInstructions(const LaunchContext& launch, Log& log) : shape_(launch.shape()), log_(log) {
+    if (log.workgroup() == 0) log_descriptor_errata(log, launch.dispatch().kernel().descriptor, shape_);
   }
 
-  Errata(const LaunchContext& launch, Log& log) : target_(*launch.shape().target), log_(log) {}
-
-  void on_block(const isa::Wave& wave, const Block& block, const Plan& /*plan*/) override {
-    if (!seen_.insert(&block).second) return;
-    for (const isa::Instruction& instruction : block.instructions) {
-      for (const Erratum& erratum : kErrata) {
-        if (instruction.erratum != erratum.feature) continue;
-        log_.add(kHardwareBug, instruction.pc, [&] {
-          return Sighting{&instruction, wave.index, std::nullopt,
-                          fmt::format("on {}, {}", target_.name, erratum.message), erratum.fix};
-        });
-      }
-    }
+  void on_block(const isa::Wave& wave, const Block& /*block*/, const Plan& plan) override {
+    for (const isa::Instruction* instruction : plan.flawed)
+      log_flaws(log_, *instruction, *shape_.target, wave.index);
+    // EXEC stays the same throughout a block.
+    if (plan.needs_all_lanes != nullptr && wave.exec() != 0 && wave.exec() != wave.all_lanes())
+      log_lanes_off(log_, *plan.needs_all_lanes, wave.index, wave.all_lanes() & ~wave.exec());
   }
 
  private:
-  const isa::Target& target_;
+  const isa::KernelShape& shape_;
   Log& log_;
-  std::unordered_set<const Block*> seen_;
+};
+
+/// Such a load stops the run, since no source says what it would give.
+class TransposeAlignment final : public Check {
+ public:
+  static bool applies(const LaunchContext& launch) {
+    return launch.shape().target->generation == isa::Generation::cdna4;
+  }
+
+  TransposeAlignment(const LaunchContext& /*launch*/, Log& log) : log_(log) {}
+
+  void on_fault(const isa::Wave& wave, const Op& op) override {
+    if (!op.instruction->is(isa::trait::kTransposes) || op.writes.empty()) return;
+    log_.add(kMisalignedTranspose, op.instruction->pc, [&] {
+      return Sighting{op.instruction, wave.index, std::nullopt,
+                      "a lane's address is not a multiple of 8 (CDNA 4 ISA guide, section 11.4)",
+                      "align the tile, and make its rows a multiple of 8 bytes apart"};
+    });
+  }
+
+ private:
+  Log& log_;
 };
 
 /// The bugs that depend on where an access goes.
@@ -67,8 +86,7 @@ class AccessErrata final : public Check {
   AccessErrata(const LaunchContext& launch, Log& log)
       : target_(*launch.shape().target),
         log_(log),
-        needs_alignment_(target_.has(isa::Feature::lds_alignment_bug) &&
-                         bit(launch.dispatch().kernel().descriptor.resources1, kWgpMode)) {}
+        needs_alignment_(target_.has(isa::Feature::lds_alignment_bug) && launch.spans_compute_units()) {}
 
   void on_access(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access) override {
     const isa::Instruction& instruction = *op.instruction;
@@ -87,8 +105,6 @@ class AccessErrata final : public Check {
   }
 
  private:
-  static constexpr u32 kWgpMode = 29;
-
   void check_alignment(const isa::Wave& wave, const isa::Instruction& instruction,
                        const isa::MemoryAccess& access) {
     const u32 alignment = std::bit_ceil(access.bytes);
@@ -110,9 +126,54 @@ class AccessErrata final : public Check {
   bool needs_alignment_;
 };
 
-const Registration kErrataCheck({FindingKind::hazard, Sees::blocks, make_check<Errata>, Errata::applies});
+const Registration kSingleInstructions({FindingKind::hazard, Sees::blocks, make_check<SingleInstructions>});
+const Registration kTransposeAlignment({FindingKind::hazard, Sees::accesses, make_check<TransposeAlignment>,
+                                        TransposeAlignment::applies});
 const Registration kAccessErrataCheck({FindingKind::hazard, Sees::accesses, make_check<AccessErrata>,
                                        AccessErrata::applies});
 
 }  // namespace
+
+void log_flaws(Log& log, const isa::Instruction& instruction, const isa::Target& target, u32 wave) {
+  for (const Erratum& erratum : kErrata) {
+    if (instruction.erratum != erratum.feature) continue;
+    log.add(kHardwareBug, instruction.pc, [&] {
+      return Sighting{&instruction, wave, std::nullopt,
+                      fmt::format("on {}, {}", target.name, erratum.message), erratum.fix};
+    });
+  }
+  const isa::OperandRule* rule = instruction.broken_rule;
+  if (rule == nullptr) return;
+  const u64 cause = rule->is_certain ? instruction.pc : std::hash<std::string_view>()(rule->breach);
+  log.add(rule->is_certain ? kIllegalOperands : kDoubtfulOperands, cause, [&] {
+    return Sighting{&instruction, wave, std::nullopt, fmt::format("{} ({})", rule->breach, rule->source),
+                    rule->fix};
+  });
+}
+
+void log_lanes_off(Log& log, const isa::Instruction& instruction, u32 wave, u64 lanes) {
+  log.add(kLanesOff, instruction.pc, [&] {
+    return Sighting{
+        &instruction, wave, first_lane(lanes),
+        fmt::format("{} runs with some lanes off, and the ISA guide asks that EXEC be all ones for it",
+                    instruction.mnemonic),
+        "move it out of the divergent branch, and mask only what uses its result"};
+  });
+}
+
+void log_descriptor_errata(Log& log, const KernelDescriptor& descriptor, const isa::KernelShape& shape) {
+  constexpr u32 kLeastSgprs = 16;
+  if (!shape.target->has(isa::Feature::sgpr_init_bug) || shape.lanes != 32) return;
+  u32 sgprs = descriptor.user_sgprs() + (descriptor.wants_workgroup_info() ? 1 : 0);
+  for (u32 axis = 0; axis < 3; ++axis) sgprs += descriptor.wants_workgroup_id(axis) ? 1 : 0;
+  if (sgprs >= kLeastSgprs) return;
+  log.add(kFewInitialSgprs, 0, [&] {
+    return Sighting{
+        .message = fmt::format("a wave starts with {} SGPRs, and on {} LLVM gives it at least {} (its "
+                               "user-sgpr-init16-bug); no source says what goes wrong otherwise",
+                               sgprs, shape.target->name, kLeastSgprs),
+        .fix = "raise .amdhsa_user_sgpr_count"};
+  });
+}
+
 }  // namespace gfxsim::check

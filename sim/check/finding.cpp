@@ -2,12 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stdexcept>
 
-#include <algorithm>
 #include "sim/support/files.h"
+#include "sim/support/text.h"
 
 namespace gfxsim {
+
+bool is_source_line(std::string_view text) {
+  return mentions(text, ":") && to_number<u64>(text.substr(text.rfind(':') + 1)).has_value();
+}
 
 FindingKind parse_finding_kind(std::string_view name) {
   const auto* found = std::ranges::find(kFindingKinds, lower_case(name));

@@ -21,6 +21,7 @@ GlobalAccess GlobalAccesses::stamp(u32 wave, const Op& op, Direction direction) 
   GlobalAccess access{&op, log_.workgroup(), static_cast<u8>(wave), direction, op.has_device_scope};
   if (!communicates_) return access;
   WaveState& state = waves_[wave];
+  access.follows_fence = state.has_fenced;
   Progress& progress = clocks_.own(wave);
   access.time = ++progress.counts[Progress::kAccesses];
   while (!state.stores.empty() && progress.retired(state.stores.front().queue) >= state.stores.front().number)
@@ -50,35 +51,42 @@ u32 GlobalAccesses::index_for(u32 wave, const Op& op, const isa::MemoryAccess& a
   return next;
 }
 
-void GlobalAccesses::record(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access) {
+std::span<const AccessBatch::Range> GlobalAccesses::record(const isa::Wave& wave, const Op& op,
+                                                           const isa::MemoryAccess& access) {
   if (batch_.ranges.size() > kMostRanges) {
     log_.add(kTooManyAccesses, 1, [&] {
       return Sighting{
           op.instruction, wave.index, std::nullopt,
           "a workgroup makes too many accesses to global memory for its later ones to be compared"};
     });
-    return;
+    return {};
   }
   if (batch_.ranges.empty()) read_ranges_ = 0;
   const std::size_t first = batch_.ranges.size();
   const isa::Region* region = nullptr;
   std::optional<u32> index;
-  for_each_bit(access.lanes, [&](u32 lane) {
+  const auto add = [&](u32 lane, u32 bytes) {
     const u64 address = access.addresses[lane];
     if (region == nullptr || address - region->base >= region->size) region = launch_.region_at(address);
-    if (region == nullptr || !region->writable || address - region->base + access.bytes > region->size ||
+    if (region == nullptr || !region->writable || address - region->base + bytes > region->size ||
         region->is_internal)
       return;
     if (batch_.ranges.size() > first) {
       AccessBatch::Range& last = batch_.ranges.back();
       if (address - last.begin <= last.bytes) {
-        last.bytes = std::max(last.bytes, low_word(address - last.begin) + access.bytes);
+        last.bytes = std::max(last.bytes, low_word(address - last.begin) + bytes);
         return;
       }
     }
     if (!index) index = index_for(wave.index, op, access);
-    batch_.ranges.push_back({address, access.bytes, *index, lane});
-  });
+    batch_.ranges.push_back({address, bytes, *index, lane});
+  };
+  if (const std::optional<u32> bytes = launch_.contiguous_bytes(access)) {
+    add(0, *bytes);
+  } else {
+    for_each_bit(access.lanes, [&](u32 lane) { add(lane, access.bytes); });
+  }
+  return std::span(batch_.ranges).subspan(first);
 }
 
 void GlobalAccesses::read_stored_bytes() {
@@ -103,6 +111,7 @@ void GlobalAccesses::invalidate(u32 wave) {
   for (Progress& known : clocks_.of(wave))
     known.counts[Progress::kInvalidated] = known.counts[Progress::kAcquired];
   waves_[wave].has_invalidated = true;
+  waves_[wave].has_fenced = true;
   on_learning(wave);
 }
 

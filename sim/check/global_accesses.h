@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "sim/check/clocks.h"
+#include "sim/check/fifo.h"
 #include "sim/check/launch_context.h"
 
 namespace gfxsim::check {
@@ -17,6 +18,7 @@ struct GlobalAccess {
   bool one_address = false;  // all its lanes have the same, as for a flag
 
   // Only where workgroups communicate.
+  bool follows_fence = false;
   u32 time = 0;       // as its wave counts its accesses
   u32 completed = 0;  // the wave's stores up to this time had been waited for
   std::shared_ptr<const Clock> clock;
@@ -41,7 +43,9 @@ class GlobalAccesses {
  public:
   GlobalAccesses(const LaunchContext& launch, bool communicates, Clocks& clocks, Log& log);
 
-  void record(const isa::Wave& wave, const Op& op, const isa::MemoryAccess& access);
+  /// Returns the ranges that it has added.
+  std::span<const AccessBatch::Range> record(const isa::Wave& wave, const Op& op,
+                                             const isa::MemoryAccess& access);
   /// After the instruction.
   void read_stored_bytes();
   /// An access that stands for the wave's signal of a barrier between workgroups.
@@ -62,9 +66,10 @@ class GlobalAccesses {
   };
 
   struct WaveState {
-    std::deque<Store> stores;  // that may be in flight
+    Fifo<Store> stores;  // that may be in flight
     std::shared_ptr<const Clock> snapshot;
     bool has_invalidated = false;  // since its last load
+    bool has_fenced = false;
   };
 
   u32 index_for(u32 wave, const Op& op, const isa::MemoryAccess& access);

@@ -21,6 +21,8 @@ enum class Slot : u8 {
   repeated,
   /// An access from before the cell held that value: a load or an atomic if any, and else a store.
   superseded,
+  /// Where workgroups communicate, the list of the loads after the first.
+  later_loads,
 };
 
 constexpr Slot slot_of(isa::Direction direction) { return static_cast<Slot>(direction); }
@@ -76,7 +78,7 @@ class HistoryPage {
   u64 cached_lines_ = 0;
   u64 stale_lines_ = 0;
   u32 cell_bytes_ = 64;
-  std::array<std::vector<AccessId>, 5> by_slot_;
+  std::array<std::vector<AccessId>, 6> by_slot_;
   std::vector<std::byte> stored_;
 };
 

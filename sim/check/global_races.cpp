@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cstring>
-#include <unordered_set>
 
 namespace gfxsim::check {
 namespace {
@@ -24,6 +23,10 @@ constexpr std::size_t kMostAccesses = 1 << 23;
 /// Whether the two are a flag's write and its read, which are meant to meet in any order.
 bool is_flag(const GlobalAccess& write, const GlobalAccess& read) {
   if (write.direction == Direction::load || read.direction == Direction::store) return false;
+  // Fences around plain accesses make a flag too, as in rocBLAS's trsv.
+  if (write.follows_fence && write.one_address && read.one_address && read.op->decides &&
+      !write.op->instruction->cache.device_scope && write.direction == Direction::store)
+    return true;
   if (!write.op->has_device_scope || !read.is_fresh || read.op->writes.empty()) return false;
   return write.one_address || read.op->decides;
 }
@@ -112,7 +115,7 @@ void GlobalRaces::visit_page(Visit& visit, u64 address, u32 bytes, const std::by
     for (u32 cell = first; cell < end; ++cell) {
       const u32 held = page.get(slot, cell);
       if (held == 0) continue;
-      const AccessId earlier = slot == Slot::repeated ? repeats_[held].store : held;
+      const AccessId earlier = slot == Slot::repeated ? links_[held].access : held;
       if (earlier != visit.judged) meet(visit, earlier);
       if (!visit.verdict.rule) continue;
       if (const Harm harm = harm_to(visit, page, slot, cell, repeats(cell)); harm != Harm::none)
@@ -124,9 +127,13 @@ void GlobalRaces::visit_page(Visit& visit, u64 address, u32 bytes, const std::by
   const Slot own = slot_of(access.direction);
   for (u32 cell = first; cell < end; ++cell) {
     if (stores) {
+      if (page.has(Slot::later_loads) && !repeats(cell))
+        meet_later_loads(visit, page.get(Slot::later_loads, cell), address + u64{cell - first} * size);
       remember_store(visit.id, page, cell, repeats(cell));
     } else if (page.get(own, cell) == 0 || (own == Slot::atomic && access.clock)) {
       page.set(own, cell, visit.id);
+    } else if (own == Slot::load) {
+      remember_load(visit.id, page, cell);
     }
   }
   if (stores) std::memcpy(page.stored() + begin, stored, bytes);
@@ -138,13 +145,13 @@ void GlobalRaces::meet(Visit& visit, AccessId earlier_id) {
   const GlobalAccess& later = accesses_[visit.id];
   const GlobalAccess& earlier = accesses_[earlier_id];
   const bool acquires = later.clock && is_flag(earlier, later);
-  if (acquires) visit.acquired += acquire(later.workgroup, later.wave, earlier_id);
+  if (acquires) visit.acquired += flag_reads_.add(later.workgroup, later.wave, earlier_id);
   const bool both_atomic = earlier.direction == Direction::atomic && later.direction == Direction::atomic;
   const bool is_meant = acquires || both_atomic || earlier.workgroup == later.workgroup ||
                         (later.clock && is_flag(later, earlier)) || seeds_swap(earlier, later) ||
                         seeds_swap(later, earlier);
   visit.judged = earlier_id;
-  visit.verdict = is_meant ? Verdict{} : judge(earlier, later);
+  visit.verdict = is_meant ? Verdict{} : judge(earlier_id, later);
 }
 
 /// Where workgroups store one value, a load that follows any of the stores gets it in every order, unless a
@@ -166,11 +173,36 @@ GlobalRaces::Harm GlobalRaces::harm_to(Visit& visit, const HistoryPage& page, Sl
 bool GlobalRaces::follows_one_of(Visit& visit, u32 repeats) {
   if (std::exchange(visit.searched, repeats) == repeats) return visit.follows_repeat;
   const GlobalAccess& later = accesses_[visit.id];
-  for (; repeats != 0; repeats = repeats_[repeats].next) {
-    const GlobalAccess& store = accesses_[repeats_[repeats].store];
-    if (store.workgroup == later.workgroup || !judge(store, later).rule) break;
+  for (; repeats != 0; repeats = links_[repeats].next) {
+    const AccessId store = links_[repeats].access;
+    if (accesses_[store].workgroup == later.workgroup || !judge(store, later).rule) break;
   }
   return visit.follows_repeat = repeats != 0;
+}
+
+u32 GlobalRaces::number_of(Link link) {
+  if (std::exchange(last_link_, link) == link) return last_link_number_;
+  const auto [numbered, is_new] = link_numbers_.try_emplace(link, low_word(links_.size()));
+  if (is_new) links_.push_back(link);
+  return last_link_number_ = numbered->second;
+}
+
+/// A flag may put a store after the first load, and not after the others. A load that polls is not kept.
+void GlobalRaces::remember_load(AccessId load, HistoryPage& page, u32 cell) {
+  const GlobalAccess& access = accesses_[load];
+  if (!access.clock || (access.is_fresh && access.one_address) || links_.size() > kMostAccesses) return;
+  const u32 loads = page.get(Slot::later_loads, cell);
+  const GlobalAccess& last = accesses_[links_[loads].access];
+  const bool replaces = loads != 0 && last.workgroup == access.workgroup && last.wave == access.wave;
+  page.set(Slot::later_loads, cell, number_of({load, replaces ? links_[loads].next : loads}));
+}
+
+void GlobalRaces::meet_later_loads(Visit& visit, u32 loads, u64 address) {
+  if (std::exchange(visit.met_loads, loads) == loads) return;
+  for (; loads != 0; loads = links_[loads].next) {
+    meet(visit, links_[loads].access);
+    if (visit.verdict.rule) return report(visit, Harm::race, links_[loads].access, address);
+  }
 }
 
 void GlobalRaces::remember_store(AccessId store, HistoryPage& page, u32 cell, bool repeats) {
@@ -180,15 +212,14 @@ void GlobalRaces::remember_store(AccessId store, HistoryPage& page, u32 cell, bo
   if (repeats) {
     if (accesses_[last].workgroup == access.workgroup) return;
     // Workgroups that do not communicate are taken one after the other, so one of the others stands for all.
-    const Repeat repeat{last, access.clock ? page.get(Slot::repeated, cell) : 0};
-    const auto [numbered, is_new] = repeat_numbers_.try_emplace(repeat, low_word(repeats_.size()));
-    if (is_new) repeats_.push_back(repeat);
-    return page.set(Slot::repeated, cell, numbered->second);
+    return page.set(Slot::repeated, cell,
+                    number_of({last, access.clock ? page.get(Slot::repeated, cell) : 0}));
   }
   const AccessId reader = std::max(page.get(Slot::load, cell), page.get(Slot::atomic, cell));
   if (reader != 0 || page.get(Slot::superseded, cell) == 0)
     page.set(Slot::superseded, cell, reader != 0 ? reader : last);
-  for (const Slot slot : {Slot::load, Slot::atomic, Slot::repeated}) page.set(slot, cell, 0);
+  for (const Slot slot : {Slot::load, Slot::later_loads, Slot::atomic, Slot::repeated})
+    page.set(slot, cell, 0);
 }
 
 void GlobalRaces::report(const Visit& visit, Harm harm, AccessId earlier, u64 address) {
@@ -200,71 +231,41 @@ void GlobalRaces::report(const Visit& visit, Harm harm, AccessId earlier, u64 ad
                 [&] { return describe(rule, visit, accesses_[earlier], address); });
 }
 
-u32 GlobalRaces::acquire(u64 workgroup, u32 wave, AccessId flag) {
-  std::vector<AccessId>& flags = acquired_[{workgroup, wave}];
-  if (!flags.empty() && flags.back() == flag) return 0;
-  flags.push_back(flag);
-  return 1;
-}
-
-/// `count` says which of the acquired flags are known to each wave.
-GlobalRaces::Heard GlobalRaces::hear(const GlobalAccess& access, u32 count) const {
-  Heard heard;
-  std::unordered_set<AccessId> seen = {0};
-  std::map<std::pair<u64, u32>, u32> followed;
-  std::vector<AccessId> waiting;
-  const auto follow = [&](const GlobalAccess& from, u32 which) {
-    for (u32 wave = 0; wave < from.clock->size(); ++wave) {
-      const u32 known = (*from.clock)[wave].counts[which];
-      if (known == 0) continue;
-      const std::vector<AccessId>& flags = acquired_.at({from.workgroup, wave});
-      for (u32& next = followed[{from.workgroup, wave}]; next < known; ++next) waiting.push_back(flags[next]);
-    }
-  };
-  follow(access, count);
-  while (!waiting.empty()) {
-    const AccessId id = waiting.back();
-    waiting.pop_back();
-    if (!seen.insert(id).second) continue;
-    const GlobalAccess& flag = accesses_[id];
-    heard.emplace(flag.workgroup, id);
-    waiting.push_back(flag.previous);
-    follow(flag, Progress::kAcquired);
-  }
-  return heard;
-}
-
-GlobalRaces::Verdict GlobalRaces::judge(const GlobalAccess& earlier, const GlobalAccess& later) {
+GlobalRaces::Verdict GlobalRaces::judge(AccessId earlier_id, const GlobalAccess& later) {
+  const GlobalAccess& earlier = accesses_[earlier_id];
   Verdict verdict{kUnorderedWorkgroups};
   if (!later.clock) return verdict;
-  if (hearing_.clock != later.clock)
-    hearing_ = {later.clock, hear(later, Progress::kAcquired), hear(later, Progress::kInvalidated)};
+  if (!hearings_ || hearings_->clock != later.clock)
+    hearings_.emplace(later.clock, Hearing(flag_reads_, later, Progress::kAcquired),
+                      Hearing(flag_reads_, later, Progress::kInvalidated));
+  const bool wrote = earlier.direction != Direction::load;
+  const bool needs_invalidation = wrote && later.direction == Direction::load && !later.is_fresh;
   // Of the flags that follow the earlier access, the one that does most for it counts.
   int best = 0;
-  const auto consider = [&](const Heard& heard, bool is_invalidated) {
-    for (auto [each, end] = heard.equal_range(earlier.workgroup); each != end; ++each) {
-      const GlobalAccess& flag = accesses_[each->second];
-      const Progress& known = (*flag.clock)[earlier.wave];
-      const bool same_wave = flag.wave == earlier.wave;
-      if ((same_wave ? flag.time : known.counts[Progress::kAccesses]) < earlier.time) continue;
-      const bool wrote = earlier.direction != Direction::load;
-      // A compute unit keeps its waves' stores in order, so the flag's wave can wait for them all.
-      const std::array<std::pair<bool, Rule>, 3> demands = {{
-          {!wrote || !same_wave || flag.completed >= earlier.time || &flag == &earlier, kPublishedEarly},
-          {!wrote || earlier.op->has_device_scope || known.counts[Progress::kWrittenBack] >= earlier.time,
-           kPublishedWithoutScope},
-          {!wrote || later.direction != Direction::load || later.is_fresh || is_invalidated,
-           kReadWithoutScope},
-      }};
-      const auto* unmet = std::ranges::find(demands, false, &std::pair<bool, Rule>::first);
-      const int met = 1 + static_cast<int>(unmet - demands.begin());
-      if (met < best || (met == best && each->second > verdict.flag)) continue;
-      best = met;
-      verdict = {unmet == demands.end() ? std::nullopt : std::optional(unmet->second), each->second};
-    }
+  const auto orders = [&](bool is_invalidated, AccessId id) {
+    const GlobalAccess& flag = accesses_[id];
+    const Progress& known = (*flag.clock)[earlier.wave];
+    const bool same_wave = flag.wave == earlier.wave;
+    if ((same_wave ? flag.time : known.counts[Progress::kAccesses]) < earlier.time) return false;
+    // A compute unit keeps its waves' stores in order, so the flag's wave can wait for them all.
+    const std::array<std::pair<bool, Rule>, 3> demands = {{
+        {!wrote || !same_wave || flag.completed >= earlier.time || id == earlier_id, kPublishedEarly},
+        {!wrote || earlier.op->has_device_scope || id == earlier_id ||
+             known.counts[Progress::kWrittenBack] >= earlier.time,
+         kPublishedWithoutScope},
+        {!needs_invalidation || is_invalidated, kReadWithoutScope},
+    }};
+    const auto* unmet = std::ranges::find(demands, false, &std::pair<bool, Rule>::first);
+    const int met = 1 + static_cast<int>(unmet - demands.begin());
+    if (met > best || (met == best && id < verdict.flag))
+      verdict = {unmet == demands.end() ? std::nullopt : std::optional(unmet->second), id};
+    best = std::max(best, met);
+    // Without an invalidation, no further flag could do more.
+    return !verdict.rule || verdict.rule == kReadWithoutScope;
   };
-  consider(hearing_.all, false);
-  consider(hearing_.before_invalidating, true);
+  if (!needs_invalidation ||
+      !hearings_->before_invalidating.find(earlier.workgroup, earlier_id, std::bind_front(orders, true)))
+    hearings_->all.find(earlier.workgroup, earlier_id, std::bind_front(orders, false));
   return verdict;
 }
 
@@ -298,13 +299,13 @@ Sighting GlobalRaces::describe(Rule rule, const Visit& visit, const GlobalAccess
                     isa::wait_text(kQueues[earlier.op->queues.front()].counter, 0, *launch_.shape().target));
   } else if (rule == kPublishedWithoutScope) {
     sighting.message += " and announces while it may lie in its own chiplet's L2";
-    sighting.fix = fmt::format("{}; in HIP, __threadfence() or a release at agent scope", fixes.publish);
+    sighting.fix = fixes.publish;
   } else {
     sighting.message +=
         rule == kReadWithoutScope
             ? ", and may get a stale copy from its cache"
             : ", without device scope; that works only because nothing loaded the line before";
-    sighting.fix = fmt::format("{}; in HIP, __threadfence() or an acquire at agent scope", fixes.read);
+    sighting.fix = fixes.read;
   }
   return sighting;
 }
@@ -316,7 +317,7 @@ void GlobalRaces::signal_cluster(GlobalAccess signal) {
 }
 
 u32 GlobalRaces::pass_cluster(u64 workgroup, u32 wave) {
-  return acquire(workgroup, wave, cluster_signals_[workgroup / launch_.dispatch().cluster_size()]);
+  return flag_reads_.add(workgroup, wave, cluster_signals_[workgroup / launch_.dispatch().cluster_size()]);
 }
 
 void GlobalRaces::signal_globally(GlobalAccess signal) {
@@ -326,7 +327,7 @@ void GlobalRaces::signal_globally(GlobalAccess signal) {
 }
 
 u32 GlobalRaces::pass_globally(u64 workgroup, u32 wave, u64 releaser) {
-  return acquire(workgroup, wave, global_signals_.at(releaser));
+  return flag_reads_.add(workgroup, wave, global_signals_.at(releaser));
 }
 
 }  // namespace gfxsim::check

@@ -2,15 +2,14 @@
 // without the waits and the scope that the target needs.
 #pragma once
 
-#include "sim/check/global_accesses.h"
-#include "sim/check/global_history.h"
+#include "sim/check/hearing.h"
 
 namespace gfxsim::check {
 
 /// For one launch, and one thread at a time.
 class GlobalRaces {
  public:
-  explicit GlobalRaces(const LaunchContext& launch) : launch_(launch), accesses_(1), repeats_(1) {}
+  explicit GlobalRaces(const LaunchContext& launch) : launch_(launch), accesses_(1), links_(1) {}
 
   /// Takes and empties the batch. Returns how many flags its wave has acquired by it.
   u32 take(AccessBatch& batch, Log& log);
@@ -23,13 +22,11 @@ class GlobalRaces {
   u32 pass_globally(u64 workgroup, u32 wave, u64 releaser);
 
  private:
-  /// By workgroup: the writes of flags that an access has heard of, first hand or through others.
-  using Heard = std::unordered_multimap<u64, AccessId>;
-
-  struct Hearing {
+  /// Of the accesses that share a clock.
+  struct Hearings {
     std::shared_ptr<const Clock> clock;
-    Heard all;
-    Heard before_invalidating;
+    Hearing all;
+    Hearing before_invalidating;
   };
 
   struct Verdict {
@@ -37,12 +34,12 @@ class GlobalRaces {
     AccessId flag = 0;
   };
 
-  /// A link in a list of stores that all left the same value. The list 0 is empty.
-  struct Repeat {
-    AccessId store = 0;
+  /// A link in a list of loads, or of stores that all left the same value. The list 0 is empty.
+  struct Link {
+    AccessId access = 0;
     u32 next = 0;
 
-    auto operator<=>(const Repeat&) const = default;
+    auto operator<=>(const Link&) const = default;
   };
 
   /// What an access means to an earlier one, if nothing orders the two.
@@ -58,28 +55,32 @@ class GlobalRaces {
     /// The list of repeats that was searched last, and whether the access follows one of them.
     u32 searched = 0;
     bool follows_repeat = false;
+    u32 met_loads = 0;  // the list of loads that it met last
   };
 
   void visit_page(Visit& visit, u64 address, u32 bytes, const std::byte* stored);
   void meet(Visit& visit, AccessId earlier);
   Harm harm_to(Visit& visit, const HistoryPage& page, Slot slot, u32 cell, bool repeats);
   bool follows_one_of(Visit& visit, u32 repeats);
+  u32 number_of(Link link);
   void remember_store(AccessId store, HistoryPage& page, u32 cell, bool repeats);
   void report(const Visit& visit, Harm harm, AccessId earlier, u64 address);
-  u32 acquire(u64 workgroup, u32 wave, AccessId flag);
-  Verdict judge(const GlobalAccess& earlier, const GlobalAccess& later);
-  Heard hear(const GlobalAccess& access, u32 count) const;
+  void meet_later_loads(Visit& visit, u32 loads, u64 address);
+  void remember_load(AccessId load, HistoryPage& page, u32 cell);
+  Verdict judge(AccessId earlier_id, const GlobalAccess& later);
   Sighting describe(Rule rule, const Visit& visit, const GlobalAccess& earlier, u64 address) const;
 
   const LaunchContext& launch_;
   std::deque<GlobalAccess> accesses_;  // by id
-  std::vector<Repeat> repeats_;        // by number
-  std::map<Repeat, u32> repeat_numbers_;
+  std::vector<Link> links_;            // by number
+  std::map<Link, u32> link_numbers_;
+  Link last_link_;
+  u32 last_link_number_ = 0;
   GlobalHistory history_;
-  std::map<std::pair<u64, u32>, std::vector<AccessId>> acquired_;  // by workgroup and wave
+  FlagReads flag_reads_{accesses_};
   std::map<u64, AccessId> cluster_signals_;
   std::vector<AccessId> global_signals_;
-  Hearing hearing_;  // of the last access that needed one
+  std::optional<Hearings> hearings_;  // of the last access that needed one
 };
 
 }  // namespace gfxsim::check

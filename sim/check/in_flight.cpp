@@ -5,18 +5,45 @@
 namespace gfxsim::check {
 namespace {
 
-const Rule kRegisterInFlight("register-in-flight", FindingKind::wait);
-
 /// More than any counter holds. It bounds a queue that completes in no order and is never waited for.
 constexpr std::size_t kMostLoads = 256;
 
-bool is_ordered(u32 queue) { return kQueues[queue].stream != isa::Stream::unordered; }
+}  // namespace
+
+const Rule kRegisterInFlight("register-in-flight", FindingKind::wait);
+
+u32 queue_limit(u32 queue, const isa::Target& target) {
+  return is_ordered(queue) ? isa::counter_limit(kQueues[queue].counter, target) : ~0U;
+}
+
+bool lands_later(std::span<const u8> queues, u32 queue, const isa::Target& target) {
+  // From gfx12 on, only the counter keeps order, and not the writes of vector memory loads.
+  return is_ordered(queue) && queues.size() == 1 && queues[0] == queue &&
+         (queue == kLdsQueue || !target.has(isa::Feature::split_counters));
+}
 
 bool uses_other_lanes(const isa::Instruction& instruction) {
   return instruction.is(isa::trait::kIgnoresExec | isa::trait::kReadLane | isa::trait::kPermlane);
 }
 
-}  // namespace
+std::string in_flight_message(u32 id, bool is_read, const isa::KernelShape& shape) {
+  return fmt::format("{} is {} while a load to it is in flight", register_name(id, shape),
+                     is_read ? "read" : "overwritten");
+}
+
+std::string wait_advice(u32 queue, u32 later, const isa::Instruction* weak_wait, u32 later_there,
+                        const isa::Target& target) {
+  const std::string needed = sufficient_wait(queue, later, target);
+  std::string text = fmt::format("`{}` before it would have been enough", needed);
+  if (weak_wait != nullptr) {
+    const std::string there = sufficient_wait(queue, later_there, target);
+    text += fmt::format("; the last wait, `{}`, is too weak{}", weak_wait->text,
+                        there == needed ? "" : fmt::format(", and would have to be `{}`", there));
+  }
+  if (!is_ordered(queue))
+    text += "; scalar and flat loads complete in any order, so only a count of 0 will do";
+  return text;
+}
 
 std::string sufficient_wait(u32 queue, u32 later, const isa::Target& target) {
   const isa::Counter counter = kQueues[queue].counter;
@@ -27,8 +54,7 @@ std::string sufficient_wait(u32 queue, u32 later, const isa::Target& target) {
 InFlight::InFlight(const isa::KernelShape& shape, Progress& progress, Log& log)
     : shape_(shape), progress_(progress), log_(log) {
   for (u32 queue = 0; queue < kQueues.size(); ++queue)
-    queues_[queue].limit =
-        is_ordered(queue) ? isa::counter_limit(kQueues[queue].counter, *shape.target) : ~0U;
+    queues_[queue].limit = queue_limit(queue, *shape.target);
 }
 
 void InFlight::issue(const isa::Wave& wave, const Op& op, u32 queue) {
@@ -52,7 +78,7 @@ void InFlight::wait(const Op& op, Op::Wait wait) {
 
 void InFlight::retire(u32 queue, u32 number) {
   progress_.retired(queue) = std::max(progress_.retired(queue), number);
-  std::deque<Load>& loads = queues_[queue].loads;
+  Fifo<Load>& loads = queues_[queue].loads;
   for (; !loads.empty() && loads.front().number <= number; loads.pop_front())
     loads.front().op->writes.remove_from(busy_);
   if (!std::exchange(share_registers_, false)) return;
@@ -67,15 +93,13 @@ void InFlight::retire(u32 queue, u32 number) {
 
 /// The first register over which the instruction and the load clash.
 std::optional<u32> InFlight::clash(const isa::Wave& wave, const Op& op, const Load& load, u32 queue) const {
-  // From gfx12 on, only the counter keeps order, and not the writes of vector memory loads.
-  const bool lands_later = is_ordered(queue) && op.queues.size() == 1 && op.queues[0] == queue &&
-                           (queue == kLdsQueue || !shape_.target->has(isa::Feature::split_counters));
+  const bool is_later = lands_later(op.queues, queue, *shape_.target);
   const bool shares_lanes = (load.lanes & (uses_other_lanes(*op.instruction) ? ~u64{0} : wave.exec())) != 0;
   std::optional<u32> found;
   load.op->writes.for_each([&](u32 id) {
     if (found || !op.touched.contains(id) || !contains(busy_, id)) return;
     if (id >= kFirstVector) {
-      if (!shares_lanes || (lands_later && !op.reads.contains(id))) return;
+      if (!shares_lanes || (is_later && !op.reads.contains(id))) return;
       if ((op.used_bits(id) & load.op->used_bits(id)) == 0) return;
     }
     found = id;
@@ -85,7 +109,7 @@ std::optional<u32> InFlight::clash(const isa::Wave& wave, const Op& op, const Lo
 
 void InFlight::check(const isa::Wave& wave, const Op& op) {
   for (u32 queue = 0; queue < kQueues.size(); ++queue) {
-    const std::deque<Load>& loads = queues_[queue].loads;
+    const Fifo<Load>& loads = queues_[queue].loads;
     for (auto load = loads.rbegin(); load != loads.rend(); ++load) {
       const std::optional<u32> id = clash(wave, op, *load, queue);
       if (!id) continue;
@@ -97,23 +121,17 @@ void InFlight::check(const isa::Wave& wave, const Op& op) {
 }
 
 void InFlight::list_lds_reads(PendingReads& reads) const {
-  const std::deque<Load>& loads = queues_[kLdsQueue].loads;
+  const Fifo<Load>& loads = queues_[kLdsQueue].loads;
   if (loads.empty() || !reads.open(progress_.issued(kLdsQueue))) return;
   for (const Load& load : loads) reads.add(*load.op, load.lanes);
 }
 
 std::string InFlight::fix(u32 queue, u32 number) const {
   const Queue& state = queues_[queue];
-  const std::string needed = sufficient_wait(queue, progress_.issued(queue) - number, *shape_.target);
-  std::string text = fmt::format("`{}` before it would have been enough", needed);
-  if (state.last_wait != nullptr && state.issued_at_last_wait >= number) {
-    const std::string there = sufficient_wait(queue, state.issued_at_last_wait - number, *shape_.target);
-    text += fmt::format("; the last wait, `{}`, is too weak{}", state.last_wait->instruction->text,
-                        there == needed ? "" : fmt::format(", and would have to be `{}`", there));
-  }
-  if (!is_ordered(queue))
-    text += "; scalar and flat loads complete in any order, so only a count of 0 will do";
-  return text;
+  const bool was_waited_for = state.last_wait != nullptr && state.issued_at_last_wait >= number;
+  return wait_advice(queue, progress_.issued(queue) - number,
+                     was_waited_for ? state.last_wait->instruction : nullptr,
+                     state.issued_at_last_wait - number, *shape_.target);
 }
 
 void InFlight::report(const isa::Wave& wave, const Op& op, const Load& load, u32 queue, u32 id) {
@@ -127,8 +145,7 @@ void InFlight::report(const isa::Wave& wave, const Op& op, const Load& load, u32
     return Sighting{op.instruction,
                     wave.index,
                     id >= kFirstVector ? first_lane(load.lanes) : std::nullopt,
-                    fmt::format("{} is {} while a load to it is in flight", register_name(id, shape_),
-                                op.reads.contains(id) ? "read" : "overwritten"),
+                    in_flight_message(id, op.reads.contains(id), shape_),
                     fix(queue, load.number),
                     load.op->instruction,
                     "loaded by"};

@@ -2,9 +2,8 @@
 // will write.
 #pragma once
 
-#include <deque>
-
 #include "sim/check/clocks.h"
+#include "sim/check/fifo.h"
 #include "sim/check/pending_reads.h"
 
 namespace gfxsim::check {
@@ -38,7 +37,7 @@ class InFlight {
   };
 
   struct Queue {
-    std::deque<Load> loads;
+    Fifo<Load> loads;
     u32 limit = 0;
     const Op* last_wait = nullptr;
     u32 issued_at_last_wait = 0;
@@ -58,6 +57,20 @@ class InFlight {
   bool share_registers_ = false;  // some of the loads in flight do
 };
 
+extern const Rule kRegisterInFlight;
+
+constexpr bool is_ordered(u32 queue) { return kQueues[queue].stream != isa::Stream::unordered; }
+/// The most that the queue can hold before its oldest instruction must be complete.
+u32 queue_limit(u32 queue, const isa::Target& target);
+/// Whether a load that joins `queues` writes its registers after an earlier one of `queue` has.
+bool lands_later(std::span<const u8> queues, u32 queue, const isa::Target& target);
+bool uses_other_lanes(const isa::Instruction& instruction);
+
+std::string in_flight_message(u32 id, bool is_read, const isa::KernelShape& shape);
+/// How to wait for an instruction that `later` of its queue have followed. `weak_wait` is the last wait since
+/// it was issued, if any, and `later_there` the count at that place.
+std::string wait_advice(u32 queue, u32 later, const isa::Instruction* weak_wait, u32 later_there,
+                        const isa::Target& target);
 /// The weakest wait that sees an instruction complete when `later` of its queue have followed it.
 std::string sufficient_wait(u32 queue, u32 later, const isa::Target& target);
 

@@ -40,9 +40,10 @@ bool listens(const Program& program) {
   return census.count(program.kernel()).by_class.size() > 1;
 }
 
-RegisterBits bits_of(const std::vector<isa::Use>& ranges, const isa::KernelShape& shape) {
+RegisterBits bits_of(const std::vector<isa::Use>& ranges, const isa::KernelShape& shape, u32 m0) {
   RegisterBits bits{};
-  for (const isa::RegisterRange& range : ranges) {
+  for (isa::Use range : ranges) {
+    range.first += std::min(field(m0, range.index_first, range.index_width), kRegisterIds);
     const u32 end = std::min(range.first + range.count, range.vector ? shape.vgprs : slot::kZero);
     for (u32 number = range.first; number < end; ++number)
       assign(bits, (range.vector ? kFirstVector : 0) + number, true);
@@ -64,21 +65,24 @@ Role role_of(const isa::Instruction& instruction) {
 }
 
 void read_counting(Op& op, const isa::Target& target) {
-  for (const isa::Raise& raise : isa::raises_of(*op.instruction, target))
-    op.queues.push_back(static_cast<u8>(std::ranges::find(kQueues, raise) - kQueues.begin()));
+  op.queues = queues_of(*op.instruction, target);
   for (std::size_t queue = 0; queue < kQueues.size(); ++queue) {
     const u8 count = op.instruction->waits[static_cast<std::size_t>(kQueues[queue].counter)];
     if (count != isa::kNoWait) op.waits.push_back({static_cast<u8>(queue), count});
   }
 }
 
-Op describe(const isa::Instruction& instruction, const Block& block, const isa::KernelShape& shape) {
-  Op op{&instruction, block.pc, role_of(instruction)};
-  RegisterBits touched = bits_of(instruction.reads, shape);
+void read_registers(Op& op, const isa::KernelShape& shape, u32 m0) {
+  RegisterBits touched = bits_of(op.instruction->reads, shape, m0);
   op.reads = RegisterSet(touched);
-  op.writes = RegisterSet(bits_of(instruction.writes, shape));
+  op.writes = RegisterSet(bits_of(op.instruction->writes, shape, m0));
   op.writes.add_to(touched);
   op.touched = RegisterSet(touched);
+}
+
+Op describe(const isa::Instruction& instruction, const Block& block, const isa::KernelShape& shape) {
+  Op op{&instruction, block.pc, role_of(instruction)};
+  read_registers(op, shape, 0);
   read_counting(op, *shape.target);
   op.is_indirect = instruction.is(trait::kIndirect);
   if (op.role == Role::memory && !op.queues.empty()) {
@@ -101,6 +105,9 @@ void mark_deciding_loads(std::vector<Op>& ops) {
   }
 }
 
+/// What M0 chooses is known only when the instruction is about to run.
+bool fits_stretch(const Op& op) { return op.role == Role::plain && !op.is_indirect; }
+
 Stretch make_stretch(const std::vector<Op>& ops, u32 first) {
   Stretch stretch;
   RegisterBits all{};
@@ -111,11 +118,10 @@ Stretch make_stretch(const std::vector<Op>& ops, u32 first) {
     stretch.parts.push_back(
         {RegisterSet(std::exchange(part, {})), std::exchange(part_first, next), next, counted});
   };
-  while (next < ops.size() && ops[next].role == Role::plain) {
+  while (next < ops.size() && fits_stretch(ops[next])) {
     const Op& op = ops[next++];
     op.touched.add_to(all);
     op.touched.add_to(part);
-    if (op.is_indirect) all.fill(~u64{0});
     if (!op.waits.empty() || !op.queues.empty()) close_part(&op);
   }
   if (part_first != next) close_part(nullptr);
@@ -125,6 +131,19 @@ Stretch make_stretch(const std::vector<Op>& ops, u32 first) {
 }
 
 }  // namespace
+
+std::vector<u8> queues_of(const isa::Instruction& instruction, const isa::Target& target) {
+  std::vector<u8> queues;
+  for (const isa::Raise& raise : isa::raises_of(instruction, target))
+    queues.push_back(static_cast<u8>(std::ranges::find(kQueues, raise) - kQueues.begin()));
+  return queues;
+}
+
+Op Op::indexed_by(u32 m0, const isa::KernelShape& shape) const {
+  Op op = *this;
+  read_registers(op, shape, m0);
+  return op;
+}
 
 u32 Op::used_bits(u32 id) const {
   if (id < kFirstVector) return ~0U;
@@ -142,11 +161,15 @@ const Plan& Plans::of(const Block& block) {
   const auto [found, is_new] = plans_.try_emplace(&block);
   Plan& plan = found->second;
   if (!is_new) return plan;
-  for (const isa::Instruction& instruction : block.instructions)
+  for (const isa::Instruction& instruction : block.instructions) {
     plan.ops.push_back(describe(instruction, block, shape_));
+    if (instruction.erratum || instruction.broken_rule != nullptr) plan.flawed.push_back(&instruction);
+    if (plan.needs_all_lanes == nullptr && instruction.is(trait::kNeedsAllLanes))
+      plan.needs_all_lanes = &instruction;
+  }
   mark_deciding_loads(plan.ops);
   for (u32 next = 0; next < plan.ops.size();) {
-    if (plan.ops[next].role != Role::plain) {
+    if (!fits_stretch(plan.ops[next])) {
       ++next;
       continue;
     }

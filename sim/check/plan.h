@@ -24,6 +24,9 @@ inline constexpr auto kQueues = std::to_array<isa::Raise>({
 });
 constexpr u32 kLdsQueue = 0;
 
+/// The queues that the instruction joins.
+std::vector<u8> queues_of(const isa::Instruction& instruction, const isa::Target& target);
+
 struct Op {
   enum class Role : u8 { plain, memory, signal, join, other_barrier, global_sync, cache_control, end };
 
@@ -52,6 +55,8 @@ struct Op {
   /// Which stretch of the plan it starts, if any.
   std::optional<u32> stretch;
 
+  /// A copy with the registers that M0 chooses.
+  Op indexed_by(u32 m0, const isa::KernelShape& shape) const;
   /// Which bits of the register it reads or writes.
   u32 used_bits(u32 id) const;
   /// The queue whose order its LDS accesses keep.
@@ -77,6 +82,9 @@ struct Plan {
   std::vector<Op> ops;
   std::vector<Stretch> stretches;
   RegisterSet touched;
+  /// The instructions that meet an erratum or break an operand rule.
+  std::vector<const isa::Instruction*> flawed;
+  const isa::Instruction* needs_all_lanes = nullptr;  // the first that does
 };
 
 /// For one program, and all threads.

@@ -1,7 +1,5 @@
-// The shadow's accesses to LDS, scratch and global memory.
+// The shadow's accesses, and its LDS and scratch memory.
 #include <fmt/format.h>
-
-#include <cstring>
 
 #include "sim/check/shadow_execution.h"
 
@@ -44,7 +42,8 @@ bool ShadowExecution::touches_tainted_bytes(const isa::Wave& wave, const isa::Me
     if (!touches) footprint->clean_in = lds_version_;
     return touches;
   }
-  if (access.space != Space::scratch) return false;
+  if (access.space != Space::scratch)
+    return access.space == Space::global && touches_undefined_memory(access);
   for_each_bit(access.lanes, [&](u32 lane) {
     const Span span{access.space, access.direction, lane, access.bytes, access.addresses[lane]};
     for_each_local_byte(wave, span, [&](const ShadowMemory& shadow, u64 at, std::byte /*real*/) {
@@ -62,9 +61,9 @@ void ShadowExecution::access(const isa::Wave& wave, const isa::MemoryAccess& acc
   const std::size_t first = real_spans_.size();
   append_spans(access, real_spans_);
   // The shadow's atomic needs the bytes as they are now, before the kernel's.
-  if (access.direction == Direction::atomic) {
-    for (std::size_t index = first; index < real_spans_.size(); ++index) fill_in(wave, real_spans_[index]);
-  }
+  if (access.direction != Direction::atomic) return;
+  for (const Span& span : std::span(real_spans_).subspan(first))
+    span.space == Space::global ? save_bytes(span, bytes_before_atomic_) : fill_in(wave, span);
 }
 
 /// Gives the shadow the kernel's bytes, where it has none of its own.
@@ -119,45 +118,37 @@ void ShadowExecution::on_access(const isa::Wave& /*shadow*/, const isa::MemoryAc
     reaches(wave, "an address", shadow_spans_[index].lane);
     throw stop();
   }
-  // Other threads may be adding to the same words, so the shadow must not.
-  if (access.space == Space::global && access.direction == Direction::atomic && access.lanes != 0) {
+  const auto spans = std::span(shadow_spans_).subspan(first);
+  if (access.space != Space::global) {
+    if (access.direction != Direction::load) return;
+    for (const Span& span : spans) fill_in(wave, span);
+    return;
+  }
+  // The host may be adding to the same words, unless they are the device's own.
+  const auto is_shared = [&](const Span& span) { return place_of(span.address).buffer == nullptr; };
+  if (access.direction == Direction::atomic &&
+      (std::ranges::any_of(spans, is_shared) ||
+       spans.size() * access.bytes > bytes_before_atomic_.size() - atomic_bytes_taken_)) {
     const std::optional<u32> lane = first_lane(blamed_lanes_ & access.lanes);
-    if (const isa::Region* region = launch_.region_at(access.addresses[lane.value_or(0)]);
-        lane && region != nullptr)
-      reaches(wave, region->name, lane, region);
+    if (const GlobalPlace place = place_of(access.addresses[lane.value_or(0)]);
+        lane && place.region != nullptr)
+      reaches(wave, place.region->name, lane, &place);
     throw stop();
   }
-  for (const Span& span : std::span(shadow_spans_).subspan(first)) {
-    if (span.direction == Direction::load) fill_in(wave, span);
-    if (span.direction != Direction::store || span.space != Space::global) continue;
-    const isa::Region& region = *launch_.region_at(span.address);
-    const std::byte* stored = region.host + (span.address - region.base);
-    stored_bytes_.insert(stored_bytes_.end(), stored, stored + span.bytes);
-  }
+  swap_in(spans);
 }
 
 void ShadowExecution::settle_memory(const isa::Wave& wave) {
-  std::optional<Span> wrong;
-  std::size_t end = stored_bytes_.size();
-  for (auto span = shadow_spans_.rbegin(); span != shadow_spans_.rend(); ++span) {
-    if (span->direction == Direction::load) continue;
-    for_each_local_byte(wave, *span, [&](const ShadowMemory& shadow, u64 at, std::byte real) {
-      if (shadow.bytes()[at] == real) return shadow.trust(at);
-      shadow.taint(at, shadow.bytes()[at], blamed(wave));
-      if (span->space == Space::lds) lds_version_ = footprints_.new_version();
+  for (const Span& span : shadow_spans_) {
+    if (span.direction == Direction::load) continue;
+    for_each_local_byte(wave, span, [&](const ShadowMemory& shadow, u64 at, std::byte real) {
+      const bool differs = shadow.bytes()[at] != real;
+      if (!differs && !(keeps_undefined(span) && shadow.is_tainted(at))) return shadow.trust(at);
+      shadow.taint(at, differs ? shadow.bytes()[at] : ~real, origin_of_result(wave));
+      if (span.space == Space::lds) lds_version_ = footprints_.new_version();
     });
-    if (span->space != Space::global) continue;
-    const isa::Region& region = *launch_.region_at(span->address);
-    std::byte* stored = region.host + (span->address - region.base);
-    end -= span->bytes;
-    if (std::memcmp(stored, &stored_bytes_[end], span->bytes) == 0) continue;
-    std::memcpy(stored, &stored_bytes_[end], span->bytes);
-    wrong = *span;
   }
-  if (!wrong) return;
-  const isa::Region* region = launch_.region_at(wrong->address);
-  reaches(wave, fmt::format("{}, at byte {}", region->name, wrong->address - region->base), wrong->lane,
-          region);
+  settle_global_memory();
 }
 
 void ShadowExecution::taint_lds(const std::vector<std::pair<u32, std::byte>>& bytes, OriginId origin) {

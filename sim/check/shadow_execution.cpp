@@ -31,13 +31,21 @@ bool replaces_registers(const isa::Wave& wave, const Op& op) {
          op.instruction->loaded_bits == ~0U && !op.instruction->is(isa::trait::kKeepsBits);
 }
 
+bool does_arithmetic(const isa::Instruction& instruction) {
+  using enum isa::Type;
+  return instruction.flops != 0 || instruction.direction == isa::Direction::atomic ||
+         instruction.is(isa::trait::kCompares) || instruction.integer_op == isa::IntegerOp::multiply_add ||
+         std::ranges::count(std::array{f16, bf16, f32, f64, pair_f16, pair_bf16}, instruction.result) != 0;
+}
+
 }  // namespace
 
 ShadowExecution::ShadowExecution(const LaunchContext& launch, Footprints& footprints, ShadowTools& tools,
-                                 Log& log)
+                                 std::unique_lock<std::mutex>& writing, Log& log)
     : launch_(launch),
       footprints_(footprints),
       tools_(tools),
+      writing_(writing),
       log_(log),
       wave_words_(std::size_t{isa::kStagingRows + launch.shape().vgprs} * launch.shape().lanes),
       registers_(wave_words_ * 4 * launch.dispatch().waves_per_workgroup()),
@@ -58,8 +66,14 @@ void ShadowExecution::start(const isa::Wave& wave) {
   state.origins.assign(kFirstVector + launch_.shape().vgprs, kNeverWritten);
   if (wave.scratch_bytes != 0)
     state.scratch = std::make_unique<ShadowMemory>(u64{wave.scratch_bytes} * wave.lanes);
-  for (u32 id = launch_.dispatch().kernel().descriptor.user_sgprs(); id < slot::kSgprCount; ++id)
-    assign(state.tainted, id, wave.sgpr[id] == kUnwrittenWord);
+  // The bits gather in a local, since each would otherwise wait for the store of the one before.
+  for (u32 first = 0; first < slot::kSgprCount; first += 64) {
+    u64 unwritten = 0;
+    for (u32 id = first; id < std::min(first + 64, slot::kSgprCount); ++id)
+      unwritten |= u64{wave.sgpr[id] == kUnwrittenWord} << (id - first);
+    state.tainted[first / 64] = unwritten;
+  }
+  state.tainted[0] &= ~low_bits(launch_.dispatch().kernel().descriptor.user_sgprs());
   // The others start as zeros here, and as anything on hardware.
   const bool has_ids = launch_.shape().target->has(isa::Feature::ids_in_trap_registers);
   for (u32 id = slot::kVcc; id <= slot::kM0; ++id) {
@@ -103,6 +117,7 @@ void ShadowExecution::wake(const isa::Wave& wave, bool for_registers) {
   registers_differ_ = for_registers;
   real_ = &wave;
   real_spans_.clear();
+  bytes_before_atomic_.clear();
   shadow_ = wave;
   shadow_.vgpr = row(wave.index, kFirstVector).data() - std::size_t{isa::kStagingRows} * wave.lanes;
   shadow_.lds = {lds_.bytes(), wave.lds.size()};
@@ -116,6 +131,7 @@ void ShadowExecution::wake(const isa::Wave& wave, bool for_registers) {
       std::ranges::copy(wave.reg(id - kFirstVector), row(wave.index, id).begin());
   });
   blame_registers(wave);
+  save_sources(wave);
 }
 
 /// Blames the source that differs in the most active lanes.
@@ -148,6 +164,18 @@ OriginId ShadowExecution::blamed(const isa::Wave& wave) {
   });
 }
 
+OriginId ShadowExecution::origin_of_result(const isa::Wave& wave) {
+  const OriginId source = blamed(wave);
+  if (!origins_[source].is_copied_garbage() || !does_arithmetic(*op_->instruction) ||
+      origins_.size() > 0xffff)
+    return source;
+  if (origins_[source].once_computed == kNeverWritten) {
+    origins_[source].once_computed = origins_.size();
+    origins_.emplace_back(Origin(origins_[source])).is_computed = true;
+  }
+  return origins_[source].once_computed;
+}
+
 bool ShadowExecution::run(const isa::Wave& wave) {
   const isa::Instruction* instruction = op_->instruction;
   if (instruction->pipe == isa::Pipe::matrix) {
@@ -158,9 +186,11 @@ bool ShadowExecution::run(const isa::Wave& wave) {
   }
   shadow_spans_.clear();
   stored_bytes_.clear();
+  atomic_bytes_taken_ = 0;
   bool finished = false;
   try {
     for (const isa::Step& step : instruction->steps) step.run(shadow_, step);
+    probe(wave);
     finished = true;
   } catch (const Stop&) {  // NOLINT(bugprone-empty-catch): whoever threw it has reported why
   } catch (const isa::Fault&) {
@@ -189,7 +219,7 @@ void ShadowExecution::settle_registers(const isa::Wave& wave) {
                                                           : 0;
     const bool keeps_origin = contains(state.tainted, id) &&
                               (op_->is_indirect || (id >= kFirstVector && (lanes & wave.exec()) == 0));
-    if (lanes != 0 && blamed_ && !keeps_origin) state.origins[id] = blamed(wave);
+    if (lanes != 0 && blamed_ && !keeps_origin) state.origins[id] = origin_of_result(wave);
     assign(state.tainted, id, lanes != 0);
   });
 }
@@ -246,20 +276,28 @@ void ShadowExecution::on_fault(const isa::Wave& wave) {
   }
 }
 
+Sighting ShadowExecution::with_use(Sighting sighting, const isa::Wave& wave, std::optional<u32> lane) const {
+  if (sighting.other == nullptr && sighting.at != op_->instruction) {
+    sighting.other = op_->instruction;
+    sighting.other_role =
+        fmt::format("used by wave {}{} at", wave.index, lane ? fmt::format(", lane {},", *lane) : "");
+  }
+  return sighting;
+}
+
 void ShadowExecution::reaches(const isa::Wave& wave, const std::string& what, std::optional<u32> lane,
-                              const isa::Region* stored_in) {
-  const BufferRole role = stored_in == nullptr ? BufferRole::output : launch_.role_of(*stored_in);
-  if (role == BufferRole::unchecked || !blamed_) return;
+                              const GlobalPlace* stored_in) {
+  if (!blamed_) return;
   const Origin& from = origins_[blamed(wave)];
-  if (from.sighting.at == nullptr) return;
-  log_.add(role == BufferRole::output ? from.rule : kStoredToWorkspace, from.cause, [&] {
-    Sighting sighting = from.sighting;
+  const BufferRole role = stored_in == nullptr ? BufferRole::output : role_for(*stored_in, from);
+  if (role == BufferRole::unchecked || from.sighting.at == nullptr) return;
+  // Kernels compute on padding, so what comes from memory may go back there. It is followed further.
+  const bool is_followed =
+      role == BufferRole::workspace ||
+      (from.root && stored_in != nullptr && (stored_in->buffer != nullptr || from.is_copied_garbage()));
+  log_.add(is_followed ? kStoredToWorkspace : from.rule, from.cause, [&] {
+    Sighting sighting = with_use(from.sighting, wave, lane);
     sighting.message += ", and the value reaches " + what;
-    if (sighting.other == nullptr && sighting.at != op_->instruction) {
-      sighting.other = op_->instruction;
-      sighting.other_role =
-          fmt::format("used by wave {}{} at", wave.index, lane ? fmt::format(", lane {},", *lane) : "");
-    }
     return sighting;
   });
 }

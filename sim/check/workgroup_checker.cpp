@@ -18,19 +18,22 @@ WorkgroupChecker::WorkgroupChecker(const Shared& shared, u64 number, std::unique
       workbench_(std::move(workbench)),
       communicates_(shared.plans.workgroups_communicate()),
       checks_global_races_(shared.options.wants(FindingKind::race) &&
-                           volume(shared.launch.dispatch().grid()) > 1),
+                           (communicates_ || volume(shared.launch.dispatch().grid()) > 1)),
       log_(number),
       clocks_(shared.launch.dispatch().waves_per_workgroup(), log_),
       pending_reads_(shared.launch.dispatch().waves_per_workgroup(), PendingReads(log_)),
       shadow_(needs_shadow(shared.options)
                   ? std::make_unique<ShadowExecution>(shared.launch, workbench_->footprints,
-                                                      workbench_->shadow_tools, log_)
+                                                      workbench_->shadow_tools, writing_, log_)
                   : nullptr),
       lds_races_(*shared.launch.shape().target, workbench_->footprints, clocks_, pending_reads_, log_),
       bounds_(shared.launch, shadow_.get(), log_),
       global_accesses_(shared.launch, communicates_, clocks_, log_),
       registered_(shared.launch, shared.options, log_) {
   const u32 waves = shared.launch.dispatch().waves_per_workgroup();
+  if (waves > 1 && shared.options.wants(FindingKind::race))
+    wave_races_.emplace(shared.launch, clocks_, shadow_.get(), log_);
+  if (shared.launch.touches() != nullptr) touches_.emplace(shared.launch);
   waves_.reserve(waves);
   for (u32 wave = 0; wave < waves; ++wave)
     waves_.push_back({{shared.launch.shape(), clocks_.own(wave), log_}});
@@ -76,10 +79,15 @@ void WorkgroupChecker::before(isa::Wave& wave, const isa::Instruction& instructi
   const auto index = static_cast<u32>(&instruction - plan_->ops.front().instruction);
   const Op& op = *(op_ = &plan_->ops[index]);
   InFlight& in_flight = waves_[wave.index].in_flight;
-  if (in_flight.may_conflict(op.touched)) in_flight.check(wave, op);
+  if (op.is_indirect) {
+    in_flight.check(wave, op.indexed_by(wave.sgpr[isa::slot::kM0], shared_.launch.shape()));
+  } else if (in_flight.may_conflict(op.touched)) {
+    in_flight.check(wave, op);
+  }
   in_flight.count(wave, op);
   if (PendingReads& reads = pending_reads_[wave.index]; reads.may_concern(op)) reads.see(wave, op);
   if (op.role != Role::plain && op.role != Role::memory) synchronize(wave, op);
+  if (touches_) touches_->see(op);
   if (shadow_) shadow_->before(wave, op);
   for (Check* check : registered_.that_see(Sees::instructions)) check->on_instruction(wave, *plan_, index);
 }
@@ -87,6 +95,7 @@ void WorkgroupChecker::before(isa::Wave& wave, const isa::Instruction& instructi
 void WorkgroupChecker::synchronize(const isa::Wave& wave, const Op& op) {
   switch (op.role) {
     case Role::signal:
+      if (wave_races_) wave_races_->signal(wave.index);
       waves_[wave.index].in_flight.list_lds_reads(pending_reads_[wave.index]);
       if (clocks_.signal(wave, op) == isa::kClusterBarrier && communicates_)
         shared_.global_races.signal_cluster(global_accesses_.stamp(wave.index, op, isa::Direction::store));
@@ -99,6 +108,9 @@ void WorkgroupChecker::synchronize(const isa::Wave& wave, const Op& op) {
       clocks_.join(wave, op);
       break;
     case Role::end:
+      // A wave ends only once its stores are done.
+      clocks_.own(wave.index).counts[Progress::kWaveStoresDone] =
+          clocks_.own(wave.index).counts[Progress::kWaveAccesses];
       clocks_.end(wave, op);
       break;
     case Role::cache_control:
@@ -112,6 +124,8 @@ void WorkgroupChecker::synchronize(const isa::Wave& wave, const Op& op) {
 
 void WorkgroupChecker::on_access(const isa::Wave& wave, const isa::MemoryAccess& access) {
   const Op& op = *op_;
+  // This comes first, since it opens the pages that the host is kept from.
+  if (touches_ && access.space == isa::Space::global) touches_->record(*plan_, op, access);
   Footprint* footprint = nullptr;
   if (access.space == isa::Space::lds) {
     if (access.lanes != 0) {
@@ -124,8 +138,11 @@ void WorkgroupChecker::on_access(const isa::Wave& wave, const isa::MemoryAccess&
       clocks_.note_work(wave.index);
       if (!writing_) writing_.lock();
     }
-    if (checks_global_races_) global_accesses_.record(wave, op, access);
-    has_recorded_ = checks_global_races_;
+    has_recorded_ = checks_global_races_ || wave_races_;
+    if (has_recorded_) {
+      const auto ranges = global_accesses_.record(wave, op, access);
+      if (wave_races_) wave_races_->access(wave, op, access, ranges);
+    }
   }
   if (shadow_) shadow_->access(wave, access, footprint);
   for (Check* check : registered_.that_see(Sees::accesses)) check->on_access(wave, op, access);
@@ -133,7 +150,13 @@ void WorkgroupChecker::on_access(const isa::Wave& wave, const isa::MemoryAccess&
 
 void WorkgroupChecker::after(isa::Wave& wave, const isa::Instruction& /*instruction*/) {
   if (shadow_) shadow_->after(wave);
+  if (touches_) touches_->yield_to_host(wave);
   if (lds_races_.has_stores_to_judge()) lds_races_.judge_stores(wave, *op_, shadow_.get());
+  if (wave_races_ && wave_races_->has_stores_to_judge()) wave_races_->judge_stores();
+  if (has_recorded_ && !checks_global_races_) {
+    global_accesses_.batch().ranges.clear();
+    has_recorded_ = false;
+  }
   if (has_recorded_) global_accesses_.read_stored_bytes();
   if (writing_) writing_.unlock();
   if (std::exchange(has_recorded_, false) && communicates_)

@@ -6,6 +6,8 @@
 #include "sim/check/check.h"
 #include "sim/check/global_races.h"
 #include "sim/check/lds_races.h"
+#include "sim/check/touch_recorder.h"
+#include "sim/check/wave_races.h"
 
 namespace gfxsim::check {
 
@@ -68,6 +70,7 @@ class WorkgroupChecker final : public WorkgroupObserver {
   std::unique_ptr<Workbench> workbench_;
   bool communicates_;
   bool checks_global_races_;
+  std::unique_lock<std::mutex> writing_{shared_.writing, std::defer_lock};
   Log log_;
   Clocks clocks_;
   std::vector<WaveState> waves_;
@@ -76,13 +79,14 @@ class WorkgroupChecker final : public WorkgroupObserver {
   LdsRaces lds_races_;
   Bounds bounds_;
   GlobalAccesses global_accesses_;
+  std::optional<WaveRaces> wave_races_;
+  std::optional<TouchRecorder> touches_;
   RegisteredChecks registered_;
   bool finished_ = false;
 
   const Plan* plan_ = nullptr;
   const Op* op_ = nullptr;
   bool has_recorded_ = false;
-  std::unique_lock<std::mutex> writing_{shared_.writing, std::defer_lock};
 };
 
 }  // namespace gfxsim::check

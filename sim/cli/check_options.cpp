@@ -14,6 +14,8 @@ void add_check_options(po::options_description& options) {
                         fmt::format("only these of {}", fmt::join(kFindingKinds, ", ")).c_str())(
       "suppress", texts("WHAT"),
       "accepts findings: a kind or rule, a PC or FILE:LINE, or both, as in race@gemm.hip:42")(
+      "suppressions", texts("FILE"), "reads those from a file, one on each line")(
+      "write-suppressions", output_file(), "writes such a file, which accepts this run's errors")(
       "sarif", output_file(), "writes the findings there, for CI to annotate the lines");
 }
 
@@ -31,6 +33,8 @@ CheckOptions read_check_options(const po::variables_map& options) {
 void write_sarif(const po::variables_map& options, std::span<const Finding> findings,
                  const std::string& file) {
   if (options.contains("sarif")) write_file(text_of(options, "sarif"), findings_sarif(findings, file));
+  if (options.contains("write-suppressions"))
+    write_file(text_of(options, "write-suppressions"), suppressions_for(findings));
 }
 
 }  // namespace gfxsim::cli

@@ -9,7 +9,8 @@ namespace gfxsim::cli {
 
 void add_check_options(po::options_description& options);
 CheckOptions read_check_options(const po::variables_map& options);
-/// If `--sarif` asks for it. Findings without a source line are put on `file`.
+/// The files that `--sarif` and `--write-suppressions` ask for. Findings without a source line are put on
+/// `file`.
 void write_sarif(const po::variables_map& options, std::span<const Finding> findings,
                  const std::string& file);
 

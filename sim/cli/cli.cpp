@@ -9,6 +9,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "sim/check/suppression.h"
 #include "sim/cli/execute.h"
 #include "sim/cli/implied_device.h"
 #include "sim/cli/option_values.h"
@@ -82,6 +83,15 @@ void note_outputs(const po::options_description& listed, const po::variables_map
   }
 }
 
+/// So that commands need only know `--suppress`.
+void read_suppression_files(po::variables_map& options) {
+  if (!options.contains("suppressions")) return;
+  std::vector<std::string> all = texts_of(options, "suppress");
+  for (const std::string& file : texts_of(options, "suppressions"))
+    std::ranges::move(read_suppressions(file), std::back_inserter(all));
+  options.insert_or_assign("suppress", po::variable_value(all, false));
+}
+
 po::variables_map parse(const Command& command, const std::vector<std::string>& arguments) {
   const po::options_description listed = options_of(command);
   po::options_description all;
@@ -108,6 +118,7 @@ po::variables_map parse(const Command& command, const std::vector<std::string>& 
   if (options.contains("help")) return options;
   note_outputs(listed, options);
   imply_device(listed, options);
+  read_suppression_files(options);
   return options;
 }
 

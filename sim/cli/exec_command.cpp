@@ -25,6 +25,7 @@ void add_exec_options(po::options_description& options) {
   add("time", "predicts each launch's time, which events then report");
   add("capture", text("DIR"), "saves launches there as launch files, with their buffers");
   add("captures", po::value<int>()->value_name("N"), "at most this many for each process (32)");
+  add("capture-failing", "saves only the launches that stop, or in which --check finds an error");
   add("kernel", text("TEXT"), "checks, debugs and captures only the kernels with this in their names");
   add("lockstep", "the waves of a workgroup take turns at every wait, as in a launch file");
   add("numerics", text("fast|exact"), "how matrix instructions sum");
@@ -52,8 +53,9 @@ hip::Settings read_settings(const po::variables_map& options) {
   for (const FindingKind kind : read_check_options(options).kinds)
     settings.checks.emplace_back(name_of(kind));
   settings.suppressions = texts_of(options, "suppress");
-  if (!settings.check && !(settings.checks.empty() && settings.suppressions.empty()))
-    throw InputError("--kinds and --suppress need --check");
+  if (!settings.check &&
+      !(settings.checks.empty() && settings.suppressions.empty() && !options.contains("write-suppressions")))
+    throw InputError("--kinds and --suppress need --check, as do the files of suppressions");
   if (options.contains("gpus")) {
     settings.gpus = options["gpus"].as<int>();
     if (settings.gpus < 1 || settings.gpus > hip::kMostGpus)
@@ -77,6 +79,9 @@ hip::Settings read_settings(const po::variables_map& options) {
     if (options["captures"].as<int>() < 1) throw InputError("--captures: it must be at least 1");
     settings.most_captures = options["captures"].as<int>();
   }
+  settings.captures_only_failures = options.contains("capture-failing");
+  if (settings.captures_only_failures && (!settings.check || settings.capture.empty()))
+    throw InputError("--capture-failing needs --capture and --check");
   settings.threads = read_threads(options).value_or(0);
   settings.most_instructions = request.max_instructions.value_or(settings.most_instructions);
   return settings;

@@ -42,12 +42,13 @@ Job read_job(std::string_view command, const po::variables_map& options) {
   const auto path = [&](const char* name) {
     return options.contains(name) ? std::optional<fs::path>(text_of(options, name)) : std::nullopt;
   };
-  Job job{.request = read_request(options),
-          .run = {.debug = read_debug_options(options), .capture = path("capture")},
-          .device = text_of(options, "device"),
-          .conditions = {.replay = {.detailed = true, .whole = options.contains("full-replay")}},
-          .files = {path("sarif"), path("trace"), path("html")},
-          .threads = read_threads(options)};
+  Job job{
+      .request = read_request(options),
+      .run = {.tries_huge_strides = true, .debug = read_debug_options(options), .capture = path("capture")},
+      .device = text_of(options, "device"),
+      .conditions = {.replay = {.detailed = true, .whole = options.contains("full-replay")}},
+      .files = {path("sarif"), path("trace"), path("html"), path("write-suppressions")},
+      .threads = read_threads(options)};
   if (command == "check") job.run.check = read_check_options(options);
   if (options.contains("copies")) {
     const int copies = options["copies"].as<int>();

@@ -98,6 +98,7 @@ void add_sweep_options(po::options_description& options) {
   add("check", "runs the checks even if the file says not to");
   add("kinds", texts("LIST"), "runs only these checks");
   add("suppress", texts("WHAT"), "accepts findings, as for check");
+  add("suppressions", texts("FILE"), "reads those from a file");
   add("no-time", "validates, but does not predict or rank");
   add("device", texts("NAME,..."), "to predict for, in place of its target's default");
   add("strict", "exits 1 even for a case that fails in the baseline too");

@@ -161,7 +161,7 @@ void for_each_bundled_object(std::string_view bytes, const Visit& visit) {
       return;
     }
   }
-  throw InputError("it is an ELF file for another machine than an AMD GPU, with no HIP code embedded");
+  throw NoKernels("it is an ELF file for another machine than an AMD GPU, with no HIP code embedded");
 }
 
 }  // namespace gfxsim

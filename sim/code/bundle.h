@@ -6,8 +6,14 @@
 #include <string_view>
 
 #include "sim/code/target_id.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim {
+
+/// The file is sound, and has no kernel for a modelled target.
+struct NoKernels : InputError {
+  using InputError::InputError;
+};
 
 /// Whether the bytes are a bundle or a host ELF file, and not a code object by itself.
 bool is_container(std::string_view bytes);

@@ -1,6 +1,7 @@
 #include "sim/code/code_object.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <cstring>
@@ -29,6 +30,9 @@ class ElfReader {
     }
     read_target(metadata.target);
     read_kernels(metadata);
+    if (names_compiler()) {
+      for (Kernel& kernel : object_.kernels_) kernel.metadata.is_compiled = true;
+    }
   }
 
  private:
@@ -58,6 +62,14 @@ class ElfReader {
           version);
     }
     if (header.e_type != ET_DYN) throw InputError("it is not linked; link it with ld.lld -shared");
+  }
+
+  bool names_compiler() const {
+    return std::ranges::any_of(checked(elf_.sections()), [&](const ElfFile::Elf_Shdr& section) {
+      return section.sh_type == SHT_PROGBITS && section.sh_flags == (SHF_MERGE | SHF_STRINGS) &&
+             checked(elf_.getSectionName(section)) == ".comment" &&
+             llvm::toStringRef(checked(elf_.getSectionContents(section))).contains("clang version");
+    });
   }
 
   void read_segments() {

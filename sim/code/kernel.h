@@ -74,7 +74,8 @@ struct KernelMetadata {
   std::optional<Dim3> cluster;
   u32 sgprs = 0;
   u32 spilled_registers = 0;
-  u32 wave_size = 0;  // 0 if it is not given
+  u32 wave_size = 0;         // 0 if it is not given
+  bool is_compiled = false;  // by LLVM's code generator, as opposed to only its assembler
   bool is_given = false;
 };
 

@@ -27,11 +27,12 @@ TargetId device_for(const CodeObject& object, const std::optional<TargetId>& wan
   }
   if (!wanted && code.model() == nullptr) {
     const std::string compatible = list_targets(code);
-    throw InputError(compatible.empty()
-                         ? fmt::format("{}: it was built for {}, which is not modelled; there are {}",
-                                       object.name(), code.text(), list_targets())
-                         : fmt::format("{}: it was built for {}; say with --target whether to run it on {}",
-                                       object.name(), code.text(), compatible));
+    if (compatible.empty()) {
+      throw NoKernels(fmt::format("{}: it was built for {}, which is not modelled; there are {}",
+                                  object.name(), code.text(), list_targets()));
+    }
+    throw InputError(fmt::format("{}: it was built for {}; say with --target whether to run it on {}",
+                                 object.name(), code.text(), compatible));
   }
   TargetId device = wanted.value_or(code);
   if (!device.sramecc) device.sramecc = code.sramecc;
@@ -41,7 +42,7 @@ TargetId device_for(const CodeObject& object, const std::optional<TargetId>& wan
 void add_kernels(std::vector<LoadedKernel>& kernels, const fs::path& file, std::string bytes,
                  const std::optional<TargetId>& wanted) {
   const auto object = std::make_shared<const CodeObject>(file.string(), std::move(bytes));
-  if (object->kernels().empty()) throw InputError(file.string() + ": it holds no kernel");
+  if (object->kernels().empty()) throw NoKernels(file.string() + ": it holds no kernel");
   const TargetId device = device_for(*object, wanted);
   for (const Kernel& kernel : object->kernels()) kernels.push_back({object, &kernel, device});
 }
@@ -62,6 +63,8 @@ std::vector<LoadedKernel> load_container(const fs::path& file, const std::string
         throw InputError("its code objects take more than " + describe_memory_limit());
       objects.emplace_back(target, object);
     });
+  } catch (const NoKernels& error) {
+    throw NoKernels(file.string() + ": " + error.what());
   } catch (const InputError& error) {
     throw InputError(file.string() + ": " + error.what());
   } catch (const std::bad_alloc&) {
@@ -166,6 +169,14 @@ isa::KernelShape LoadedKernel::shape() const {
   if (model.has(Feature::separate_accumulators))
     shape.first_accumulator = std::exchange(shape.vgprs, shape.vgprs * 2);
   shape.d16_clears_other_half = model.has(Feature::sramecc) && device.sramecc.value_or(true);
+  if (model.has(Feature::xnack)) {
+    const std::optional<bool> xnack = device.xnack ? device.xnack : object->target().xnack;
+    // A device where it is fixed replays whatever the host asks for.
+    const bool is_on =
+        model.has(Feature::fixed_xnack) ? object->target().xnack.value_or(true) : xnack == true;
+    shape.xnack = is_on ? isa::Xnack::on : xnack ? isa::Xnack::off : isa::Xnack::either;
+  }
+  shape.is_hand_written = !kernel->metadata.is_compiled;
   return shape;
 }
 

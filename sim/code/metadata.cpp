@@ -61,6 +61,8 @@ KernelMetadata read_kernel(DocNode& map) {
   kernel.required_workgroup_size = size(map, ".reqd_workgroup_size");
   kernel.cluster = size(map, ".cluster_dims");
   kernel.wave_size = number(map, ".wavefront_size");
+  // LLVM always writes this from version 5 on, and nobody else has a reason to.
+  kernel.is_compiled = find(map, ".uses_dynamic_stack") != nullptr;
   kernel.sgprs = number(map, ".sgpr_count");
   kernel.spilled_registers = number(map, ".sgpr_spill_count") + number(map, ".vgpr_spill_count");
   for (DocNode& entry : list(map, ".args")) {

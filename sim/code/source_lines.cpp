@@ -15,7 +15,7 @@ namespace {
 
 using Sections = llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>>;
 
-/// LLVM's reader of whole object files trusts sizes, so it is given only what a line table needs.
+/// LLVM's reader of whole object files trusts sizes, so it is given only what lines and inlined calls need.
 Sections line_sections(const CodeObject& object) try {
   constexpr u64 kMostCompression = 1000;
   Sections sections;
@@ -23,7 +23,7 @@ Sections line_sections(const CodeObject& object) try {
   for (const auto& section : checked(elf.sections())) {
     const llvm::StringRef name = checked(elf.getSectionName(section));
     if (!llvm::is_contained({".debug_info", ".debug_abbrev", ".debug_line", ".debug_line_str", ".debug_str",
-                             ".debug_str_offsets"},
+                             ".debug_str_offsets", ".debug_addr", ".debug_ranges", ".debug_rnglists"},
                             name))
       continue;
     llvm::StringRef contents = llvm::toStringRef(checked(elf.getSectionContents(section)));
@@ -42,38 +42,67 @@ Sections line_sections(const CodeObject& object) try {
   return {};
 }
 
-/// Each unit's line table is asked directly, since that needs no tree of functions.
-void look_up_lines(llvm::DWARFContext& dwarf, std::span<const u64> addresses,
-                   std::vector<std::string>& lines) {
-  for (const auto& unit : dwarf.compile_units()) {
-    const llvm::DWARFDebugLine::LineTable* table = dwarf.getLineTableForUnit(unit.get());
-    for (std::size_t index = 0; table != nullptr && index < addresses.size(); ++index) {
-      llvm::DILineInfo line;
-      if (lines[index].empty() &&
-          table->getFileLineInfoForAddress({addresses[index]}, false, unit->getCompilationDir(),
-                                           llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,
-                                           line) &&
-          line.Line != 0)
-        lines[index] = line.FileName + ":" + std::to_string(line.Line);
-    }
-  }
-}
+constexpr auto kWholePaths = llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath;
+
+std::string text_of(const llvm::DILineInfo& line) { return line.FileName + ":" + std::to_string(line.Line); }
 
 }  // namespace
 
+struct SourceMap::Dwarf {
+  /// LLVM crashes on some damaged debug information, which should cost the lines and nothing more.
+  void read(llvm::function_ref<void()> work) {
+    llvm::CrashRecoveryContext::Enable();
+    is_damaged = is_damaged || !llvm::CrashRecoveryContext().RunSafely(work);
+  }
+
+  Sections sections;
+  std::unique_ptr<llvm::DWARFContext> context =
+      llvm::DWARFContext::create(sections, 8, true, llvm::consumeError, llvm::consumeError);
+  bool is_damaged = false;
+};
+
+SourceMap::SourceMap(const CodeObject& object) : dwarf_(new Dwarf{line_sections(object)}) {}
+
+SourceMap::~SourceMap() = default;
+
+/// Each unit's line table is asked directly, since assembly has no tree of functions.
+std::string SourceMap::line_at(u64 address) {
+  std::string found;
+  dwarf_->read([&] {
+    for (const auto& unit : dwarf_->context->compile_units()) {
+      const llvm::DWARFDebugLine::LineTable* table = dwarf_->context->getLineTableForUnit(unit.get());
+      llvm::DILineInfo line;
+      if (found.empty() && table != nullptr &&
+          table->getFileLineInfoForAddress({address}, false, unit->getCompilationDir(), kWholePaths, line) &&
+          line.Line != 0)
+        found = text_of(line);
+    }
+  });
+  return found;
+}
+
+std::vector<std::string> SourceMap::chain_at(u64 address) {
+  std::vector<std::string> chain;
+  if (std::string line = line_at(address); !line.empty()) chain.push_back(std::move(line));
+  dwarf_->read([&] {
+    const llvm::DIInliningInfo calls =
+        dwarf_->context->getInliningInfoForAddress({address}, {kWholePaths, llvm::DINameKind::None});
+    for (u32 frame = 1; frame < calls.getNumberOfFrames(); ++frame) {
+      const std::string line = text_of(calls.getFrame(frame));
+      if (calls.getFrame(frame).Line != 0 && (chain.empty() || chain.back() != line)) chain.push_back(line);
+    }
+  });
+  return chain;
+}
+
 std::vector<std::string> source_lines(const CodeObject& object, std::span<const u64> addresses) {
-  std::vector<std::string> lines(addresses.size());
-  const Sections sections = line_sections(object);
-  const auto dwarf = llvm::DWARFContext::create(sections, 8, true, llvm::consumeError, llvm::consumeError);
-  // LLVM crashes on some damaged debug information, which should cost the line and nothing more.
-  llvm::CrashRecoveryContext::Enable();
-  llvm::CrashRecoveryContext().RunSafely([&] { look_up_lines(*dwarf, addresses, lines); });
+  SourceMap sources(object);
+  std::vector<std::string> lines;
+  for (const u64 address : addresses) lines.push_back(sources.line_at(address));
   return lines;
 }
 
-std::string source_line(const CodeObject& object, u64 address) {
-  return source_lines(object, {&address, 1})[0];
-}
+std::string source_line(const CodeObject& object, u64 address) { return SourceMap(object).line_at(address); }
 
 std::string short_source(const std::string& source) {
   std::error_code ignored;

@@ -77,8 +77,10 @@ class DumpTool final : public Tool {
   bool matches(const isa::Instruction& instruction) {
     const std::scoped_lock lock(mutex_);
     if (pc_) return lines_->pc_of(instruction) == *pc_;
-    const std::string& source = lines_->of(instruction);
-    if (source.empty()) return false;
+    return std::ranges::any_of(lines_->chain_of(instruction), std::bind_front(&DumpTool::is_asked_for, this));
+  }
+
+  bool is_asked_for(const std::string& source) {
     const std::size_t colon = source.rfind(':');
     const fs::path file = fs::path(source.substr(0, colon)).lexically_normal();
     files_seen_.insert(file.filename().string());

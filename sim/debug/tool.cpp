@@ -36,10 +36,15 @@ bool WorkgroupChoice::is(const Dispatch& dispatch, const Dim3& workgroup) const 
                               : std::ranges::equal(numbers_, workgroup);
 }
 
-const std::string& SourceLines::of(const isa::Instruction& instruction) {
-  const auto [entry, is_new] = lines_.try_emplace(instruction.pc);
-  if (is_new) entry->second = source_line(*program_.kernel().object, pc_of(instruction));
+const std::vector<std::string>& SourceLines::chain_of(const isa::Instruction& instruction) {
+  const auto [entry, is_new] = chains_.try_emplace(instruction.pc);
+  if (is_new) entry->second = sources_.chain_at(pc_of(instruction));
   return entry->second;
+}
+
+std::string SourceLines::of(const isa::Instruction& instruction) {
+  const std::vector<std::string>& chain = chain_of(instruction);
+  return chain.empty() ? "" : chain.front();
 }
 
 std::span<u32> words_of(isa::Wave& wave, const isa::RegisterRange& range) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "host_ref/tensor.h"
+#include "sim/code/source_lines.h"
 #include "sim/debug/results.h"
 #include "sim/engine/scheduler.h"
 
@@ -45,15 +46,18 @@ class WorkgroupChoice {
 /// Looks each instruction's line up once.
 class SourceLines {
  public:
-  explicit SourceLines(const Program& program) : program_(program) {}
+  explicit SourceLines(const Program& program) : program_(program), sources_(*program.kernel().object) {}
   /// As the code object's own addresses count.
   u64 pc_of(const isa::Instruction& instruction) const { return instruction.pc - program_.base(); }
   /// "file:line", or nothing.
-  const std::string& of(const isa::Instruction& instruction);
+  std::string of(const isa::Instruction& instruction);
+  /// That, and the lines of the inlined calls that led to it.
+  const std::vector<std::string>& chain_of(const isa::Instruction& instruction);
 
  private:
   const Program& program_;
-  std::map<u64, std::string> lines_;
+  SourceMap sources_;
+  std::map<u64, std::vector<std::string>> chains_;
 };
 
 /// A vector register's lanes, or a scalar register.

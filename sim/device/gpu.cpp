@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "sim/device/added_metadata.h"
 #include "sim/launch/setup.h"
 #include "sim/support/errors.h"
 #include "sim/support/hip_abi.h"
@@ -95,14 +96,6 @@ Gpu::Gpu(GpuOptions options, const Selection& selection) : options_(std::move(op
   description_.stand_in = description_.device.at("name").get<std::string>().ends_with(hip::kStandInSuffix);
   description_.code_object_version = code_object_version_for(description_.driver.at("runtime_version"));
   check_architecture(selection);
-  for (const SelectedLaunch& launch : selection.launches) {
-    if (launch.kernel.kernel->metadata.is_given) continue;
-    throw InputError(
-        "{}: the kernel {} has no metadata, and HIP loads no kernel without it; add an "
-        ".amdgpu_metadata block that "
-        "lists its arguments, as in examples/own-kernel/rows.s",
-        launch.kernel.object->name(), launch.kernel.kernel->name);
-  }
   stage_ = Stage::preparing;
 }
 
@@ -125,19 +118,31 @@ void Gpu::upload(Setup& setup) {
     ask({{"task", "write"}, {"address", allocation.address()}, {"restore", !buffer.read_only}},
         as_text(allocation.bytes()));
   }
+  u64 most_argument_bytes = 0;
+  for (const Launch& launch : setup.launches())
+    most_argument_bytes = std::max<u64>(most_argument_bytes, launch.request.arguments.size());
   std::map<const CodeObject*, std::size_t> modules;
   for (const Launch& launch : setup.launches()) {
     const LoadedKernel& kernel = launch.selected->kernel;
     const DispatchRequest& request = launch.request;
     if (request.cluster && request.cluster != kernel.kernel->metadata.cluster)
       throw NotApplicable("HIP's module launch cannot give a kernel clusters that it was not built with");
+    if (launch.is_cooperative) throw NotApplicable("gfxsim makes no cooperative launch on a real device");
     if (volume(request.grid) == 0) continue;
     const auto [module, is_new] = modules.try_emplace(kernel.object.get(), modules.size());
     newest_loaded_ = std::max(newest_loaded_, kernel.object->version());
-    if (is_new) ask({{"task", "load"}}, kernel.object->bytes());
+    const bool is_described = std::ranges::any_of(kernel.object->kernels(),
+                                                  [](const Kernel& each) { return each.metadata.is_given; });
+    if (is_described && !kernel.kernel->metadata.is_given)
+      throw InputError("{}: its metadata leaves out the kernel {}, so HIP cannot launch that",
+                       kernel.object->name(), kernel.kernel->name);
+    if (is_new)
+      ask({{"task", "load"}},
+          is_described ? kernel.object->bytes() : with_metadata(kernel, most_argument_bytes));
     // The runtime copies each argument that the metadata lists, whatever size it is told.
     std::string arguments(as_text(request.arguments));
-    arguments.resize(std::max<std::size_t>(arguments.size(), kernel.kernel->metadata.kernarg_bytes));
+    arguments.resize(std::max<u64>(
+        arguments.size(), is_described ? kernel.kernel->metadata.kernarg_bytes : most_argument_bytes));
     ask({{"task", "add"},
          {"module", module->second},
          {"kernel", kernel.kernel->name},

@@ -4,11 +4,13 @@
 #include <llvm/Support/Compiler.h>
 #include <sys/mman.h>
 #include <tbb/parallel_for.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "sim/engine/host_services.h"
+#include "sim/engine/initial_state.h"
 #include "sim/support/errors.h"
 #include "sim/support/host_limits.h"
 
@@ -41,6 +43,18 @@ std::byte* reserve(u64 bytes) {
   return static_cast<std::byte*>(data);
 }
 
+/// A file with at least that much garbage, which private mappings share until they write. -1 if it fails.
+int garbage_file(u64 bytes) {
+  static const int file = memfd_create("gfxsim-garbage", MFD_CLOEXEC);
+  static const std::vector<u8> part(kSmallBytes, kUnwrittenByte);
+  static std::mutex growing;
+  static u64 size = 0;
+  for (const std::scoped_lock lock(growing); size < bytes; size += part.size()) {
+    if (pwrite(file, part.data(), part.size(), static_cast<off_t>(size)) != std::ssize(part)) return -1;
+  }
+  return file;
+}
+
 /// An empty allocation still has an address of its own.
 u64 end_of(const Allocation& allocation) {
   return allocation.address() + std::max<u64>(allocation.bytes().size(), 1);
@@ -58,6 +72,21 @@ Reservation::~Reservation() {
   }
 }
 
+void Reservation::fill_with_garbage() {
+  // Linux allows a process some 65,000 mappings.
+  constexpr u64 kBytesOfMapping = 16 << 20;
+  if (bytes_ <= kSmallBytes) {
+    std::memset(data_, kUnwrittenByte, bytes_);
+    return;
+  }
+  const int file = garbage_file(std::min(bytes_, kBytesOfMapping));
+  for (u64 done = 0; done < bytes_; done += kBytesOfMapping) {
+    if (mmap(data_ + done, std::min(bytes_ - done, kBytesOfMapping), PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, file, 0) == MAP_FAILED)
+      throw InputError(lack_of_memory(fmt::format("{} bytes of address space", bytes_)));
+  }
+}
+
 // What a program's host code reaches is mapped by itself, so that a stale pointer cannot damage our heap.
 Allocation::Allocation(std::string name, std::optional<u64> address, u64 size)
     : memory_(round_up(address ? size : std::max(size, kSmallBytes + 1), kPageBytes)),
@@ -67,6 +96,16 @@ Allocation::Allocation(std::string name, std::optional<u64> address, u64 size)
 Allocation::Allocation(std::string name, std::span<std::byte> host)
     : region_{std::move(name), std::bit_cast<u64>(host.data()), host.size(), 0, host.data()} {
   region_.readable_size = round_up(region_.base + region_.size, kPageBytes) - region_.base;
+}
+
+void Allocation::set_fine_grained(u64 offset, u64 bytes, bool is_fine) {
+  const u64 skipped = region_.base % kPageBytes;
+  if (fine_grained_pages_.empty()) {
+    fine_grained_pages_ = std::vector<std::atomic<bool>>((skipped + region_.readable_size) / kPageBytes);
+    region_.fine_grained_pages = fine_grained_pages_.data();
+  }
+  for (u64 page = (skipped + offset) / kPageBytes; page * kPageBytes < skipped + offset + bytes; ++page)
+    fine_grained_pages_[page].store(is_fine, std::memory_order_relaxed);
 }
 
 void Allocation::fill(const Filler& filler) {

@@ -29,6 +29,8 @@ class Reservation {
   ~Reservation();
 
   std::byte* data() const { return data_; }
+  /// With `kUnwrittenByte`. That costs nothing until it is touched either.
+  void fill_with_garbage();
 
  private:
   u64 bytes_;
@@ -47,10 +49,15 @@ class Allocation final : public isa::Pager {
   const isa::Region& region() const { return region_; }
   void make_read_only() { region_.writable = false; }
   void make_internal() { region_.is_internal = true; }
+  void set_home(isa::Region::Home home) { region_.home = home; }
+  /// For the pages that hold these bytes.
+  void set_fine_grained(u64 offset, u64 bytes, bool is_fine);
 
   /// Tells `watcher` of each access by a kernel, before it is made.
   void watch(isa::Pager& watcher) { region_.pager = &watcher; }
 
+  /// Unless the caller owns the memory.
+  void fill_with_garbage() { memory_->fill_with_garbage(); }
   /// Fills it all now, in parallel.
   void fill(const Filler& filler);
   /// Fills each page when it is first touched.
@@ -67,6 +74,7 @@ class Allocation final : public isa::Pager {
   std::unique_ptr<Reservation> page_is_filled_;
   std::mutex filling_;
   std::vector<u64> filled_pages_;
+  std::vector<std::atomic<bool>> fine_grained_pages_;
 };
 
 class HostServices;

@@ -45,6 +45,9 @@ class Dispatch final : public isa::AddressSpace {
   /// Null unless the launch is cooperative.
   GlobalWaveSync* global_wave_sync() const { return global_wave_sync_.get(); }
 
+  /// Once no workgroup runs.
+  const std::set<std::shared_ptr<Allocation>>& reached() const { return reached_; }
+
   u32 waves_per_workgroup() const;
   u32 declared_lds_bytes() const;  // fixed and dynamic, before they are rounded up
   u32 lds_bytes() const;

@@ -45,9 +45,17 @@ void for_each_setting(Values& settings, Visit visit) {
   visit(settings.capture, "GFXSIM_EXEC_CAPTURE");
   visit(settings.only, "GFXSIM_EXEC_ONLY");
   visit(settings.most_captures, "GFXSIM_EXEC_CAPTURES");
+  visit(settings.captures_only_failures, "GFXSIM_EXEC_CAPTURE_FAILING");
   visit(settings.threads, "GFXSIM_EXEC_THREADS");
   visit(settings.most_instructions, "GFXSIM_EXEC_INSTRUCTIONS");
   visit(settings.journal, "GFXSIM_EXEC_JOURNAL");
+}
+
+template <class Visit>
+void for_each_field(ProgramCall& call, Visit visit) {
+  std::apply([&](auto&... fields) { (visit(fields), ...); },
+             std::tie(call.role, call.name, call.stream, call.stack, call.launch, call.kernel, call.grid,
+                      call.block, call.arguments));
 }
 
 /// Calls `visit` with each of a finding's fields, in the order in which the journal lists them.
@@ -62,10 +70,31 @@ void for_each_field(Finding& finding, Visit visit) {
   visit_all(finding.kind, finding.severity, finding.rule, finding.kernel, finding.message, finding.fix,
             finding.other_role, finding.count, finding.suppressed);
   for (auto* place : {&finding.place, &finding.other})
-    if_present(*place, [&](CodePlace& at) { visit_all(at.pc, at.instruction, at.source); });
+    if_present(*place, [&](CodePlace& at) { visit_all(at.pc, at.instruction, at.source, at.callers); });
   if_present(finding.workgroup, visit);
   if_present(finding.wave, visit);
   if_present(finding.lane, visit);
+  std::size_t calls = finding.calls.size();
+  visit(calls);
+  finding.calls.resize(calls);
+  for (ProgramCall& call : finding.calls) for_each_field(call, visit);
+}
+
+template <class Record>
+Json fields_of(Record& record) {
+  Json fields;
+  for_each_field(record, [&](const auto& field) { fields.push_back(field); });
+  return fields;
+}
+
+template <class Record>
+std::vector<Record> records_in(const Json& notes, const char* kind) {
+  std::vector<Record> records;
+  for (const Json& fields : notes.value(kind, Json::array())) {
+    std::size_t next = 0;
+    for_each_field(records.emplace_back(), [&](auto& field) { fields.at(next++).get_to(field); });
+  }
+  return records;
 }
 
 }  // namespace
@@ -108,6 +137,7 @@ std::map<std::string, std::string> Settings::environment() const {
   prepend("LD_LIBRARY_PATH", runtime_folder());
   prepend("LD_AUDIT", runtime_folder() / "libgfxsim_redirect.so");
   if (time) variables["LD_AUDIT"] += ":" + (runtime_folder() / "libgfxsim_clock.so").string();
+  if (check) variables["LD_AUDIT"] += ":" + (runtime_folder() / "libgfxsim_watch.so").string();
   return variables;
 }
 
@@ -131,11 +161,9 @@ void Journal::add_launch(u64 kernel, const Usage& usage) {
                      usage.sim_nanoseconds, usage.predicted_nanoseconds));
 }
 
-void Journal::add_finding(Finding finding) {
-  Json fields;
-  for_each_field(finding, [&](const auto& field) { fields.push_back(field); });
-  add_note("findings", fields);
-}
+void Journal::add_finding(Finding finding) { add_note("findings", fields_of(finding)); }
+
+void Journal::add_stopped_launch(ProgramCall launch) { add_note("stopped", fields_of(launch)); }
 
 void Journal::add_input(const fs::path& file) {
   // A library registers hundreds of bundles in a row.
@@ -178,19 +206,10 @@ std::vector<KernelUsage> read_journal(const fs::path& path, Json& notes) {
   return kernels;
 }
 
-std::vector<Finding> findings_in(const Json& notes) {
-  std::vector<Finding> findings;
-  std::map<std::tuple<std::string, std::string, u64>, std::size_t> places;
-  for (const Json& fields : notes.value("findings", Json::array())) {
-    Finding finding;
-    std::size_t next = 0;
-    for_each_field(finding, [&](auto& field) { fields.at(next++).get_to(field); });
-    const auto [place, is_new] = places.try_emplace(
-        {finding.kernel, finding.rule, finding.place.value_or(CodePlace{}).pc}, findings.size());
-    if (is_new) findings.push_back(finding);
-    if (finding.is_error()) findings[place->second] = finding;
-  }
-  return findings;
+std::vector<Finding> findings_in(const Json& notes) { return records_in<Finding>(notes, "findings"); }
+
+std::vector<ProgramCall> stopped_launches_in(const Json& notes) {
+  return records_in<ProgramCall>(notes, "stopped");
 }
 
 }  // namespace gfxsim::hip

@@ -35,6 +35,7 @@ struct Settings {
   std::string capture;  // a folder
   std::string only;     // what the names of the kernels that are checked, debugged and captured contain
   u32 most_captures = 32;
+  bool captures_only_failures = false;
   int threads = 0;                       // 0 for one on each core
   u64 most_instructions = u64{1} << 29;  // for one workgroup
   std::string journal;
@@ -67,6 +68,8 @@ class Journal {
   u64 add_kernel(const std::string& name);
   void add_launch(u64 kernel, const Usage& usage);
   void add_finding(Finding finding);
+  /// For a launch that stops, and has no finding to name it.
+  void add_stopped_launch(ProgramCall launch);
   /// A file that the program takes code from.
   void add_input(const fs::path& file);
   void add_note(const std::string& kind, const nlohmann::ordered_json& note);
@@ -85,7 +88,8 @@ struct KernelUsage : Usage {
 /// Returns the kernels in the order of their first launch. `notes` gets a list for each kind.
 std::vector<KernelUsage> read_journal(const fs::path& path, nlohmann::ordered_json& notes);
 
-/// Each once, however many processes made it.
+/// Their stacks are as `CallStack::in_files` gives them.
 std::vector<Finding> findings_in(const nlohmann::ordered_json& notes);
+std::vector<ProgramCall> stopped_launches_in(const nlohmann::ordered_json& notes);
 
 }  // namespace gfxsim::hip

@@ -4,7 +4,9 @@
 
 #include <set>
 
+#include "sim/check/checker.h"
 #include "sim/code/target_id.h"
+#include "sim/hip/host_lines.h"
 #include "sim/report/findings.h"
 #include "sim/support/file_use.h"
 #include "sim/support/text.h"
@@ -64,6 +66,26 @@ void add_kernels(const Settings& settings, const std::vector<KernelUsage>& kerne
   report.details["timing"] = {{"device", device.name}, {"us", us}, {"calibrated", device.is_calibrated()}};
   report.text += fmt::format("gfxsim: the kernels would take {:.2f} us on {}{}\n", us, device.name,
                              device.is_calibrated() ? "" : ", by a model that is not calibrated");
+}
+
+/// Each once, however many launches and processes have it. Only here can a suppression meet the host's lines.
+std::vector<Finding> judge_journal(const Settings& settings, std::vector<Finding> findings,
+                                   HostLines& lines) {
+  CheckOptions options;
+  for (const std::string& what : settings.suppressions) options.suppressions.emplace_back(what);
+  // A suspicion comes again as an error if a later launch faults.
+  std::multimap<Severity, Finding> by_severity;
+  for (Finding& finding : findings) by_severity.emplace(finding.severity, std::move(finding));
+  std::set<std::string> seen;
+  std::vector<Finding> distinct;
+  for (auto& [severity, finding] : by_severity) {
+    for (ProgramCall& call : finding.calls) lines.resolve(call);
+    Finding judged = judge({std::move(finding)}, options, false).front();
+    bool is_new = true;
+    for (std::string& identity : identities_of(judged)) is_new &= seen.insert(std::move(identity)).second;
+    if (is_new) distinct.push_back(std::move(judged));
+  }
+  return judge(std::move(distinct), options, false);
 }
 
 void add_debugged(const Json& parts, Report& report) {
@@ -158,12 +180,17 @@ Report summarize(const Settings& settings, const Ending& ending) {
     return text.substr(0, text.find('\n'));
   };
   for (const Json& file : list("inputs")) note_input(file.get<std::string>());
-  const std::vector<Finding> findings = findings_in(notes);
+  HostLines lines;
+  const std::vector<Finding> findings = judge_journal(settings, findings_in(notes), lines);
   Report report{.figures = {.target = settings.target, .findings = findings}};
   report.details = {{"target", settings.target},
                     {"program_exit_code", ending.exit_code},
                     {"findings", findings_json(findings)}};
   if (settings.check) report.text = findings_text(findings);
+  for (ProgramCall& launch : stopped_launches_in(notes)) {
+    lines.resolve(launch);
+    report.text += fmt::format("gfxsim: the kernel stopped in {}\n", call_text(launch));
+  }
   add_debugged(list("debugged"), report);
   add_kernels(settings, kernels, report);
   Json failed_calls = list("failed_calls");

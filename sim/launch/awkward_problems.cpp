@@ -77,6 +77,24 @@ class AwkwardSearch {
     return request;
   }
 
+  /// Returns false if the launch does not allow it. D stands for C too.
+  bool stretch(Request& request, char matrix, u64 bytes) {
+    const i64 count = stored_shape(request, matrix).second;
+    if (!can_pad(matrix) || count < 2) return false;
+    const i64 elements = static_cast<i64>(bytes * 8 / element_of(matrix).bits);
+    Request changed = request;
+    // Its last quarter lies past the size.
+    changed.leading[matrix] = odd_multiple(elements / std::max<i64>(count * 3 / 4, 1), kMostAlignment);
+    if (matrix == 'd' && can_pad('c')) changed.leading['c'] = changed.leading['d'];
+    if (changed.leading[matrix] > std::numeric_limits<i32>::max() || !allows(changed)) return false;
+    request = std::move(changed);
+    return true;
+  }
+
+  const ref::Element& element_of(char matrix) const {
+    return *(matrix == 'a' ? form_.a : matrix == 'b' ? form_.b : form_.d).element;
+  }
+
  private:
   void note_parameter(const Node& value) {
     try {
@@ -188,7 +206,7 @@ class AwkwardSearch {
     for (const std::string_view matrices : {"a", "b", "cd", "c", "d"}) {
       if (!std::ranges::all_of(matrices, [&](char matrix) { return can_pad(matrix); })) continue;
       const bool is_input = matrices == "a" || matrices == "b";
-      const ref::Element& type = *(matrices == "a" ? form_.a : matrices == "b" ? form_.b : form_.d).element;
+      const ref::Element& type = element_of(matrices[0]);
       // A row of narrow elements starts on a whole word.
       i64 alignment = type.bits < 8 ? 16 : 1;
       for (; alignment <= kMostAlignment; alignment *= 2) {
@@ -231,6 +249,29 @@ std::vector<Request> awkward_problems(Setup& setup) {
       problems.push_back(std::move(request));
   }
   return problems;
+}
+
+std::vector<HugeStride> huge_strides(Setup& setup) {
+  if (!setup.problem().gemm()) return {};
+  AwkwardSearch search(setup);
+  const auto& chosen = setup.selection().awkward_problems;
+  const Request small = chosen.empty() ? search.problem_like(kWishes.front()) : chosen.front();
+  std::vector<HugeStride> strides = {{small}};
+  for (const char matrix : {'a', 'b', 'd'}) {
+    const u64 bits = search.element_of(matrix).bits;
+    u64 largest = 0;
+    // An offset counts bytes or elements, with or without a sign.
+    for (const u64 bytes : std::set{u64{1} << 31, u64{1} << 32, bits << 28, bits << 29}) {
+      Request request = small;
+      if (!search.stretch(request, matrix, bytes)) continue;
+      strides.push_back({std::move(request), {matrix}, bytes});
+      largest = bytes;
+    }
+    if (largest != 0 && search.stretch(strides.front().request, matrix, largest))
+      strides.front().matrices += matrix;
+  }
+  if (strides.size() == 1) strides.clear();
+  return strides;
 }
 
 }  // namespace gfxsim

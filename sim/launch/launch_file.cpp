@@ -29,7 +29,7 @@ void note_named_files(const Node& layer) {
 
 void check_keys(const Node& layer, Level level) {
   std::vector<std::string_view> keys = {"code",     "kernel", "grid", "block", "cluster",
-                                        "lockstep", "lds",    "args", "tile"};
+                                        "lockstep", "lds",    "args", "tile",  "cooperative"};
   if (level != Level::launch)
     keys.insert(keys.end(), {"needs", "params", "let", "gemm", "require", "zero", "buffers", "epilogue",
                              "launches", "match", "from_name", "assumed"});

@@ -58,9 +58,10 @@ RunResult predict_launches(Setup& setup, const timing::Device& device, const tim
   for (const Launch& launch : setup.launches()) {
     options.record.instruction_limit = setup.request().max_instructions.value_or(
         std::min(setup.instruction_allowance(launch), timing::RecordOptions().instruction_limit));
-    result.add(
-        launch.selected->kernel,
-        setup.device().run({launch.function, launch.request, {.executes = false, .timing = &options}}));
+    result.add(launch.selected->kernel, setup.device().run({launch.function,
+                                                            launch.request,
+                                                            {.executes = false, .timing = &options},
+                                                            launch.is_cooperative}));
     if (result.stop) return result;
     whole.work.launches.push_back(result.prediction->work.launches.front());
     whole.objects.push_back(launch.selected->kernel.object);

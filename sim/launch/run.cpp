@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/check/rules.h"
+#include "sim/check/undefined_memory.h"
 #include "sim/launch/explained_element.h"
 #include "sim/launch/partial_grid.h"
 #include "sim/launch/setup.h"
@@ -56,6 +56,8 @@ class Runner {
         check_(options.check),
         debugger_(options.debug) {
     if (check_) check_->workspaces = workspaces(problem_);
+    for (const u64 address : check_ ? check_->workspaces : std::set<u64>{})
+      undefined_memory_.add(setup.device().memory().find(address)->region(), true);
     if (options.capture) capturer_.emplace(*options.capture);
     for (const std::string& text : options.debug.explain) explain_element(text, problem_, debugger_);
   }
@@ -73,7 +75,8 @@ class Runner {
     for (const Launch& launch : setup_.launches()) {
       if (!result_.stop)
         result_.add(launch.selected->kernel,
-                    setup_.device().run({launch.function, launch.request, options_for(launch)}));
+                    setup_.device().run(
+                        {launch.function, launch.request, options_for(launch), launch.is_cooperative}));
     }
     result_.debug = debugger_.take_results();
     if (!result_.stop) validate();
@@ -87,6 +90,7 @@ class Runner {
         .max_instructions_per_workgroup =
             request_.max_instructions ? ~u64{0} : setup_.instruction_allowance(launch),
         .check = check_ ? &*check_ : nullptr,
+        .undefined_memory = check_ ? &undefined_memory_ : nullptr,
         .debugger = options_.debug.asks_for_any() ? &debugger_ : nullptr,
         .capturer = capturer_ ? &*capturer_ : nullptr};
     if (options_.on_progress) options.on_progress = std::bind_front(options_.on_progress, "simulating");
@@ -125,6 +129,7 @@ class Runner {
   const RunOptions& options_;
   RunResult& result_;
   std::optional<CheckOptions> check_;
+  check::UndefinedMemory undefined_memory_;
   debug::Debugger debugger_;
   std::optional<runtime::Capturer> capturer_;
   std::optional<std::vector<ref::Region>> owed_;
@@ -143,6 +148,7 @@ void RunResult::add(const LoadedKernel& launched, runtime::LaunchResult launch) 
   if (!launch.stop) return;
   stop = std::move(launch.stop);
   stop_source = std::move(launch.stop_source);
+  stop_callers = std::move(launch.stop_callers);
   kernel = launched.kernel->name;
 }
 

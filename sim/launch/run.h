@@ -14,6 +14,8 @@ struct Selection;
 struct RunOptions {
   /// With these, a launch that is at odds with its kernel is a finding, and not an `InputError`.
   std::optional<CheckOptions> check;
+  /// With the checks and no given size, it also finds from which size a 32-bit offset goes wrong.
+  bool tries_huge_strides = false;
   // These two are only for the first run of those that a pass needs.
   debug::Options debug;
   std::optional<fs::path> capture;
@@ -42,6 +44,7 @@ struct RunResult {
 
   std::optional<KernelStop> stop;
   std::string stop_source;  // "file:line", if the code object says
+  std::vector<std::string> stop_callers;
   std::vector<ref::Verdict> verdicts;
 
   bool checked = false;

@@ -49,7 +49,8 @@ Launch Setup::read_launch(const SelectedLaunch& launch) const {
   } catch (const InputError& error) {
     throw InputError("{}: {}", file.root().file().string(), error.what());
   }
-  return {&launch, std::move(request), {}, packed.mismatch};
+  const auto cooperative = file.find("cooperative");
+  return {&launch, std::move(request), {}, packed.mismatch, cooperative && scope.value(*cooperative) != 0};
 }
 
 std::string Setup::description() const {

@@ -12,6 +12,7 @@ struct Launch {
   runtime::Function function;
   /// How the arguments depart from the metadata, if they do.
   std::string argument_mismatch;
+  bool is_cooperative = false;
 };
 
 /// Its steps throw `InputError` and `NotApplicable`. The buffers are not filled yet. The request must outlive

@@ -6,6 +6,7 @@
 
 #include "sim/launch/awkward_problems.h"
 #include "sim/launch/setup.h"
+#include "sim/launch/size_limits.h"
 
 namespace gfxsim {
 namespace {
@@ -99,11 +100,19 @@ class Trials {
     std::unique_ptr<Setup> setup = run_once(first, selection, options_, result_);
     std::vector<Request> awkward;
     if (result_.passed() && asked_.default_size) awkward = awkward_problems(*setup);
+    std::vector<HugeStride> strides;
+    if (result_.passed() && asked_.default_size && options_.tries_huge_strides && options_.check &&
+        options_.check->wants(FindingKind::overflow))
+      strides = huge_strides(*setup);
     std::vector<Trial> others = follow_ups(setup.get(), result_);
     keep(std::move(setup));
     const bool others_tell = run_other_data(std::move(others), selection);
     for (const Request& request : awkward) {
       if (result_.passed()) run_awkward(request, selection);
+    }
+    if (result_.passed() && !strides.empty()) {
+      std::ranges::move(size_limits(strides, selection), std::back_inserter(result_.findings));
+      result_.judge_findings(*options_.check);
     }
     if (reported_ && !result_.stop) reported_->problem().save(*asked_.save);
     if (result_.passed() && !others_tell) require_telling(result_);

@@ -5,18 +5,44 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "sim/code/loader.h"
+
 namespace gfxsim {
 namespace {
 
 namespace fs = std::filesystem;
 
 std::string place_text(const CodePlace& place) {
-  return fmt::format("{}{:#x}: {}", place.source.empty() ? "" : short_source(place.source) + ", ", place.pc,
-                     place.instruction);
+  return fmt::format("{}{:#x}: {}{}", place.source.empty() ? "" : short_source(place.source) + ", ", place.pc,
+                     place.instruction, callers_text(place.callers));
 }
 
 Json place_json(const CodePlace& place) {
-  return {{"pc", place.pc}, {"instruction", place.instruction}, {"source", place.source}};
+  Json json = {{"pc", place.pc}, {"instruction", place.instruction}, {"source", place.source}};
+  if (!place.callers.empty()) json["inlined_at"] = place.callers;
+  return json;
+}
+
+Json call_json(const ProgramCall& call) {
+  Json json = {{"call", call.name}, {"stream", call.stream}, {"stack", call.stack}};
+  if (call.launch == 0) return json;
+  json.update({{"launch", call.launch},
+               {"kernel", call.kernel},
+               {"grid", call.grid},
+               {"block", call.block},
+               {"arguments", call.arguments}});
+  return json;
+}
+
+/// The host's line stands in where the kernel has none, or is not at fault.
+std::optional<CodePlace> place_to_annotate(const Finding& finding) {
+  CodePlace place = finding.place.value_or(CodePlace{});
+  if (finding.calls.empty() || (finding.workgroup && !place.source.empty())) return finding.place;
+  std::vector<std::string> lines;
+  std::ranges::copy_if(finding.calls[0].stack, std::back_inserter(lines), is_source_line);
+  if (lines.empty()) return finding.place;
+  place.set_sources(lines);
+  return place;
 }
 
 /// Relative to the working folder where it lies within it, since that is how CI names a checkout's files.
@@ -43,17 +69,43 @@ Json sarif_message(const std::string& text) {
   return {{"text", escaped}};
 }
 
+/// CI can annotate only the checkout's files, so a line of a library's header gives way to its caller.
+std::string own_line(const CodePlace& place) {
+  std::string line = place.source;
+  for (const std::string& caller : place.callers) {
+    if (uri_of(line).starts_with("file:")) line = caller;
+  }
+  return line;
+}
+
 Json sarif_location(const std::optional<CodePlace>& place, const std::string& fallback_file) {
-  const std::size_t colon = place ? place->source.rfind(':') : std::string::npos;
+  const std::string line = place ? own_line(*place) : "";
+  const std::size_t colon = line.rfind(':');
   const bool has_line = colon != std::string::npos;
-  Json physical = {
-      {"artifactLocation", {{"uri", uri_of(has_line ? place->source.substr(0, colon) : fallback_file)}}},
-      {"region", {{"startLine", has_line ? std::stoull(place->source.substr(colon + 1)) : 1}}}};
+  Json physical = {{"artifactLocation", {{"uri", uri_of(has_line ? line.substr(0, colon) : fallback_file)}}},
+                   {"region", {{"startLine", has_line ? std::stoull(line.substr(colon + 1)) : 1}}}};
   if (place) physical["address"] = {{"absoluteAddress", place->pc}};
   return {{"physicalLocation", physical}};
 }
 
 }  // namespace
+
+std::string callers_text(std::span<const std::string> callers) {
+  std::string text;
+  for (const std::string& caller : callers) text += "\n    inlined at " + short_source(caller);
+  return text;
+}
+
+std::string call_text(const ProgramCall& call) {
+  std::string text = call.launch == 0
+                         ? call.name
+                         : fmt::format("launch {}, {}<<<({}), ({})>>>({})", call.launch,
+                                       readable_name(call.kernel), fmt::join(call.grid, ", "),
+                                       fmt::join(call.block, ", "), fmt::join(call.arguments, ", "));
+  if (!call.stream.empty()) text += ", on " + call.stream;
+  for (const std::string& entry : call.stack) text += "\n    from " + short_source(entry);
+  return text;
+}
 
 std::string_view severity_of(const Finding& finding) { return finding.is_error() ? "error" : "note"; }
 
@@ -67,6 +119,7 @@ std::string body_of(const Finding& finding) {
     if (finding.lane) text += fmt::format(", lane {}", *finding.lane);
     if (finding.count > 1) text += fmt::format("; {} times in all", finding.count);
   }
+  for (const ProgramCall& call : finding.calls) text += fmt::format("\n  {} {}", call.role, call_text(call));
   if (!finding.fix.empty()) text += "\n  fix: " + finding.fix;
   return text;
 }
@@ -92,10 +145,12 @@ Json findings_json(std::span<const Finding> findings) {
                   {"mend", finding.fix},
                   {"count", finding.count},
                   {"suppressed", finding.suppressed}});
+    if (!finding.file.empty()) entry["file"] = finding.file;
     if (finding.other) entry["other"] = place_json(*finding.other);
     if (finding.workgroup) entry["workgroup"] = *finding.workgroup;
     if (finding.wave) entry["wave"] = *finding.wave;
     if (finding.lane) entry["lane"] = *finding.lane;
+    for (const ProgramCall& call : finding.calls) entry["calls"].push_back(call_json(call));
     list.push_back(std::move(entry));
   }
   return list;
@@ -122,14 +177,15 @@ std::string findings_sarif(std::span<const Finding> findings, const std::string&
   for (const std::string_view kind : kFindingKinds) rules.push_back({{"id", kind}});
   Json results = Json::array();
   for (const Finding& finding : findings) {
+    const std::string& file = finding.file.empty() ? fallback_file : finding.file;
     Json result = {{"ruleId", name_of(finding.kind)},
                    {"level", finding.severity == Severity::error ? "error" : "note"},
                    {"message", sarif_message(body_of(finding))},
-                   {"locations", Json::array({sarif_location(finding.place, fallback_file)})},
+                   {"locations", Json::array({sarif_location(place_to_annotate(finding), file)})},
                    {"occurrenceCount", finding.count},
                    {"properties", {{"rule", finding.rule}, {"kernel", finding.kernel}}}};
     if (finding.other) {
-      Json related = sarif_location(finding.other, fallback_file);
+      Json related = sarif_location(finding.other, file);
       related["message"] = sarif_message(finding.other_role + " " + finding.other->instruction);
       result["relatedLocations"] = Json::array({related});
     }

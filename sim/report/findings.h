@@ -9,6 +9,10 @@
 
 namespace gfxsim {
 
+/// A line for each, to follow the place that they called.
+std::string callers_text(std::span<const std::string> callers);
+/// The call, and a line for each entry of its stack.
+std::string call_text(const ProgramCall& call);
 /// All of its text but the heading.
 std::string body_of(const Finding& finding);
 std::string_view severity_of(const Finding& finding);

@@ -18,6 +18,7 @@ void add_stop(const RunResult& result, const KernelStop& stop, Report& report) {
   report.status = stop.kind == KernelStop::Kind::unsupported ? Status::unsupported : Status::fail;
   report.message = stop.what();
   if (stop.position) report.message += stop.position->describe(short_source(result.stop_source));
+  report.message += callers_text(result.stop_callers);
 }
 
 std::optional<Finding> finding_of(const RunResult& result, const KernelStop& stop) {
@@ -29,7 +30,7 @@ std::optional<Finding> finding_of(const RunResult& result, const KernelStop& sto
                                          "and that whoever sets it is resident")
             : check::kMemoryFault.finding(stop.what(), "mask what lies past the edge, or allocate more");
   finding.kernel = result.kernel;
-  finding.place = {stop.position->pc, stop.position->instruction, result.stop_source};
+  finding.place = {stop.position->pc, stop.position->instruction, result.stop_source, result.stop_callers};
   finding.workgroup = stop.position->workgroup;
   finding.wave = stop.position->wave;
   return finding;
@@ -196,6 +197,7 @@ Report report_time(const RunResult& result) {
 void write_files(const RunResult& result, const OutputFiles& files, const std::string& launch) {
   if (files.sarif)
     write_file(*files.sarif, findings_sarif(all_findings(result), launch.empty() ? result.kernel : launch));
+  if (files.suppressions) write_file(*files.suppressions, suppressions_for(result.findings));
   if (files.trace && result.prediction) write_file(*files.trace, timing_trace(*result.prediction));
   if (files.html && result.prediction) write_file(*files.html, timing_page(*result.prediction));
 }

@@ -17,6 +17,7 @@ struct OutputFiles {
   std::optional<fs::path> sarif;
   std::optional<fs::path> trace;
   std::optional<fs::path> html;
+  std::optional<fs::path> suppressions;
 };
 
 /// A finding without a source line is put on the file `launch`.

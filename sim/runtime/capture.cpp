@@ -151,6 +151,7 @@ std::optional<fs::path> Capturer::save(const Launch& launch, const DeviceMemory&
       "grid: [{}]\nblock: [{}]\nlds: {}\n",
       function.loaded().device.text(), name, in_quotes(kernel.name), fmt::join(request.grid, ", "),
       fmt::join(request.block, ", "), request.dynamic_lds_bytes);
+  if (launch.is_cooperative) text += "cooperative: 1\n";
   text += spell_arguments(kernel, request.arguments, reach);
   std::string buffers;
   for (const Reach::Buffer& buffer : reach.complete()) {

@@ -6,7 +6,7 @@ namespace gfxsim::runtime {
 namespace {
 
 std::byte* row_of(const Rows& rows, const Extent& extent, u64 row) {
-  return rows.start + row / extent.height * rows.slice_pitch + row % extent.height * rows.pitch;
+  return rows.start + rows.offset_of(extent, row);
 }
 
 }  // namespace

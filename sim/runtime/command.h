@@ -21,6 +21,14 @@ struct Rows {
   u64 slice_pitch = 0;
   /// Keeps the bytes until the command is done.
   std::shared_ptr<const void> owner;
+  /// What the program calls `start`, or 0 if the bytes are not its own.
+  u64 address = 0;
+  bool is_on_device = false;
+
+  /// From `start`. The rows are numbered through all slices.
+  u64 offset_of(const Extent& extent, u64 row) const {
+    return row / extent.height * slice_pitch + row % extent.height * pitch;
+  }
 };
 
 struct Copy {
@@ -34,6 +42,7 @@ struct Fill {
   Extent extent;
   u64 value = 0;
   u32 value_bytes = 1;
+  bool is_flag = false;  // which others may wait for
 };
 
 /// Does nothing but take its place in the queue. Its action runs between commands, and must not wait.
@@ -50,6 +59,9 @@ struct HostCall {
 struct WaitUntil {
   std::function<bool()> condition;
   std::function<void()> on_hang;
+  // The bytes that the condition reads.
+  u64 address = 0;
+  u32 bytes = 0;
 };
 
 using Command = std::variant<Marker, Launch, Copy, Fill, HostCall, WaitUntil>;

@@ -28,6 +28,8 @@ struct Pending {
   std::optional<RunningLaunch> running;
   std::jthread host_thread;
   bool is_in_host_call = false;
+  bool was_given_time = false;  // for its host call
+  bool has_begun = false;
 };
 
 }  // namespace
@@ -52,12 +54,14 @@ class Device::Processor {
     submitted_.notify_one();
   }
 
-  Event submit(const std::shared_ptr<Queue>& queue, Command command, std::span<const Event> after) {
+  Event submit(const std::shared_ptr<Queue>& queue, Command command, std::span<const Event> after,
+               std::shared_ptr<Follower> follower) {
     const Lock lock(mutex_);
     if (queue->commands.empty()) busy_queues_.push_back(queue);
     Pending& pending = queue->commands.emplace_back();
     pending.command = std::move(command);
     pending.after.assign(after.begin(), after.end());
+    pending.completion->follower = std::move(follower);
     pending.ticket = next_ticket_++;
     ++pending_;
     if (options_.is_asynchronous && !background_.joinable())
@@ -77,6 +81,24 @@ class Device::Processor {
         changed_.wait(lock);
       } else if (!process_one(lock, 1)) {
         idle(lock);
+      }
+    }
+    waiters_.erase(place);
+    if (!waiters_.empty()) changed_.notify_all();
+  }
+
+  void run_ahead(const Event& event) {
+    static const std::function<bool()> never_blocked = [] { return true; };
+    Lock lock(mutex_);
+    const auto place = waiters_.insert(waiters_.end(), &never_blocked);
+    ++epoch_;
+    // The queues take turns, so when each has had two and no command has ended, they all poll.
+    for (const u64 first = turns_;
+         !event->is_done && turns_ - std::max(first, last_ending_turn_) <= 2 * busy_queues_.size();) {
+      if (is_processing_ || is_forking_) {
+        changed_.wait(lock);
+      } else if (!process_one(lock, 1) && !give_host_call_time(lock)) {
+        break;
       }
     }
     waiters_.erase(place);
@@ -135,6 +157,20 @@ class Device::Processor {
     }
   }
 
+  /// A host function may be waiting for this very thread, so each that takes too long halves the time
+  /// allowed.
+  bool give_host_call_time(Lock& lock) {
+    const auto running = std::ranges::find_if(busy_queues_, [](const auto& queue) {
+      return queue->commands.front().is_in_host_call && !queue->commands.front().was_given_time;
+    });
+    if (running == busy_queues_.end()) return false;
+    (*running)->commands.front().was_given_time = true;
+    if (!changed_.wait_for(lock, host_call_time_,
+                           [this, before = host_calls_ended_] { return host_calls_ended_ != before; }))
+      host_call_time_ /= 2;
+    return true;
+  }
+
   bool is_ready(const Pending& head) const {
     const auto is_done = [](const Event& event) { return !event || event->is_done; };
     return head.stuck_in_epoch != epoch_ && !head.is_in_host_call && std::ranges::all_of(head.after, is_done);
@@ -152,7 +188,10 @@ class Device::Processor {
     const u64 epoch = epoch_;
     is_processing_ = true;
     lock.unlock();
+    Follower* follower = head.completion->follower.get();
+    if (follower != nullptr && !std::exchange(head.has_begun, true)) follower->before(head.command);
     const State state = process(head, queue->gpu);
+    if (follower != nullptr && state == State::ended) follower->after(head.command);
     // What a command owns may take locks of its own as it goes.
     if (state == State::ended) head.command = Marker{};
     lock.lock();
@@ -160,6 +199,7 @@ class Device::Processor {
     head.ticket = next_ticket_++;
     head.stuck_in_epoch = state == State::stuck ? epoch : kNever;
     if (state != State::stuck) note_progress();
+    ++turns_;
     if (state == State::ended) complete(queue);
     if (waiters_.size() > own_waiters || is_forking_) changed_.notify_all();
     return true;
@@ -172,6 +212,7 @@ class Device::Processor {
     completion.is_done = true;
     queue->commands.pop_front();
     --pending_;
+    last_ending_turn_ = turns_;
     if (queue->commands.empty()) std::erase(busy_queues_, queue);
   }
 
@@ -211,6 +252,7 @@ class Device::Processor {
       call.function();
       const Lock returned(mutex_);
       head.is_in_host_call = false;
+      ++host_calls_ended_;
       changed_.notify_all();
     });
     return State::paused;
@@ -285,6 +327,10 @@ class Device::Processor {
   std::atomic<u64> pending_ = 0;
   u64 next_ticket_ = 0;
   u64 epoch_ = 0;  // counts what may have changed memory
+  u64 turns_ = 0;
+  u64 last_ending_turn_ = 0;
+  u64 host_calls_ended_ = 0;
+  Clock::duration host_call_time_ = 400ms;
   std::optional<Clock::time_point> stuck_since_;
   bool was_alone_ = false;
   bool is_processing_ = false;
@@ -300,8 +346,13 @@ Device::~Device() = default;
 
 std::shared_ptr<Queue> Device::make_queue(u32 gpu) { return std::make_shared<Queue>(gpu); }
 
-Event Device::submit(const std::shared_ptr<Queue>& queue, Command command, std::span<const Event> after) {
-  return processor_->submit(queue, std::move(command), after);
+Event Device::submit(const std::shared_ptr<Queue>& queue, Command command, std::span<const Event> after,
+                     std::shared_ptr<Follower> follower) {
+  return processor_->submit(queue, std::move(command), after, std::move(follower));
+}
+
+void Device::run_ahead(const Event& event) {
+  if (event && !event->is_done) processor_->run_ahead(event);
 }
 
 void Device::wait(const Event& event) {

@@ -15,8 +15,18 @@ namespace gfxsim::runtime {
 /// Its commands run in order.
 struct Queue;
 
+/// Sees one command begin and end, also if it is discarded. It is called between the device's commands, and
+/// must not wait for the device.
+class Follower {
+ public:
+  virtual ~Follower() = default;
+  virtual void before(Command& command) = 0;
+  virtual void after(const Command& command) = 0;
+};
+
 /// The end of a command.
 struct Completion {
+  std::shared_ptr<Follower> follower;
   std::atomic<bool> is_done = false;
   // These are set before it is done.
   std::chrono::steady_clock::time_point time;
@@ -50,9 +60,13 @@ class Device {
   std::shared_ptr<Queue> make_queue(u32 gpu = 0);
 
   /// Never waits. The command runs after those before it in the queue, and after the events.
-  Event submit(const std::shared_ptr<Queue>& queue, Command command, std::span<const Event> after = {});
+  Event submit(const std::shared_ptr<Queue>& queue, Command command, std::span<const Event> after = {},
+               std::shared_ptr<Follower> follower = nullptr);
   /// Ends at the latest when a hang is found, which ends the launch that hangs.
   void wait(const Event& event);
+  /// Like `wait`, but it also returns when all that is left waits for the host. So how far the device has
+  /// come is then the same on every run.
+  void run_ahead(const Event& event);
   /// For a host that asks in place of waiting.
   bool query(const Event& event);
   /// Waits while more commands are pending than a real queue holds.

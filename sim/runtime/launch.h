@@ -31,9 +31,16 @@ struct LaunchOptions {
   std::function<void(u64 finished, u64 total)> on_progress;
 
   const CheckOptions* check = nullptr;
+  /// The checks follow undefined values through it. It forgets the allocations that an unchecked launch
+  /// reaches.
+  check::UndefinedMemory* undefined_memory = nullptr;
+  /// Gets the bytes that a checked launch uses.
+  check::Touches* touches = nullptr;
   const TimingOptions* timing = nullptr;
   debug::Debugger* debugger = nullptr;
   Capturer* capturer = nullptr;
+  /// Only if the launch stops, or the checks find an error in it. It needs `touches`.
+  bool captures_only_failure = false;
 };
 
 struct LaunchResult {
@@ -42,6 +49,7 @@ struct LaunchResult {
   /// Why the kernel did not reach its end, and the "file:line" there if the code object says.
   std::optional<KernelStop> stop;
   std::string stop_source;
+  std::vector<std::string> stop_callers;  // as a `CodePlace` has them
   bool failed_assertion = false;
   /// What else ended the launch, such as an `InputError` for a limit.
   std::exception_ptr error;

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <cstring>
 
+#include "sim/check/touches.h"
+#include "sim/check/undefined_memory.h"
 #include "sim/code/source_lines.h"
 #include "sim/engine/host_services.h"
 #include "sim/runtime/capture.h"
@@ -53,13 +55,15 @@ void RunningLaunch::fail_as_hang() try {
 
 void RunningLaunch::start() {
   if (launch_.on_start) launch_.on_start();
-  if (options_.capturer != nullptr) capture();
+  if (options_.capturer != nullptr && !options_.captures_only_failure) capture();
+  if (options_.touches != nullptr) options_.touches->keeps_old_bytes = options_.captures_only_failure;
   DispatchRequest request = launch_.request;
   if (launch_.is_cooperative) {
     grid_barrier_ = &memory_.allocate_briefly("the grid's barrier", sizeof(GridBarrier));
     const GridBarrier barrier{.workgroups = low_word(volume(request.grid))};
     std::memcpy(grid_barrier_->bytes().data(), &barrier, sizeof barrier);
     request.grid_barrier = grid_barrier_->address();
+    if (options_.touches != nullptr) options_.touches->own_allocation = request.grid_barrier;
   }
   const Dispatch& dispatch = dispatch_.emplace(*launch_.function.program, memory_, std::move(request));
   if (options_.timing != nullptr) predict();
@@ -69,7 +73,8 @@ void RunningLaunch::start() {
                              options_.max_instructions};
   if (options_.choose_workgroups) execution.workgroups = options_.choose_workgroups(dispatch);
   std::vector<Observer*> observers;
-  if (options_.check != nullptr) observers.push_back(&checker_.emplace(*options_.check));
+  if (options_.check != nullptr)
+    observers.push_back(&checker_.emplace(*options_.check, options_.undefined_memory, options_.touches));
   if (options_.debugger != nullptr) {
     debugging_ = options_.debugger->watch(dispatch, execution);
     observers.push_back(debugging_.get());
@@ -85,6 +90,15 @@ void RunningLaunch::capture() try {
   result_.capture = options_.capturer->save(launch_, memory_);
 } catch (const std::runtime_error& error) {
   result_.capture_failure = error.what();
+}
+
+void RunningLaunch::capture_if_failed() {
+  if (!result_.stop &&
+      std::ranges::none_of(judge(result_.findings, *options_.check, false), &Finding::is_error))
+    return;
+  options_.touches->swap_old_bytes();
+  capture();
+  options_.touches->swap_old_bytes();
 }
 
 void RunningLaunch::predict() try {
@@ -112,16 +126,25 @@ void RunningLaunch::predict() try {
 void RunningLaunch::finish() {
   result_.stats = execution_->stats();
   if (checker_) result_.findings = std::move(checker_->findings);
+  if (!checker_ && options_.undefined_memory != nullptr) {
+    for (const auto& allocation : dispatch_->reached())
+      options_.undefined_memory->remove(allocation->address());
+  }
   const HostServices* services = dispatch_->host_services();
   result_.failed_assertion = services != nullptr && services->failed_assertions() != earlier_assertions_;
   if (execution_->failure()) note_failure(execution_->failure());
+  if (options_.captures_only_failure) capture_if_failed();
 }
 
 void RunningLaunch::note_failure(const std::exception_ptr& failure) try {
   std::rethrow_exception(failure);
 } catch (const KernelStop& stop) {
   result_.stop = stop;
-  if (stop.position) result_.stop_source = source_line(*launch_.function.loaded().object, stop.position->pc);
+  if (!stop.position) return;
+  CodePlace place;
+  place.set_sources(SourceMap(*launch_.function.loaded().object).chain_at(stop.position->pc));
+  result_.stop_source = std::move(place.source);
+  result_.stop_callers = std::move(place.callers);
 } catch (...) {
   result_.error = failure;
 }

@@ -30,6 +30,7 @@ class RunningLaunch {
  private:
   void start();
   void capture();
+  void capture_if_failed();
   void predict();
   void finish();
   void note_failure(const std::exception_ptr& failure);

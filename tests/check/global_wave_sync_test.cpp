@@ -21,9 +21,12 @@ class CooperativeLaunch {
                              workgroups - 1, code))),
         out_(device_.memory().allocate("out", 2048)) {
     const auto address = std::bit_cast<std::array<std::byte, 8>>(out_.address());
-    launch_ = {.function = std::make_shared<runtime::Module>(device_.memory(), kernel_.object)->function(kernel_),
-               .request = {.grid = {workgroups, 1, 1}, .block = {64, 1, 1}, .arguments = {address.begin(), address.end()}},
-               .is_cooperative = true};
+    launch_ = {
+        .function = std::make_shared<runtime::Module>(device_.memory(), kernel_.object)->function(kernel_),
+        .request = {.grid = {workgroups, 1, 1},
+                    .block = {64, 1, 1},
+                    .arguments = {address.begin(), address.end()}},
+        .is_cooperative = true};
   }
 
   /// Why it stopped, or nothing.

@@ -97,12 +97,19 @@ TEST_CASE("what a real runtime refuses or leaves out is explained") {
     const std::string file = folder.write("k.yaml", "code: " + code + launch.substr(launch.find('\n')));
     return gfxsim({"compare", file, "--runtime", runtime}, kRowsProblem);
   };
-  expect(compare(folder.write("bare.s", source.substr(0, source.find(".amdgpu_metadata")))), 2,
-         {"bare.s", "no metadata", ".amdgpu_metadata"});
+  // The stand-in loads nothing without metadata, so this passes only if it is added.
+  REQUIRE(source.find(".amdgpu_metadata") == std::string::npos);
+  expect(compare(folder.write("bare.s", source)), 0);
 
-  std::string shorter = source;
-  const std::size_t line = shorter.find("      - {.name: columns");
-  shorter.erase(line, shorter.find('\n', line) + 1 - line);
+  const std::string shorter = source + R"(.amdgpu_metadata
+amdhsa.version: [1, 1]
+amdhsa.kernels:
+  - {.name: rows, .symbol: rows.kd, .kernarg_segment_size: 32, .kernarg_segment_align: 8, .wavefront_size: 64,
+     .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, .sgpr_count: 22, .vgpr_count: 4,
+     .max_flat_workgroup_size: 64,
+     .args: [{.offset: 0, .size: 24, .value_kind: by_value}, {.offset: 28, .size: 4, .value_kind: by_value}]}
+.end_amdgpu_metadata
+)";
   expect(compare(folder.write("shorter.s", shorter)), 1, {"on the device", "argument at offset 24", ".args"});
 
   const std::string built = folder.write("rows.co", compile(own_kernel("rows.s"), TargetId::parse("gfx942"),

@@ -101,7 +101,8 @@ TEST_CASE("the general table holds from Vega to CDNA 4") {
                  {"s_mov_b32 m0, 0", "ds_write_b32 v0, v1", 0},
                  {store, "v_mov_b32 v6, 0", newer ? 2U : 1U},
                  {store, "v_mov_b32 v0, 0", 0},
-                 {"buffer_store_dwordx4 v[4:7], v0, s[0:3], s4 offen", "v_mov_b32 v6, 0", 0},
+                 {"buffer_store_dwordx4 v[4:7], v0, s[0:3], s4 offen", "v_mov_b32 v6, 0", newer ? 1U : 0U,
+                  "s_nop 0", false},
                  {"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", newer ? 1U : 0U},
                  {"v_rcp_f32 v0, v1", "v_rcp_f32 v2, v0", 0},
                  {"v_readfirstlane_b32 s4, v0", "v_add_u32 v1, s4, v1", newer ? 2U : 0U},
@@ -111,13 +112,15 @@ TEST_CASE("the general table holds from Vega to CDNA 4") {
   }
 }
 
-TEST_CASE("what AMD's own kernels do without is a note") {
-  check_pairs("gfx942", 64,
-              {{"v_cmp_eq_u32 vcc, v0, v1", "v_cndmask_b32 v2, v3, v4, vcc", 2, "s_nop 0", false},
-               {"s_mov_b32 m0, 0", "buffer_load_dword v0, s[0:3], 0 offen lds", 1, "s_nop 0", false},
-               {"s_mov_b32 m0, 0", "global_load_lds_dword v[0:1], off", 1},
-               {"v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0", "v_accvgpr_read_b32 v4, a0", 7,
-                "v_mfma_f32_16x16x16_f16 a[4:7], v[0:1], v[2:3], 0", false}});
+TEST_CASE("what only LLVM asks for is a note, unless hardware is known to fail") {
+  check_pairs(
+      "gfx942", 64,
+      {{"buffer_store_dwordx4 v[4:7], v0, s[0:3], s4 offen", "v_pk_mul_f32 v[4:5], v[8:9], v[8:9]", 1},
+       {"v_cmp_eq_u32 vcc, v0, v1", "v_cndmask_b32 v2, v3, v4, vcc", 2, "s_nop 0", false},
+       {"s_mov_b32 m0, 0", "buffer_load_dword v0, s[0:3], 0 offen lds", 1, "s_nop 0", false},
+       {"s_mov_b32 m0, 0", "global_load_lds_dword v[0:1], off", 1},
+       {"v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0", "v_accvgpr_read_b32 v4, a0", 7,
+        "v_mfma_f32_16x16x16_f16 a[4:7], v[0:1], v[2:3], 0", false}});
 }
 
 TEST_CASE("MFMA needs what the guides' tables say") {
@@ -184,11 +187,11 @@ TEST_CASE("RDNA owes vector instructions and waits for dependency counters") {
               {{"v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]",
                 "s_nop 7\nv_wmma_f32_16x16x16_f16 v[24:31], v[0:7], v[16:23], v[24:31]", 1, "v_nop"},
                {"v_cmpx_eq_u32 v0, v1", "v_permlane16_b32 v2, v3, s0, s1", 1, "v_mov_b32 v9, v9"},
-               {"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", 6, "v_mov_b32 v9, v9"},
+               {"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", 6, "v_mov_b32 v9, v9", false},
                {"v_rcp_f32 v0, v1\ns_waitcnt_depctr 0xfff", "v_mov_b32 v2, v0", 0},
                {"v_rcp_f32 v0, v1\nds_load_b32 v4, v5", "v_mov_b32 v2, v0", 0}});
   check_pairs("gfx1100", 64,
-              {{"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", 6, "v_mov_b32 v9, v9"},
+              {{"v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", 6, "v_mov_b32 v9, v9", false},
                {"v_cndmask_b32 v0, v1, v2, s[2:3]\ns_mov_b64 s[2:3], 0", "s_mov_b32 s4, s2", 1,
                 "s_waitcnt_depctr 0xfffe"}});
   check_pairs("gfx1201", 32,
@@ -231,7 +234,7 @@ TEST_CASE("on CDNA 5, only vector instructions cover a WMMA, and banks tell regi
        {"v_mov_b32 v1, 0", "ds_store_b32 v0, v1", 0},
        {"s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2\nv_mov_b32 v1, 0\nv_mov_b32 v2, "
         "0\ns_wait_alu depctr_va_vdst(2)",
-        "s_wait_alu depctr_va_vdst(2)\nds_store_b32 v0, v1", 1, "v_mov_b32 v3, 0", false}});
+        "s_wait_alu depctr_va_vdst(2)\nds_store_b32 v0, v1", 1, "v_mov_b32 v3, 0"}});
 }
 
 TEST_CASE("a finding says how many are missing, once, and its fix is enough") {

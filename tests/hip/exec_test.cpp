@@ -252,6 +252,18 @@ TEST_CASE("a captured launch runs by itself, with its pointers and variables") {
   expect(exec("--target gfx1201 --capture " + folder / "", {gemm()}), 0, {"002-gemm.yaml"});
 }
 
+TEST_CASE("a fault names its launch, and --capture-failing saves only such launches, as they began") {
+  expect(exec("--target gfx942", {calls(), "overrun"}), 1,
+         {"stopped in launch 1, add<<<(1, 1, 1), (5, 1, 1)>>>(buffer 1, 1), on the null stream\n    from "});
+  const Folder folder;
+  const Outcome outcome = exec("--json --check --capture-failing --target gfx942 --capture " + folder / "",
+                               {"sh", "-c", R"("$0" add && "$0" race)", calls()});
+  CHECK(outcome.at("/captures/1").empty());
+  CHECK(outcome.number("/findings/0/calls/0/launch") == 1);
+  CHECK(read_file(folder / "001-race/buffer0.bin") == std::string(512, '\0'));
+  expect(gfxsim({"check", folder / "001-race.yaml"}), 1, {"errors (race"});
+}
+
 TEST_CASE("device printf formats as the host's does, whatever it is given") {
   const auto format = [](const std::string& text, const std::vector<u64>& arguments) {
     std::vector<u64> words(text.size() / 8 + 1);

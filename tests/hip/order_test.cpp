@@ -13,6 +13,7 @@ TEST_CASE("kernels, streams and the host can wait for each other") {
   for (const char* part : {"waits", "default-streams", "copies"}) {
     CAPTURE(part);
     expect(exec("--target gfx942", {streams(), part}), 0);
+    expect(exec("--check --target gfx942", {streams(), part}), 0);
   }
 }
 
@@ -36,6 +37,7 @@ TEST_CASE("each GPU has its own streams, memory and variables") {
 
 TEST_CASE("many threads use many streams at once") {
   expect(exec("--target gfx942", {streams(), "stress"}), 0, {"1920 launches"});
+  expect(exec("--check --target gfx942", {streams(), "stress"}), 0);
 }
 
 TEST_CASE("graphs, captures, pools and virtual memory work as in HIP") {

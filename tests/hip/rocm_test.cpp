@@ -62,7 +62,8 @@ TEST_CASE("programs from clang 22 with the HIP 7 headers run") {
   const std::string calls = build(clang, "calls", link_with(7));
   const std::string printing = build(clang, "printing", link_with(7));
   const std::string graphs = build(clang, "graphs", link_with(7));
-  for (const char* part : {"nodes", "captures", "pools", "mappings"}) expect(exec("--target gfx1201", {graphs, part}), 0);
+  for (const char* part : {"nodes", "captures", "pools", "mappings"})
+    expect(exec("--target gfx1201", {graphs, part}), 0);
   for (const std::string target : {"gfx942", "gfx1201"}) {
     expect(exec("--target " + target, {gemm}), 0, {"1 launch"});
     for (const char* part : {"memory", "variables", "streams", "errors"})

@@ -71,6 +71,7 @@ Subject::Subject(const fs::path& launch, const fs::path& scratch)
   if (report.at("status") != "pass")
     throw std::runtime_error(
         fmt::format("{} fails unchanged: {}", launch.string(), report.at("message").dump()));
+  if (lint_fails()) throw std::runtime_error(fmt::format("{} fails lint unchanged", launch.string()));
   own_hazards_ = count_findings(report, "kind", "hazard");
 }
 
@@ -119,12 +120,31 @@ void Subject::build(const Mutant& mutant) const {
              compile(source_, declared_target(source_).value(), {}));
 }
 
-Effect Subject::test(const Mutant& mutant) const {
+bool Subject::lint_fails() const {
+  std::ostringstream output;
+  const int exit_code =
+      cli::run_program({"lint", fs::path(source_).replace_extension(".hsaco").string()}, output, output);
+  if (exit_code > 1) throw std::runtime_error(output.str());
+  return exit_code == 1;
+}
+
+Effect Subject::check_and_lint(const Mutant& mutant) const {
   build(mutant);
   const nlohmann::json checked = run("check", launch_, "early");
-  return {run("run", launch_, "late").at("status") != "pass",
-          count_findings(checked, "severity", "error") != 0,
-          count_findings(checked, "kind", "hazard") > own_hazards_};
+  const auto is_wait_or_hazard = [](const nlohmann::json& finding) {
+    return finding.at("severity") == "error" &&
+           (finding.at("kind") == "wait" || finding.at("kind") == "hazard");
+  };
+  return {.is_error = count_findings(checked, "severity", "error") != 0,
+          .is_note = count_findings(checked, "kind", "hazard") > own_hazards_,
+          .is_wait_or_hazard = std::ranges::any_of(checked.at("findings"), is_wait_or_hazard),
+          .is_lint_error = lint_fails()};
+}
+
+Effect Subject::test(const Mutant& mutant) const {
+  Effect effect = check_and_lint(mutant);
+  effect.changes_output = run("run", launch_, "late").at("status") != "pass";
+  return effect;
 }
 
 bool Subject::reaches(const Mutant& mutant) const {

@@ -23,6 +23,9 @@ struct Effect {
   bool is_error = false;        // of a finding
   bool is_note = false;         // of a hazard that the original lacks
 
+  bool is_wait_or_hazard = false;  // an error of one of those kinds
+  bool is_lint_error = false;
+
   bool is_missed() const { return changes_output && !is_error; }
 };
 
@@ -35,11 +38,14 @@ class Subject {
   std::vector<Mutant> mutants() const;
   const std::string& line(const Mutant& mutant) const { return lines_[mutant.line]; }
   Effect test(const Mutant& mutant) const;
+  /// Without the late schedule.
+  Effect check_and_lint(const Mutant& mutant) const;
   /// Whether any wave runs the mutant's line.
   bool reaches(const Mutant& mutant) const;
 
  private:
   void build(const Mutant& mutant) const;
+  bool lint_fails() const;
   bool follows_matrix_instruction(std::size_t line) const;
 
   std::vector<std::string> lines_;

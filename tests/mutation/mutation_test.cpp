@@ -9,12 +9,16 @@
 namespace gfxsim::test {
 namespace {
 
-TEST_CASE("a mutant of Triton's assembly whose output changes under the late schedule is caught") {
+TEST_CASE(
+    "a mutant of Triton's assembly whose output changes under the late schedule is caught, mostly by lint "
+    "too") {
   const auto shared = shared_data("triton");
   SKIP_UNLESS(shared, "../shared/data/triton");
   const Folder folder;
   std::mt19937 random(5);
   int changed = 0;
+  int checked = 0;
+  int linted = 0;
   for (const fs::path& launch : mutation::launches_in(*shared)) {
     const mutation::Subject subject(launch, folder / "");
     const std::vector<mutation::Mutant> mutants = subject.mutants();
@@ -24,9 +28,13 @@ TEST_CASE("a mutant of Triton's assembly whose output changes under the late sch
       const mutation::Effect effect = subject.test(mutant);
       CHECK(!effect.is_missed());
       changed += effect.changes_output ? 1 : 0;
+      checked += effect.is_wait_or_hazard ? 1 : 0;
+      linted += effect.is_wait_or_hazard && effect.is_lint_error ? 1 : 0;
     }
   }
   CHECK(changed >= 10);
+  CHECK(checked >= 10);
+  CHECK(linted * 10 >= checked * 9);
 }
 
 TEST_CASE("the loss of a NOP after an MFMA is an error") {
@@ -42,6 +50,7 @@ TEST_CASE("the loss of a NOP after an MFMA is an error") {
     REQUIRE(last != mutants.rend());
     const mutation::Effect effect = subject.test(*last);
     CHECK(effect.is_error);
+    CHECK(effect.is_lint_error);
     CHECK(!effect.changes_output);
   }
 }

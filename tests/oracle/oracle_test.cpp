@@ -76,6 +76,7 @@ class Device {
     const Dispatch dispatch(program, memory_,
                             {.block = {kLanes, 1, 1}, .arguments = {arguments.begin(), arguments.end()}});
     stats.wave_instructions += execute(dispatch, {.max_instructions = 10'000'000}).wave_instructions;
+    ++stats.workgroups;
     Results results(std::size_t{kLanes} * kResults);
     std::memcpy(results.data(), results_.bytes().data(), results_.bytes().size());
     return results;

@@ -82,10 +82,10 @@ TEST_CASE("instructions that RDNA 1 gets wrong") {
              address + "global_store_dword v[2:3], v0, off offset:8", "ignores its offset");
 }
 
-TEST_CASE("RDNA 3.5 waits for a transcendental result, which RDNA 3 does not") {
+TEST_CASE("the early use of a transcendental result is a note on RDNA 3, and nothing on RDNA 3.5") {
   const std::string code = "v_rcp_f32 v2, v1\nv_add_f32 v3, v2, v2";
-  expect_errors({"gfx1103", code}, "missing-wait-states");
-  expect_errors({"gfx1150", code}, "");
+  CHECK(rules(expect_errors({"gfx1103", code}, ""), "note") == "cautionary-wait-states");
+  CHECK(rules(expect_errors({"gfx1150", code}, ""), "note") == "");
 }
 
 TEST_CASE("an instruction of a relative is the kernel's fault") {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/check/hazards/clauses.h"
 #include "sim/check/hazards/late_readers.h"
+#include "sim/check/hazards/memory_sources.h"
 #include "sim/check/hazards/pairs.h"
 #include "sim/check/hazards/scalar_forwarding.h"
 #include "sim/code/disassembly.h"
@@ -14,6 +16,8 @@ struct State {
   Window window;
   ScalarWrites scalar_writes;
   LateReaders late_readers;
+  MemorySources memory_sources;
+  Clauses clauses;
   /// The `s_branch` right after the conditional branch that the wave has just run, or 0.
   u64 second_branch = 0;
 
@@ -85,11 +89,13 @@ class HazardRules::Memo {
     state.second_branch = ends_in_two_branches(block) ? block.end_pc : 0;
     std::vector<Hazard> found;
     for (const Instruction& instruction : block.instructions) {
-      if (auto hazard = pairs_.step(state.window, instruction)) found.push_back(std::move(*hazard));
-      if (auto hazard = step_late_readers(state.late_readers, instruction, shape_))
-        found.push_back(std::move(*hazard));
-      if (auto hazard = step_scalar_writes(state.scalar_writes, instruction, shape_))
-        found.push_back(std::move(*hazard));
+      for (auto& hazard : std::array{pairs_.step(state.window, instruction),
+                                     step_late_readers(state.late_readers, instruction, shape_),
+                                     step_scalar_writes(state.scalar_writes, instruction, shape_),
+                                     step_memory_sources(state.memory_sources, instruction, shape_),
+                                     step_clauses(state.clauses, instruction, shape_)}) {
+        if (hazard) found.push_back(std::move(*hazard));
+      }
     }
     return {&block, node_for(std::move(state)), std::move(found)};
   }

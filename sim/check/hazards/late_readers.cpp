@@ -86,7 +86,7 @@ class LateReaderStep {
       check_writes(readers, "s_waitcnt_depctr depctr_vm_vsrc(0)", "LLVM's fixVMEMtoScalarWriteHazards");
     }
     const bool waits_for_all = waits_for(isa::Counter::load) && waits_for(isa::Counter::lds);
-    if (next_.is(kValu | kWaitsVmVsrc) || waits_for_all) readers.clear();
+    if (next_.is(kValu) || next_.vm_vsrc == 0 || waits_for_all) readers.clear();
     std::erase_if(readers, [&](const auto& read) { return completes(*read.second); });
     if (next_.is(kMemory)) add_reads(readers, next_);
   }

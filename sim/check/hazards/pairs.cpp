@@ -23,21 +23,20 @@ bool is_open(const Rule& rule, const Earlier& first) {
          (rule.first.role == Role::none || !uses(*first.instruction, rule.first.role).empty());
 }
 
+/// Of a WMMA, only the reading of A and B is known to be over when the next has started.
+bool counts_stalls(const Rule& rule) {
+  return rule.unit == Unit::wait_state || rule.first.role == Role::factor;
+}
+
 bool is_in_force(const Rule& rule, const Window& window) {
   return rule.condition != Condition::expert_mode || window.expert_mode;
 }
 
-/// The registers that two uses have in common.
-std::optional<RegisterRange> shared_registers(const Use& one, const Use& other) {
-  if (!one.overlaps(other) || (one.bits & other.bits) == 0) return std::nullopt;
-  const u32 first = std::max(one.first, other.first);
-  return RegisterRange{one.vector, first, std::min(one.first + one.count, other.first + other.count) - first};
-}
-
 bool overwrites(const Instruction& instruction, const RegisterRange& range) {
   return std::ranges::any_of(
-      uses(instruction, range.vector ? Role::result : Role::scalar_result),
-      [&](const Use& use) { return use.bits == ~0U && shared_registers(use, {range}) == range; });
+      uses(instruction, range.vector ? Role::result : Role::scalar_result), [&](const Use& use) {
+        return use.bits == ~0U && use.index_width == 0 && shared_registers(use, {range}) == range;
+      });
 }
 
 /// Registers that the two share, and that nothing between them has written since.
@@ -133,7 +132,7 @@ bool PairChecker::holds(const Rule& rule, std::span<const Earlier> from, const I
     case Condition::not_accumulator:
       return registers->first < shape_.first_accumulator;
     case Condition::one_transcendental_between:
-      return from.front().transcendentals <= 1;
+      return from.front().followers <= 1;
     case Condition::partial_forwarding:
       return forwards_partly(from, second);
     default:
@@ -156,14 +155,14 @@ std::optional<PairChecker::Violation> PairChecker::violation_of(const Rule& rule
   if (!holds(rule, from, second, registers)) return std::nullopt;
   const u32 missing = rule.needed_after(*first.instruction) - distance(rule, first);
   const bool queues = second.is(kMfma) && first.instruction->is(kValu) && (first.since & kMfma) != 0;
-  // Of a WMMA, only the reading of A and B is known to be over when the next has started.
-  const bool stalls_count = rule.unit == Unit::wait_state || rule.first.role == Role::factor;
   return Violation{&rule,
                    &first,
                    registers,
                    missing,
-                   stalls_count && first.stalls + (queues ? matrix_busy : 0) >= missing,
-                   second.is(rule.second.excused)};
+                   counts_stalls(rule) && first.stalls + (queues ? matrix_busy : 0) >= missing,
+                   second.is(rule.second.excused) && !shape_.is_hand_written,
+                   registers && rule.second.role != Role::m0 &&
+                       (first.instruction->is(kIndirect) || second.is(kIndirect))};
 }
 
 Hazard PairChecker::describe(const Violation& violation, const Instruction& second) const {
@@ -182,14 +181,16 @@ Hazard PairChecker::describe(const Violation& violation, const Instruction& seco
                   counted(violation.missing, "wait state") + (violation.missing == 1 ? " is" : " are"), what,
                   distance(rule, *violation.first), rule.needed_after(*violation.first->instruction),
                   any_counts ? "" : ", and only vector instructions count", rule.source);
+  if (rule.unit == Unit::dependency_wait)
+    message = fmt::format("a wait for va_vdst is missing: {} ({})", what, rule.source);
   if (rule.excuse != nullptr) {
     message += fmt::format("; {}", rule.excuse);
+  } else if (violation.is_indexed) {
+    message += "; M0 chooses the register, which may be another";
   } else if (violation.overlooked) {
     message += "; LLVM 22 overlooks this case in its own code, but it may be a true fault";
   } else if (violation.covered_by_stalls) {
-    message +=
-        "; the matrix unit or a taken branch holds the wave up that long, which AMD's own kernels and LLVM "
-        "count on";
+    message += "; the matrix unit or a taken branch holds the wave up that long";
   }
   return {&first,
           &second,
@@ -199,7 +200,16 @@ Hazard PairChecker::describe(const Violation& violation, const Instruction& seco
                       second.mnemonic,
                       counted(violation.missing,
                               any_counts ? "independent instruction" : "independent vector instruction")),
-          rule.source};
+          rule.source,
+          rule.condition == Condition::expert_mode ? Hazard::Kind::alu_wait : Hazard::Kind::wait_states};
+}
+
+/// Vector instructions finish in order only within a unit.
+Traits PairChecker::unit_of(const Instruction& instruction) const {
+  if (instruction.is(kTranscendental)) return kTranscendental;
+  if (instruction.is(kDenseWmma | kSparseWmma) && shape_.target->generation == isa::Generation::cdna5)
+    return kWmma;
+  return instruction.is(kVector) ? kValu : 0;
 }
 
 void PairChecker::advance(Window& window, const Instruction& next) const {
@@ -211,17 +221,30 @@ void PairChecker::advance(Window& window, const Instruction& next) const {
   window.matrix_busy = is_matrix ? std::max<u32>(next.matrix_rate.passes, 1) - 1
                                  : window.matrix_busy - std::min<u32>(window.matrix_busy, next.wait_states);
   const auto add = [](u32& count, u32 more) { count = std::min(count + more, kFar); };
+  const Traits unit = unit_of(next);
+  // A scaled WMMA is two instructions to the counter.
+  const u32 results = next.is(kWmma) && next.size == 16 ? 2 : 1;
   for (Earlier& earlier : window.earlier) {
-    // Transcendental instructions finish in order only among themselves.
-    const u32 later =
-        earlier.instruction->is(kTranscendental) ? earlier.transcendentals : earlier.vector_instructions;
-    if (next.va_vdst <= later) earlier.since |= kWaitsVaVdst;
+    if (next.va_vdst <= earlier.followers) earlier.since |= kWaitsVaVdst;
     add(earlier.wait_states, next.wait_states);
     add(earlier.stalls, stall);
     add(earlier.vector_instructions, next.is(kVector) ? 1 : 0);
-    add(earlier.transcendentals, next.is(kTranscendental) ? 1 : 0);
+    if (unit != 0 && unit == unit_of(*earlier.instruction)) add(earlier.followers, results);
     earlier.since |= next.traits & asked_about_;
   }
+}
+
+/// Returns whether any rule still concerns it. Counts that none asks about are given up, so that more paths
+/// have the same window.
+bool PairChecker::settle(Earlier& earlier, const Window& window) const {
+  bool is_concerned = false;
+  for (const Rule& rule : rules_) {
+    if (!is_in_force(rule, window) || !is_open(rule, earlier)) continue;
+    if (counts_stalls(rule)) return true;
+    is_concerned = true;
+  }
+  earlier.wait_states = earlier.stalls = kFar;
+  return is_concerned;
 }
 
 std::optional<Hazard> PairChecker::step(Window& window, const Instruction& next) const {
@@ -249,10 +272,10 @@ std::optional<Hazard> PairChecker::step(Window& window, const Instruction& next)
   }
   advance(window, next);
   window.earlier.push_back({&next});
-  std::erase_if(window.earlier, [&](const Earlier& earlier) {
-    return std::ranges::none_of(
-        rules_, [&](const Rule& rule) { return is_in_force(rule, window) && is_open(rule, earlier); });
-  });
+  for (Earlier& earlier : window.earlier) {
+    if (!settle(earlier, window)) earlier.instruction = nullptr;
+  }
+  std::erase_if(window.earlier, [](const Earlier& earlier) { return earlier.instruction == nullptr; });
   return hazard;
 }
 

@@ -17,8 +17,8 @@ struct Earlier {
   u32 wait_states = 0;
   u32 stalls = 0;  // further wait states in which the wave was held up
   u32 vector_instructions = 0;
-  u32 transcendentals = 0;
-  Traits since = 0;  // of those that a rule asks about
+  u32 followers = 0;  // the vector instructions that finish in order with it
+  Traits since = 0;   // of those that a rule asks about
 
   auto operator<=>(const Earlier&) const = default;
 };
@@ -51,8 +51,11 @@ class PairChecker {
     u32 missing;
     bool covered_by_stalls;
     bool overlooked;
+    bool is_indexed;  // M0 chooses a register, which may be another
 
-    bool is_error() const { return rule->excuse == nullptr && !covered_by_stalls && !overlooked; }
+    bool is_error() const {
+      return rule->excuse == nullptr && !covered_by_stalls && !overlooked && !is_indexed;
+    }
   };
 
   std::optional<Violation> violation_of(const Rule& rule, std::span<const Earlier> from,
@@ -60,6 +63,8 @@ class PairChecker {
   bool holds(const Rule& rule, std::span<const Earlier> from, const Instruction& second,
              const std::optional<isa::RegisterRange>& registers) const;
   Hazard describe(const Violation& violation, const Instruction& second) const;
+  bool settle(Earlier& earlier, const Window& window) const;
+  Traits unit_of(const Instruction& instruction) const;
   void advance(Window& window, const Instruction& next) const;
 
   isa::KernelShape shape_;

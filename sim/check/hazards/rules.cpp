@@ -20,14 +20,19 @@ constexpr const char* kMatrix3 = "CDNA 3 ISA guide, table 37";
 constexpr const char* kMatrix4 = "CDNA 4 ISA guide, table 38";
 constexpr const char* kMatrix = "ISA guide, chapter 7, table of required NOPs";
 constexpr const char* kDependencies5 = "CDNA 5 ISA guide, section 5.7.2";
+constexpr const char* kExpertMode = "LLVM's SIInsertWaitcnts, in expert scheduling mode";
+constexpr const char* kWideStoreFix = "LLVM's pull request 197267, from runs on gfx950";
 constexpr const char* kCoexecution = "CDNA 5 ISA guide, section 7.12.1; LLVM's checkWMMACoexecutionHazards";
 
 constexpr const char* kNotInGuide = "the ISA guide does not ask for this";
-constexpr const char* kLlvmAlone = "the ISA guide does not ask for this, and AMD's own kernels do without";
-constexpr const char* kAnyInstruction = "AMD's own kernels make do with a scalar instruction";
+constexpr const char* kGuideGivesNone = "the ISA guide says that none is needed";
+constexpr const char* kInterlocked =
+    "the ISA guide says that hardware waits by itself, and no failure is on record";
+constexpr const char* kOnlyPackedSeen =
+    "the ISA guide does not ask for this, and only packed arithmetic is known to fail";
+constexpr const char* kRarelyOvertakes = "a load seldom returns that soon, and LLVM 22 does not wait for it";
 constexpr const char* kLoadLatency = "the ISA guide does not ask for this, and a load takes longer than that";
 constexpr const char* kLlvm22 = "later versions of LLVM ask for fewer";
-constexpr const char* kNotInLlvm22 = "LLVM 22 does not keep to this";
 
 constexpr Party kValuResult{kValu, result};
 constexpr Party kValuScalar{kValu, scalar_result};
@@ -47,6 +52,7 @@ constexpr Party kBesideWriter{kValu, result, 0, kTranscendental | kDual};
 constexpr Party kWmmaFactors{kDenseWmma | kSparseWmma, factor};
 
 constexpr Unit kStates = Unit::wait_state;
+constexpr Unit kAluWait = Unit::dependency_wait;
 constexpr Unit kVectors = Unit::vector_instruction;
 
 constexpr Need kXdlDone{5, 7, 11, 19};
@@ -64,6 +70,7 @@ constexpr Need kSparseToValu{0, 0, 2, 4};
 constexpr Rule kRules[] = {
     // Vega and CDNA 1 to 4
     {kGfx9, {kSetRegister}, {kGetRegister | kSetRegister}, 2, kGeneral, same_hardware_register},
+    {kGfx9, {kSetsSkipping}, {kVector | kMemory | kSkipped}, 2, kGeneral},
     {kGfx9, kValuScalar, {kValu, zero_flag}, 5, kGeneral},
     {kGfx9, kValuScalar, {kValu, lane_select}, 4, kGeneral},
     {kGfx9, kValuScalar, {kDivFmas, mask}, 4, kGeneral},
@@ -72,11 +79,13 @@ constexpr Rule kRules[] = {
     {kGfx9, kValuResult, {kDpp, source}, 2, kGeneral},
     {kGfx9, kValuScalar, {kDpp, exec}, 5, kGeneral},
     {kGfx9, {kSalu, scalar_result}, {kReadsM0Early, m0, kBuffer}, 1, kGeneral},
-    {kGfx9, {kSalu, scalar_result}, {kReadsM0Early, m0}, 1, "LLVM's checkReadM0Hazards", always, kStates, kLlvmAlone},
+    {kGfx9, {kSalu, scalar_result}, {kReadsM0Early, m0}, 1, "LLVM's checkReadM0Hazards", always, kStates, kNotInGuide},
     {kGfx9 & ~kCdna34, {kWideStore, stored, kScalarOffset}, {kVector, result}, 1, kGeneral},
     {kCdna34, {kWideStore, stored, kScalarOffset}, {kVector, result}, 2, kGeneral},
+    {kCdna34, {kWideStore, stored}, {kPackedF32, result}, 1, kWideStoreFix},
+    {kCdna34, {kWideStore, stored}, {kVector, result}, 1, kWideStoreFix, always, kStates, kOnlyPackedSeen},
     {kCdna34, kValuScalar, {kValu, scalar_constant}, 2, kGeneral},
-    {kCdna34, kValuScalar, {kValu, mask}, 2, "LLVM's checkVALUHazards", always, kStates, kLlvmAlone},
+    {kCdna34, kValuScalar, {kValu, mask}, 2, "LLVM's checkVALUHazards", always, kStates, kGuideGivesNone},
     {kCdna34, kValuScalar, {kReadLane | kWriteLane, exec}, 4, kGeneral},
     {kCdna34, kValuResult, {kReadLane, source}, 1, kGeneral},
     {kCdna34, {kShiftsResult, result}, {kValu, source}, 1, kGeneral},
@@ -150,7 +159,7 @@ constexpr Rule kRules[] = {
     {kCdna4, kDgemm16Result, {kSgemm | kDgemm, addend}, 17, kMatrix4, other_registers},
     {kCdna4, kDgemm16Result, kFactors, 19, kMatrix4},
     {kCdna4, kDgemm16Result, {kValu, source}, 19, kMatrix4},
-    {kCdna4, kDgemm16Result, kValuResult, 19, kMatrix4, always, kStates, kNotInLlvm22},
+    {kCdna4, kDgemm16Result, {kValu, result, 0, kValu}, 19, kMatrix4},
     {kCdna234, kDgemm16Result, {kValu | kMemory, result}, 11, kMatrix},
     {kCdna234, kDgemm16Result, {kMemory, source}, 18, kMatrix},
     {kCdna234, {kDgemm}, {kFma64}, 2, "LLVM's checkMAIVALUHazards"},
@@ -162,19 +171,22 @@ constexpr Rule kRules[] = {
     {kRdna4 | kCdna5, {kWmma, result}, {kWmma, factor}, 1, "ISA guide, section 7.12.1", always, kVectors},
     {kRdna3 | kRdna4 | kCdna5, kValuScalar, {kPermlane, exec}, 1, "ISA guide, on V_PERMLANE", always, kVectors},
     {kEarlyRdna3, {kTranscendental, result}, {kVector, source}, 6, "LLVM's fixVALUTransUseHazard",
-     one_transcendental_between, Unit::dependency_wait, nullptr, kMemory | kWaitsVaVdst},
+     one_transcendental_between, Unit::dependency_wait, kInterlocked, kMemory | kWaitsVaVdst},
     {kRdna3, kValuResult, {kVector, source}, 8, "LLVM's fixVALUPartialForwardingHazard", partial_forwarding,
      Unit::dependency_wait, nullptr, kMemory | kWaitsVaVdst, kSaluWritesExec, 64},
     {kRdna4 | kCdna5, {kSetPriority}, {kGetRegister}, 1, "ISA guide, section 5.7.2", priority_register},
-    {kRdna4 | kCdna5, {kVector, result}, {kMemory, source}, 15, "LLVM's SIInsertWaitcnts, in expert scheduling mode",
-     expert_mode, Unit::dependency_wait, kLlvmAlone, kWaitsVaVdst},
+    {kRdna3 | kRdna4, {kVector | kMemory}, {kFreesVgprs}, 1, "LLVM's requiresNopBeforeDeallocVGPRs"},
+
+    // Expert scheduling mode. The counter holds no more than 15 results.
+    {kRdna4 | kCdna5, {kVector, result}, {kMemory, source}, 15, kExpertMode, expert_mode, kAluWait, nullptr, kWaitsVaVdst},
+    {kRdna4 | kCdna5, {kVector, result}, kLoad, 15, kExpertMode, expert_mode, kAluWait, nullptr, kWaitsVaVdst},
+    {kRdna4 | kCdna5, {kVector, source}, kLoad, 15, "LLVM's pull request 201619, on expert scheduling mode", expert_mode,
+     kAluWait, kRarelyOvertakes, kWaitsVaVdst},
 
     // CDNA 5, where WMMA and transcendental instructions run beside the others
-    {kCdna5, {kTranscendental, result}, kPlainReader, 1, kDependencies5, always, kVectors, nullptr, kSalu},
-    {kCdna5, {kTranscendental, source}, kPlainResult, 1, kDependencies5, always, kVectors, nullptr, kSalu},
-    {kCdna5, {kTranscendental, result}, kPlainReader, 1, kDependencies5, always, kVectors, kAnyInstruction},
-    {kCdna5, {kTranscendental, source}, kPlainResult, 1, kDependencies5, always, kVectors, kAnyInstruction},
-    {kCdna5, {kSetRegister}, {kSetBanks}, 1, kDependencies5, mode_register, kStates, kNotInLlvm22},
+    {kCdna5, {kTranscendental, result}, kPlainReader, 1, kDependencies5, always, kVectors},
+    {kCdna5, {kTranscendental, source}, kPlainResult, 1, kDependencies5, always, kVectors},
+    {kCdna5, {kSetRegister}, {kSetBanks, none, 0, kSetBanks}, 1, kDependencies5, mode_register},
     {kCdna5, kDenseResult, kWmmaFactors, kDenseToWmma, kCoexecution, always, kVectors},
     {kCdna5, kDenseResult, kBesideReader, kDenseToValu, kCoexecution, always, kVectors},
     {kCdna5, kDenseResult, kBesideWriter, kDenseToValu, kCoexecution, always, kVectors},

@@ -26,6 +26,36 @@ inline auto uses(const Instruction& instruction, Role role) {
   return std::views::filter(all, [=](const Use& use) { return is_implied || use.has(role); });
 }
 
+/// Every register that the use can reach, whatever M0 holds.
+inline isa::RegisterRange reach_of(const Use& use) {
+  if (use.index_width == 0) return use;
+  const u32 end = std::max(use.vector ? 1024 : isa::slot::kTtmp, use.first + use.count);
+  return {use.vector, use.first, end - use.first};
+}
+
+/// The registers that two uses have in common.
+inline std::optional<isa::RegisterRange> shared_registers(const Use& one_use, const Use& other_use) {
+  const isa::RegisterRange one = reach_of(one_use);
+  const isa::RegisterRange other = reach_of(other_use);
+  if (!one.overlaps(other) || (one_use.bits & other_use.bits) == 0) return std::nullopt;
+  const u32 first = std::max(one.first, other.first);
+  return isa::RegisterRange{one.vector, first,
+                            std::min(one.first + one.count, other.first + other.count) - first};
+}
+
+/// Registers that `writer` writes and `reader` reads, among the vector ones or among all.
+inline std::optional<isa::RegisterRange> overwritten_sources(const Instruction& reader,
+                                                             const Instruction& writer,
+                                                             bool only_vectors = false) {
+  for (const Use& written : writer.writes) {
+    if (only_vectors && !written.vector) continue;
+    for (const Use& read : reader.reads) {
+      if (const auto shared = shared_registers(read, written)) return shared;
+    }
+  }
+  return std::nullopt;
+}
+
 /// A set of generations.
 using Generations = u32;
 constexpr Generations only(isa::Generation generation) { return 1U << static_cast<u32>(generation); }
@@ -49,7 +79,7 @@ struct Party {
   Traits any;
   Role role = Role::none;
   Traits except = 0;
-  Traits excused = 0;  // of the second: those that LLVM 22 overlooks, for which the hazard is a note
+  Traits excused = 0;  // of the second: those that LLVM 22 overlooks, which are notes in its code
 
   bool fits(const Instruction& instruction) const { return instruction.is(any) && !instruction.is(except); }
 };

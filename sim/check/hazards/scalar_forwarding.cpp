@@ -71,7 +71,7 @@ std::optional<Hazard> check_reads(const Forwarding& rule, ScalarWrites& writes, 
         fmt::format("a wait for {} is missing: {} writes {}, which a vector instruction read before, so "
                     "{} may read its old value ({}){}",
                     counter.name, writer.mnemonic, isa::register_name({false, sgpr, 1}, shape), next.mnemonic,
-                    rule.source, rule.is_error ? "" : "; AMD's own kernels do without"),
+                    rule.source, rule.is_error ? "" : "; the ISA guide does not ask for this"),
         fmt::format("put `{} depctr_{}(0)` before {}", rule.wait, counter.name, next.mnemonic),
         rule.source};
     finish(writes, counter.waited_by);

@@ -104,26 +104,27 @@ void* part_of_variable(Runtime& runtime, const void* symbol, size_t size, size_t
 
 /// `box.x` counts elements.
 template <class T>
-Error fill_box(PitchedPointer to, T value, Box box, StreamOfCall handle,
+Error fill_box(PitchedPointer to, T value, Box box, StreamOfCall handle, bool is_flag = false,
                const char* name = __builtin_FUNCTION()) {
   return call(
       [&](Runtime& runtime) {
         Stream& stream = stream_of_call(runtime, handle);
-        const FillWork work{to, box, value, sizeof value};
+        const FillWork work{to, box, value, sizeof value, is_flag};
         if (command_for(work, runtime.memory).extent.width == 0) return;
         runtime.submit(stream, work);
-        // HIP never waits for a fill from the start of device memory.
+        // HIP never waits for a fill from the start of coarse-grained device memory.
         const Memory::Block block = runtime.memory.at(to.start);
-        if (!handle && (!block.is_on_device() || block.allocation->address() != address_of(to.start)))
+        if (!handle && (!block.is_on_device() || block.is_fine_grained ||
+                        block.allocation->address() != address_of(to.start)))
           runtime.wait({stream.last});
       },
       name);
 }
 
 template <class T>
-Error fill(void* to, T value, size_t count, StreamOfCall stream = {},
+Error fill(void* to, T value, size_t count, StreamOfCall stream = {}, bool is_flag = false,
            const char* name = __builtin_FUNCTION()) {
-  return fill_box({to, count * sizeof value}, value, {count, 1, 1}, stream, name);
+  return fill_box({to, count * sizeof value}, value, {count, 1, 1}, stream, is_flag, name);
 }
 
 }  // namespace
@@ -258,10 +259,10 @@ GFXSIM_EXPORT Error hipMemset3DAsync(PitchedPointer to, int value, Box extent, H
   return fill_box<u8>(to, value, extent, stream);
 }
 GFXSIM_EXPORT Error hipStreamWriteValue32(Handle stream, void* to, u32 value, unsigned /*flags*/) {
-  return fill(to, value, 1, stream);
+  return fill(to, value, 1, stream, true);
 }
 GFXSIM_EXPORT Error hipStreamWriteValue64(Handle stream, void* to, u64 value, unsigned /*flags*/) {
-  return fill(to, value, 1, stream);
+  return fill(to, value, 1, stream, true);
 }
 
 GFXSIM_PER_THREAD(hipMemcpy);

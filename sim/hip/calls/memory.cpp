@@ -11,20 +11,31 @@ using Kind = Memory::Kind;
 constexpr size_t kPitchAlignment = 256;
 constexpr int kHost = -1;  // in place of a device
 
-void allocate_in(Runtime& runtime, void** pointer, size_t size, Kind kind, unsigned flags = 0) {
-  runtime.captures.refuse_unsafe_call();
-  out(pointer) = nullptr;
-  *pointer = runtime.memory.allocate({kind, runtime.current_gpu(), flags}, size);
+/// As AMD's runtime decides it, from the flags of hipHostMalloc.
+bool is_coherent(unsigned flags) {
+  constexpr unsigned kNonCoherent = 0x8000'0000;
+  constexpr unsigned kCoherentNumaUncachedOrMapped = 0x7000'0002;
+  const char* by_default = std::getenv("HIP_HOST_COHERENT");
+  return (flags & kNonCoherent) == 0 && (flags == 0 || (flags & kCoherentNumaUncachedOrMapped) != 0 ||
+                                         (by_default != nullptr && std::string_view(by_default) == "1"));
 }
 
-Error allocate(void** pointer, size_t size, Kind kind, unsigned flags = 0,
+void allocate_in(Runtime& runtime, void** pointer, size_t size, Kind kind, unsigned flags = 0,
+                 bool is_fine_grained = false) {
+  runtime.captures.refuse_unsafe_call();
+  out(pointer) = nullptr;
+  *pointer = runtime.memory.allocate(
+      {.kind = kind, .gpu = runtime.current_gpu(), .flags = flags, .is_fine_grained = is_fine_grained}, size);
+}
+
+Error allocate(void** pointer, size_t size, Kind kind, std::optional<unsigned> flags = {},
                const char* name = __builtin_FUNCTION()) {
   constexpr unsigned kCoherentAndNot = 0xc000'0000;
   return call(
       [&](Runtime& runtime) {
-        require((flags & kCoherentAndNot) != kCoherentAndNot,
+        require((flags.value_or(0) & kCoherentAndNot) != kCoherentAndNot,
                 "the flags ask for coherent memory, and for the opposite");
-        allocate_in(runtime, pointer, size, kind, flags);
+        allocate_in(runtime, pointer, size, kind, flags.value_or(0), flags && is_coherent(*flags));
       },
       name);
 }
@@ -40,8 +51,13 @@ void allocate_rows(Runtime& runtime, void** pointer, size_t* pitch, Box extent) 
 /// HIP lets all the work of the memory's device end first.
 void wait_for_users(Runtime& runtime, const void* pointer) {
   runtime.captures.refuse_unsafe_call();
-  if (const auto block = runtime.memory.find(pointer))
-    runtime.streams.wait(runtime.streams.ends_on(block->gpu));
+  const auto block = runtime.memory.find(pointer);
+  if (!block) return;
+  runtime.streams.wait(runtime.streams.ends_on(block->gpu));
+  if (!runtime.checks || block->allocation->address() != address_of(pointer)) return;
+  runtime.checks->report_host_races();
+  runtime.checks->release(address_of(pointer), block->allocation->bytes().size(),
+                          block->kind == Kind::of_graph);
 }
 
 Error release_memory(void* pointer, const char* name = __builtin_FUNCTION()) {
@@ -94,11 +110,14 @@ GFXSIM_EXPORT Error hipMallocManaged(void** pointer, size_t size, unsigned flags
 
 GFXSIM_EXPORT Error hipExtMallocWithFlags(void** pointer, size_t size, unsigned flags) {
   constexpr unsigned kSignal = 2;
+  constexpr unsigned kFineGrained = 1;  // and with kSignal, uncached
   constexpr unsigned kLast = 4;
   return call([&](Runtime& runtime) {
     require(flags <= kLast, "there is no such flag");
     require(flags != kSignal || size == 8, "a signal has 8 bytes");
-    allocate_in(runtime, pointer, size, flags == kSignal ? Kind::pinned : Kind::device, flags);
+    allocate_in(runtime, pointer, size, flags == kSignal ? Kind::pinned : Kind::device, flags,
+                (flags & (kFineGrained | kSignal)) != 0);
+    if (flags == kSignal) *static_cast<u64*>(*pointer) = 0;
   });
 }
 
@@ -128,10 +147,15 @@ GFXSIM_EXPORT Error hipHostFree(void* pointer) { return release_memory(pointer);
 GFXSIM_EXPORT Error hipFreeHost(void* pointer) { return release_memory(pointer); }
 
 GFXSIM_EXPORT Error hipHostRegister(void* start, size_t size, unsigned flags) {
+  constexpr unsigned kCoarseGrained = 8;
   return call([&](Runtime& runtime) {
     runtime.captures.refuse_unsafe_call();
     require(flags <= 15, "there is no such flag");
-    runtime.memory.register_host({Kind::registered, runtime.current_gpu(), flags}, start, size);
+    runtime.memory.register_host({.kind = Kind::registered,
+                                  .gpu = runtime.current_gpu(),
+                                  .flags = flags,
+                                  .is_fine_grained = (flags & kCoarseGrained) == 0},
+                                 start, size);
   });
 }
 
@@ -228,8 +252,16 @@ GFXSIM_EXPORT Error hipPointerGetAttribute(void* value, int number, void* pointe
 }
 
 GFXSIM_EXPORT Error hipMemAdvise(const void* start, size_t size, int advice, int device) {
-  // The first two, about memory that is mostly read, name no device.
-  return call([&](Runtime& runtime) { check_range(runtime, start, size, advice <= 2 ? kHost : device); });
+  constexpr int kSetCoarseGrain = 100;
+  constexpr int kUnsetCoarseGrain = 101;
+  return call([&](Runtime& runtime) {
+    // The first two, about memory that is mostly read, name no device.
+    check_range(runtime, start, size, advice <= 2 ? kHost : device);
+    const auto block = runtime.memory.find(start);
+    if (!block || block->is_on_device() || (advice != kSetCoarseGrain && advice != kUnsetCoarseGrain)) return;
+    block->allocation->set_fine_grained(address_of(start) - block->allocation->address(), size,
+                                        advice == kUnsetCoarseGrain);
+  });
 }
 
 GFXSIM_EXPORT Error hipMemPrefetchAsync(const void* start, size_t size, int device, Handle stream) {

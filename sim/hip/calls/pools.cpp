@@ -22,6 +22,11 @@ Error allocate_in_order(void** pointer, size_t size, std::optional<Handle> from,
         const std::shared_ptr<Pool>& pool = runtime.pools.at(from.value_or(runtime.gpus[stream.gpu].pool));
         if (!stream.capture || size == 0) {
           *pointer = runtime.memory.allocate({Memory::Kind::device, pool->gpu, 0, pool}, size);
+          if (!runtime.checks || size == 0) return;
+          runtime.streams.enqueue(
+              stream, runtime::Marker{[&checks = *runtime.checks, block = runtime.memory.at(*pointer)] {
+                checks.allocate_in_order(block);
+              }});
           return;
         }
         const AllocateWork work = allocate_work(
@@ -52,7 +57,7 @@ GFXSIM_EXPORT Error hipFreeAsync(void* pointer, Handle handle) {
   return call([&](Runtime& runtime) {
     Stream& stream = runtime.streams.at(handle, Error::invalid_handle);
     if (stream.capture) return runtime.submit(stream, FreeWork{runtime.memory.graph_lease(pointer)});
-    runtime.streams.enqueue(stream, runtime::Marker{[lease = runtime.memory.free(pointer)] {}});
+    runtime.streams.enqueue(stream, runtime.free_in_order(pointer));
   });
 }
 

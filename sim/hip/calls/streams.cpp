@@ -51,12 +51,14 @@ Error wait_for_value(Handle stream, void* pointer, T value, unsigned test, T mas
         };
         runtime.enqueue(
             uncaptured(runtime, stream),
-            runtime::WaitUntil{holds, [&launcher = runtime.launcher, name] {
+            runtime::WaitUntil{holds,
+                               [&launcher = runtime.launcher, name] {
                                  launcher.fail(
                                      Error::launch_timeout, "faults",
                                      std::string(name) +
                                          ": hang: the stream waits for a value that nothing will write");
-                               }});
+                               },
+                               address_of(pointer), sizeof value});
       },
       name);
 }

@@ -19,17 +19,34 @@ class Entrance {
 
   Error run(llvm::function_ref<void(Runtime&)> body, const char* name) {
     std::unique_lock lock(runtime_.mutex);
+    Thread& thread = this_thread();
+    thread.call_name = name;
+    if (runtime_.checks) runtime_.checks->report_host_races();
     const Error error = attempt(body, name);
     // Exit runs its handlers last to first, so this one precedes the destructors of what the work may use.
     if (runtime_.streams.has_new_work && !std::exchange(drains_at_exit_, true))
       on_exit([](int, void*) { get().drain(); }, nullptr);
     lock.unlock();
-    if (!this_thread().runs_host_function) runtime_.device.wait_for_room();
+    const runtime::Event enqueued = std::move(thread.last_enqueued);
+    if (thread.runs_host_function) return error;
+    // The checks must know a kernel's bytes before the host can touch them.
+    runtime_.device.run_ahead(enqueued);
+    runtime_.device.wait_for_room();
     return error;
   }
 
+  /// The loader calls it last of all, when the program's destructors have freed what they will.
+  [[gnu::destructor]] static void report_at_exit() {
+    if (checks_at_exit == nullptr) return;
+    checks_at_exit->report_host_races();
+    checks_at_exit->report_leaks();
+  }
+
  private:
+  static inline ProgramChecks* checks_at_exit = nullptr;
+
   Entrance() {
+    checks_at_exit = runtime_.checks.get();
     pthread_atfork([] { get().before_fork(); }, [] { get().after_fork(false); },
                    [] { get().after_fork(true); });
   }
@@ -37,9 +54,12 @@ class Entrance {
   void before_fork() {
     runtime_.mutex.lock();
     runtime_.device.before_fork();
+    if (runtime_.checks) runtime_.checks->before_fork();
   }
 
   void after_fork(bool is_child) {
+    if (runtime_.checks) runtime_.checks->after_fork(is_child);
+    if (is_child) runtime_.memory.after_fork_in_child();
     runtime_.device.after_fork(is_child);
     runtime_.mutex.unlock();
   }
@@ -50,6 +70,7 @@ class Entrance {
     const std::scoped_lock lock(runtime_.mutex);
     drains_at_exit_ = runtime_.streams.has_new_work = false;
     runtime_.streams.wait(runtime_.streams.ends_on(std::nullopt));
+    if (runtime_.checks) runtime_.checks->report_host_races();
     if (!runtime_.streams.has_new_work) runtime_.launcher.finish_debugging();
   }
 
@@ -65,6 +86,9 @@ class Entrance {
     if (std::exchange(last_misses_[name], miss.what()) != miss.what())
       note("probes", name, miss.error, miss.what());
     return miss.error;
+  } catch (const FreedPointer& failure) {
+    if (runtime_.checks) runtime_.checks->report_freed_pointer(failure.what());
+    return report(name, failure.error, failure.what());
   } catch (const Failure& failure) {
     return report(name, failure.error, failure.what());
   } catch (const std::bad_alloc&) {

@@ -21,6 +21,11 @@ struct Miss : Failure {
   using Failure::Failure;
 };
 
+/// A copy or a fill is given memory that was freed.
+struct FreedPointer : Failure {
+  using Failure::Failure;
+};
+
 inline void require(bool condition, const char* otherwise, Error error = Error::invalid_value) {
   if (!condition) throw Failure(error, otherwise);
 }

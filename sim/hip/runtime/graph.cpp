@@ -69,6 +69,7 @@ std::shared_ptr<Graph> Graphs::clone(const Graph& graph) {
     Node& copy = made->nodes.at(clones[handle]);
     copy.original = handle;
     copy.is_enabled = original.is_enabled;
+    copy.call = original.call;
     for (Handle dependency : original.dependencies) copy.dependencies.push_back(clones[dependency]);
   }
   return made;
@@ -93,7 +94,9 @@ Handle Graphs::add(Graph& graph, std::span<const Handle> dependencies, Work work
           "a dependency is given twice");
   if (auto* child = std::get_if<ChildWork>(&work)) child->graph = clone(*child->graph);
   Handle handle = owners_.add(&graph);
-  graph.nodes.emplace(handle, Node{std::move(work), {dependencies.begin(), dependencies.end()}});
+  graph.nodes.emplace(handle, Node{.work = std::move(work),
+                                   .dependencies = {dependencies.begin(), dependencies.end()},
+                                   .call = current_call()});
   return handle;
 }
 

@@ -10,6 +10,7 @@ struct Node {
   std::vector<Handle> dependencies;
   Handle original = nullptr;  // in a clone
   bool is_enabled = true;
+  CallSite call;  // that made it
 };
 
 struct Graph {

@@ -3,14 +3,16 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cstring>
+
 #include "sim/check/rules.h"
 #include "sim/engine/host_services.h"
 #include "sim/report/debug_report.h"
 
 namespace gfxsim::hip {
 
-Launcher::Launcher(const Settings& settings, Journal& journal, runtime::Device& device)
-    : settings_(settings), journal_(journal), device_(device) {
+Launcher::Launcher(const Settings& settings, Journal& journal, runtime::Device& device, const Memory& memory)
+    : settings_(settings), journal_(journal), device_(device), memory_(memory) {
   for (const std::string& kind : settings.checks) checks_.kinds.insert(parse_finding_kind(kind));
   for (const std::string& what : settings.suppressions) checks_.suppressions.emplace_back(what);
   if (!settings.capture.empty()) capturer_.emplace(settings.capture, settings.most_captures);
@@ -35,20 +37,20 @@ const runtime::Launch& Launcher::launch_of(Function& function, u32 gpu, const ti
   runtime::LaunchOptions& options = launch.options;
   options.max_instructions_per_workgroup = settings_.most_instructions;
   if (settings_.time && !timing_) timing_ = {product, {}, timing::Conditions{.copies = 1}};
+  options.undefined_memory = undefined_memory();
   if (timing_) options.timing = &*timing_;
   if (settings_.chooses(kernel.name)) {
     if (settings_.check) options.check = &checks_;
     if (debugger_) options.debugger = &*debugger_;
     if (capturer_) options.capturer = &*capturer_;
+    options.captures_only_failure = capturer_ && settings_.check && settings_.captures_only_failures;
   }
-  launch.on_end = [this, program = launch.function.program.get()](runtime::LaunchResult result) {
-    report(*program, std::move(result));
-  };
   return function.launches[gpu] = std::move(launch);
 }
 
 /// All is written at once, since the program may not end in good order.
-void Launcher::report(const Program& program, runtime::LaunchResult result) {
+void Launcher::report(const Action& launch, runtime::LaunchResult result) {
+  const Program& program = *launch.program;
   const std::string& kernel = program.kernel().kernel->name;
   const auto [key, is_new] = journal_keys_.try_emplace(program.serial());
   if (is_new) key->second = journal_.add_kernel(kernel);
@@ -62,13 +64,17 @@ void Launcher::report(const Program& program, runtime::LaunchResult result) {
     journal_.add_note("warnings", fmt::format("--time: {} counts as 0 us: {}", readable_name(kernel),
                                               result.timing_failure));
   }
-  if (result.stop) report_stop(kernel, result);
+  if (result.stop) report_stop(launch, result);
   if (result.error) report_error(kernel, result.error);
-  if (settings_.check) report_findings(std::move(result.findings));
+  if (settings_.check) report_findings(launch, std::move(result.findings));
   if (debugger_ && settings_.chooses(kernel)) {
     debugged_process_ = getpid();
     report_debugging(false);
   }
+}
+
+void Launcher::report(Finding finding) {
+  if (wants(finding.kind)) journal_.add_finding(std::move(finding));
 }
 
 void Launcher::fail(Error error, const char* kind, const std::string& message) {
@@ -83,7 +89,8 @@ void Launcher::clear_failure() {
   device_.discard_work(false);
 }
 
-void Launcher::report_stop(const std::string& kernel, const runtime::LaunchResult& result) {
+void Launcher::report_stop(const Action& launch, const runtime::LaunchResult& result) {
+  const std::string& kernel = launch.program->kernel().kernel->name;
   using Kind = KernelStop::Kind;
   const KernelStop& stop = *result.stop;
   const Error error = stop.kind == Kind::bounds        ? Error::illegal_address
@@ -95,10 +102,27 @@ void Launcher::report_stop(const std::string& kernel, const runtime::LaunchResul
   fail(error, stop.kind == Kind::unsupported ? "unsupported" : "faults",
        fmt::format("{}: {} ({}){}", readable_name(kernel), stop.what(), name_of(error),
                    at.describe(result.stop_source)));
-  if (stop.kind != Kind::bounds && stop.kind != Kind::hang) return;
+  const bool is_finding = stop.kind == Kind::bounds || stop.kind == Kind::hang;
+  const ProgramCall call = launch.describe("in", memory_);
+  if (!is_finding || !settings_.check) journal_.add_stopped_launch(call);
+  if (!is_finding) return;
   Finding finding = (stop.kind == Kind::hang ? check::kNoProgress : check::kMemoryFault).finding(stop.what());
   finding.kernel = kernel;
-  finding.place = {at.pc, at.instruction, result.stop_source};
+  finding.place = {at.pc, at.instruction, result.stop_source, result.stop_callers};
+  finding.calls = {call};
+  if (stop.position) {
+    finding.workgroup = at.workgroup;
+    finding.wave = at.wave;
+  }
+  const std::vector<std::byte>& arguments = launch.request.arguments;
+  for (std::size_t offset = 0; stop.kind == Kind::bounds && offset + sizeof(u64) <= arguments.size();
+       offset += sizeof(u64)) {
+    u64 word = 0;
+    std::memcpy(&word, &arguments[offset], sizeof word);
+    if (const auto place = memory_.place_of(word); place && place->is_freed)
+      finding.fix = fmt::format("the launch is given {}, which has been freed; free it after its last use",
+                                place->buffer);
+  }
   journal_.add_finding(finding);
 }
 
@@ -109,22 +133,23 @@ void Launcher::report_error(const std::string& kernel, const std::exception_ptr&
        is_unsupported ? "unsupported" : "errors", readable_name(kernel) + ": " + report.message);
 }
 
-void Launcher::report_findings(std::vector<Finding> findings) {
+void Launcher::report_findings(const Action& launch, std::vector<Finding> findings) {
   const auto key_of = [](const Finding& each) {
     return FindingKey(each.kernel, each.rule, each.place ? each.place->pc : 0);
   };
+  const auto describe = [&] { return launch.describe("in", memory_); };
+  undefined_memory_.name_launch(describe);
+  std::erase_if(findings, [&](const Finding& each) { return reported_.contains(key_of(each)); });
   const bool went_wrong = failure_ != Error::success;
-  for (const Finding& finding : findings) {
-    if (!went_wrong && finding.severity == Severity::suspicion)
-      suspicions_.try_emplace(key_of(finding), finding);
+  const ProgramCall call = findings.empty() ? ProgramCall{} : describe();
+  for (Finding& finding : findings) {
+    reported_.insert(key_of(finding));
+    finding.calls = {call};
+    if (!went_wrong && finding.severity == Severity::suspicion) suspicions_.push_back(finding);
   }
   // A fault may come of what an earlier launch did.
-  if (went_wrong) {
-    for (auto& [key, finding] : std::exchange(suspicions_, {})) findings.push_back(std::move(finding));
-  }
-  for (const Finding& finding : judge(std::move(findings), checks_, went_wrong)) {
-    if (reported_.emplace(key_of(finding), finding.severity).second) journal_.add_finding(finding);
-  }
+  if (went_wrong) std::ranges::move(std::exchange(suspicions_, {}), std::back_inserter(findings));
+  for (Finding& finding : judge(std::move(findings), checks_, went_wrong)) report(std::move(finding));
 }
 
 /// Returns what could not be shown.

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "sim/hip/runtime/program_checks.h"
 #include "sim/support/errors.h"
 #include "sim/support/host_limits.h"
 
@@ -54,12 +55,18 @@ void* Memory::allocate(Block block, u64 size, std::string name) {
   require(pool == nullptr || pool->most_bytes == 0 || size <= pool->most_bytes - pool->used,
           "the pool would be larger than its maxSize", Error::out_of_memory);
   charge(block.gpu, size);
-  if (name.empty()) name = next_name();
-  u64 address = 0;
+  if (name.empty()) {
+    name = next_name();
+    block.number = made_;
+    if (checks != nullptr && block.kind != Kind::of_graph) block.call = current_call();
+  }
+  Allocation* made = nullptr;
   try {
-    address = block.is_on_device() ? device_.allocate(std::move(name), size).address()
-                                   : device_.allocate_on_host(std::move(name), size).address();
+    made = block.is_on_device() ? &device_.allocate(std::move(name), size)
+                                : &device_.allocate_on_host(std::move(name), size);
+    made->fill_with_garbage();
   } catch (const InputError& error) {
+    if (made != nullptr) device_.release(*made);
     refund(block.gpu, size);
     throw Failure(Error::out_of_memory, error.what());
   }
@@ -68,9 +75,18 @@ void* Memory::allocate(Block block, u64 size, std::string name) {
     pool->peak_used = std::max(pool->peak_used, pool->used);
     pool->peak_reserved = std::max(pool->peak_reserved, pool->used);
   }
-  block.allocation = device_.nearest(address, isa::AddressSpace::Side::before);
-  blocks_[address] = std::move(block);
-  return pointer_to(address);
+  add(std::move(block), made->address());
+  return pointer_to(made->address());
+}
+
+void Memory::add(Block block, u64 address) {
+  using Home = isa::Region::Home;
+  Allocation& allocation = *(block.allocation = device_.nearest(address, isa::AddressSpace::Side::before));
+  if (!block.is_on_device()) allocation.set_home(block.kind == Kind::managed ? Home::managed : Home::pinned);
+  if (block.is_fine_grained || block.kind == Kind::managed)
+    allocation.set_fine_grained(0, allocation.bytes().size(), true);
+  const Block& added = blocks_[address] = std::move(block);
+  if (checks != nullptr) checks->add(added);
 }
 
 Lease Memory::remove(Block block) {
@@ -82,8 +98,10 @@ Lease Memory::remove(Block block) {
     freed_[region.base] = {region.size, region.name};
   }
   blocks_.erase(region.base);
-  return {pointer_to(region.base),
-          [this, allocation = std::move(block.allocation)](const void*) { device_.release(*allocation); }};
+  return {pointer_to(region.base), [this, allocation = std::move(block.allocation)](const void*) {
+            if (checks != nullptr) checks->forget(allocation->address(), allocation->bytes().size());
+            device_.release(*allocation);
+          }};
 }
 
 Lease Memory::free(const void* start) {
@@ -109,8 +127,7 @@ void Memory::register_host(Block block, void* start, u64 size) {
   } catch (const InputError& error) {
     throw Failure(Error::already_registered, error.what());
   }
-  block.allocation = device_.nearest(address_of(start), isa::AddressSpace::Side::before);
-  blocks_[address_of(start)] = std::move(block);
+  add(std::move(block), address_of(start));
 }
 
 Lease Memory::unregister_host(const void* start) {
@@ -171,15 +188,37 @@ std::optional<Memory::Block> Memory::find(const void* pointer) const {
                                                                           : std::nullopt;
 }
 
+std::optional<Memory::Place> Memory::place_of(u64 address) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto block = find(pointer_to(address)))
+    return Place{block->allocation->region().name, address - block->allocation->address()};
+  const auto after = freed_.upper_bound(address);
+  if (after == freed_.begin()) return std::nullopt;
+  const auto& [start, freed] = *std::prev(after);
+  return address - start < freed.first ? std::optional(Place{freed.second, address - start, true})
+                                       : std::nullopt;
+}
+
+std::vector<Memory::Block> Memory::unfreed() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Block> blocks;
+  for (const auto& [address, block] : blocks_) {
+    if (block.call.stack && block.number > made_by_parent_) blocks.push_back(block);
+  }
+  std::ranges::sort(blocks, {}, &Block::number);
+  return blocks;
+}
+
 std::string Memory::why_unknown(const void* pointer) const {
   if (pointer == nullptr) return "a pointer is null";
-  const std::scoped_lock lock(mutex_);
-  if (const auto after = freed_.upper_bound(address_of(pointer)); after != freed_.begin()) {
-    const auto& [address, freed] = *std::prev(after);
-    if (address_of(pointer) - address < freed.first)
-      return fmt::format("{} is in {}, which was already freed", pointer, freed.second);
-  }
-  return fmt::format("{} is in no allocation", pointer);
+  const std::optional<Place> place = place_of(address_of(pointer));
+  return place ? fmt::format("{} is in {}, which was already freed", pointer, place->buffer)
+               : fmt::format("{} is in no allocation", pointer);
+}
+
+void Memory::fail_for_bytes(const void* pointer) const {
+  if (place_of(address_of(pointer))) throw FreedPointer(Error::invalid_value, why_unknown(pointer));
+  throw Failure(Error::invalid_value, why_unknown(pointer));
 }
 
 Memory::Block Memory::at(const void* pointer, Error otherwise) const {
@@ -188,7 +227,9 @@ Memory::Block Memory::at(const void* pointer, Error otherwise) const {
 }
 
 runtime::Rows Memory::in_block(const void* pointer, u64 size, bool is_written) const {
-  const std::shared_ptr<Allocation> allocation = at(pointer).allocation;
+  const std::optional<Block> block = find(pointer);
+  if (!block) fail_for_bytes(pointer);
+  const std::shared_ptr<Allocation>& allocation = block->allocation;
   const isa::Region& region = allocation->region();
   const u64 offset = address_of(pointer) - region.base;
   if (size > region.size - offset) {
@@ -198,13 +239,16 @@ runtime::Rows Memory::in_block(const void* pointer, u64 size, bool is_written) c
   }
   require(region.writable || !is_written, "the memory is mapped for reading only", Error::unknown);
   allocation->touch(offset, size);
-  return {.start = region.host + offset, .owner = allocation};
+  return {.start = region.host + offset,
+          .owner = allocation,
+          .address = address_of(pointer),
+          .is_on_device = block->is_on_device()};
 }
 
 runtime::Rows Memory::anywhere(const void* pointer, u64 size, bool is_written) const {
   if (find(pointer)) return in_block(pointer, size, is_written);
-  if (!is_mapped(address_of(pointer), size)) throw Failure(Error::invalid_value, why_unknown(pointer));
-  return {static_cast<std::byte*>(const_cast<void*>(pointer))};
+  if (!is_mapped(address_of(pointer), size)) fail_for_bytes(pointer);
+  return {.start = static_cast<std::byte*>(const_cast<void*>(pointer)), .address = address_of(pointer)};
 }
 
 }  // namespace gfxsim::hip

@@ -1,10 +1,13 @@
 // The memory that a program has allocated or registered, and the checks on the pointers that it passes.
 #pragma once
 
+#include "sim/hip/runtime/call_site.h"
 #include "sim/hip/runtime/handles.h"
 #include "sim/runtime/command.h"
 
 namespace gfxsim::hip {
+
+class ProgramChecks;
 
 /// What is freed goes back to the host at once, so a pool only keeps accounts.
 struct Pool {
@@ -35,11 +38,25 @@ class Memory {
     // A graph's memory keeps its address from launch to launch, and is allocated while the block has a lease.
     std::weak_ptr<const void> graph_lease;
     Lease own_lease;
+    bool is_fine_grained = false;  // when it is made
+    // Under --check, for what the program has to free.
+    CallSite call;
+    u64 number = 0;
 
     bool is_on_device() const { return kind < Kind::pinned; }
   };
 
+  /// Where an address lies, also in memory that was freed lately.
+  struct Place {
+    std::string buffer;
+    u64 offset;
+    bool is_freed = false;
+  };
+
   Memory(DeviceMemory& device, u32 gpus) : device_(device), used_(gpus) {}
+
+  /// It is told of every block. Null without --check.
+  ProgramChecks* checks = nullptr;
 
   DeviceMemory& device() { return device_; }
   /// Of each GPU.
@@ -48,7 +65,7 @@ class Memory {
   void charge(u32 gpu, u64 size);
   void refund(u32 gpu, u64 size);
 
-  /// Without a name, it gets the next number.
+  /// It holds garbage. Without a name, it gets the next number.
   void* allocate(Block block, u64 size, std::string name = "");
   /// The program can no longer name it. The lease lets work that is under way finish.
   Lease free(const void* start);
@@ -70,6 +87,10 @@ class Memory {
   std::optional<Block> find(const void* pointer) const;
   /// Likewise, and fails if there is none.
   Block at(const void* pointer, Error otherwise = Error::invalid_value) const;
+  std::optional<Place> place_of(u64 address) const;
+  /// What this process has allocated and not freed, the oldest first.
+  std::vector<Block> unfreed() const;
+  void after_fork_in_child() { made_by_parent_ = made_; }
   /// Where the host reaches these bytes, which must lie in one block.
   runtime::Rows in_block(const void* pointer, u64 size, bool is_written = false) const;
   /// Likewise, or else in the program's pageable memory, which has no owner.
@@ -77,6 +98,8 @@ class Memory {
 
  private:
   std::string why_unknown(const void* pointer) const;
+  [[noreturn]] void fail_for_bytes(const void* pointer) const;
+  void add(Block block, u64 address);
   Lease remove(Block block);
 
   DeviceMemory& device_;
@@ -85,6 +108,7 @@ class Memory {
   std::map<u64, std::pair<u64, std::string>> freed_;  // the size and name of recent ones, by address
   std::vector<u64> used_;                             // by GPU
   u64 made_ = 0;
+  u64 made_by_parent_ = 0;
 };
 
 }  // namespace gfxsim::hip

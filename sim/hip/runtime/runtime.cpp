@@ -7,6 +7,7 @@
 namespace gfxsim::hip {
 
 Runtime::Runtime() {
+  memory.checks = checks.get();
   for (u32 number = 0; number < gpus.size(); ++number)
     gpus[number].pool = gpus[number].default_pool = pools.add(std::make_shared<Pool>(Pool{number}));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/hip/runtime/captures.h"
-#include "sim/hip/runtime/launcher.h"
+#include "sim/hip/runtime/program_checks.h"
 #include "sim/hip/runtime/thread.h"
 #include "sim/hip/runtime/virtual_memory.h"
 
@@ -38,10 +38,12 @@ class Runtime {
   Journal journal{settings.journal};
   runtime::Device device{
       {.threads = settings.threads, .is_asynchronous = true, .remembers_predictions = true}};
-  Launcher launcher{settings, journal, device};
   Memory memory{device.memory(), settings.gpus};
-  VirtualMemory virtual_memory{memory};
-  Streams streams{device, mutex, settings.gpus};
+  Launcher launcher{settings, journal, device, memory};
+  const std::unique_ptr<ProgramChecks> checks =
+      settings.check ? std::make_unique<ProgramChecks>(memory, launcher) : nullptr;
+  VirtualMemory virtual_memory{memory, launcher.undefined_memory()};
+  Streams streams{device, mutex, settings.gpus, launcher, checks.get()};
   Graphs graphs;
   Captures captures{graphs};
   std::vector<Gpu> gpus{settings.gpus};
@@ -71,6 +73,8 @@ class Runtime {
   void submit(Stream& stream, Work work);
   /// For a stream that is not being captured.
   runtime::Event enqueue(Stream& stream, runtime::Command command, Ends after = {});
+  /// Frees the memory for the program at once, and for kernels when the marker has run.
+  runtime::Marker free_in_order(const void* start);
   void record(const std::shared_ptr<Event>& event, Stream& stream);
 
   /// These fail if a kernel has. From then on so does all new work, and not before, which would depend on
@@ -81,6 +85,7 @@ class Runtime {
  private:
   void open_device();
   void perform(Stream& stream, Work work, Ends after, u64 graph_flags = 0);
+  void renew(const Memory::Block& block);
   void launch_graph(const Graph& graph, Stream& stream, Ends after);
 
   TargetId target_;

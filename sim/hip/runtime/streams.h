@@ -7,6 +7,8 @@
 namespace gfxsim::hip {
 
 struct Capture;
+class Launcher;
+class ProgramChecks;
 
 /// The ends of some commands.
 using Ends = std::vector<runtime::Event>;
@@ -18,6 +20,8 @@ struct Stream : std::enable_shared_from_this<Stream> {
   u32 gpu = 0;
   Kind kind = Kind::blocking;
   int priority = 0;
+  std::string name;          // in findings
+  bool is_of_graph = false;  // the graph's own stream waits for it
   std::shared_ptr<runtime::Queue> queue;
   runtime::Event last;
   std::shared_ptr<Capture> capture;
@@ -41,13 +45,15 @@ class Streams {
   /// The handle hipStreamPerThread. Below it are null and hipStreamLegacy.
   static constexpr u64 kPerThread = 2;
 
-  Streams(runtime::Device& device, std::mutex& calls, u32 gpus);
+  /// `checks` may be null.
+  Streams(runtime::Device& device, std::mutex& calls, u32 gpus, Launcher& launcher, ProgramChecks* checks);
 
   Handles<std::shared_ptr<Stream>> created{"stream", Error::destroyed};
   /// Whether any command has been enqueued since this was cleared.
   bool has_new_work = false;
 
-  std::shared_ptr<Stream> make(u32 gpu, Stream::Kind kind, int priority = 0);
+  /// Without a name, it gets the next number.
+  std::shared_ptr<Stream> make(u32 gpu, Stream::Kind kind, int priority = 0, std::string name = "");
   /// The default streams are those of the thread's GPU.
   Stream& at(Handle handle, Error otherwise = Error::destroyed);
 
@@ -63,10 +69,18 @@ class Streams {
 
  private:
   void add_implicit_waits(const Stream& stream, Ends& ends) const;
-  void advance_clocks(const Ends& ends);
+  std::shared_ptr<runtime::Follower> follow(const Stream& stream, runtime::Command& command, Ends& after);
+  void sweep();
+  void note_done(const Ends& ends);
 
   runtime::Device& device_;
   std::mutex& calls_;
+  Launcher& launcher_;
+  ProgramChecks* checks_;
+  u64 streams_made_ = 0;
+  u64 commands_ = 0;
+  u64 launches_ = 0;
+  std::size_t busy_after_sweep_ = 0;
   std::vector<std::shared_ptr<Stream>> null_streams_;                  // by GPU
   std::map<std::pair<u64, u32>, std::shared_ptr<Stream>> per_thread_;  // by thread and GPU
   std::set<std::shared_ptr<Stream>> busy_;  // all that have commands pending, and perhaps others

@@ -2,6 +2,7 @@
 #include <llvm/ADT/ScopeExit.h>
 
 #include "sim/hip/runtime/runtime.h"
+#include "sim/support/errors.h"
 
 namespace gfxsim::hip {
 namespace {
@@ -31,6 +32,23 @@ runtime::Event Runtime::enqueue(Stream& stream, runtime::Command command, Ends a
   return streams.enqueue(stream, std::move(command), std::move(after));
 }
 
+runtime::Marker Runtime::free_in_order(const void* start) {
+  const Memory::Block block = memory.at(start);
+  return {[this, block, lease = memory.free(start)] {
+    if (checks) checks->free_in_order(block);
+  }};
+}
+
+/// A graph's memory keeps its address from launch to launch, but not what it held.
+void Runtime::renew(const Memory::Block& block) try {
+  block.allocation->fill_with_garbage();
+  if (!checks) return;
+  checks->add(block);
+  checks->allocate_in_order(block);
+} catch (const InputError& error) {
+  launcher.fail(Error::out_of_memory, "errors", error.what());
+}
+
 void Runtime::perform(Stream& stream, Work work, Ends after, u64 graph_flags) {
   const auto put = [&](runtime::Command command) {
     return enqueue(stream, std::move(command), std::move(after));
@@ -53,9 +71,9 @@ void Runtime::perform(Stream& stream, Work work, Ends after, u64 graph_flags) {
                  [&](RecordWork& record) { record.event->completion = put(runtime::Marker{}); },
                  [&](AllocateWork& allocate) {
                    memory.allocate_for_graph(allocate.lease, (graph_flags & kFreesOnLaunch) != 0);
-                   put(runtime::Marker{});
+                   put(runtime::Marker{[this, block = memory.at(allocate.lease.get())] { renew(block); }});
                  },
-                 [&](FreeWork& free) { put(runtime::Marker{[lease = memory.free(free.lease.get())] {}}); },
+                 [&](FreeWork& free) { put(free_in_order(free.lease.get())); },
              },
              work);
 }
@@ -65,7 +83,8 @@ void Runtime::launch_graph(const Graph& graph, Stream& stream, Ends after) {
   const runtime::Event start = enqueue(stream, runtime::Marker{}, std::move(after));
   std::unordered_map<Handle, runtime::Event> ends;
   std::map<Handle, std::shared_ptr<Stream>> chains;  // by their last node
-  const llvm::scope_exit join([&] {
+  const llvm::scope_exit join([&, outer_call = this_thread().node_call] {
+    this_thread().node_call = outer_call;
     Ends all;
     for (const auto& [node, chain] : chains) all.push_back(chain->last);
     streams.enqueue(stream, runtime::Marker{}, std::move(all));
@@ -78,7 +97,12 @@ void Runtime::launch_graph(const Graph& graph, Stream& stream, Ends after) {
       awaited.push_back(ends.at(dependency));
       if (!chain && chains.contains(dependency)) chain = std::move(chains.extract(dependency).mapped());
     }
-    if (!chain) chain = streams.make(stream.gpu, Stream::Kind::non_blocking);
+    if (!chain) {
+      chain = streams.make(stream.gpu, Stream::Kind::non_blocking, 0,
+                           stream.is_of_graph ? stream.name : "a graph of " + stream.name);
+      chain->is_of_graph = true;
+    }
+    this_thread().node_call = &node.call;
     perform(*chain, node.is_enabled ? node.work : EmptyWork{}, std::move(awaited), graph.flags);
     ends[handle] = chain->last;
   }
@@ -102,7 +126,7 @@ void Runtime::wait(Ends ends) {
 }
 
 void Runtime::query(const Ends& ends) {
-  require(streams.are_done(ends), "", Error::not_ready);
+  require(!(checks && checks->is_first_query(ends)) && streams.are_done(ends), "", Error::not_ready);
   wait({});
 }
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "isa_models/types.h"
+#include "sim/hip/runtime/call_site.h"
+#include "sim/runtime/device.h"
 #include "sim/support/hip_abi.h"
 
 namespace gfxsim::hip {
@@ -18,6 +20,9 @@ struct Thread {
   CaptureMode capture_mode = CaptureMode::global;
   bool defaults_to_own_stream = false;  // within a call that ends in _spt
   bool runs_host_function = false;
+  const char* call_name = "";
+  const CallSite* node_call = nullptr;
+  runtime::Event last_enqueued;  // within a call, under --check
   Error last_error = Error::success;
   Error last_result = Error::success;
 };

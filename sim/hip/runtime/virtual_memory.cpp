@@ -2,6 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
+
+#include "sim/engine/initial_state.h"
+#include "sim/hip/runtime/program_checks.h"
 #include "sim/support/errors.h"
 
 namespace gfxsim::hip {
@@ -19,6 +23,9 @@ void* VirtualMemory::reserve(u64 size, u64 alignment) try {
   auto addresses = std::make_shared<Reservation>(size + alignment + 2 * kMargin);
   const u64 start = round_up(address_of(addresses->data()) + kMargin, alignment);
   ranges_[start] = {start, size, memory_.next_name(), std::move(addresses)};
+  constexpr u64 kMostFollowedBytes = u64{1} << 38;
+  if (undefined_ != nullptr && size <= kMostFollowedBytes)
+    undefined_->add({ranges_[start].name, start, size}, false);
   return pointer_to(start);
 } catch (const InputError& error) {
   throw Failure(Error::out_of_memory, error.what());
@@ -28,6 +35,7 @@ void VirtualMemory::free_addresses(const void* start, u64 size) {
   const Range& range = range_of(start, size);
   require(range.size == size, "it is only a part of the reserved range");
   require(range.mappings.empty(), "memory is still mapped there");
+  stop_following(range);
   ranges_.erase(address_of(start));
 }
 
@@ -36,9 +44,14 @@ Handle VirtualMemory::create(const PhysicalProperties& properties, u64 size) {
   memory_.charge(properties.location.gpu, size);
   void* pages =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (pages != MAP_FAILED) return physical_.add({properties, pages, size});
-  memory_.refund(properties.location.gpu, size);
-  throw std::bad_alloc();
+  if (pages == MAP_FAILED) {
+    memory_.refund(properties.location.gpu, size);
+    throw std::bad_alloc();
+  }
+  // Pages that can be mapped twice cost memory as soon as they hold garbage.
+  constexpr u64 kMostGarbage = 32 << 20;
+  std::memset(pages, kUnwrittenByte, std::min(size, kMostGarbage));
+  return physical_.add({properties, pages, size});
 }
 
 Handle VirtualMemory::retain(const void* pointer) {
@@ -76,11 +89,15 @@ void VirtualMemory::map(void* start, u64 size, Handle handle) {
     throw std::bad_alloc();
   range.mappings[address_of(start)] = {size, handle};
   ++physical.mappings;
+  if (!std::exchange(physical.was_mapped, true)) return;
+  for (const auto& [address, each] : ranges_) stop_following(each);
 }
 
 void VirtualMemory::unmap(const void* start, u64 size) {
   Range& range = range_of(start, size);
   const auto mappings = whole_mappings(range, start, size);
+  if (memory_.checks != nullptr) memory_.checks->release(address_of(start), size);
+  stop_following(range);
   // A kernel that is still running may touch them, so the addresses get other pages, and not none.
   if (mmap(const_cast<void*>(start), size, PROT_READ | PROT_WRITE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
@@ -132,6 +149,11 @@ std::ranges::subrange<VirtualMemory::Mappings::iterator> VirtualMemory::whole_ma
   return mappings;
 }
 
+/// Unwritten bytes are followed only in a range that grows from its start, by memory that is new.
+void VirtualMemory::stop_following(const Range& range) {
+  if (undefined_ != nullptr) undefined_->remove(range.start);
+}
+
 /// Neighbours with the same rights become one allocation, since an access or a copy may span them.
 void VirtualMemory::show_to_kernels(const Range& range) {
   struct Run {
@@ -153,6 +175,7 @@ void VirtualMemory::show_to_kernels(const Range& range) {
   std::vector<std::shared_ptr<Allocation>> allocations;
   std::vector<Memory::Block> blocks;
   for (const Run& run : runs) {
+    if (run.start != range.start) stop_following(range);
     const auto& allocation = allocations.emplace_back(
         new Allocation(range.name, {static_cast<std::byte*>(pointer_to(run.start)), run.size}),
         [addresses = range.addresses](const Allocation* unused) { delete unused; });

@@ -11,7 +11,8 @@ class VirtualMemory {
  public:
   static constexpr u64 kGranule = kPageBytes;
 
-  explicit VirtualMemory(Memory& memory) : memory_(memory) {}
+  /// `undefined` may be null.
+  VirtualMemory(Memory& memory, check::UndefinedMemory* undefined) : memory_(memory), undefined_(undefined) {}
 
   void* reserve(u64 size, u64 alignment);
   void free_addresses(const void* start, u64 size);
@@ -34,6 +35,7 @@ class VirtualMemory {
     u64 size;
     u64 retains = 1;
     u64 mappings = 0;
+    bool was_mapped = false;
   };
 
   struct Mapping {
@@ -55,9 +57,11 @@ class VirtualMemory {
   Mapping& mapping_of(const void* pointer);
   static std::ranges::subrange<Mappings::iterator> whole_mappings(Range& range, const void* start, u64 size);
   void free_if_unused(Handle handle);
+  void stop_following(const Range& range);
   void show_to_kernels(const Range& range);
 
   Memory& memory_;
+  check::UndefinedMemory* undefined_;
   Handles<Physical> physical_{"allocation handle", Error::invalid_value};
   std::map<u64, Range> ranges_;  // by address
 };

@@ -65,7 +65,8 @@ runtime::Fill command_for(const FillWork& fill, const Memory& memory) {
   return {with_pitches(memory.in_block(fill.to.start, span_of(fill.to, box), true), fill.to),
           {box.x, box.y, box.z},
           fill.value,
-          fill.value_bytes};
+          fill.value_bytes,
+          fill.is_flag};
 }
 
 }  // namespace gfxsim::hip

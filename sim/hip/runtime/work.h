@@ -20,6 +20,7 @@ struct FillWork {
   Box box;
   u64 value;
   u32 value_bytes;
+  bool is_flag = false;
 };
 
 struct ChildWork {

@@ -85,8 +85,10 @@ void choose_leading(const Call& call, bool is_padded, Request& request) {
   for (const Size size : {Size::lda, Size::ldb, Size::ldc, Size::ldd}) {
     const i64 place = static_cast<i64>(size) - static_cast<i64>(Size::lda);
     const char matrix = "abcd"[place];
-    const bool is_fixed = call.is_tiled(matrix) || (matrix == 'c' && call.solution.is_in_place) ||
-                          (size >= Size::ldc && call.needs_packed_output());
+    const bool is_fixed =
+        call.is_tiled(matrix) ||
+        (matrix == 'c' && (call.solution.is_in_place || call.solution.strides_of_c.contains(1))) ||
+        (size >= Size::ldc && call.needs_packed_output());
     const i64 packed = call.column_length(matrix);
     const i64 leading = range_of(call, size).nearest(packed + (is_padded ? 3 + 2 * place : 0), false);
     if (!is_fixed && leading > packed) request.leading[matrix] = leading;

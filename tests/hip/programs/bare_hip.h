@@ -55,6 +55,7 @@ enum hipStreamCaptureMode {
   hipStreamCaptureModeRelaxed
 };
 enum hipGraphNodeType { hipGraphNodeTypeKernel, hipGraphNodeTypeGraph = 4, hipGraphNodeTypeMemAlloc = 10 };
+enum hipMemoryAdvise { hipMemAdviseSetCoarseGrain = 100 };
 enum hipMemPoolAttr { hipMemPoolAttrUsedMemCurrent = 7, hipMemPoolAttrUsedMemHigh };
 enum { hipStreamNonBlocking = 1, hipStreamWaitValueEq = 1, hipGraphInstantiateFlagAutoFreeOnLaunch = 1 };
 enum { hipMemAllocationTypePinned = 1, hipMemLocationTypeDevice = 1 };
@@ -114,6 +115,7 @@ struct alignas(8) hipDeviceProp_t {
 extern "C" {
 hipError_t __hipPushCallConfiguration(dim3, dim3, size_t = 0, hipStream_t = nullptr);
 hipError_t hipLaunchKernel(const void*, dim3, dim3, void**, size_t, hipStream_t);
+hipError_t hipLaunchCooperativeKernel(const void*, dim3, dim3, void**, unsigned, hipStream_t);
 hipError_t hipGetDeviceProperties(hipDeviceProp_t*, int);
 hipError_t hipDeviceGetAttribute(int*, hipDeviceAttribute_t, int);
 hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int*, const void*, int, size_t);
@@ -129,6 +131,7 @@ hipError_t hipMallocManaged(void**, size_t, unsigned);
 hipError_t hipHostMalloc(void**, size_t, unsigned);
 hipError_t hipHostRegister(void*, size_t, unsigned);
 hipError_t hipHostUnregister(void*);
+hipError_t hipMemAdvise(const void*, size_t, hipMemoryAdvise, int);
 hipError_t hipFree(void*);
 hipError_t hipHostFree(void*);
 hipError_t hipMemcpy(void*, const void*, size_t, hipMemcpyKind);

@@ -1,0 +1,9 @@
+description: A WMMA runs with some lanes off
+code: wmma_lanes_off.hip
+needs: [wmma_f32]
+params: {MENDED: 0}
+gemm: {a: f16, d: f32}
+require: ["m % 16 == 0", "k % 32 == 0"]
+grid: ["cdiv(n, 16)", m / 16]
+block: [32]
+args: [a, b, d, n, k]

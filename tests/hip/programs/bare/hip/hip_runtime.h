@@ -1,0 +1,4 @@
+// Lets clang alone build a program that names the real header.
+#pragma once
+
+#include "../../bare_hip.h"
