@@ -36,7 +36,7 @@ constexpr OperandRule kMfmaFactors{"the result overlaps A or B",
                                    "LLVM keeps them apart, and the ISA guide is silent", kKeepApart, false};
 constexpr OperandRule kScaledConversion{"the result overlaps a source",
                                         "CDNA 5 ISA guide, on the scaled conversions", kKeepApart};
-constexpr OperandRule kEarlyResult{"the result overlaps a factor",
+constexpr OperandRule kEarlyResult{"the result overlaps a source",
                                    "LLVM keeps them apart, and the ISA guide is silent", kKeepApart, false};
 
 bool overlap(const Operand& one, const Operand& other) {
@@ -124,8 +124,11 @@ const OperandRule* check_dual(const Syntax& x, const Syntax& y, const KernelShap
 const OperandRule* check_overlaps(const Syntax& syntax, const Instruction& instruction,
                                   const Target& target) {
   const std::string_view name = syntax.mnemonic;
-  if (name.starts_with("v_cvt_scale") && target.generation == Generation::cdna5)
-    return result_overlaps(instruction, Role::source) ? &kScaledConversion : nullptr;
+  if (name.starts_with("v_cvt_scale") && target.generation == Generation::cdna5) {
+    if (!result_overlaps(instruction, Role::source)) return nullptr;
+    // The guide names only those that widen, whose result could overwrite what is still to be read.
+    return name.starts_with("v_cvt_scale_") ? &kScaledConversion : &kEarlyResult;
+  }
   const bool is_wide_mad = name == "v_mad_u64_u32" || name == "v_mad_i64_i32";
   if (is_wide_mad && target.has(Feature::mad_forwarding_bug)) {
     const auto& operands = syntax.operands;

@@ -83,7 +83,8 @@ std::vector<std::string> read_suppressions(const fs::path& file) {
   const std::string text = read_file(file, kLargestFile);
   std::vector<std::string> entries;
   u32 number = 0;
-  for (const llvm::StringRef line : llvm::split(without_byte_order_mark(text), '\n')) {
+  for (const llvm::StringRef line :
+       llvm::split(without_byte_order_mark(text), mentions(text, "\n") ? '\n' : '\r')) {
     ++number;
     const std::string entry = line.split(" #").first.trim().str();
     if (entry.empty() || entry.starts_with('#')) continue;

@@ -99,6 +99,7 @@ TEST_CASE("operands that the assembler would refuse are errors") {
                           {".long 0xc9080b04, 0x00000d09", ""},
                           {".long 0xd6130000, 0x00080200", kIllegal}});  // v_fma_f32 v0, s0, s1, s2
   check_cases("gfx1250", {{"v_cvt_scale_pk8_f16_fp8 v[0:3], v[2:3], v8", kIllegal},
+                          {"v_cvt_scalef32_pk8_fp8_f32 v[0:1], v[0:7], v8", "note doubtful-operands"},
                           {"v_cmpx_eq_u32 v0, v1; v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], 0",
                            "note lanes-off"}});
 }
