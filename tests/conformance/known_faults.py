@@ -28,7 +28,9 @@ KNOWN_FAULTS = (
     KnownFault(
         "row of E never set", "hipblaslt-kernels", "gfx11", "_Aux_", r"(?s)_MT32x32x32_.*_MIWT1_1_.* of e[ ,]"
     ),
-    KnownFault("too little LDS", "rocblas-kernels", "gfx90a", r"\.hsaco", r"HHS_BHR?Z?_MT4x16x\d+_.*_GSUAMB_"),
+    KnownFault(
+        "too little LDS", "rocblas-kernels", "gfx90a", r"\.hsaco", r"HHS_BHR?Z?_MT4x16x\d+_.*_GSUAMB_"
+    ),
     KnownFault("no short sum", "rocblas-kernels", "gfx90a", r"\.hsaco", r"HHS_BHR?Z?_MT4x16x64_.*_LDW1_"),
     KnownFault("padding times zero", "rocblas-kernels", "gfx942", r"_SS_", r"(?s)_DTVA1_.* are NaN.* --ldb "),
 )
