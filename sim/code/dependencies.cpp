@@ -76,7 +76,7 @@ class IncludeFinder {
   void collect_names(llvm::StringRef text) {
     while (!text.empty()) {
       const auto [word, rest] = llvm::getToken(text, " \t\r\n,\"");
-      if (word.drop_front().contains('.')) possible_names_.insert(word.str());
+      if (word.substr(1).contains('.')) possible_names_.insert(word.str());
       text = rest;
     }
   }

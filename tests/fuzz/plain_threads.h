@@ -28,6 +28,7 @@ class task_arena {
  public:
   explicit task_arena(int threads) : threads_(threads) {}
 
+  int max_concurrency() const { return threads_; }
   auto execute(const auto& work) const {
     struct Restore {
       int threads;
@@ -38,6 +39,16 @@ class task_arena {
 
  private:
   int threads_;
+};
+
+/// No thread here outlives its task, so there is nothing to tell.
+class task_scheduler_observer {
+ public:
+  explicit task_scheduler_observer(task_arena& /*arena*/) {}
+  virtual ~task_scheduler_observer() = default;
+
+  void observe(bool /*is_on*/ = true) {}
+  virtual void on_scheduler_entry(bool /*is_worker*/) {}
 };
 
 class task_group {

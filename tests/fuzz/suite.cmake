@@ -9,7 +9,7 @@ target_compile_definitions(test_fuzz PRIVATE GFXSIM_PROGRAM="$<TARGET_FILE:gfxsi
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   set(stand_in "${CMAKE_CURRENT_BINARY_DIR}/plain_threads")
-  foreach(header global_control parallel_for parallel_for_each task_arena task_group)
+  foreach(header global_control parallel_for parallel_for_each task_arena task_group task_scheduler_observer)
     file(CONFIGURE OUTPUT "${stand_in}/tbb/${header}.h" CONTENT "#include \"tests/fuzz/plain_threads.h\"\n")
   endforeach()
   target_include_directories(gfxsim_options INTERFACE "$<BUILD_INTERFACE:${stand_in}>")
