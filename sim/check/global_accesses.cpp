@@ -24,13 +24,11 @@ GlobalAccess GlobalAccesses::stamp(u32 wave, const Op& op, Direction direction) 
   access.follows_fence = state.has_fenced;
   Progress& progress = clocks_.own(wave);
   access.time = ++progress.counts[Progress::kAccesses];
-  while (!state.stores.empty() && progress.retired(state.stores.front().queue) >= state.stores.front().number)
-    state.stores.pop_front();
-  access.completed = (state.stores.empty() ? access.time : state.stores.front().time) - 1;
+  access.completed = state.stores.complete_until(progress, access.time - 1);
   if (direction == Direction::load) {
     access.is_fresh |= std::exchange(state.has_invalidated, false);
-  } else if (!op.queues.empty()) {
-    state.stores.push_back({access.time, op.queues.front(), progress.issued(op.queues.front())});
+  } else {
+    state.stores.add(progress, op, access.time);
   }
   if (!state.snapshot) state.snapshot = std::make_shared<const Clock>(clocks_.of(wave));
   access.clock = state.snapshot;

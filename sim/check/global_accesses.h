@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "sim/check/clocks.h"
-#include "sim/check/fifo.h"
 #include "sim/check/launch_context.h"
+#include "sim/check/stores_in_flight.h"
 
 namespace gfxsim::check {
 
@@ -59,14 +59,8 @@ class GlobalAccesses {
   AccessBatch& batch() { return batch_; }
 
  private:
-  struct Store {
-    u32 time;
-    u32 queue;
-    u32 number;
-  };
-
   struct WaveState {
-    Fifo<Store> stores;  // that may be in flight
+    StoresInFlight stores;
     std::shared_ptr<const Clock> snapshot;
     bool has_invalidated = false;  // since its last load
     bool has_fenced = false;

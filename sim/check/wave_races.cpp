@@ -80,11 +80,8 @@ bool WaveRaces::is_known_to_all(const Access& access) {
 
 void WaveRaces::signal(u32 wave) {
   Progress& progress = clocks_.own(wave);
-  Fifo<Store>& stores = pending_[wave];
-  while (!stores.empty() && progress.retired(stores.front().queue) >= stores.front().number)
-    stores.pop_front();
   progress.counts[Progress::kWaveStoresDone] =
-      stores.empty() ? progress.counts[Progress::kWaveAccesses] : stores.front().time - 1;
+      pending_[wave].complete_until(progress, progress.counts[Progress::kWaveAccesses]);
   if (wave != 0) return;
   for (Buffer& buffer : buffers_) {
     // An instruction's runs are together.
@@ -156,12 +153,7 @@ void WaveRaces::access(const isa::Wave& wave, const Op& op, const isa::MemoryAcc
   Progress& progress = clocks_.own(wave.index);
   const Access now{&op, ++progress.counts[Progress::kWaveAccesses], static_cast<u8>(wave.index),
                    access.direction};
-  if (needs_waits_ && access.direction != Direction::load && !op.queues.empty()) {
-    Fifo<Store>& stores = pending_[wave.index];
-    while (!stores.empty() && progress.retired(stores.front().queue) >= stores.front().number)
-      stores.pop_front();
-    stores.push_back({now.time, op.queues.front(), progress.issued(op.queues.front())});
-  }
+  if (needs_waits_ && access.direction != Direction::load) pending_[wave.index].add(progress, op, now.time);
   for (const AccessBatch::Range& range : ranges) {
     const Run run{now, range.begin, range.bytes, range.lane};
     Buffer& buffer = buffer_at(run.begin);

@@ -58,12 +58,6 @@ class WaveRaces {
   /// For each pair of a line's bytes: which wave has used it, and how.
   using Owners = std::array<u8, 32>;
 
-  struct Store {
-    u32 time;
-    u32 queue;
-    u32 number;
-  };
-
   enum class Order : u8 { none, pending, complete };
 
   Buffer& buffer_at(u64 address);
@@ -89,7 +83,7 @@ class WaveRaces {
   Buffer* last_buffer_ = nullptr;
   llvm::DenseMap<u64, Owners> owners_;  // by line
   llvm::DenseMap<u64, Uses> lines_;
-  std::vector<Fifo<Store>> pending_;  // by wave
+  std::vector<StoresInFlight> pending_;  // by wave
 
   // Of the running instruction.
   std::vector<Run> stores_;

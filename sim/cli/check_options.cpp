@@ -30,8 +30,8 @@ CheckOptions read_check_options(const po::variables_map& options) {
   return checks;
 }
 
-void write_sarif(const po::variables_map& options, std::span<const Finding> findings,
-                 const std::string& file) {
+void write_finding_files(const po::variables_map& options, std::span<const Finding> findings,
+                         const std::string& file) {
   if (options.contains("sarif")) write_file(text_of(options, "sarif"), findings_sarif(findings, file));
   if (options.contains("write-suppressions"))
     write_file(text_of(options, "write-suppressions"), suppressions_for(findings));

@@ -11,8 +11,8 @@ void add_check_options(po::options_description& options);
 CheckOptions read_check_options(const po::variables_map& options);
 /// The files that `--sarif` and `--write-suppressions` ask for. Findings without a source line are put on
 /// `file`.
-void write_sarif(const po::variables_map& options, std::span<const Finding> findings,
-                 const std::string& file);
+void write_finding_files(const po::variables_map& options, std::span<const Finding> findings,
+                         const std::string& file);
 
 /// `element` and `explained` are the value and the help of --explain.
 void add_debug_options(po::options_description& options, const char* element, const char* explained);

@@ -107,7 +107,7 @@ void exec_command(const po::variables_map& options, Report& report) {
   if (const auto program = llvm::sys::findProgramByName(words[0].empty() ? "." : words[0]))
     note_input(*program);
   report = hip::summarize(settings, Process(words, start).wait());
-  write_sarif(options, report.figures.findings, words[0]);
+  write_finding_files(options, report.figures.findings, words[0]);
   if (json) return;
   std::cerr << printable(std::exchange(report.text, "") + "gfxsim: " + std::exchange(report.message, ""))
             << '\n';

@@ -168,7 +168,7 @@ void lint_command(const po::variables_map& options, Report& report) {
   report.status = std::ranges::any_of(findings, &Finding::is_error) ? Status::fail
                   : unsupported.empty()                             ? Status::pass
                                                                     : Status::unsupported;
-  write_sarif(options, findings, kernels.front().file);
+  write_finding_files(options, findings, kernels.front().file);
 }
 
 void add_lint_options(po::options_description& options) {
