@@ -3,6 +3,7 @@
 # What `exec` and `compare` start and load.
 set(hip_folder "${PROJECT_BINARY_DIR}/hip")
 set(library_folder "${PROJECT_BINARY_DIR}/lib")
+set(library_file libgfxsim.so.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set(manuals_folder "${PROJECT_BINARY_DIR}/manuals")
 
 if(GFXSIM_INSTALL)

@@ -75,6 +75,16 @@ class Pager {
   virtual void touch(u64 offset, u64 bytes) = 0;
 };
 
+/// The tensors in a region, where they are known.
+class Contents {
+ public:
+  virtual ~Contents() = default;
+  /// Whether each of these bytes belongs to one.
+  virtual bool holds(u64 offset, u64 bytes) const = 0;
+  /// Such as "y[3, 5]". The byte may lie outside them all.
+  virtual std::string describe(i64 offset) const = 0;
+};
+
 /// One allocation of device memory.
 struct Region {
   /// The host reaches all but the device's own through plain pointers.
@@ -90,6 +100,17 @@ struct Region {
   bool is_internal = false;  // the simulator's own, such as the mailbox of printf
   Home home = Home::device;
   const std::atomic<bool>* fine_grained_pages = nullptr;  // null if none is
+  const Contents* contents = nullptr;
+  /// Told of each write before it is made.
+  Pager* undo_log = nullptr;
+  /// Where the host's last page ends before the device's, loads up to this size read zeros.
+  u64 padded_size = 0;
+
+  /// Such as "byte 12 of d", or "d[0, 3]".
+  std::string describe(u64 offset) const {
+    return contents != nullptr ? contents->describe(static_cast<i64>(offset))
+                               : "byte " + std::to_string(offset) + " of " + name;
+  }
 
   /// Whether the byte is kept coherent with the host while a kernel runs.
   bool is_fine_grained(u64 address) const {

@@ -1,7 +1,7 @@
 find_program(GFXSIM_CLANG clang HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/sim/(api|cli|hip/runtime|hip/calls|device/worker)/[^/]+$")
+list(FILTER sources EXCLUDE REGEX "/sim/(api|cli|python|hip/runtime|hip/calls|device/worker)/[^/]+$")
 # Reading options and writing reports take no time at run time, and much to optimise.
 file(GLOB cold_sources CONFIGURE_DEPENDS report/*.cpp sweep/*.cpp launch/tensile/*.cpp device/*.cpp hip/summary.cpp)
 list(FILTER cold_sources EXCLUDE REGEX "/device/difference.cpp$")
@@ -30,6 +30,8 @@ set_property(SOURCE support/installation.cpp PROPERTY COMPILE_DEFINITIONS
   GFXSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   GFXSIM_BUILD_DIR="${PROJECT_BINARY_DIR}"
   GFXSIM_BUILD_HIP_DIR="${hip_folder}"
+  GFXSIM_BUILD_LIBRARY="${library_folder}/${library_file}"
+  GFXSIM_INSTALL_LIBRARY="${CMAKE_INSTALL_LIBDIR}/${library_file}"
   GFXSIM_INSTALL_DATA_DIR="${install_data_folder}"
   GFXSIM_INSTALL_HIP_DIR="${install_hip_folder}")
 gfxsim_precompile(gfxsim_sim)
@@ -39,6 +41,7 @@ gfxsim_precompile(gfxsim_cli nlohmann/json.hpp boost/program_options.hpp)
 file(GLOB engine_sources CONFIGURE_DEPENDS engine/*.cpp)
 gfxsim_compile_for_levels(gfxsim_sim ${engine_sources})
 
+add_subdirectory(python)
 add_subdirectory(api)
 
 add_executable(gfxsim cli/main.cpp)

@@ -10,9 +10,25 @@
 namespace gfxsim::isa {
 namespace {
 
+alignas(64) constexpr std::array<std::byte, 64> kZeros{};
+
 std::byte* nowhere(Wave& wave, Direction direction) {
-  alignas(16) static std::array<std::byte, 16> zeros{};
-  return direction == Direction::load ? zeros.data() : wave.dropped_stores.data();
+  return direction == Direction::load ? const_cast<std::byte*>(kZeros.data()) : wave.dropped_stores.data();
+}
+
+bool logs_undo(const Region& region, Direction direction) {
+  return direction != Direction::load && region.undo_log != nullptr;
+}
+
+void log_lanes(const Region& region, const LaneAddresses& addresses, u32 bytes) {
+  constexpr u64 kLineBytes = 1024;
+  u64 logged = ~u64{0};
+  for_each_bit(addresses.lanes, [&](u32 lane) {
+    const u64 offset = addresses.at[lane] - region.base;
+    if (offset / kLineBytes == logged && (offset + bytes - 1) / kLineBytes == logged) return;
+    logged = offset / kLineBytes;
+    region.undo_log->touch(offset, bytes);
+  });
 }
 
 u64 usable_size(const Region& region, Direction direction) {
@@ -33,6 +49,8 @@ std::string describe_place(const Wave& wave, u64 address, u32 bytes) {
     const u64 offset = address - region.base;
     if (offset < region.size && bytes <= region.size - offset)
       return "in " + region.name + ", which is read-only";
+    if (region.contents != nullptr && offset + kNear < region.size + 2 * kNear)
+      return "at " + region.describe(offset < region.size ? region.size : offset);
     if (offset < region.size + kNear)
       return fmt::format("at byte {} of {}, which has {} bytes", offset, region.name, region.size);
     if (0 - offset < kNear) return fmt::format("{} bytes before the start of {}", 0 - offset, region.name);
@@ -47,12 +65,22 @@ bool overhangs(const Wave& wave, u64 address, Transfer transfer) {
   return region != nullptr && region->writable && region->base + region->size - address - 1 < 3;
 }
 
+/// A load past the end of borrowed memory must not fault or pass by where the host happens to keep that.
+bool reads_padding(const Wave& wave, const Region* region, u64 address, Transfer transfer) {
+  return region != nullptr && transfer.direction == Direction::load && wave.listener == nullptr &&
+         transfer.bytes <= kZeros.size() && address - region->base >= region->size &&
+         address - region->base + transfer.bytes <= region->padded_size;
+}
+
 std::byte* map_checked(Wave& wave, u64 address, Transfer transfer, std::optional<u32> lane) {
   const Region* region = wave.memory->region_before(address);
   const u64 size = region == nullptr ? 0 : usable_size(*region, transfer.direction);
-  if (region == nullptr || transfer.bytes > size || address - region->base > size - transfer.bytes)
+  if (region == nullptr || transfer.bytes > size || address - region->base > size - transfer.bytes) {
+    if (reads_padding(wave, region, address, transfer)) return nowhere(wave, Direction::load);
     fault_outside(wave, address, transfer, lane);
+  }
   if (region->pager != nullptr) region->pager->touch(address - region->base, transfer.bytes);
+  if (logs_undo(*region, transfer.direction)) region->undo_log->touch(address - region->base, transfer.bytes);
   return region->host + (address - region->base);
 }
 
@@ -129,8 +157,10 @@ void map_global(Wave& wave, LaneAddresses& addresses, Transfer transfer, LanePoi
                              : wave.memory->region_before(addresses.at[std::countr_zero(addresses.lanes)]);
   if (region != nullptr && region->pager == nullptr) {
     const u64 limit = usable_size(*region, transfer.direction) - transfer.bytes;
-    if (!bit(limit, 63) && map_within(wave, addresses, region->base, limit, region->host, idle, pointers))
+    if (!bit(limit, 63) && map_within(wave, addresses, region->base, limit, region->host, idle, pointers)) {
+      if (logs_undo(*region, transfer.direction)) log_lanes(*region, addresses, transfer.bytes);
       return;
+    }
   }
   pointers.fill(idle);
   for_each_bit(addresses.lanes, [&](u32 lane) {
@@ -226,8 +256,14 @@ std::byte* find_global_range(const Wave& wave, u64 address, u64 bytes, Direction
   const Region* region = wave.memory->region_before(address);
   if (region == nullptr || region->pager != nullptr) return nullptr;
   const u64 size = usable_size(*region, direction);
-  return bytes > size || address - region->base > size - bytes ? nullptr
-                                                               : region->host + (address - region->base);
+  if (bytes > size || address - region->base > size - bytes) return nullptr;
+  if (logs_undo(*region, direction)) {
+    // Most of a long range lies between its lanes, and is not written.
+    constexpr u64 kLongRange = 1 << 18;
+    if (bytes > kLongRange) return nullptr;
+    region->undo_log->touch(address - region->base, bytes);
+  }
+  return region->host + (address - region->base);
 }
 
 std::byte* map_global_range(Wave& wave, u64 address, u32 bytes, Direction direction) {

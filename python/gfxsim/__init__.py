@@ -1,4 +1,4 @@
-"""Runs Triton kernels on NumPy arrays, on a simulated AMD GPU. See docs/python.md."""
+"""Runs Triton kernels and PyTorch programs on a simulated AMD GPU. See docs/python.md."""
 
 import importlib
 from typing import TYPE_CHECKING
@@ -38,7 +38,8 @@ def __getattr__(name: str) -> object:
     if name not in _MODULES_WITH_TRITON:
         raise AttributeError(f"module 'gfxsim' has no attribute '{name}'")
     try:
+        importlib.import_module("triton")
         module = importlib.import_module(f".{_MODULES_WITH_TRITON[name]}", __name__)
     except ImportError as error:
-        raise ImportError(f"gfxsim.{name} needs Triton 3.6 and NumPy 2: {error}") from error
+        raise ImportError(f"gfxsim.{name} needs Triton 3.6 or later and NumPy 2: {error}") from error
     return getattr(module, name)

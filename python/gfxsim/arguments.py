@@ -1,45 +1,63 @@
 """Flattens the arguments of a Triton launch into those that the compiled kernel takes."""
 
+import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from triton.runtime.jit import TensorWrapper
 
-from .program import InputError
+from . import memory
+from .kernel import Kernel
+from .program import InputError, UnsupportedError
+from .pytorch.blocks import Block
 
-# A launch file's integers are signed.
-SIGN_BIT = "(-0x7fffffffffffffff - 1)"
 FLOAT_FORMATS = {"fp16": "<e", "fp32": "<f", "f32": "<f", "fp64": "<d"}
+# By Triton's names, gfxsim's where they differ.
+GEMM_TYPES = {
+    "fp64": "f64",
+    "fp32": "f32",
+    "fp16": "f16",
+    "fp8e4nv": "fp8",
+    "fp8e5": "bf8",
+    "fp8e4b8": "fp8_fnuz",
+    "fp8e5b16": "bf8_fnuz",
+}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Argument:
     name: str
     kind: str  # Triton's type, such as "*fp16", "i32" or "constexpr"
-    value: Any  # None for an array, which is not kept
+    value: Any  # None for a tensor
     multiple_of_16: bool = False  # whether the code relies on it
     descriptor: tuple[int, ...] = ()  # for the tensor data mover, the words that follow the address
+    dtype: Any = None  # of a NumPy array
 
 
-def scalar_entry(kind: str, value: Any) -> Any:
-    """An entry of `args`: a number where its text is exact, and else its bits."""
-    if kind in ("fp32", "fp64") and 1e-30 < abs(value) < 1e30:
-        return {kind.replace("p", ""): float(value)}
+def scalar_bits(kind: str, value: Any) -> int:
     if kind == "bf16":
         return scalar_bits("fp32", value) >> 16
-    bits = scalar_bits(kind, value) if kind in FLOAT_FORMATS else int(value or 0)
-    signed = bits - (1 << 64) if bits >> 63 == 1 else bits
-    return SIGN_BIT if signed == -(1 << 63) else signed
+    if kind not in FLOAT_FORMATS:
+        return int(value or 0)
+    try:
+        return int.from_bytes(struct.pack(FLOAT_FORMATS[kind], value), "little")
+    except OverflowError:
+        return scalar_bits(kind, math.copysign(math.inf, value))
 
 
-def scalar_bits(kind: str, value: float) -> int:
-    with np.errstate(over="ignore"):
-        rounded = np.dtype(FLOAT_FORMATS[kind]).type(value)
-    return int.from_bytes(rounded.tobytes(), "little")
+def pack(kernel: Kernel, arguments: list[Argument], addresses: Mapping[str, int]) -> bytes:
+    """`addresses` are those of the tensors on the device."""
+    passed = [each for each in arguments if each.kind != "constexpr"]
+    packed = 0
+    for (offset, size), each in zip(kernel.slots, passed, strict=True):
+        bits = addresses[each.name] if each.name in addresses else scalar_bits(each.kind, each.value)
+        if each.descriptor:
+            # Group 0 ends with the address and the type, 2.
+            bits = int.from_bytes(struct.pack("<2Q8I", 0, bits | 1 << 63, *each.descriptor), "little")
+        packed |= (bits & (1 << size * 8) - 1) << offset * 8
+    return packed.to_bytes(sum(kernel.slots[-1]) if passed else 0, "little")
 
 
 def mover_words(descriptor: Any, layout: dict[str, Any], warps: int) -> tuple[int, ...]:
@@ -57,52 +75,91 @@ def mover_words(descriptor: Any, layout: dict[str, Any], warps: int) -> tuple[in
 
 
 class Flattener:
-    """`arrays` gets the arrays, by the names of their arguments."""
+    """`storages` gets one for each tensor among the `arguments`."""
 
-    def __init__(self, source: Any, metadata: Any) -> None:
+    def __init__(self, source: Any, metadata: Any, takes_host_tensors: bool) -> None:
         self._source = source
-        self._warps: int = metadata.num_warps
+        self._metadata = metadata
+        self._takes_host_tensors = takes_host_tensors
         self._mover_layouts = list(getattr(metadata, "tensordesc_meta", None) or [])
-        self.arrays: dict[str, NDArray[Any]] = {}
+        self._passed = 0
+        self.arguments: list[Argument] = []
+        self.storages: list[memory.Storage] = []
 
-    def flatten(self, values: tuple[Any, ...]) -> list[Argument]:
+    def add_all(self, values: tuple[Any, ...]) -> None:
         signature = self._source.signature
         if len(values) != len(signature):
             raise InputError(f"the kernel takes {len(signature)} arguments, and {len(values)} were given")
-        return [
-            argument
-            for index, ((name, kind), value) in enumerate(zip(signature.items(), values, strict=True))
-            for argument in self._visit((index,), name, kind, value)
-        ]
+        for index, ((name, kind), value) in enumerate(zip(signature.items(), values, strict=True)):
+            self._visit((index,), str(name), kind, value)
 
-    def _visit(self, path: tuple[int, ...], name: str, kind: Any, value: Any) -> Iterator[Argument]:
+    def add_scratch(self, slots: int, grid: tuple[int, int, int], stream: int) -> None:
+        """Triton's kernels end with pointers to memory that the program's allocators give."""
+        from triton.runtime import _allocation
+
+        if slots != self._passed + 2:
+            raise UnsupportedError(
+                f"{self._metadata.name} takes {slots} arguments where gfxsim expects {self._passed + 2}, "
+                "so this version of Triton passes them in another way than 3.6"
+            )
+        for name, allocator in (("global_scratch", "_allocator"), ("profile_scratch", "_profile_allocator")):
+            scratch = None
+            if size := getattr(self._metadata, f"{name}_size", 0) * math.prod(grid) * self._metadata.num_ctas:
+                scratch = getattr(_allocation, allocator).get()(
+                    size, getattr(self._metadata, f"{name}_align"), stream
+                )
+            self._add(Argument(name, "*u8", scratch))
+
+    def _visit(self, path: tuple[int, ...], name: str, kind: Any, value: Any) -> None:
         if isinstance(kind, tuple):
             for index, (part_kind, part) in enumerate(zip(kind, value, strict=True)):
-                yield from self._visit((*path, index), f"{name}.{index}", part_kind, part)
+                self._visit((*path, index), f"{name}.{index}", part_kind, part)
+        elif kind == "constexpr":
+            self.arguments.append(Argument(name, kind, value))
         elif kind.startswith("tensordesc"):
-            yield from self._descriptor(name, value)
+            self._add_descriptor(name, f"*{kind.partition('<')[2].partition('[')[0]}", value)
         else:
             aligned = ["tt.divisibility", 16] in getattr(self._source, "attrs", {}).get(path, [])
-            if kind.startswith("*") and value is not None:
-                self._keep(name, value)
-                value = None
-            yield Argument(name, kind, value, aligned)
+            self._add(Argument(name, kind, value, aligned))
 
-    def _keep(self, name: str, value: Any) -> None:
-        while isinstance(value, TensorWrapper):
-            value = value.base
-        if not isinstance(value, np.ndarray):
-            raise InputError(f"{name} is a {type(value).__name__}, and a pointer must be a NumPy array")
-        self.arrays[name] = value
+    def _add(self, argument: Argument) -> None:
+        tensor = argument.value
+        if (
+            argument.kind.startswith("*")
+            and tensor is not None
+            and not (isinstance(tensor, int) and tensor == 0)
+        ):
+            # Such is the result of `triton.reinterpret`.
+            while type(tensor).__name__ == "TensorWrapper":
+                tensor = tensor.base
+            if not isinstance(tensor, np.ndarray | int) and not hasattr(tensor, "data_ptr"):
+                raise InputError(
+                    f"{argument.name} is a {type(tensor).__name__}, and a pointer must be a tensor"
+                )
+            storage = memory.locate(argument.name, argument.kind.lstrip("*k"), tensor)
+            is_reachable = self._takes_host_tensors or isinstance(storage.owner, np.ndarray | Block)
+            if not is_reachable and storage.end > storage.start:
+                raise ValueError(
+                    f"Pointer argument {argument.name} cannot be accessed from Triton (cpu tensor?)"
+                )
+            if not getattr(self._metadata, "gfxsim_sees_addresses", True):
+                storage.is_writable &= self._passed not in self._metadata.gfxsim_only_reads
+            self.storages.append(storage)
+            argument.value = None
+            argument.dtype = tensor.dtype if isinstance(tensor, np.ndarray) else None
+        self.arguments.append(argument)
+        self._passed += 1
 
-    def _descriptor(self, name: str, value: Any) -> Iterator[Argument]:
-        self._keep(name, value.base)
+    def _add_descriptor(self, name: str, pointer: str, value: Any) -> None:
         if self._mover_layouts:
-            words = mover_words(value, self._mover_layouts.pop(0), self._warps)
-            yield Argument(name, "tensordesc", None, descriptor=words)
+            words = mover_words(value, self._mover_layouts.pop(0), self._metadata.num_warps)
+            self._add(Argument(name, pointer, value.base, descriptor=words))
         else:
-            yield Argument(name, "*", None)
-            yield from (Argument(f"{name}.layout", "i64", size) for size in (*value.shape, *value.strides))
-            yield Argument(f"{name}.padding", "u1", value.padding == "nan")
-        yield from (Argument(f"{name}.shape", "i32", size) for size in value.shape)
-        yield from (Argument(f"{name}.stride", "i64", size) for size in value.strides)
+            self._add(Argument(name, pointer, value.base))
+            for size in (*value.shape, *value.strides):
+                self._add(Argument(f"{name}.layout", "i64", size))
+            self._add(Argument(f"{name}.padding", "u1", value.padding == "nan"))
+        for size in value.shape:
+            self._add(Argument(f"{name}.shape", "i32", size))
+        for size in value.strides:
+            self._add(Argument(f"{name}.stride", "i64", size))

@@ -1,6 +1,6 @@
-"""One launch of a compiled kernel, and the launch files that stand for it."""
+"""One launch of a compiled kernel on the program's own memory."""
 
-import json
+import ctypes
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,49 +9,43 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .arguments import SIGN_BIT, Argument, scalar_entry
-from .files import write_files
-from .memory import Buffer, View
-from .program import InputError, Report
-
-GEMM_TYPES = {
-    "fp64": "f64",
-    "fp32": "f32",
-    "fp16": "f16",
-    "fp8e4nv": "fp8",
-    "fp8e5": "bf8",
-    "fp8e4b8": "fp8_fnuz",
-    "fp8e5b16": "bf8_fnuz",
-}
+from . import library, memory
+from .arguments import GEMM_TYPES, Argument, pack
+from .kernel import Kernel
+from .launch_file import LaunchWriter
+from .memory import Storage
+from .program import Report
 
 
-def yaml_text(entries: Mapping[str, Any]) -> str:
-    """JSON values are YAML."""
-    lines = []
-    for key, value in entries.items():
-        if key == "buffers" and value:
-            lines += [
-                "buffers:",
-                *(f"  {json.dumps(name)}: {json.dumps(each)}" for name, each in value.items()),
-            ]
-        else:
-            lines.append(f"{key}: {json.dumps(value, ensure_ascii=False)}")
-    return "\n".join(lines) + "\n"
-
-
-@dataclass
+@dataclass(eq=False)
 class Launch:
-    """It holds copies of the arrays, from before and after the kernel ran."""
+    """It keeps its arrays alive."""
 
-    name: str
-    code: bytes = field(repr=False)
+    kernel: Kernel = field(repr=False)
     grid: tuple[int, int, int]
     block: int
     cluster: int
     lds: int
+    is_cooperative: bool = field(repr=False)
+    # Whether the kernel turns addresses into data or back, as it does with a table of pointers.
+    sees_addresses: bool = field(repr=False)
     arguments: list[Argument] = field(repr=False)
-    buffers: list[Buffer] = field(repr=False)
+    storages: list[Storage] = field(repr=False)
     report: Report | None = field(default=None, repr=False)
+    # The simulator's settings when it was submitted.
+    execution: dict[str, Any] = field(default_factory=dict, repr=False)
+    # Once it has run, the old contents of what it wrote.
+    undo_log: library.Handle | None = field(default=None, repr=False)
+    # From before it ran, the contents of the storages that are too small for a copy to matter.
+    snapshots: dict[Storage, bytes] = field(default_factory=dict, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.kernel.name
+
+    @property
+    def code(self) -> bytes:
+        return self.kernel.code
 
     def write(
         self,
@@ -63,31 +57,9 @@ class Launch:
     ) -> Path:
         """Writes a launch file, with the code object and the data beside it.
 
-        The file expects the arrays in `expect`, by argument name, and for the rest what this launch computed.
+        The file expects the arrays in `expect`, by argument name, and for the rest what this launch computes.
         """
-        path = Path(path)
-        expected = {each.name: bytearray(each.after) for each in self.buffers if each.after is not None}
-        for name, values in (expect or {}).items():
-            buffer, view = self._find(name)
-            view.of(expected.setdefault(buffer.name, bytearray(buffer.before)))[...] = values
-        entries = self._entries(path, self.grid, {})
-        data: dict[str, bytes] = {}
-        for buffer in self.buffers:
-            element, size = buffer.element()
-            entry: dict[str, Any] = {
-                "type": element,
-                "shape": [len(buffer.before) // size],
-                "fill": f"{path.stem}.{buffer.name}.bin",
-            }
-            entries.setdefault("buffers", {})[buffer.name] = entry
-            data[entry["fill"]] = buffer.before
-            if not buffer.writable:
-                entry["read_only"] = True
-            if buffer.name in expected:
-                entry["expect"] = f"{path.stem}.{buffer.name}.expected.bin"
-                entry["tolerance"] = {"abs": atol, "rel": rtol}
-                data[entry["expect"]] = bytes(expected[buffer.name])
-        return self._save(path, entries, data)
+        return LaunchWriter(self, Path(path)).write(expect or {}, rtol, atol)
 
     def write_gemm(
         self, path: str | os.PathLike[str], grid: Sequence[str | int], args: Mapping[str, str], **keys: Any
@@ -98,79 +70,62 @@ class Launch:
         that it leaves out keep their values. `keys` are further keys of the file, of which `gemm` merges
         with what the arrays tell.
         """
-        path = Path(path)
-        by_name = {each.name: each for each in self.arguments}
-        if unknown := [name for name in args if name not in by_name]:
-            raise InputError(f"{self.name} has no argument {unknown[0]}; there are: {', '.join(by_name)}")
-        if left_out := [name for each in self.buffers for name in each.views if name not in args]:
-            raise InputError(f"args must say which buffer {left_out[0]} is")
-        roles = {role: by_name[name] for name, role in args.items() if role in ("a", "b", "c", "d")}
-        if not {"a", "b", "d"} <= roles.keys():
-            raise InputError("args must name the arguments that are a, b and d")
-        gemm = {role: each.kind.lstrip("*k") for role, each in sorted(roles.items())}
-        gemm = {role: GEMM_TYPES.get(kind, kind) for role, kind in gemm.items()}
-        by_rows = {role: self._is_row_major(each.name) for role, each in roles.items()}
-        gemm["order"] = "row" if by_rows["d"] else "col"
-        gemm["trans"] = "".join("N" if by_rows[role] == by_rows["d"] else "T" for role in "ab")
-        gemm |= keys.pop("gemm", {})
-        required = [*self._assumptions(args), *keys.pop("require", [])]
-        entries = self._entries(path, grid, args) | {"gemm": gemm, "require": required} | keys
-        return self._save(path, entries, {})
+        return LaunchWriter(self, Path(path)).write_gemm(grid, args, keys)
 
-    def _save(self, path: Path, entries: Mapping[str, Any], data: Mapping[str, bytes]) -> Path:
-        launch = yaml_text(entries).encode()
-        write_files(path.parent, {f"{path.stem}.hsaco": self.code, **data, path.name: launch})
-        return path
-
-    def _assumptions(self, args: Mapping[str, str]) -> list[dict[str, str]]:
-        """What Triton took from this launch's values, and so must hold at other sizes."""
-        conditions = []
-        for each in self.arguments:
-            if each.name in args and each.kind == "constexpr":
-                conditions.append(f"({args[each.name]}) == {scalar_entry('i64', each.value)}")
-            elif each.name in args and each.multiple_of_16 and not each.kind.startswith("*"):
-                conditions.append(f"({args[each.name]}) % 16 == 0")
-        return [{"that": each, "because": "Triton compiled it so"} for each in dict.fromkeys(conditions)]
-
-    def _find(self, name: str) -> tuple[Buffer, View]:
-        for buffer in self.buffers:
-            if name in buffer.views:
-                return buffer, buffer.views[name]
-        names = ", ".join(each for buffer in self.buffers for each in buffer.views)
-        raise InputError(f"{self.name} has no array {name}; there are: {names}")
-
-    def _is_row_major(self, name: str) -> bool:
-        view = self._find(name)[1]
-        if len(view.shape) < 2 or view.dtype.itemsize not in view.strides[-2:]:
-            raise InputError(f"{name} is not a matrix with contiguous rows or columns")
-        return view.strides[-1] == view.dtype.itemsize
-
-    def _entry(self, argument: Argument) -> Any:
-        if not any(argument.name in each.views for each in self.buffers):
-            return scalar_entry(argument.kind, argument.value)
-        buffer, view = self._find(argument.name)
-        address = f"{buffer.name} + {view.offset}" if view.offset else buffer.name
-        if not argument.descriptor:
-            return address
-        # Group 0 of the tensor data mover's descriptor ends with the address and the type, 2.
-        return [
-            {"u64": 0},
-            {"u64": f"{address} | {SIGN_BIT}"},
-            *({"u32": word} for word in argument.descriptor),
-        ]
-
-    def _entries(self, path: Path, grid: Sequence[str | int], args: Mapping[str, str]) -> dict[str, Any]:
-        """What both forms of the file have."""
-        passed = [each for each in self.arguments if each.kind != "constexpr"]
-        entries: dict[str, Any] = {
-            "schema": 1,
-            "code": f"{path.stem}.hsaco",
-            "grid": list(grid),
-            "block": [self.block],
-            "lds": self.lds,
-            # Triton's kernels end with two pointers to scratch memory that only its profiler uses.
-            "args": [*(args.get(each.name) or self._entry(each) for each in passed), 0, 0],
+    def request(self) -> dict[str, Any]:
+        """As the library takes it."""
+        addresses = {
+            view.name: each.address + view.start - each.start for each in self.storages for view in each.views
         }
-        if self.cluster > 1:
-            entries |= {"grid": [f"({grid[0]}) * {self.cluster}", *grid[1:]], "cluster": [self.cluster]}
-        return entries
+        return {
+            "kernel": self.kernel.handle.address,
+            "grid": (self.grid[0] * self.cluster, *self.grid[1:]),
+            "block": self.block,
+            "cluster": self.cluster,
+            "lds": self.lds,
+            "cooperative": self.is_cooperative,
+            "arguments": pack(self.kernel, self.arguments, addresses).hex(),
+            "storages": [
+                storage_entry(each)
+                for each in self.storages
+                if each.end > each.start or not self.sees_addresses
+            ],
+            "look_up": 0,
+        }
+
+    def ask(self, verb: str, request: dict[str, Any], tables_reach_host: bool) -> dict[str, Any]:
+        if not self.sees_addresses:
+            return library.ask(verb, request)
+        reached = []
+
+        def look_up(address: int, found: Any) -> bool:
+            storage = memory.look_up(address, tables_reach_host)
+            if storage is None or any(
+                each.start < storage.end and storage.start < each.end for each in self.storages
+            ):
+                return False
+            if storage.block:
+                storage.block.state.is_fresh = False
+            reached.append(storage)
+            found[0], found[1], found[2] = storage.start, storage.end - storage.start, storage.is_writable
+            return True
+
+        callback = library.LookUp(look_up)
+        answer = library.ask(verb, request | {"look_up": ctypes.cast(callback, ctypes.c_void_p).value})
+        return answer | {"reached": reached}
+
+
+def storage_entry(storage: Storage) -> tuple[Any, ...]:
+    views = [
+        (
+            each.name,
+            GEMM_TYPES.get(each.kind, each.kind),
+            each.itemsize,
+            each.start - storage.start,
+            each.shape,
+            each.strides,
+        )
+        for each in storage.views
+    ]
+    is_fresh = storage.block is not None and storage.block.state.is_fresh
+    return storage.start, storage.end - storage.start, storage.address, storage.is_writable, is_fresh, views

@@ -4,9 +4,13 @@ import functools
 import json
 import os
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+# Holds the settings of `python -m gfxsim`, for the processes that it starts.
+SETTINGS_VARIABLE = "GFXSIM_PYTHON_SETTINGS"
 
 
 @dataclass(frozen=True)
@@ -74,11 +78,24 @@ class UnsupportedError(Error):
     """gfxsim is at fault: an instruction is not modelled."""
 
 
+def error_for(report: Report, assertions: Sequence[str] = ()) -> Error:
+    """For a report that is not a pass. Its text has each error once."""
+    kind = {"fail": KernelError, "unsupported": UnsupportedError}.get(report.status, InputError)
+    lines = [*assertions, report.message]
+    for each in report.json.get("findings", []):
+        is_error = each["severity"] == "error" and not each["suppressed"]
+        if is_error and each["message"].partition("\n")[0] not in report.message:
+            lines.append(f"error [{each['kind']}, {each['rule']}]: {each['message']}")
+    return kind("\n".join(lines), report)
+
+
 def find_program() -> str:
-    """GFXSIM_PROGRAM, else that of the checkout or the install that holds this package, else that on PATH."""
-    folder = Path(__file__).resolve().parents[1]  # CHECKOUT/python, or PREFIX/lib/python3/dist-packages
-    own = (folder / ("../build/gfxsim" if folder.name == "python" else "../../../bin/gfxsim")).resolve()
-    return os.environ.get("GFXSIM_PROGRAM") or (str(own) if own.is_file() else "gfxsim")
+    """GFXSIM_PROGRAM, else that of the wheel, checkout or install of this package, else that on PATH."""
+    package = Path(__file__).resolve().parent
+    # The package lies in CHECKOUT/python, or in PREFIX/lib/python3/dist-packages.
+    beside = "../../build/gfxsim" if package.parent.name == "python" else "../../../../bin/gfxsim"
+    own = [each.resolve() for each in (package / "native/bin/gfxsim", package / beside) if each.is_file()]
+    return os.environ.get("GFXSIM_PROGRAM") or (str(own[0]) if own else "gfxsim")
 
 
 def call(command: str, *arguments: str | Path | float) -> Report:
@@ -99,10 +116,7 @@ def call(command: str, *arguments: str | Path | float) -> Report:
     print(said, end="")  # what the kernel printed
     if report.status == "pass":
         return report
-    kind = {"fail": KernelError, "unsupported": UnsupportedError}.get(report.status, InputError)
-    further = [each.message for each in report.findings if each.severity != "note"]
-    further = [message for message in further if message not in report.message]
-    raise kind("\n".join([report.message, *further]), report)
+    raise error_for(report)
 
 
 @functools.cache

@@ -12,6 +12,7 @@ import pytest
 
 import gfxsim
 
+from . import whole_process
 from .program import find_target
 
 DEFAULT_TARGET = "gfx942"
@@ -53,6 +54,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     chosen = [target.strip().lower() for each in words for target in each.split(",")]
     marker = metafunc.definition.get_closest_marker("gfxsim")
     own = list(marker.args) if marker else []
+    chosen = chosen or [each for each in [whole_process.settings().get("target")] if each]
     targets = chosen or own or metafunc.config.getini("gfxsim_targets") or [DEFAULT_TARGET]
     metafunc.parametrize("gfxsim_target", list(dict.fromkeys(targets)))
 

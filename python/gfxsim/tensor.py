@@ -1,26 +1,33 @@
-"""NumPy arrays in the form that Triton expects of a tensor."""
+"""NumPy's arrays, and any with DLPack, in the form that Triton expects of a tensor."""
 
 from typing import Any
 
 import numpy as np
+import triton
 from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 from triton._utils import type_canonicalisation_dict
 
+from . import dlpack, memory
 from .program import InputError
+
+PLAIN_TYPES = {int, float, bool, str, type(None)}
 
 
 class Tensor(np.ndarray[Any, np.dtype[Any]]):
     """A view of an array, with the methods of PyTorch's tensors that Triton and launch code call."""
 
     def data_ptr(self) -> int:
+        """From now on a kernel may reach the array through a table of pointers."""
+        whole = memory.whole_array(self)
+        memory.exposed[id(whole)] = whole
         return int(self.ctypes.data)
 
     def ptr_range(self) -> int:
         """Below 2 GiB, Triton uses buffer instructions, whose offsets cannot be negative."""
         if min(self.strides, default=0) < 0:
             return 2**63
-        start, end = byte_bounds(storage_of(self))
+        start, end = byte_bounds(memory.whole_array(self))
         return end - start
 
     def stride(self, axis: int | None = None) -> Any:
@@ -53,20 +60,16 @@ def as_tensor(array: NDArray[Any]) -> Tensor:
     return array.view(Tensor)
 
 
-def storage_of(array: NDArray[Any]) -> NDArray[Any]:
-    """The array that a view was cut from. As on a GPU, a kernel that gets the view can reach all of it."""
-    storage = array
-    owner: Any = array
-    while (owner := getattr(owner, "base", None)) is not None:
-        if isinstance(owner, np.ndarray):
-            storage = owner
-    return storage
-
-
 def for_triton(value: Any) -> Any:
     """An argument of a launch, with its arrays as tensors and NumPy's numbers as Python's."""
+    if type(value) in PLAIN_TYPES:
+        return value
     if isinstance(value, np.ndarray):
         return as_tensor(value)
+    if hasattr(value, "__dlpack__") and not hasattr(value, "data_ptr"):
+        array, narrow_float = dlpack.read(value)
+        tensor = as_tensor(array)
+        return triton.reinterpret(tensor, getattr(triton.language, narrow_float)) if narrow_float else tensor
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, tuple):

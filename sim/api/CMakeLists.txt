@@ -12,7 +12,7 @@ target_compile_definitions(gfxsim_api PRIVATE GFXSIM_VERSION="${PROJECT_VERSION}
 function(gfxsim_add_api_library level)
   set(library gfxsim_library${level})
   gfxsim_add_shared_library(${library} "${level}" "${library_folder}" "${CMAKE_INSTALL_LIBDIR}" ${ARGN})
-  target_link_libraries(${library} PRIVATE gfxsim_api gfxsim_cli)
+  target_link_libraries(${library} PRIVATE gfxsim_api gfxsim_python gfxsim_cli)
   target_link_options(${library} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
   set_target_properties(${library} PROPERTIES OUTPUT_NAME gfxsim LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -95,8 +95,9 @@ void Bounds::report_past_end(const isa::Wave& wave, const Op& op, const isa::Mem
   const auto describe = [&] {
     return Sighting{
         op.instruction, wave.index, access.addresses.size() == 1 ? std::nullopt : std::optional(lane),
-        fmt::format("{} bytes are loaded from byte {} of {}, which has {} bytes", access.bytes, offset,
-                    region.name, region.size),
+        region.contents != nullptr ? "this loads " + region.describe(std::max(offset, region.size))
+                                   : fmt::format("{} bytes are loaded from byte {} of {}, which has {} bytes",
+                                                 access.bytes, offset, region.name, region.size),
         in_arguments
             ? "pass the argument, and list it in the kernel's metadata"
             : "mask the lanes past the edge, or load less; hardware faults only if a page ends there"};

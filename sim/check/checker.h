@@ -20,6 +20,8 @@ struct CheckOptions {
   std::vector<Suppression> suppressions;
   /// The addresses of the allocations that nothing is expected of. Any other is an output.
   std::set<u64> workspaces;
+  /// Whether some allocation has bytes outside the tensors that it is known to hold.
+  bool has_partial_views = false;
 
   bool wants(FindingKind kind) const { return kinds.empty() || kinds.contains(kind); }
 };

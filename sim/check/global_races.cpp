@@ -279,8 +279,8 @@ Sighting GlobalRaces::describe(Rule rule, const Visit& visit, const GlobalAccess
   Sighting sighting{later.op->instruction,
                     later.wave,
                     visit.lane,
-                    fmt::format("this {} byte {} of {}, which {} {}", verb_of(later.direction),
-                                address - region.base, region.name, other, verb_of(earlier.direction)),
+                    fmt::format("this {} {}, which {} {}", verb_of(later.direction),
+                                region.describe(address - region.base), other, verb_of(earlier.direction)),
                     "",
                     earlier.op->instruction,
                     fmt::format("{} {} it at", other, verb_of(earlier.direction))};

@@ -31,6 +31,7 @@ class LaunchContext {
   UndefinedMemory* undefined_memory() const { return undefined_memory_; }
   /// Null unless it is the launch of a HIP program.
   Touches* touches() const { return touches_; }
+  bool has_partial_views() const { return options_.has_partial_views; }
   /// Whether the launch is in WGP mode, where a workgroup's waves lie on two compute units.
   bool spans_compute_units() const {
     constexpr u32 kWgpMode = 29;

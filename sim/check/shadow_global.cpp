@@ -84,12 +84,13 @@ OriginId ShadowExecution::origin_in_memory(const Span& span, const GlobalPlace& 
   if (!is_new) return known->second;
   Origin origin{kUnwrittenValueUsed,
                 op_->block_pc,
-                {op_->instruction, real_->index, span.lane,
-                 fmt::format("byte {} of {} is read", offset, place.region->name)},
+                {op_->instruction, real_->index, span.lane, place.region->describe(offset) + " is read"},
                 root};
   if (root == kNeverWritten) {
     origin.sighting.message += " before anything has written it";
-    origin.sighting.fix = "write it first, as with hipMemset: fresh device memory holds garbage, not zeros";
+    origin.sighting.fix =
+        fmt::format("write it first, as with {}: fresh device memory holds garbage, not zeros",
+                    place.region->contents != nullptr ? "`torch.zeros` for `torch.empty`" : "hipMemset");
   } else {
     const auto [rule, first, workgroup] = launch_.undefined_memory()->origin(root);
     const std::string where = first.place->source.empty() ? fmt::format("{:#x}", first.place->pc)
@@ -190,7 +191,11 @@ void ShadowExecution::settle_global_memory() {
   });
   if (!wrong) return;
   const GlobalPlace place = place_of(wrong->address);
-  reaches(*real_, fmt::format("{}, at byte {}", place.region->name, place.offset), wrong->lane, &place);
+  const isa::Region& region = *place.region;
+  reaches(*real_,
+          region.contents != nullptr ? region.describe(place.offset)
+                                     : fmt::format("{}, at byte {}", region.name, place.offset),
+          wrong->lane, &place);
 }
 
 }  // namespace gfxsim::check

@@ -295,9 +295,9 @@ void WaveRaces::write(const Run& run, u64 line, u64 bytes, u64 changed) {
 Sighting WaveRaces::describe(const Access& earlier, const Run& later, u64 address) {
   const isa::Region& region = *launch_.region_at(address);
   const bool has_barrier = order(earlier, later.access.wave) == Order::pending;
-  const std::string start = fmt::format("wave {} {} byte {} of {}, and wave {} {} it", later.access.wave,
-                                        verb_of(later.access.direction), address - region.base, region.name,
-                                        earlier.wave, verb_of(earlier.direction));
+  const std::string start =
+      fmt::format("wave {} {} {}, and wave {} {} it", later.access.wave, verb_of(later.access.direction),
+                  region.describe(address - region.base), earlier.wave, verb_of(earlier.direction));
   return {
       later.access.op->instruction,
       later.access.wave,

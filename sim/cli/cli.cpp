@@ -45,11 +45,10 @@ void report_version(Report& report) {
   report.text = fmt::format("gfxsim {}\ncode  {}, built for {}\ndata  {}\nclang {}\n", GFXSIM_VERSION,
                             here.code_file.string(), here.cpu == "native" ? "the builder's CPU" : here.cpu,
                             here.data_folder.string(), GFXSIM_CLANG);
-  report.details = {{"version", GFXSIM_VERSION},
-                    {"code", here.code_file.string()},
-                    {"cpu", here.cpu},
-                    {"data", here.data_folder.string()},
-                    {"clang", GFXSIM_CLANG}};
+  report.details = {{"version", GFXSIM_VERSION},         {"code", here.code_file.string()},
+                    {"library", here.library.string()},  {"cpu", here.cpu},
+                    {"data", here.data_folder.string()}, {"clang", GFXSIM_CLANG}};
+  if (const auto cache = cache_folder()) report.details["cache"] = cache->string();
 }
 
 /// Options are taken in any letter case, and `--m` as `-m`. What follows `--` is not ours.

@@ -46,6 +46,8 @@ inline auto* texts(const char* name) {
 void add_kernel_options(po::options_description& options);
 /// The options that set a problem and its data.
 void add_problem_options(po::options_description& options);
+/// Those of them that apply to any kernel.
+void add_execution_options(po::options_description& options);
 void add_threads_option(po::options_description& options);
 std::optional<int> read_threads(const po::variables_map& options);
 /// From whichever of those options were given.

@@ -20,5 +20,7 @@ struct Job {
 
 /// For one of those three commands. Throws `InputError`.
 Job parse_job(const std::string& command, const std::vector<std::string>& arguments);
+/// For a caller that brings its own kernel and buffers: the other options of all three. It has the checks.
+Job parse_launch_options(const std::vector<std::string>& arguments);
 
 }  // namespace gfxsim::cli

@@ -28,8 +28,12 @@ void add_problem_options(po::options_description& options) {
       "seed", text("N"), "of the input data (1)")("load", texts("NAME=FILE"),
                                                   "takes an input from a .npy file")(
       "save", text("DIR"), "writes the inputs and results there as .npy files")(
-      "workgroups", text("LIST|COUNT"), "runs and validates part of the grid, such as first,last")(
-      "max-instructions", text("N"), "more wave instructions than this is a hang")(
+      "workgroups", text("LIST|COUNT"), "runs and validates part of the grid, such as first,last");
+  add_execution_options(options);
+}
+
+void add_execution_options(po::options_description& options) {
+  options.add_options()("max-instructions", text("N"), "more wave instructions than this is a hang")(
       "numerics", text("fast|exact"), "matrix sums in IEEE f32, or rounded as the hardware does");
 }
 

@@ -17,21 +17,38 @@ void add_request_options(po::options_description& options) {
   add_threads_option(options);
 }
 
-void add_run_options(po::options_description& options) {
-  add_request_options(options);
-  add_debug_options(options, "ROW,COL", "list the instructions that produced this element of d");
+void add_capture_option(po::options_description& options) {
   options.add_options()("capture", text("DIR"), "saves each launch there as a launch file, with its buffers");
 }
 
-void add_time_options(po::options_description& options) {
+void add_run_options(po::options_description& options) {
   add_request_options(options);
+  add_debug_options(options, "ROW,COL", "list the instructions that produced this element of d");
+  add_capture_option(options);
+}
+
+void add_prediction_options(po::options_description& options) {
   auto add = options.add_options();
-  add("device", text("NAME|FILE"), "such as mi300x or mi355x; each target has a default");
   add("copies", po::value<int>()->value_name("N"),
       "calls go round this many copies of the operands (101); 1 leaves the caches warm");
   add("full-replay", "execute and replay every iteration, and extrapolate no loop");
   add("trace", output_file(), "writes a timeline of waves and pipes, for Perfetto");
   add("html", output_file(), "writes a page with the roofline, stalls, timeline and assembly");
+}
+
+void add_time_options(po::options_description& options) {
+  add_request_options(options);
+  options.add_options()("device", text("NAME|FILE"), "such as mi300x or mi355x; each target has a default");
+  add_prediction_options(options);
+}
+
+void add_launch_options(po::options_description& options) {
+  add_threads_option(options);
+  add_execution_options(options);
+  add_debug_options(options, "NAME:I,J", "list the instructions that produced this element of an argument");
+  add_capture_option(options);
+  add_check_options(options);
+  add_prediction_options(options);
 }
 
 Job read_job(std::string_view command, const po::variables_map& options) {
@@ -98,6 +115,11 @@ const Registration kTime({"time", "[LAUNCH]", "predict a kernel's time on a devi
 
 Job parse_job(const std::string& command, const std::vector<std::string>& arguments) {
   return read_job(command, parse_options(commands().at(command), arguments));
+}
+
+Job parse_launch_options(const std::vector<std::string>& arguments) {
+  return read_job(
+      "check", parse_options({.name = "run", .operand = "", .add_options = add_launch_options}, arguments));
 }
 
 }  // namespace gfxsim::cli

@@ -213,6 +213,12 @@ std::vector<LoadedKernel> load_kernels(const fs::path& file, const std::optional
   return kernels;
 }
 
+std::vector<LoadedKernel> load_kernels(const std::string& name, std::string bytes, const TargetId& device) {
+  std::vector<LoadedKernel> kernels;
+  add_kernels(kernels, name, std::move(bytes), device);
+  return kernels;
+}
+
 std::string readable_name(const std::string& kernel) {
   constexpr std::size_t kMostCharacters = 100;
   std::string name = kernel;

@@ -32,6 +32,9 @@ struct LoadedKernel {
 std::vector<LoadedKernel> load_kernels(const fs::path& file, const std::optional<TargetId>& device,
                                        const BuildOptions& options = {});
 
+/// Likewise for a code object in memory, which messages call `name`.
+std::vector<LoadedKernel> load_kernels(const std::string& name, std::string bytes, const TargetId& device);
+
 /// Demangled, without the parameters, and shortened to fit a line.
 std::string readable_name(const std::string& kernel);
 

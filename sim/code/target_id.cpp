@@ -62,6 +62,12 @@ TargetId parse_modelled_target(std::string_view text) {
   return id;
 }
 
+TargetId with_usual_settings(TargetId device) {
+  if (device.model()->has(isa::Feature::sramecc)) device.sramecc = device.sramecc.value_or(true);
+  if (device.model()->has(isa::Feature::xnack)) device.xnack = device.xnack.value_or(false);
+  return device;
+}
+
 std::string list_targets(const std::optional<TargetId>& code) {
   std::vector<std::string> names;
   for (const isa::Target& target : isa::all_targets()) {

@@ -26,6 +26,9 @@ struct TargetId {
 /// As `TargetId::parse`, and throws unless it is one of the modelled targets.
 TargetId parse_modelled_target(std::string_view text);
 
+/// With the SRAM ECC and XNACK settings that a real device has unless it is told otherwise.
+TargetId with_usual_settings(TargetId device);
+
 /// "gfx906, gfx908, ...": those on which code for `code` runs, or all.
 std::string list_targets(const std::optional<TargetId>& code = std::nullopt);
 

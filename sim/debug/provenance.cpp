@@ -8,6 +8,8 @@
 #include "isa_models/register_names.h"
 #include "sim/code/source_lines.h"
 #include "sim/debug/operand_flow.h"
+#include "sim/debug/sources.h"
+#include "sim/support/lists.h"
 
 namespace gfxsim::debug {
 namespace {
@@ -29,7 +31,7 @@ struct Input {
   std::string operand;
   std::set<u64> writers;
   std::set<std::string> origins;
-  std::map<const PlacedTensor*, std::array<ref::RangeSet, 3>> elements;
+  std::map<const PlacedTensor*, std::vector<ref::RangeSet>> elements;
 };
 
 std::string describe(const ref::RangeSet& set) {
@@ -245,21 +247,26 @@ class Tracer {
   }
 
   void note_origin(const Event& reader, Input& operand, u64 address, bool is_data) {
-    for (const PlacedTensor& buffer : tensors_) {
-      const u64 offset = address - buffer.address;
-      if (offset >= buffer.tensor->bytes()) continue;
-      const ref::Element& type = *buffer.tensor->type;
-      const auto run = buffer.tensor->run_at(static_cast<ref::Index>(offset * 8 / (type.bits * type.parts)));
-      if (!run.is_padding) {
-        if (is_data && buffer.is_read_only && !buffer.tensor->values)
-          suspect(*reader.instruction,
-                  fmt::format("it reads {}, which holds no numbers in this problem", buffer.tensor->name));
-        for (u32 axis = 0; axis < 3; ++axis)
-          operand.elements[&buffer][axis].insert(run.line.start[axis], run.line.start[axis] + 1);
-        return;
-      }
-      operand.origins.insert("the padding of " + buffer.tensor->name);
-      if (is_data) suspect(*reader.instruction, "it reads the padding of " + buffer.tensor->name);
+    const PlacedTensor* around = nullptr;
+    for (const PlacedTensor& tensor : tensors_) {
+      if (address - tensor.address >= tensor.bytes) continue;
+      around = &tensor;
+      const auto offset = static_cast<i64>(address - tensor.address);
+      const auto index = tensor.index_at(offset);
+      if (!index) continue;
+      if (is_data && tensor.holds_no_numbers)
+        suspect(*reader.instruction,
+                fmt::format("it reads {}, which holds no numbers in this problem", tensor.name));
+      if (is_data) sources_[&tensor].try_emplace(*index, tensor.view ? tensor.view->byte_of(*index) : offset);
+      std::vector<ref::RangeSet>& axes = operand.elements[&tensor];
+      axes.resize(index->size());
+      for (u32 axis = 0; axis < axes.size(); ++axis) axes[axis].insert((*index)[axis], (*index)[axis] + 1);
+      return;
+    }
+    if (around != nullptr) {
+      const std::string gap = (around->view ? "storage outside the view " : "the padding of ") + around->name;
+      operand.origins.insert(gap);
+      if (is_data) suspect(*reader.instruction, "it reads " + gap);
       return;
     }
     const isa::Region* region = dispatch_.region_before(address);
@@ -274,13 +281,12 @@ class Tracer {
         Step::Input& operand = result_.steps[index].inputs.emplace_back(
             Step::Input{traced.operand, {}, std::move(traced.origins)});
         for (const u64 pc : traced.writers) operand.steps.insert(low_word(numbers_.at(pc) + 1));
-        for (const auto& [buffer, axes] : traced.elements) {
-          operand.origins.insert(fmt::format("{}[{}{}, {}]", buffer->tensor->name,
-                                             buffer->is_batched ? describe(axes[ref::kBatch]) + ", " : "",
-                                             describe(axes[ref::kRow]), describe(axes[ref::kColumn])));
-        }
+        for (const auto& [tensor, axes] : traced.elements)
+          operand.origins.insert(
+              fmt::format("{}[{}]", tensor->name, fmt::join(transformed(axes, describe), ", ")));
       }
     }
+    for (const auto& [tensor, elements] : sources_) result_.sources.push_back(summarize(*tensor, elements));
     for (const Hazard* hazard : history_.hazards()) {
       if (!hazard->is_error ||
           (!numbers_.contains(hazard->first->pc) && !numbers_.contains(hazard->second->pc)))
@@ -305,6 +311,7 @@ class Tracer {
   std::vector<std::vector<Input>> inputs_;  // by step
   std::map<u64, std::size_t> numbers_;      // of the steps, by address
   std::map<u64, Suspect> suspects_;
+  std::map<const PlacedTensor*, ReadElements> sources_;
 };
 
 }  // namespace

@@ -85,6 +85,8 @@ struct Provenance {
   Dim3 workgroup{};
   std::vector<Step> steps;
   std::vector<Suspect> suspects;
+  /// For each tensor, the elements whose values went into it.
+  std::vector<std::string> sources;
 };
 
 /// Some bytes that a user asks about.

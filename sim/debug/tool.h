@@ -4,10 +4,10 @@
 #include <map>
 #include <string>
 
-#include "host_ref/tensor.h"
 #include "sim/code/source_lines.h"
 #include "sim/debug/results.h"
 #include "sim/engine/scheduler.h"
+#include "sim/engine/tensor_view.h"
 
 namespace gfxsim::debug {
 
@@ -23,10 +23,15 @@ class Tool : public Observer {
 
 /// What lies at an address, so that it can be named by its indexes.
 struct PlacedTensor {
-  const ref::Tensor* tensor;
-  u64 address;
-  bool is_batched;
-  bool is_read_only;
+  std::string name;
+  u64 address = 0;  // of its allocation
+  u64 bytes = 0;
+  /// Of the element that holds a byte of the allocation.
+  std::function<std::optional<TensorView::Index>(i64 offset)> index_at;
+  /// If it is one. Otherwise the bytes between its elements are padding.
+  std::optional<TensorView> view;
+  /// It is an input that the problem does not use.
+  bool holds_no_numbers = false;
 };
 
 /// Whole numbers with commas between them, or nothing if the text is not that.

@@ -93,9 +93,13 @@ Allocation::Allocation(std::string name, std::optional<u64> address, u64 size)
       region_{std::move(name), address.value_or(std::bit_cast<u64>(memory_->data())), size,
               round_up(size, kPageBytes), memory_->data()} {}
 
-Allocation::Allocation(std::string name, std::span<std::byte> host)
-    : region_{std::move(name), std::bit_cast<u64>(host.data()), host.size(), 0, host.data()} {
-  region_.readable_size = round_up(region_.base + region_.size, kPageBytes) - region_.base;
+Allocation::Allocation(std::string name, std::span<std::byte> host, std::optional<u64> address)
+    : region_{std::move(name), address.value_or(std::bit_cast<u64>(host.data())), host.size(), 0,
+              host.data()} {
+  const auto to_end_of_page = [&](u64 start) { return round_up(start + host.size(), kPageBytes) - start; };
+  region_.padded_size = to_end_of_page(region_.base);
+  region_.readable_size =
+      host.empty() ? 0 : std::min(region_.padded_size, to_end_of_page(std::bit_cast<u64>(host.data())));
 }
 
 void Allocation::set_fine_grained(u64 offset, u64 bytes, bool is_fine) {

@@ -41,8 +41,8 @@ class Allocation final : public isa::Pager {
  public:
   /// Without an address, it lies at its own host address.
   Allocation(std::string name, std::optional<u64> address, u64 size);
-  /// Memory that the caller owns, at its own host address.
-  Allocation(std::string name, std::span<std::byte> host);
+  /// Memory that the caller owns; without an address, at its own.
+  Allocation(std::string name, std::span<std::byte> host, std::optional<u64> address = std::nullopt);
 
   u64 address() const { return region_.base; }
   std::span<std::byte> bytes() const { return {region_.host, region_.size}; }
@@ -52,6 +52,10 @@ class Allocation final : public isa::Pager {
   void set_home(isa::Region::Home home) { region_.home = home; }
   /// For the pages that hold these bytes.
   void set_fine_grained(u64 offset, u64 bytes, bool is_fine);
+
+  // What these two are given must outlive the allocation.
+  void set_contents(const isa::Contents* contents) { region_.contents = contents; }
+  void set_undo_log(isa::Pager& log) { region_.undo_log = &log; }
 
   /// Tells `watcher` of each access by a kernel, before it is made.
   void watch(isa::Pager& watcher) { region_.pager = &watcher; }
@@ -111,6 +115,9 @@ class DeviceMemory {
   u64 largest_huge_size() const;
   /// Made, with its allocations, when it is first asked for.
   HostServices& host_services();
+
+  /// A kernel's thread calls it with an address that is in no allocation, and it may add one.
+  std::function<void(u64 address)> on_miss;
 
  private:
   static constexpr u64 kFirstAddress = u64{1} << 40;

@@ -50,6 +50,7 @@ Dispatch::~Dispatch() {
 }
 
 const isa::Region* Dispatch::look_up(u64 address, Side side) const {
+  if (memory_.on_miss && side == Side::before && memory_.find(address) == nullptr) memory_.on_miss(address);
   std::shared_ptr<Allocation> allocation = memory_.nearest(address, side);
   if (!allocation) return nullptr;
   const std::scoped_lock lock(reaching_);

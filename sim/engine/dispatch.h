@@ -17,6 +17,12 @@ struct DispatchRequest {
   std::vector<std::byte> arguments;  // the explicit ones, each at its offset
   u64 grid_barrier = 0;              // the address of its state, in a cooperative launch
   u32 stack_bytes = 16 * 1024;       // for each work-item, if the kernel has a dynamic stack
+  /// Once it is set, whatever runs the dispatch soon throws `Interrupted`.
+  const std::atomic<bool>* is_interrupted = nullptr;
+};
+
+struct Interrupted : std::exception {
+  const char* what() const noexcept override { return "the launch was interrupted"; }
 };
 
 /// As an address space, it is the device's memory, and keeps each allocation that the kernel has reached.
@@ -44,6 +50,8 @@ class Dispatch final : public isa::AddressSpace {
   const Allocation& packet() const { return *packet_; }
   /// Null unless the launch is cooperative.
   GlobalWaveSync* global_wave_sync() const { return global_wave_sync_.get(); }
+
+  bool is_interrupted() const { return request_.is_interrupted != nullptr && *request_.is_interrupted; }
 
   /// Once no workgroup runs.
   const std::set<std::shared_ptr<Allocation>>& reached() const { return reached_; }

@@ -19,6 +19,9 @@ constexpr u64 kSlabBytes = 1 << 21;  // the device library finds a slab by round
 constexpr u64 kMostUnfinishedWords = 1 << 24;
 constexpr int kMostWidth = 1 << 16;
 
+thread_local u32 running_workgroup = 0;
+thread_local u32 first_running_work_item = 0;
+
 enum class Service : u32 { print = 2, heap = 3 };
 
 /// A stack's top and a header's `next` hold a packet's index under `index_mask`, and a tag above it.
@@ -146,8 +149,9 @@ HostServices::HostServices(DeviceMemory& memory)
     : HostServices{memory.allocate("the host's mailbox", kPayloadsOffset + kPackets * kPacketBytes),
                    memory.allocate("the host's doorbell", 64),
                    memory.allocate("the device heap", kHeapBytes)} {
-  output_ = stderr;
+  print_to(stderr);
   mailbox_.fill_on_demand(link_packets);
+  mailbox_.watch(senders_);
   heap_.fill_on_demand([](u64 /*offset*/, std::span<std::byte> /*zeros*/) {});
   // A top of 0 means an empty stack, so the first packet starts with a tag.
   *part_of<Mailbox>(mailbox_, 0) = {mailbox() + kHeadersOffset,
@@ -156,6 +160,37 @@ HostServices::HostServices(DeviceMemory& memory)
                                     kPackets,
                                     0,
                                     kPackets - 1};
+}
+
+void HostServices::print_with(Printer printer) {
+  const std::scoped_lock lock(serving_);
+  printer_ = std::move(printer);
+}
+
+void HostServices::print_to(std::FILE* stream) {
+  print_with([stream](const Message& message) {
+    std::fwrite(message.text.data(), 1, message.text.size(), message.is_assertion ? stderr : stream);
+  });
+}
+
+void HostServices::note_running(const isa::Wave& wave) {
+  running_workgroup = wave.workgroup_number;
+  first_running_work_item = wave.index * wave.lanes;
+}
+
+void HostServices::Senders::touch(u64 offset, u64 bytes) {
+  mailbox.touch(offset, bytes);
+  if (offset < kPayloadsOffset) return;
+  const std::scoped_lock lock(mutex);
+  by_packet[(offset - kPayloadsOffset) / kPacketBytes] = {.workgroup = running_workgroup,
+                                                          .work_item = first_running_work_item};
+}
+
+HostServices::Message HostServices::Senders::of(u64 packet, u32 lane) {
+  const std::scoped_lock lock(mutex);
+  Message message = by_packet[packet];
+  message.work_item += lane;
+  return message;
 }
 
 void HostServices::touch(u64 /*offset*/, u64 /*bytes*/) {
@@ -172,14 +207,14 @@ void HostServices::touch(u64 /*offset*/, u64 /*bytes*/) {
       throw isa::Unsupported(fmt::format("the host service {} is not modelled", static_cast<u32>(service)));
     for_each_bit(header.lanes, [&](u32 lane) {
       const Slots slots(payload + lane * Slots::extent, Slots::extent);
-      service == Service::print ? continue_message(slots) : manage_heap(slots);
+      service == Service::print ? continue_message(slots, senders_.of(index, lane)) : manage_heap(slots);
     });
     std::atomic_ref(header.pending).store(0);
   }
 }
 
 /// The first slot says whether the message begins or ends, how many of the other slots count, and its number.
-void HostServices::continue_message(Slots slots) {
+void HostServices::continue_message(Slots slots, Message message) {
   const u64 description = slots[0];
   const u64 number = bit(description, 0) ? next_message_++ : description >> 8;
   const u64 count = field(description, 5, 3);
@@ -191,11 +226,11 @@ void HostServices::continue_message(Slots slots) {
   slots[0] = number << 8 | (description & 0xfe);
   if (!bit(description, 1)) return;
   if (!words.empty()) {
-    const bool is_assertion = bit(words[0], 0);
-    const std::string text = format_printf(std::span(words).subspan(1));
-    slots[0] = text.size();
-    if (output_ != nullptr) std::fwrite(text.data(), 1, text.size(), is_assertion ? stderr : output_.load());
-    failed_assertions_ += is_assertion ? 1 : 0;
+    message.is_assertion = bit(words[0], 0);
+    message.text = format_printf(std::span(words).subspan(1));
+    slots[0] = message.text.size();
+    failed_assertions_ += message.is_assertion ? 1 : 0;
+    if (printer_) printer_(std::move(message));
   }
   unfinished_words_ -= words.size() + 1;
   messages_.erase(number);

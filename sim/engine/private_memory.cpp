@@ -25,6 +25,7 @@ Allocation& PrivateMemory::copy_of(const isa::Region& original) const {
   Allocation& copy = entry->second;
   if (!is_new) return copy;
   if (!original.writable) copy.make_read_only();
+  copy.set_contents(original.contents);
   if (blank_.contains(original.base)) return copy;
   copy.fill_on_demand([&original](u64 offset, std::span<std::byte> page) {
     const u64 bytes = std::min<u64>(page.size(), original.size - std::min(offset, original.size));

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "isa_models/errors.h"
+#include "sim/engine/host_services.h"
 #include "sim/engine/initial_state.h"
 #include "sim/engine/superblock.h"
 
@@ -164,6 +165,7 @@ void Workgroup::pass_limit(std::string_view who, u64 limit) const {
 }
 
 bool Workgroup::charge(u64 instructions, const Checkpoint& checkpoint) {
+  if (dispatch_.is_interrupted()) throw Interrupted();
   const bool goes_on = !checkpoint || checkpoint(*this, instructions);
   charged_instructions += instructions;
   if (charged_instructions > options_.max_instructions) pass_limit("a workgroup", options_.max_instructions);
@@ -188,6 +190,7 @@ Workgroup::Turn Workgroup::take_turn(const Checkpoint& checkpoint) {
       if (wave.status == WaveStatus::waiting && observer_) observer_->on_release(wave, wave.barrier);
       wave.status = WaveStatus::running;
       wave.matrix_workspace = workspace.data();
+      if (dispatch_.host_services() != nullptr) HostServices::note_running(wave);
       const u64 before = wave.instructions;
       run(resident);
       uncounted += wave.instructions - before;

@@ -30,6 +30,17 @@ std::pair<const Buffer&, ref::Coordinates> locate_element(const std::string& tex
   return {*buffer, position};
 }
 
+debug::PlacedTensor placed(const Buffer& buffer) {
+  const ref::Tensor& tensor = buffer.tensor;
+  const auto index_at = [&buffer, &tensor](i64 offset) -> std::optional<TensorView::Index> {
+    const auto run = tensor.run_at(offset * 8 / (i64{tensor.type->bits} * tensor.type->parts));
+    if (run.is_padding) return std::nullopt;
+    return TensorView::Index(run.line.start.begin() + (buffer.axes == 3 ? 0 : 1), run.line.start.end());
+  };
+  return {tensor.name,  buffer.allocation->address(),      tensor.bytes(), index_at,
+          std::nullopt, buffer.read_only && !tensor.values};
+}
+
 }  // namespace
 
 void explain_element(const std::string& text, Problem& problem, debug::Debugger& debugger) {
@@ -37,8 +48,7 @@ void explain_element(const std::string& text, Problem& problem, debug::Debugger&
   const ref::Tensor& tensor = buffer.tensor;
   const u64 bits = static_cast<u64>(tensor.type->bits) * tensor.type->parts;
   std::vector<debug::PlacedTensor> tensors;
-  for (const Buffer& each : problem.buffers().all())
-    tensors.push_back({&each.tensor, each.allocation->address(), each.axes == 3, each.read_only});
+  for (const Buffer& each : problem.buffers().all()) tensors.push_back(placed(each));
   debugger.explain(
       {text,
        fmt::format("{}[{}]", tensor.name,

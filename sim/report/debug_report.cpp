@@ -71,6 +71,13 @@ void add_explanation(const debug::Explanation& explained, Report& report) {
                       {"message", outcome},
                       {"suspects", Json::array()},
                       {"stores", Json::array()}};
+  std::vector<std::string> sources;
+  for (const debug::Provenance& chain : explained.stores) {
+    for (const std::string& source : chain.sources) add_once(sources, source);
+  }
+  for (const std::string& source : sources)
+    report.text += fmt::format("{:<9}{}\n", &source == sources.data() ? "from" : "", source);
+  explanation["sources"] = sources;
   std::set<u64> listed;
   for (const debug::Provenance& chain : explained.stores) {
     for (const debug::Suspect& suspect : chain.suspects) {

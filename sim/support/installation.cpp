@@ -22,7 +22,8 @@ fs::path find_code_file() {
 }
 
 Installation find_installation() {
-  Installation found{find_code_file(), GFXSIM_CPU, GFXSIM_SOURCE_DIR, GFXSIM_BUILD_HIP_DIR};
+  Installation found{find_code_file(), GFXSIM_BUILD_LIBRARY, GFXSIM_CPU, GFXSIM_SOURCE_DIR,
+                     GFXSIM_BUILD_HIP_DIR};
   const fs::path own_folder = found.code_file.parent_path();
   std::error_code ignored;
   // A build folder may itself lie under a prefix with another gfxsim in it.
@@ -30,6 +31,7 @@ Installation find_installation() {
        prefix = prefix.parent_path()) {
     if (fs::is_directory(prefix / GFXSIM_INSTALL_DATA_DIR / "kernels", ignored)) {
       found.data_folder = prefix / GFXSIM_INSTALL_DATA_DIR;
+      found.library = prefix / GFXSIM_INSTALL_LIBRARY;
       found.hip_folder = prefix / GFXSIM_INSTALL_HIP_DIR;
       break;
     }
@@ -39,6 +41,7 @@ Installation find_installation() {
   if (own_folder.parent_path().filename() == "glibc-hwcaps") {
     found.cpu = own_folder.filename();
     stand_in_folder /= "glibc-hwcaps/" + found.cpu;
+    found.library = found.library.parent_path() / "glibc-hwcaps" / found.cpu / found.library.filename();
   }
   found.stand_in = stand_in_folder / "libamdhip64.so.7";
   return found;

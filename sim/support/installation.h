@@ -8,6 +8,8 @@ namespace gfxsim {
 struct Installation {
   /// The program or shared library that holds the simulator.
   fs::path code_file;
+  /// libgfxsim for `cpu`.
+  fs::path library;
   /// What that was built for, as -march names it.
   std::string cpu;
   /// Holds kernels/ and devices/.

@@ -10,6 +10,7 @@
 #include "sim/timing/arithmetic.h"
 #include "sim/timing/loops.h"
 #include "sim/timing/skipped_data.h"
+#include "sim/timing/steering.h"
 #include "sim/timing/tracer.h"
 
 namespace gfxsim::timing {
@@ -169,6 +170,7 @@ class Recorder {
     }
     if (skipped_data_steers(recording_, context_.listing, workgroup, operands))
       throw std::runtime_error("a branch needs data that was skipped");
+    if (options_.finds_steering) mark_steering_buffers(recording_, context_.listing, workgroup);
     if (tracer.awaited()) awaited_[tracer.number()] = *tracer.awaited();
   }
 

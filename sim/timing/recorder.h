@@ -16,6 +16,7 @@ struct RecordOptions {
   u64 instruction_limit = u64{1} << 28;  // of one workgroup
   /// Executes every load and store, and not only those of a loop's first iterations.
   bool whole = false;
+  bool finds_steering = false;
 };
 
 /// It works on a copy of what it touches, so the dispatch's memory stays as it is. Of the device, only sizes

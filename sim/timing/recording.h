@@ -108,6 +108,8 @@ struct BufferUse {
   std::string name;
   u64 size = 0;
   bool is_arguments = false;
+  /// Whether its values can change the time, if `RecordOptions::finds_steering` asked for that.
+  bool steers = false;
   // Bytes beyond the L1, for the average workgroup.
   f64 loaded = 0;
   f64 stored = 0;

@@ -96,7 +96,7 @@ print(about["version"], gfxsim.call("run", "--target", "gfx942", "-m", 16).statu
 )",
                                       prefix()}));
   REQUIRE(said.size() == 2);
-  CHECK(has(read_file(source_folder() / "python/pyproject.toml"), "version = \"" + said[0] + '"'));
+  CHECK(has(read_file(source_folder() / "python/wheel_backend.py"), "VERSION = \"" + said[0] + '"'));
   CHECK(said[1] == "pass");
 }
 

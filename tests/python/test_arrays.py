@@ -1,6 +1,6 @@
 """How arrays and numbers reach a kernel and come back."""
 
-import sys
+import mmap
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import triton.language as tl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import gfxsim
-from kernels import copy, store
+from kernels import copy, follow, store
 
 pytestmark = pytest.mark.gfxsim("gfx942")
 
@@ -22,7 +22,6 @@ def test_views_with_offsets_and_negative_strides(simulator):
     wanted[5:905:3] = source[901:301:-2]
     copy[(2,)](source[901:301:-2], result[5:905:3], 300, -2, 3)
     np.testing.assert_array_equal(result, wanted)
-    assert "torch" not in sys.modules
 
 
 @triton.jit
@@ -135,3 +134,50 @@ def test_a_read_only_array_is_not_written(simulator):
 def test_arrays_that_cannot_be_passed(simulator, array, reason):
     with pytest.raises(gfxsim.InputError, match=reason):
         store[(1,)](array, -5)
+
+
+def test_a_table_of_pointers(simulator):
+    source, result = np.float32([1, 2, 3]), np.zeros(1, np.float32)
+    follow[(1,)](np.array([gfxsim.as_tensor(source[2:]).data_ptr()]), result)
+    assert result[0] == 3
+    with pytest.raises(gfxsim.KernelError, match="memory fault"):
+        follow[(1,)](np.array([id(result)]), result)
+
+
+class Foreign:
+    """A tensor of some library, which has nothing but DLPack."""
+
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+
+
+def test_any_tensor_with_dlpack(simulator):
+    source, result = np.arange(10, dtype=np.float16), np.zeros(5, np.float16)
+    copy[(1,)](Foreign(source[::2]), Foreign(result), 5, 2)
+    np.testing.assert_array_equal(result, source[::2])
+
+
+def test_an_overrun_never_lands_in_another_argument(simulator):
+    memory = bytearray(8192)
+    result, source = np.frombuffer(memory, np.int32, 1024), np.frombuffer(memory, np.int32, 1024, 4096)
+    with pytest.raises(gfxsim.KernelError, match=r"result\[1024\], outside its shape \(1024,\)"):
+        copy[(1,)](source, result, 2, 1, 1024)
+
+
+@pytest.mark.gfxsim("gfx942", check=False)
+def test_a_load_past_the_end_does_not_depend_on_the_pages_of_the_host(simulator):
+    pages = mmap.mmap(-1, 4096)
+    result = np.zeros(64, np.int32)
+    copy[(1,)](np.frombuffer(pages, np.int32, 4, 4080), result, 64)
+    assert simulator.last.report.status == "pass"
+
+
+@pytest.mark.gfxsim("gfx942", check=False)
+@pytest.mark.parametrize("step", [1, 3, 1 << 12])
+def test_a_late_fault_undoes_every_store(simulator, step):
+    count = 1 << 12
+    result = np.random.default_rng(step).integers(1, 99, (count - 1) * step, np.int8)
+    before = result.copy()
+    with pytest.raises(gfxsim.KernelError):
+        copy[(count // 256,)](np.zeros(count, np.int8), result, count, 1, step)
+    assert result.tobytes() == before.tobytes()

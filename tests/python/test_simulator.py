@@ -1,5 +1,9 @@
 """Targets, faults, checks, timing and autotuning."""
 
+import os
+import signal
+import threading
+
 import numpy as np
 import pytest
 import triton
@@ -30,9 +34,14 @@ def test_bad_settings(monkeypatch):
         gfxsim.Simulator("sm_90")
     with pytest.raises(gfxsim.InputError, match="does not compile"):
         gfxsim.Simulator("gfx906")
-    with gfxsim.Simulator("gfx942"), pytest.raises(gfxsim.InputError, match="GFXSIM_PROGRAM"):
-        monkeypatch.setenv("GFXSIM_PROGRAM", "no-such-gfxsim")
+    with (
+        gfxsim.Simulator("gfx942", options=["--thread", "1"]),
+        pytest.raises(gfxsim.InputError, match="--threads"),
+    ):
         store[(1,)](np.zeros(1, np.int32), -5)
+    monkeypatch.setenv("GFXSIM_PROGRAM", "no-such-gfxsim")
+    with pytest.raises(gfxsim.InputError, match="GFXSIM_PROGRAM"):
+        gfxsim.call("targets")
 
 
 @pytest.mark.gfxsim("gfx942")
@@ -52,20 +61,64 @@ def spin(flag):
 
 @pytest.mark.gfxsim("gfx942")
 def test_a_hang_ends(simulator):
+    simulator.options = ["--max-instructions", 1 << 20]
     with pytest.raises(gfxsim.KernelError) as caught:
         spin[(1,)](np.zeros(1, np.int32))
     assert caught.value.report.findings[0].kind == "hang"
 
 
 @triton.jit
-def talk(value):
-    tl.device_print("value", value)
+def to_fp8(source, result):
+    index = tl.arange(0, 256)
+    tl.store(result + index, tl.load(source + index).to(tl.float8e4nv))
 
 
-@pytest.mark.gfxsim("gfx942")
-def test_printing(simulator, capsys):
-    talk[(1,)](5)
-    assert "value: 5" in capsys.readouterr().out
+def test_no_target_gets_the_converters_of_another(monkeypatch, tmp_path):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    source, bits = np.full(256, np.inf, np.float32), np.zeros(256, np.uint8)
+    for target, converts_natively in ("gfx942", False), ("gfx950", True):
+        with gfxsim.Simulator(target):
+            compiled = to_fp8[(1,)](source, triton.reinterpret(gfxsim.as_tensor(bits), tl.float8e4nv))
+        assert ("v_cvt_scalef32_pk_fp8_f32" in compiled.asm["amdgcn"]) == converts_natively
+        np.testing.assert_array_equal(bits, 0x7E)
+
+
+def test_other_versions_of_triton(monkeypatch):
+    monkeypatch.setattr(triton, "__version__", "3.5.1")
+    with pytest.raises(gfxsim.InputError, match=r"3\.6 or later"), gfxsim.Simulator("gfx942"):
+        pass
+    monkeypatch.setattr(triton, "__version__", "3.9.0+git1234")
+    result = np.zeros(1, np.int32)
+    with gfxsim.Simulator("gfx942"):
+        store[(1,)](result, -5)
+    assert result[0] == -5
+    run = triton.JITFunction.run
+    monkeypatch.delattr("triton.backends.amd.compiler.HIPBackend.make_llir")
+    with pytest.raises(gfxsim.UnsupportedError, match=r"3\.9\.0.*make_llir"), gfxsim.Simulator("gfx942"):
+        pass
+    assert triton.JITFunction.run is run
+
+
+@triton.jit
+def mark_and_count(result, rounds):
+    tl.store(result, 1.0)
+    total = 0.0
+    for step in range(rounds):
+        total = total * 0.5 + step
+    tl.store(result + 1, total)
+
+
+@pytest.mark.gfxsim("gfx942", check=False)
+def test_a_signal_stops_a_long_kernel_and_leaves_the_arrays(simulator, request):
+    # A shell ignores Ctrl-C for what it runs in the background.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
+    result = np.zeros(2, np.float32)
+    mark_and_count[(1,)](result.copy(), 17)
+    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        mark_and_count[(1 << 10,)](result, (1 << 20) + 1)
+    assert not result.any()
 
 
 @gluon.jit

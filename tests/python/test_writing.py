@@ -52,3 +52,12 @@ def test_a_gemm_is_validated_at_other_sizes(simulator, tmp_path):
         call("run", file, "-k", "40")
     with pytest.raises(gfxsim.InputError, match="which buffer"):
         simulator.last.write_gemm(file, [1], {"x": "a"})
+
+
+@pytest.mark.parametrize("count", [256, 1 << 15])
+def test_a_file_has_the_data_from_before_a_launch_in_place(simulator, tmp_path, count):
+    values = np.arange(2 * count, dtype=np.int32)
+    copy[(count // 256,)](values[:count], values[count:], count)
+    values[count:] = -1
+    assert call("run", simulator.last.write(tmp_path / "copy.yaml")).status == "pass"
+    np.testing.assert_array_equal(np.fromfile(tmp_path / "copy.source.bin", np.int32), np.arange(2 * count))

@@ -41,12 +41,6 @@ std::string choose_object(const std::string& name, std::string_view bundle, cons
 
 }  // namespace
 
-TargetId with_usual_settings(TargetId device) {
-  if (device.model()->has(isa::Feature::sramecc)) device.sramecc = device.sramecc.value_or(true);
-  if (device.model()->has(isa::Feature::xnack)) device.xnack = device.xnack.value_or(false);
-  return device;
-}
-
 Module::~Module() {
   for (const auto& [gpu, loaded] : loaded_)
     memory_.list(loaded->image().address(), loaded->image().address() + 1, {});

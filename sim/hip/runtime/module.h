@@ -58,7 +58,4 @@ class Module {
   std::map<std::string, Function> functions_;
 };
 
-/// With the SRAM ECC and XNACK settings that a real device has unless it is told otherwise.
-TargetId with_usual_settings(TargetId device);
-
 }  // namespace gfxsim::hip
