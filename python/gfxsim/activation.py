@@ -2,6 +2,7 @@
 
 import contextlib
 import pkgutil
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .imports import when_imported
@@ -15,11 +16,13 @@ ADAPTERS = {
     "triton": "driver:install",
     "triton.profiler": "proton:install",
     "torch": "pytorch.cuda:install",
+    "torch._dynamo.device_interface": "pytorch.inductor:refresh_interface",
     "torch._inductor.runtime.benchmarking": "pytorch.inductor:install",
     "torch._inductor.compile_fx": "pytorch.inductor:skip_graphs",
 }
 
 simulators: "list[Simulator]" = []
+_followers: list[Callable[[], None]] = []
 _changes = contextlib.ExitStack()
 
 
@@ -36,9 +39,22 @@ def replace(owner: Any, name: str, value: Any) -> None:
     _changes.callback(setattr, owner, name, own)
 
 
+def follow(action: Callable[[], None]) -> None:
+    """Does it now, and whenever another simulator becomes the active one."""
+    _followers.append(action)
+    _changes.callback(_followers.remove, action)
+    action()
+
+
+def tell_followers() -> None:
+    for action in _followers:
+        action()
+
+
 def enter(simulator: "Simulator") -> None:
     simulators.append(simulator)
     if len(simulators) > 1:
+        tell_followers()
         return
     try:
         for package, adapter in ADAPTERS.items():
@@ -56,3 +72,4 @@ def leave() -> None:
     simulators.pop()
     if not simulators:
         _changes.close()
+    tell_followers()

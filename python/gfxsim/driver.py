@@ -44,7 +44,7 @@ class Launcher:
         if min(grid) < 0 or max(grid) >= 1 << 31:
             raise InputError(f"the grid of {kernel.name} is {grid}, and a size must be from 0 to 2^31 - 1")
         flattener = Flattener(self._source, metadata, simulator.takes_host_tensors)
-        flattener.add_all(for_triton(tuple(values)))
+        flattener.add_all(tuple(map(for_triton, values)))
         flattener.add_scratch(len(kernel.slots), grid, stream)
         if 0 in grid:
             return
@@ -132,7 +132,9 @@ def version() -> tuple[int, ...]:
 def taking_arrays(run: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(run)
     def converted(kernel: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return run(kernel, *for_triton(args), **{name: for_triton(each) for name, each in kwargs.items()})
+        return run(
+            kernel, *map(for_triton, args), **{name: for_triton(each) for name, each in kwargs.items()}
+        )
 
     return converted
 

@@ -17,6 +17,7 @@ class Watch:
         self._name = name
         self._action = action
         self._is_finding = False
+        self.has_acted = False
 
     def cancel(self) -> None:
         if self in sys.meta_path:
@@ -37,6 +38,7 @@ class Watch:
         def execute_and_act(module: ModuleType) -> None:
             execute(module)
             self.cancel()
+            self.has_acted = True
             self._action(module)
 
         spec.loader.exec_module = execute_and_act  # type: ignore[method-assign]

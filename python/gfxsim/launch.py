@@ -78,7 +78,7 @@ class Launch:
             view.name: each.address + view.start - each.start for each in self.storages for view in each.views
         }
         return {
-            "kernel": self.kernel.handle.address,
+            "kernel": self.kernel.handle,
             "grid": (self.grid[0] * self.cluster, *self.grid[1:]),
             "block": self.block,
             "cluster": self.cluster,

@@ -156,7 +156,7 @@ class LaunchWriter:
             return self._launch.snapshots[storage]
         copy = np.frombuffer(storage.read(), np.uint8).copy()
         if log := self._launch.undo_log:
-            library.ask("undo", {"launch": log.address, "start": storage.start, "copy": copy.ctypes.data})
+            library.ask("undo", {"launch": log, "start": storage.start, "copy": copy.ctypes.data})
         return copy.tobytes()
 
     def _results(self, before: Mapping[Storage, bytes]) -> dict[Storage, bytearray]:

@@ -42,14 +42,17 @@ def native() -> ctypes.CDLL:
 
 
 class Handle:
-    """Owns an object of the library."""
+    """Owns an object of the library, and stands for it in a request."""
 
     def __init__(self, answer: dict[str, Any]) -> None:
-        self.address: int = answer["handle"]
+        self._address: int = answer["handle"]
         self._release = native().gfxsim_python_release
 
+    def __int__(self) -> int:
+        return self._address
+
     def __del__(self) -> None:
-        self._release(self.address)
+        self._release(self._address)
 
 
 def ask(verb: str, request: dict[str, Any]) -> dict[str, Any]:

@@ -70,8 +70,15 @@ def is_torch_tensor(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def bounds(array: NDArray[Any]) -> tuple[int, int]:
+    if not array.flags.forc:
+        return byte_bounds(array)
+    start = array.ctypes.data
+    return start, start + array.nbytes
+
+
 def storage_of_array(array: NDArray[Any]) -> Storage:
-    return Storage(*byte_bounds(whole_array(array)), array, array.flags.writeable)
+    return Storage(*bounds(whole_array(array)), array, array.flags.writeable)
 
 
 def storage_of_tensor(tensor: Any) -> Storage:
@@ -88,11 +95,12 @@ def locate(name: str, kind: str, tensor: Any) -> Storage:
     """A storage with one view."""
     if isinstance(tensor, np.ndarray):
         storage = storage_of_array(tensor)
-        first, last = byte_bounds(tensor)
+        first, last = bounds(tensor)
         if tensor.size and (first < storage.start or last > storage.end):
             raise InputError(f"the strides of {name} reach outside the array that it is a view of")
-        strides = tuple(step // tensor.itemsize for step in tensor.strides)
-        view = View(name, kind, tensor.ctypes.data, tensor.itemsize, tensor.shape, strides)
+        strides = tuple([step // tensor.itemsize for step in tensor.strides])
+        start = first if tensor.flags.forc else tensor.ctypes.data
+        view = View(name, kind, start, tensor.itemsize, tensor.shape, strides)
     elif is_torch_tensor(tensor):
         storage = storage_of_tensor(tensor)
         start = tensor.data_ptr() or storage.start

@@ -10,7 +10,7 @@ from .backlog import Undo, Work, backlog
 from .clock import Clock
 from .launch import Launch
 from .memory import Storage
-from .program import InputError, Report, error_for
+from .program import InputError, Report, UnsupportedError, error_for
 
 # A copy of so many bytes costs less than the rest of a launch.
 SMALL_BYTES = 1 << 16
@@ -53,7 +53,7 @@ class Simulator:
         self._devices: dict[str | None, tuple[library.Handle, dict[str, Any]]] = {}
         self._settings: dict[tuple[str, ...], library.Handle] = {}
         self._unexplained: set[str] = set()
-        self._debugged: set[tuple[int, str]] = set()
+        self._debugged: set[tuple[library.Handle, str]] = set()
         self._doubted: set[tuple[str, int]] = set()
 
     def __enter__(self) -> "Simulator":
@@ -110,21 +110,30 @@ class Simulator:
             backlog.captured.append(lambda: self.submit(launch))
             return
         self._last = launch
-        launch.execution = {"settings": self.settings().address, "checks": self.check}
-        timing = None
+        launch.execution = {"settings": self.settings(), "checks": self.check}
+        timing, refusal = None, None
         if self.time or self.clock.is_running:
             launch.report = self._predict(launch)
-            timing = launch.report.json["timing"]
-            self.clock.add(launch.name, timing["us"])
-        writes = [each for each in launch.storages if each.is_writable]
+            if launch.report.status == "pass":
+                timing = launch.report.json["timing"]
+                self.clock.add(launch.name, timing["us"])
+            else:
+                refusal = launch.report
         is_tentative = backlog.is_tentative
+        if refusal and is_tentative:
+            raise error_for(refusal)
+        writes = [each for each in launch.storages if each.is_writable]
         work = Work(lambda: self._execute(launch, timing, is_tentative), launch.storages, writes)
         if launch.sees_addresses:
             backlog.finish()
-        if not self._can_wait(launch, writes):
+        if not refusal and self._can_wait(launch, writes):
+            backlog.add(work)
+        else:
             backlog.run_now(work)
-            return
-        backlog.add(work)
+        if refusal:
+            raise UnsupportedError(
+                f"{launch.name} ran, but its time cannot be predicted: {refusal.message}", launch.report
+            )
 
     def _can_wait(self, launch: Launch, writes: list[Storage]) -> bool:
         """Only PyTorch says when a result is needed. Small ones often hold a count that the host reads."""
@@ -148,7 +157,7 @@ class Simulator:
     def _predict(self, launch: Launch) -> Report:
         request = launch.request() | {
             "settings": launch.execution["settings"],
-            "device": self._product()[0].address,
+            "device": self._product()[0],
             "warm": self.clock.has_warm_caches,
         }
         sizes = tuple(each.end - each.start for each in launch.storages)
@@ -168,12 +177,7 @@ class Simulator:
             if not backlog.will_write(steering):
                 break
             backlog.finish(steering)
-        if not passed:
-            launch.report = report
-            if not backlog.is_tentative:
-                self.record(report)
-            raise error_for(report)
-        if not answer["steering"]:
+        if passed and not answer["steering"]:
             if len(predictions) == MOST_PREDICTIONS:
                 predictions.clear()
             predictions[key] = report.json
@@ -212,9 +216,9 @@ class Simulator:
             if each.block and each.start in answer["written"]:
                 each.block.state.is_fresh = False
         # What a kernel has reached through a table must last until the launch is undone.
-        return lambda: (library.ask("undo", {"launch": log.address}), answer.get("reached"), launch)
+        return lambda: (library.ask("undo", {"launch": log}), answer.get("reached"), launch)
 
-    def _show(self, launch: Launch, answer: dict[str, Any], subject: tuple[int, str]) -> None:
+    def _show(self, launch: Launch, answer: dict[str, Any], subject: tuple[library.Handle, str]) -> None:
         if answer["printed"]:
             lines = [
                 (group, item, text)

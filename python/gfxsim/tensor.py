@@ -1,10 +1,10 @@
 """NumPy's arrays, and any with DLPack, in the form that Triton expects of a tensor."""
 
+import functools
 from typing import Any
 
 import numpy as np
 import triton
-from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 from triton._utils import type_canonicalisation_dict
 
@@ -20,14 +20,15 @@ class Tensor(np.ndarray[Any, np.dtype[Any]]):
     def data_ptr(self) -> int:
         """From now on a kernel may reach the array through a table of pointers."""
         whole = memory.whole_array(self)
-        memory.exposed[id(whole)] = whole
+        if id(whole) not in memory.exposed:
+            memory.exposed[id(whole)] = whole
         return int(self.ctypes.data)
 
     def ptr_range(self) -> int:
         """Below 2 GiB, Triton uses buffer instructions, whose offsets cannot be negative."""
         if min(self.strides, default=0) < 0:
             return 2**63
-        start, end = byte_bounds(memory.whole_array(self))
+        start, end = memory.bounds(memory.whole_array(self))
         return end - start
 
     def stride(self, axis: int | None = None) -> Any:
@@ -51,11 +52,18 @@ class Tensor(np.ndarray[Any, np.dtype[Any]]):
         self[...] = 0
 
 
+@functools.cache
+def has_triton_type(dtype: np.dtype[Any]) -> bool:
+    return str(dtype) in type_canonicalisation_dict
+
+
 def as_tensor(array: NDArray[Any]) -> Tensor:
     """Shares the array's memory. A launch does this itself; `triton.reinterpret` and descriptors do not."""
-    if str(array.dtype) not in type_canonicalisation_dict:
+    if not has_triton_type(array.dtype):
         raise InputError(f"Triton has no type for an array of {array.dtype}")
-    if any(size > 1 and step % array.itemsize for size, step in zip(array.shape, array.strides, strict=True)):
+    if not array.flags.forc and any(
+        size > 1 and step % array.itemsize for size, step in zip(array.shape, array.strides, strict=True)
+    ):
         raise InputError(f"the strides {array.strides} are not whole elements of {array.itemsize} bytes")
     return array.view(Tensor)
 
@@ -65,8 +73,10 @@ def for_triton(value: Any) -> Any:
     if type(value) in PLAIN_TYPES:
         return value
     if isinstance(value, np.ndarray):
-        return as_tensor(value)
-    if hasattr(value, "__dlpack__") and not hasattr(value, "data_ptr"):
+        return value if type(value) is Tensor else as_tensor(value)
+    if hasattr(value, "data_ptr"):
+        return value
+    if hasattr(value, "__dlpack__"):
         array, narrow_float = dlpack.read(value)
         tensor = as_tensor(array)
         return triton.reinterpret(tensor, getattr(triton.language, narrow_float)) if narrow_float else tensor

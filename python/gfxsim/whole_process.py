@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from typing import Any
 
-from .imports import when_imported
+from .imports import Watch
 from .program import SETTINGS_VARIABLE, Report
 
 
@@ -68,5 +68,12 @@ def start() -> None:
 
 def prepare() -> None:
     """Nothing is loaded until the program imports Triton or PyTorch, and so has set their variables."""
-    for package in ("triton", "torch"):
-        when_imported(package, lambda _: start())
+    packages = ("triton", "torch")
+
+    def start_unless_nested(_module: object) -> None:
+        """If one imports the other, the outer one is not whole yet."""
+        if all(watch.has_acted or not sys.modules.get(name) for name, watch in watches.items()):
+            start()
+
+    watches = {name: Watch(name, start_unless_nested) for name in packages}
+    sys.meta_path[:0] = watches.values()
