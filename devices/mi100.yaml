@@ -19,6 +19,7 @@ quantities:
     vgpr_granule: 4
     f64_cycles: 8
     line_bytes: 64
-  - source: an estimate
+  - source: AMD's whitepaper on CDNA
     l2_bytes_per_cycle: 2048
+  - source: an estimate
     llc_gbps: 1229

@@ -14,8 +14,9 @@ quantities:
     llc_mib: 0
     memory_gib: 64
     memory_gbps: 1638
+  - source: AMD's whitepaper on CDNA 2
+    l2_bytes_per_cycle: 4096
   - source: an estimate
     line_bytes: 64
-    l2_bytes_per_cycle: 3072
     llc_gbps: 1638
     loaded_clock_share: 0.8

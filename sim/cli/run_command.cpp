@@ -1,45 +1,25 @@
-// `run`; `check`, which is a run with the checks on; and `time`.
+// `run`, and `check`, which is a run with the checks on.
 #include <fmt/format.h>
 
 #include "sim/cli/check_options.h"
-#include "sim/cli/execute.h"
+#include "sim/cli/job_options.h"
 #include "sim/cli/option_values.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/cli/registry.h"
-#include "sim/launch/prediction.h"
 
 namespace gfxsim::cli {
 namespace {
-
-void add_request_options(po::options_description& options) {
-  add_kernel_options(options);
-  add_problem_options(options);
-  add_threads_option(options);
-}
 
 void add_capture_option(po::options_description& options) {
   options.add_options()("capture", text("DIR"), "saves each launch there as a launch file, with its buffers");
 }
 
 void add_run_options(po::options_description& options) {
-  add_request_options(options);
+  add_kernel_options(options);
+  add_problem_options(options);
+  add_threads_option(options);
   add_debug_options(options, "ROW,COL", "list the instructions that produced this element of d");
   add_capture_option(options);
-}
-
-void add_prediction_options(po::options_description& options) {
-  auto add = options.add_options();
-  add("copies", po::value<int>()->value_name("N"),
-      "calls go round this many copies of the operands (101); 1 leaves the caches warm");
-  add("full-replay", "execute and replay every iteration, and extrapolate no loop");
-  add("trace", output_file(), "writes a timeline of waves and pipes, for Perfetto");
-  add("html", output_file(), "writes a page with the roofline, stalls, timeline and assembly");
-}
-
-void add_time_options(po::options_description& options) {
-  add_request_options(options);
-  options.add_options()("device", text("NAME|FILE"), "such as mi300x or mi355x; each target has a default");
-  add_prediction_options(options);
 }
 
 void add_launch_options(po::options_description& options) {
@@ -49,6 +29,41 @@ void add_launch_options(po::options_description& options) {
   add_capture_option(options);
   add_check_options(options);
   add_prediction_options(options);
+}
+
+void run_job(Job job, Report& report) {
+  RunResult result;
+  ProgressBar bar;
+  job.run.on_progress = std::bind_front(&ProgressBar::update, &bar);
+  with_threads(job.threads, [&] { report_run(job.request, job.run, result, report); });
+  write_files(result, job.files, job.request.launch);
+}
+
+const Registration kRun({"run", "[LAUNCH]", "execute a kernel, and validate its result against Eigen",
+                         "gfxsim run --target gfx942 --type f16 -m 512 -n 512 -k 512", add_run_options,
+                         [](const po::variables_map& options, Report& report) {
+                           run_job(read_job("run", options), report);
+                         }});
+
+const Registration kCheck({"check", "[LAUNCH]", "run a kernel, and find the faults that hardware hides",
+                           "gfxsim check mfma --target gfx942 --sarif findings.sarif",
+                           [](po::options_description& options) {
+                             add_run_options(options);
+                             add_check_options(options);
+                           },
+                           [](const po::variables_map& options, Report& report) {
+                             run_job(read_job("check", options), report);
+                           }});
+
+}  // namespace
+
+void add_prediction_options(po::options_description& options) {
+  auto add = options.add_options();
+  add("copies", po::value<int>()->value_name("N"),
+      "calls go round this many copies of the operands (101); 1 leaves the caches warm");
+  add("full-replay", "execute and replay every iteration, and extrapolate no loop");
+  add("trace", output_file(), "writes a timeline of waves and pipes, for Perfetto");
+  add("html", output_file(), "writes a page with the roofline, stalls, timeline and assembly");
 }
 
 Job read_job(std::string_view command, const po::variables_map& options) {
@@ -74,44 +89,6 @@ Job read_job(std::string_view command, const po::variables_map& options) {
   }
   return job;
 }
-
-void run_job(Job job, Report& report) {
-  RunResult result;
-  ProgressBar bar;
-  job.run.on_progress = std::bind_front(&ProgressBar::update, &bar);
-  with_threads(job.threads, [&] { report_run(job.request, job.run, result, report); });
-  write_files(result, job.files, job.request.launch);
-}
-
-void time_command(const po::variables_map& options, Report& report) {
-  const Job job = read_job("time", options);
-  RunResult result;
-  with_threads(job.threads, [&] { result = predict(job.request, job.device, job.conditions); });
-  report = report_time(result);
-  write_files(result, job.files, job.request.launch);
-}
-
-const Registration kRun({"run", "[LAUNCH]", "execute a kernel, and validate its result against Eigen",
-                         "gfxsim run --target gfx942 --type f16 -m 512 -n 512 -k 512", add_run_options,
-                         [](const po::variables_map& options, Report& report) {
-                           run_job(read_job("run", options), report);
-                         }});
-
-const Registration kCheck({"check", "[LAUNCH]", "run a kernel, and find the faults that hardware hides",
-                           "gfxsim check mfma --target gfx942 --sarif findings.sarif",
-                           [](po::options_description& options) {
-                             add_run_options(options);
-                             add_check_options(options);
-                           },
-                           [](const po::variables_map& options, Report& report) {
-                             run_job(read_job("check", options), report);
-                           }});
-
-const Registration kTime({"time", "[LAUNCH]", "predict a kernel's time on a device, and show where it goes",
-                          "gfxsim time --device mi355x --type f16 -m 4096 -n 4096 -k 4096 --html time.html",
-                          add_time_options, time_command});
-
-}  // namespace
 
 Job parse_job(const std::string& command, const std::vector<std::string>& arguments) {
   return read_job(command, parse_options(commands().at(command), arguments));

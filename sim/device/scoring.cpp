@@ -34,7 +34,7 @@ Device device_for(const TimedRow& row, const isa::Target& target) {
 Prediction predict_row(const TimedRow& row) {
   Request request = row.request;
   const std::unique_ptr<Setup> setup = set_up(request, row.device);
-  return predict(*setup, device_for(row, main_kernel(setup->selection()).target()));
+  return predict(*setup, device_for(row, main_kernel(setup->selection()).target()), row.conditions);
 }
 
 void fit_device(const ScoreOptions& options, Device& device, std::vector<Work>& works, Score& score) {
@@ -44,9 +44,7 @@ void fit_device(const ScoreOptions& options, Device& device, std::vector<Work>& 
     ScoredRow& scored = score.rows[index];
     if (!scored.failure.empty() || scored.row.device != device.name) continue;
     rows.push_back(&scored);
-    measurements.push_back({std::move(works[index]),
-                            {},
-                            scored.row.measured_us,
+    measurements.push_back({std::move(works[index]), scored.row.conditions, scored.row.measured_us,
                             scored.row.code_object + scored.row.request.kernel});
   }
   if (options.fit) {
@@ -61,7 +59,8 @@ void fit_device(const ScoreOptions& options, Device& device, std::vector<Work>& 
       options.folds < 2 ? std::vector<f64>() : cross_validate(device, measurements, options.folds);
   for (std::size_t index = 0; index < rows.size(); ++index)
     rows[index]->predicted_us =
-        held_out.empty() ? estimate(measurements[index].work, device).us : held_out[index];
+        held_out.empty() ? estimate(measurements[index].work, device, measurements[index].conditions).us
+                         : held_out[index];
 }
 
 }  // namespace

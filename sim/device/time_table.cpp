@@ -135,6 +135,10 @@ class RowReader {
     if (has("batch")) request.batch = number<i64>("batch", 1, 1 << 24);
     if (has("cu_num")) row.compute_units = number<u32>("cu_num", 1, 1 << 16);
     row.measured_us = number<f64>("measured_us", 1e-3, 1e12);
+    for (const char* leading : {"lda", "ldb", "ldc", "ldd"}) {
+      if (has(leading)) request.leading[leading[2]] = number<i64>(leading, 0, kLargestSize);
+    }
+    row.conditions = conditions();
     for (const char* setting : {"split_k", "bias"}) {
       if (has(setting)) request.settings[setting] = text(setting);
     }
@@ -150,6 +154,20 @@ class RowReader {
  private:
   [[noreturn]] void fail(const std::string& why) const {
     throw InputError("{}:{}: {}", file_.string(), record_.line, why);
+  }
+
+  Conditions conditions() const {
+    Conditions read;
+    const std::string caches = lower_case(text("caches"));
+    if (!caches.empty() && caches != "warm" && caches != "cold")
+      fail(fmt::format("caches is '{}', and must be warm or cold", text("caches")));
+    if (caches == "warm") read.copies = 1;
+    if (has("copies")) read.copies = number<u32>("copies", 1, 1 << 30);
+    if (has("copies") && has("caches")) fail("it gives both caches and copies, which say the same");
+    for (const char* clock : {"assumed_clock_mhz", "clock_mhz"}) {
+      if (has(clock)) read.pinned_mhz = number<f64>(clock, 10, 20000);
+    }
+    return read;
   }
 
   std::string text(std::string_view column) const {

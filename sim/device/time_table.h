@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/launch/request.h"
+#include "sim/timing/estimate.h"
 
 namespace gfxsim::timing {
 
@@ -13,6 +14,7 @@ struct TimedRow {
   std::string device;     // a name, or empty
   u32 compute_units = 0;  // or 0
   f64 measured_us = 0;
+  Conditions conditions;
 };
 
 /// Code objects are found under `root`. Throws `InputError`, with the line and the column.

@@ -27,6 +27,7 @@ std::vector<InstructionTime> time_instructions(const timing::Recording& recordin
     InstructionTime& time = by_pc[recording.operations[index].pc];
     time.pc = recording.operations[index].pc;
     time.text = recording.texts[index];
+    time.kind = recording.mnemonics[index];
     time.cycles.executions += cycles.executions;
     time.cycles.conflicts += cycles.conflicts;
     for (std::size_t cause = 0; cause < timing::kCauses; ++cause) {
@@ -71,10 +72,12 @@ std::vector<InstructionTime> conflicting(const TimingSummary& summary) {
 
 Json instructions_json(const TimingSummary& summary, const std::vector<InstructionTime>& instructions) {
   Json list = Json::array();
+  const std::vector<std::string> sources =
+      source_lines(summary.object, transformed(instructions, &InstructionTime::pc));
   for (const InstructionTime& each : instructions) {
     list.push_back({{"pc", each.pc},
                     {"instruction", each.text},
-                    {"source", source_line(summary.object, each.pc)},
+                    {"source", sources[list.size()]},
                     {"executions", each.cycles.executions},
                     {"share", each.share},
                     {"stalls", causes_json(each.cycles.causes, each.cycles.executions, false)},
@@ -88,8 +91,10 @@ std::string instructions_text(const TimingSummary& summary, const char* heading,
   if (instructions.empty()) return "";
   std::string text = fmt::format("\n{}\n  {:>6} {:>7} {:>9}  {:<25}{}\n", heading, "share", "cycles",
                                  "conflicts", "mostly", "instruction");
+  const std::vector<std::string> sources =
+      source_lines(summary.object, transformed(instructions, &InstructionTime::pc));
   for (const InstructionTime& each : instructions) {
-    const std::string source = fs::path(source_line(summary.object, each.pc)).filename().string();
+    const std::string source = fs::path(sources[&each - instructions.data()]).filename().string();
     text += fmt::format("  {:>5.1f}% {:>7.0f} {:>9.0f}  {:<25}{:#x}: {}{}\n", each.share * 100,
                         each.total / each.cycles.executions, each.cycles.conflicts / each.cycles.executions,
                         each.main_cause().words, each.pc, each.text, source.empty() ? "" : "  ; " + source);
@@ -153,7 +158,8 @@ TimingSummary::TimingSummary(const Prediction& prediction)
       object(*prediction.objects[prediction.main_launch()]),
       wave_cycles(std::reduce(launch.replay.causes.begin(), launch.replay.causes.end())),
       instructions(time_instructions(recording, launch.replay, wave_cycles)) {
-  flops = prediction.problem.empty() ? timing::flops_of(recording) : prediction.flops;
+  for (const timing::Recording& each : prediction.work.launches) flops += timing::flops_of(each);
+  if (!prediction.problem.empty()) flops = prediction.flops;
   const timing::Peak peak = timing::peak_of(prediction.work, flops, prediction.device);
   peak_tflops = peak.tflops;
   peak_instruction = peak.instruction;

@@ -43,6 +43,7 @@ constexpr std::array<Label, timing::kResources> kResourceLabels = {{
 struct InstructionTime {
   u64 pc = 0;
   std::string text;
+  std::string kind;  // its mnemonic
   timing::OperationCycles cycles;
   f64 total = 0;
   f64 share = 0;  // of all the waves' cycles

@@ -52,6 +52,7 @@ class LaunchModel {
 
   /// Work draws power, which lowers the clock; and a lower clock hides more of memory's latency.
   LaunchEstimate estimate() const {
+    if (conditions_.pinned_mhz) return finish(at_clock(*conditions_.pinned_mhz));
     LaunchEstimate fast = at_clock(device_.clock_mhz);
     const f64 matrix_cycles = fast.utilisation[index_of(Resource::matrix)] * fast.cycles;
     const f64 traffic_cycles = mean_bytes_ * grid_ / device_.compute_units / device_.l1_bytes_per_cycle;

@@ -11,6 +11,8 @@ struct Conditions {
   /// 1, whatever fits in a cache is there from the call before.
   u32 copies = 101;
   ReplayOptions replay;
+  /// Otherwise the clock is the one that the device sustains.
+  std::optional<f64> pinned_mhz;
 };
 
 struct LaunchEstimate {

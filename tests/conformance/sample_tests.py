@@ -10,6 +10,7 @@ import pytest
 
 # The names under which tests take the sizes of a GEMM.
 SIZES = ("b", "m", "n", "k", "n1", "n2", "batch", "hidden_dim", "intermediate_dim")
+MOST_LINES = 20_000
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -48,6 +49,21 @@ class Sampler:
         if self._ran >= self._options.sample:
             item.session.shouldstop = "the sample is complete"
         return report
+
+
+@pytest.fixture(autouse=True)
+def _skip_huge_kernels(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Where Triton has no matrix instruction for a tile, it unrolls the products, and LLVM takes minutes."""
+    from triton.backends.amd.compiler import HIPBackend
+
+    make_amdgcn = HIPBackend.make_amdgcn
+
+    def unless_huge(llir: str, *others: Any) -> Any:
+        if llir.count("\n") > MOST_LINES:
+            pytest.skip("LLVM would take minutes")
+        return make_amdgcn(llir, *others)
+
+    monkeypatch.setattr(HIPBackend, "make_amdgcn", staticmethod(unless_huge))
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -177,6 +177,49 @@ TEST_CASE("a fit recovers the device that made a table, and predicts kernels tha
   CHECK(fitted.llc_latency_ns == near(700, 0.02));
 }
 
+TEST_CASE("a table's leading dimensions, caches and clock count") {
+  const Folder folder;
+  const std::string launch = (source_folder() / "tests/triton/gfx942-f16-ragged.yaml").string();
+  const std::string problem = "--device mi300x -m 256 -n 256 -k 2048";
+  const auto error_of = [&](const std::string& options, const std::string& column, const std::string& value) {
+    const std::string table = folder.write(
+        "times.csv",
+        fmt::format("code_object,device,m,n,k,measured_us,{}\n\"{}\",mi300x,256,256,2048,{},{}\n", column,
+                    launch, gfxsim({"time", launch}, problem + options).number("/timing/us"), value));
+    return timing::score({.table = table}).rows.at(0).error();
+  };
+  CHECK(std::abs(error_of(" --copies 1", "Caches", "Warm")) < 1e-6);
+  CHECK(error_of("", "caches", "warm") < -0.01);
+  CHECK(std::abs(error_of(" --lda 2056", "lda", "2056")) < 1e-6);
+  CHECK(std::abs(error_of("", "lda", "2056")) > 1e-4);
+  CHECK(error_of("", "assumed_clock_mhz", "700") > 0.5);
+  CHECK_THROWS_WITH(error_of("", "caches", "hot"), doctest::Contains("times.csv:2: caches is 'hot'"));
+}
+
+TEST_CASE("two kernels side by side have their own times, and stalls that add up to the difference") {
+  const Folder folder;
+  const std::string problem = " --device mi300x -m 2048 -n 2048 -k 1024";
+  const std::string page = folder / "why.html";
+  const std::vector<std::pair<std::string, std::string>> rivals = {
+      {"BM=64", "mfma --set BM=64 --set BN=64"},
+      {"double_buffered", "double_buffered"},
+      {"mfma --trans NT --set BN=128", "mfma --trans NT --set BM=128 --set BN=128"}};
+  for (const auto& [rival, alone] : rivals) {
+    INFO(rival);
+    const Outcome both =
+        gfxsim({"time", "--against", rival, "--html", page}, "mfma --set BM=128 --set BN=64" + problem);
+    expect(both, 0, {"slower"});
+    CHECK(both.number("/against/timing/us") == gfxsim({"time"}, alone + problem).number("/timing/us"));
+    f64 change = 0;
+    for (const auto& pair : Json::parse(both.at("/against/differences/stalls")))
+      change += pair[1].get<f64>() - pair[0].get<f64>();
+    CHECK(std::abs(change - (both.number("/against/timing/us") - both.number("/timing/us"))) < 0.1);
+    CHECK(read_file(page).find("v_mfma") != std::string::npos);
+  }
+  expect(gfxsim({"time", "--against", "mfma"}, "mfma" + problem), 0, {"both"});
+  expect(gfxsim({"time", "--against", "NO_SUCH=1"}, "mfma" + problem), 2, {"NO_SUCH"});
+}
+
 TEST_CASE("a bad table is refused with its line, and a bad row loses no other") {
   const Folder folder;
   const auto score = [&](const std::string& rows) {
