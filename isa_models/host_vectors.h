@@ -1,6 +1,7 @@
 // The host's SIMD vectors, and moves of any value to and from memory of any type and alignment.
 #pragma once
 
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -47,6 +48,13 @@ template <u32 Parts, class Part>
     const auto low = joined<Parts / 2>(part, first);
     return part_of<0, 2 * sizeof low / sizeof low[0]>(low, joined<Parts / 2>(part, first + Parts / 2));
   }
+}
+
+template <class Bits>
+[[gnu::always_inline]] inline bool any_bit(Bits bits) {
+  u64 all = 0;
+  for (const u64 part : std::bit_cast<std::array<u64, sizeof bits / sizeof(u64)>>(bits)) all |= part;
+  return all != 0;
 }
 
 template <class T>

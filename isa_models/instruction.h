@@ -41,7 +41,9 @@ enum class Opcode : u8 {
   widen_high_f16,
   load_global,     // into `rows` rows from d
   load_lds,        // the detail is an `LdsLoads`
-  matrix_product,  // as `multiply_squares` gives
+  update_global,   // the detail is a `WaveAtomic`
+  copy_factor,     // as `copy_operand` does, from `rows` rows
+  matrix_product,  // as `multiply_squares` does
   branch,          // to imm, on whether the mask in the slots from a is zero
 };
 

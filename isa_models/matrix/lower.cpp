@@ -80,7 +80,9 @@ class MatrixLowering {
     lowering_.flag("matrix_b_reuse");
     // Captures show that RDNA 3 ignores it.
     if (lowering_.has(Feature::wmma_replicated)) lowering_.list("op_sel_hi");
-    Step step{.a = widen_input(Side::a), .b = widen_input(Side::b)};
+    summation_ = summation();
+    choose_forms();
+    Step step{.a = bring_input(Side::a), .b = bring_input(Side::b)};
     ProductExtras extras;
     if (shape_.sparse) extras.sparse_indexes = widen_indexes();
     if (shape_.scale_block != 0) {
@@ -136,12 +138,51 @@ class MatrixLowering {
     return shape_.a == Format::f32 && lowering_.has(Feature::sparse) ? kSgemm : kXdl;
   }
 
-  Opcode choose_routine(Step& step, ProductExtras extras) {
+  /// Null unless the instruction rounds in its own way.
+  const Arithmetic* exact_arithmetic() const {
     const KernelShape& kernel = lowering_.shape();
-    const Summation how = summation();
-    const Arithmetic* arithmetic =
-        kernel.exact_numerics ? arithmetic_of(shape_, how, *kernel.target) : nullptr;
-    if (arithmetic != nullptr) {
+    return kernel.exact_numerics ? arithmetic_of(shape_, summation_, *kernel.target) : nullptr;
+  }
+
+  const Product& product() {
+    return lowering_.share(fmt::format("{} {}", key_, static_cast<int>(summation_)),
+                           [&] { return Product(plans_.runs, shape_, layout_.copies(), summation_); });
+  }
+
+  SquareRoutine square_routine(const OperandForms& forms) const {
+    return {shape_, summation_, forms.packing, forms.plans[0].stored_k, forms.are_copied};
+  }
+
+  bool flushes_input(Format format) {
+    return flushes() || (format == Format::f32 && !shape_.wmma &&
+                         !bit(float_mode(lowering_, mode::kDenormal, Type::f32), 0));
+  }
+
+  /// Operands are widened, unless the host can multiply them in a denser form, or as they are.
+  void choose_forms() {
+    forms_ = {.have_notes = layout_.copies() > 1, .plans = plans_.inputs};
+    for (const Side side : {Side::a, Side::b}) {
+      Widening& plan = forms_.plans[static_cast<u32>(side)];
+      plan.flip = sign_flips(side, side == Side::a ? shape_.a : shape_.b);
+      plan.copies = layout_.copies();
+    }
+    uses_squares_ =
+        is_quick() && !shape_.sparse && exact_arithmetic() == nullptr && !product().squares.empty();
+    if (!uses_squares_) return;
+    const FactorPacking packing = densest_packing(shape_.a, shape_.b);
+    const bool are_copied =
+        is_packed_already(shape_.a, packing) && layout_.copies() == 1 && !flushes_input(shape_.a);
+    if (packing == FactorPacking::value && !are_copied) return;
+    std::optional<Widening> a = plan_packing(forms_.plans[0], packing);
+    std::optional<Widening> b = plan_packing(forms_.plans[1], packing);
+    if (!a || !b) return;
+    OperandForms dense{
+        packing, are_copied, forms_.have_notes || shape_.a == Format::bf16, {std::move(*a), std::move(*b)}};
+    if (shape_.scale_block != 0 || square_routine(dense).run != nullptr) forms_ = std::move(dense);
+  }
+
+  Opcode choose_routine(Step& step, ProductExtras extras) {
+    if (const Arithmetic* arithmetic = exact_arithmetic()) {
       step.run = multiply_exactly;
       step.imm = lowering_.keep(ExactProduct{arithmetic,
                                              shape_,
@@ -151,18 +192,20 @@ class MatrixLowering {
                                              extras});
       return Opcode::opaque;
     }
-    if (kernel.exact_numerics && !kHostHasFma && shape_.d != Format::i32)
+    if (lowering_.shape().exact_numerics && !kHostHasFma && shape_.d != Format::i32)
       lowering_.unsupported("exact numerics, in a build for a CPU without FMA,");
-    const std::string key = fmt::format("{} {}", key_, static_cast<int>(how));
-    extras.product =
-        &lowering_.share(key, [&] { return Product(plans_.runs, shape_, layout_.copies(), how); });
-    if (is_quick() && !extras.product->squares.empty() && !shape_.sparse && shape_.scale_block == 0)
-      step.run = multiply_squares(how, shape_.k);
-    if (step.run != nullptr) {
-      step.imm = std::bit_cast<u64>(&lowering_.share(key + " alone", [&] { return extras; }));
+    extras.product = &product();
+    if (const SquareRoutine routine = square_routine(forms_); uses_squares_ && routine.run != nullptr) {
+      const std::string key = fmt::format("{} {} {} {}", key_, static_cast<int>(summation_),
+                                          static_cast<int>(forms_.packing), forms_.are_copied);
+      step.run = multiply_squares;
+      step.imm = std::bit_cast<u64>(
+          &lowering_.share(key, [&] { return SquareProduct(*extras.product, routine, forms_); }));
       return Opcode::matrix_product;
     }
-    step.run = multiply(how, std::min(shape_.n, kPanelWidth), shape_.sparse);
+    step.run = forms_.packing == FactorPacking::bf16_pair
+                   ? multiply_scaled_pairs
+                   : multiply(summation_, std::min(shape_.n, kPanelWidth), shape_.sparse);
     step.imm = lowering_.keep(extras);
     return Opcode::opaque;
   }
@@ -227,10 +270,13 @@ class MatrixLowering {
     recipe.append(reinterpret_cast<const char*>(widening.rows.data()), widening.rows.size() * sizeof(u16));
     const Widening& shared = lowering_.share(recipe, [&] { return widening; });
     recipe += variant + " " + (sources.empty() ? operand.text : "");
-    const u32 bytes = (rows + (widening.copies > 1 ? 1 : 0)) * kPanelWidth * value_bytes;
+    const bool has_notes = widening.copies > 1 || forms_.packing != FactorPacking::value;
+    const u32 bytes = (rows + (has_notes ? 1 : 0)) * kPanelWidth * value_bytes;
     const auto place = lowering_.matrix_operands().find_or_place(recipe, sources, bytes);
     if (!place.filled) {
       lowering_.emit({run, place.offset, fetch_rows(), 0, 0, std::bit_cast<u64>(&shared)});
+      TypedStep& step = lowering_.instruction().steps.back();
+      if (run == copy_operand) step = {step, Opcode::copy_factor, static_cast<u8>(widening.items)};
       lowering_.instruction().fills.push_back({place.offset, bytes});
     }
     return place.offset;
@@ -274,20 +320,20 @@ class MatrixLowering {
     return map;
   }
 
-  u32 widen_input(Side side) {
+  u32 bring_input(Side side) {
     const auto index = static_cast<u32>(side);
     const Format format = side == Side::a ? shape_.a : shape_.b;
     const Operand& operand = lowering_.operand(1 + index);
-    Widening widening = plans_.inputs[index];
-    widening.flip = sign_flips(side, format);
-    const bool flush = flushes() || (format == Format::f32 && !shape_.wmma &&
-                                     !bit(float_mode(lowering_, mode::kDenormal, Type::f32), 0));
+    Widening& widening = forms_.plans[index];
+    const bool flush = flushes_input(format);
     const std::optional<LaneMap> map = broadcast_map(side);
-    const u32 registers = widening.items * bits_of(format) / 32;
-    widening.copies = layout_.copies();
+    const u32 registers = plans_.inputs[index].items * bits_of(format) / 32;
     widening.plain = widen_values(format, flush);
-    return widen(is_quick() ? widen_operand(format, flush, widening) : widening.plain, widening,
-                 format == Format::f64 ? 8 : 4, operand, source_port(index),
+    const Step::Run run = forms_.are_copied                        ? copy_operand
+                          : forms_.packing != FactorPacking::value ? pack_operand(format, flush)
+                          : is_quick()                             ? widen_operand(format, flush, widening)
+                                                                   : widening.plain;
+    return widen(run, widening, format == Format::f64 ? 8 : 4, operand, source_port(index),
                  map ? std::string(map->begin(), map->end()) : "", [&] {
                    const Row rows = lowering_.read_vector(operand, source_port(index), registers);
                    if (!map) return rows;
@@ -415,6 +461,9 @@ class MatrixLowering {
   MatrixLayout layout_;
   std::string key_;  // of what instructions with this shape share
   const MatrixPlans& plans_;
+  Summation summation_{};
+  OperandForms forms_;
+  bool uses_squares_ = false;  // if there is a routine for them
 };
 
 }  // namespace

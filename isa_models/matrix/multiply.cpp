@@ -1,7 +1,6 @@
 #include "isa_models/matrix/multiply.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 
 #include "isa_models/matrix/sums.h"
@@ -69,7 +68,6 @@ class Multiplier {
   }
 
   [[gnu::always_inline]] void accumulate_scaled(const Product::Tile& tile, Sums& sums) const {
-    constexpr f32 kLargest = std::numeric_limits<f32>::max();
     const auto* scales_a = reinterpret_cast<const f32*>(workspace_ + extras_.scales_a);
     const auto* scales_b =
         reinterpret_cast<const f32*>(workspace_ + extras_.scales_b) + (tile.b + tile.scale_b);
@@ -79,8 +77,7 @@ class Multiplier {
       accumulate(tile, first, first + product_.scale_block, block);
       for (u32 row = 0; row < kTileRows; ++row) {
         const Values scale = scales_a[tile.a[row] + tile.scale_a] * load<Values>(scales_b);
-        // Two huge scales must not make NaN of a block of zeros.
-        sums[row] = Row::add_product(block[row], scale > kLargest ? kLargest - Values{} : scale, sums[row]);
+        sums[row] = Row::add_scaled(block[row], scale, sums[row]);
       }
     }
   }
@@ -109,8 +106,8 @@ Step::Run multiplier(u32 columns, bool sparse) {
 std::vector<Product::Square> find_squares(const std::vector<OutputRun>& runs, u32 panel, u32 copies) {
   std::map<std::pair<u32, u32>, Product::Square> by_panels;
   for (const OutputRun& run : runs) {
-    const u32 a = copies > 1 ? 0 : run.a / panel * panel;
-    const u32 b = copies > 1 ? 0 : run.b;
+    const u32 a = copies > 1 ? 0 : run.a / panel;
+    const u32 b = copies > 1 ? 0 : run.b / panel;
     by_panels.try_emplace({b, a}, Product::Square{{}, a, b}).first->second.output[run.a % panel] = run.output;
   }
   std::vector<Product::Square> squares;
@@ -127,8 +124,7 @@ Product::Product(const std::vector<OutputRun>& runs, const MatrixShape& shape, u
       copies(copies),
       k(shape.stored_k()),
       scale_block(shape.scale_block),
-      summation(summation),
-      has_tiny_products(shape.a != Format::f16) {
+      summation(summation) {
   const u32 panel = k * kPanelWidth;
   std::map<std::pair<u32, u32>, std::vector<OutputRun>> by_panels;
   for (const OutputRun& run : runs) by_panels[{run.b, run.a / panel}].push_back(run);

@@ -48,7 +48,7 @@ struct Product {
   /// A whole panel of A times a whole panel of B.
   struct Square {
     std::array<u32, kPanelWidth> output;  // by row
-    u32 a;
+    u32 a;                                // the numbers of the panels
     u32 b;
   };
 
@@ -62,8 +62,6 @@ struct Product {
   u32 k;  // counts A's stored elements
   u32 scale_block;
   Summation summation;
-  /// Otherwise they are so large that adding them never turns a normal sum, or zero, into a denormal.
-  bool has_tiny_products;
 };
 
 /// The workspace offsets of what a product needs besides A and B.

@@ -1,5 +1,6 @@
 #include "isa_models/matrix/quick_widen.h"
 
+#include "isa_models/matrix/operand_notes.h"
 #include "isa_models/numbers/half_pairs.h"
 
 namespace gfxsim::isa {
@@ -9,13 +10,6 @@ using Words = Vector<u32, kPanelWidth>;
 using Floats = Vector<f32, kPanelWidth>;
 
 constexpr u32 kRowBytes = sizeof(Floats);
-
-template <class Bits>
-[[gnu::always_inline]] inline bool any(Bits bits) {
-  u64 all = 0;
-  for (const u64 part : std::bit_cast<std::array<u64, sizeof bits / sizeof(u64)>>(bits)) all |= part;
-  return all != 0;
-}
 
 constexpr bool is_8_bit_float(Format format) {
   return format == Format::fp8 || format == Format::bf8 || format == Format::fp8_fnuz ||
@@ -33,7 +27,7 @@ template <Format From>
     if constexpr (From == Format::fp8_fnuz || From == Format::bf8_fnuz) found |= codes == -128;
     if constexpr (From == Format::bf8_fnuz) found |= (codes & 0x7c) == 0x7c;
   }
-  return any(found);
+  return any_bit(found);
 }
 
 /// Through f16, whose conversion the host has: the code goes to the top of one, and a factor mends the bias.
@@ -62,9 +56,7 @@ template <Format From, bool Flush>
     constexpr auto kExponent = static_cast<u16>(encoding_of(From).infinity);
     words = std::bit_cast<Words>(halves & ~(std::bit_cast<Shorts>((halves & kExponent) == 0) >> 1));
   }
-  if constexpr (From == Format::f32) {
-    store(to, words);
-  } else if constexpr (From == Format::f16) {
+  if constexpr (From == Format::f16) {
     widen_half_pairs<kPanelWidth>(Flush ? reinterpret_cast<const u32*>(&words) : from, to, to + kPanelWidth);
   } else if constexpr (From == Format::bf16) {
     store(to, words << 16);
@@ -91,21 +83,6 @@ template <Format From, bool Flush>
   }
 }
 
-template <u32 Lanes>
-bool copies_are_equal(const u32* words, u32 count) {
-  Words differences{};
-#pragma GCC unroll 2
-  for (const u32* end = words + count; words != end; words += Lanes) {
-    for (u32 first = kPanelWidth; first < Lanes; first += kPanelWidth)
-      differences |= load<Words>(words) ^ load<Words>(words + first);
-  }
-  return !any(differences);
-}
-
-std::byte* first_copy_only(std::byte* operand, u32 rows, u32 copies) {
-  return operand + rows * copies * kRowBytes;
-}
-
 template <Format From, bool Flush, u32 Lanes>
 void widen_registers(Wave& wave, const Step& step) {
   constexpr u32 kItems = 32 / bits_of(From);
@@ -128,9 +105,9 @@ void widen_registers(Wave& wave, const Step& step) {
     }
   };
   if (widening.copies > 1) {
-    const bool equal = copies_are_equal<Lanes>(from, count);
-    store(first_copy_only(panels, widening.stored_k, widening.copies), equal);
-    if (equal) return widen_groups(1);
+    const bool differ = copies_differ(from, count, Lanes);
+    store(panels + notes_offset(widening), differ ? operand_note::kCopiesDiffer : 0);
+    if (!differ) return widen_groups(1);
   }
   widen_groups(kGroups);
 }
@@ -138,7 +115,7 @@ void widen_registers(Wave& wave, const Step& step) {
 void widen_all_copies(Wave& wave, const Step& step) {
   const auto& widening = step.detail<Widening>();
   widening.plain(wave, step);
-  store(first_copy_only(wave.matrix_workspace + step.d, widening.stored_k, widening.copies), false);
+  store(wave.matrix_workspace + step.d + notes_offset(widening), operand_note::kCopiesDiffer);
 }
 
 template <Format From, bool Flush = false>
@@ -152,8 +129,6 @@ Step::Run find_quick(Format format, bool flush, u32 lanes) {
       return flush ? for_wave_size<Format::f16, true>(lanes) : for_wave_size<Format::f16>(lanes);
     case Format::bf16:
       return flush ? for_wave_size<Format::bf16, true>(lanes) : for_wave_size<Format::bf16>(lanes);
-    case Format::f32:
-      return flush ? nullptr : for_wave_size<Format::f32>(lanes);
     case Format::fp8:
       return for_wave_size<Format::fp8>(lanes);
     case Format::bf8:
@@ -185,20 +160,6 @@ Step::Run widen_operand(Format format, bool flush_denormals, const Widening& wid
         at / groups * bits_of(format) % 32 == 0 || widening.rows[at] == widening.rows[at - groups] + 1;
   if (const Step::Run quick = is_usual ? find_quick(format, flush_denormals, lanes) : nullptr) return quick;
   return widening.copies > 1 ? widen_all_copies : widening.plain;
-}
-
-bool copies_are_shared(const Wave& wave, std::span<const u32> operands, u32 rows, u32 copies) {
-  return std::ranges::all_of(operands, [&](u32 offset) {
-    return load<bool>(first_copy_only(wave.matrix_workspace + offset, rows, copies));
-  });
-}
-
-void fill_in_copies(Wave& wave, std::span<const u32> operands, u32 rows, u32 copies) {
-  for (const u32 offset : operands) {
-    std::byte* operand = wave.matrix_workspace + offset;
-    for (u32 copy = 1; copy < copies && load<bool>(first_copy_only(operand, rows, copies)); ++copy)
-      std::memcpy(operand + copy * rows * kRowBytes, operand, rows * kRowBytes);
-  }
 }
 
 }  // namespace gfxsim::isa

@@ -2,265 +2,125 @@
 
 #include <algorithm>
 
-#include "isa_models/matrix/quick_widen.h"
-#include "isa_models/matrix/sums.h"
-#include "isa_models/prefetcher.h"
+#include "isa_models/matrix/operand_notes.h"
 
 namespace gfxsim::isa {
 namespace {
 
-/// With AVX-512 a row of a square is one vector, so an element of A is worth loading only for two squares.
-constexpr u32 kMostSquares = kHostWords / 8;
-
-/// The workspace offsets of A and of each square's B for a stretch of k, which one turn of the inner loop
-/// multiplies.
-struct Link {
-  u32 a;
-  std::array<u32, kMostSquares> b;
-};
-
-/// Squares that share A, each from its rows of C through some links to its rows of D.
-struct SquareJob {
-  struct Rows {
-    u32 c;
-    u32 d;
-    const u32* output;
-  };
-
-  std::array<Rows, kMostSquares> squares;
-  u32 count;
-  u32 links;
-};
-
 struct ChainBatch {
-  const Product* product;
-  std::vector<SquareJob> jobs;
-  std::vector<Link> links;
-  std::vector<u32> operands;  // the offset of each, if they have copies
-  std::vector<Step> steps;
+  SquareRoutine routine;
+  SquareJobs jobs;
+  bool from_registers;
+  std::vector<u32> notes;   // the workspace offset of each operand's
+  std::vector<Step> steps;  // if operands have copies
 };
 
-constexpr u32 kDeepestLink = 16;
-constexpr u32 kDeepestProduct = 128;
-alignas(64) const std::array<u32, 32 * kMaxLanes> kZeros{};
-
-constexpr u32 link_depth(u32 k) { return std::min(kDeepestLink, 1U << std::countr_zero(k)); }
-
-template <class Add>
-[[gnu::always_inline]] inline void for_each_link(const Step& step, const Product& product,
-                                                 const Product::Square& square, Add add) {
-  const u32 bytes = product.summation == Summation::doubles ? sizeof(f64) : sizeof(f32);
-  for (u32 k = 0; k < product.k; k += link_depth(product.k))
-    add({step.a + (square.a + k * kPanelWidth) * bytes, {step.b + (square.b + k * kPanelWidth) * bytes}});
+/// Each 16 lanes of D come from their own copy of A and B. The operands have as many bytes as `notes` says.
+[[gnu::noinline]] void multiply_copies(Wave& wave, const Step& step, SquareOrigins origins) {
+  const auto& own = step.detail<SquareProduct>();
+  const Product& product = *own.plain.product;
+  const u32 copy_bytes = own.notes->front() / product.copies;
+  for (const u32 offset : {step.a, step.b}) {
+    std::byte* operand = wave.matrix_workspace + offset;
+    if ((load<u32>(operand + own.notes->front()) & operand_note::kCopiesDiffer) != 0) continue;
+    for (u32 copy = 1; copy < product.copies; ++copy)
+      std::memcpy(operand + copy * copy_bytes, operand, copy_bytes);
+  }
+  constexpr u32 kWords = kPanelWidth * kPanelWidth;
+  u32* d = origins.d;
+  if (own.packing == FactorPacking::value) {
+    if (step.c == kZeroAddend) std::fill_n(d, kWords, 0);
+    const Step plain{nullptr,
+                     step.d,
+                     step.a,
+                     step.b,
+                     step.c == kZeroAddend ? step.d : step.c,
+                     std::bit_cast<u64>(&own.plain)};
+    return multiply(product.summation, kPanelWidth, false)(wave, plain);
+  }
+  alignas(64) std::array<u32, kWords> whole;
+  origins.d = whole.data();
+  for (u32 copy = 0; copy < product.copies; ++copy, origins.a += copy_bytes, origins.b += copy_bytes) {
+    own.routine.run(wave, own.routine, own.alone, origins);
+    for (u32 first = copy * kPanelWidth; first < kWords; first += wave.lanes)
+      store(d + first, load<PanelWords>(&whole[first]));
+  }
 }
 
-template <Summation How, u32 Depth>
-class SquareMultiplier {
-  using Sums = RowSums<How, kPanelWidth>;
-  using Value = Sums::Value;
-
- public:
-  static void run_one(Wave& wave, const Step& step) {
-    const Product& product = *step.detail<ProductExtras>().product;
-    const std::array operands = {step.a, step.b};
-    if (product.copies > 1 && !copies_are_shared(wave, operands, product.k, product.copies)) [[unlikely]] {
-      fill_in_copies(wave, operands, product.k, product.copies);
-      Step plain = step;
-      if (step.c == kZeroAddend) {
-        for (const Product::Tile& tile : product.tiles) {
-          for (const u32 output : tile.output) std::fill_n(wave.vgpr + step.d + output, kPanelWidth, 0);
-        }
-        plain.c = step.d;
-      }
-      return multiply(How, kPanelWidth, false)(wave, plain);
-    }
-    std::array<Link, kDeepestProduct / 2> links;
-    for (const Product::Square& square : product.squares) {
-      SquareJob job{{{{step.c, step.d, square.output.data()}}}, 1, 0};
-      for_each_link(step, product, square, [&](Link link) { links[job.links++] = link; });
-      multiply_all(wave, product, {&job, 1}, links.data());
-    }
+void multiply_batch(Wave& wave, const Step& step) {
+  const auto& batch = step.detail<ChainBatch>();
+  u32 notes = 0;
+  for (const u32 offset : batch.notes) notes |= load<u32>(wave.matrix_workspace + offset);
+  if ((notes & operand_note::kCopiesDiffer) != 0) [[unlikely]] {
+    for (const Step& each : batch.steps) multiply_squares(wave, each);
+    return;
   }
+  const std::byte* operands =
+      batch.from_registers ? reinterpret_cast<const std::byte*>(wave.vgpr) : wave.matrix_workspace;
+  batch.routine.run(wave, batch.routine, batch.jobs, {operands, operands, wave.vgpr, wave.vgpr, notes != 0});
+}
 
-  static void run_batch(Wave& wave, const Step& step) {
-    const auto& batch = step.detail<ChainBatch>();
-    const Product& product = *batch.product;
-    if (product.copies > 1 && !copies_are_shared(wave, batch.operands, product.k, product.copies))
-        [[unlikely]] {
-      for (const Step& each : batch.steps) run_one(wave, each);
-      return;
-    }
-    multiply_all(wave, product, batch.jobs, batch.links.data());
-  }
-
- private:
-  /// A job as the host's pointers.
-  template <u32 Squares>
-  struct Work {
-    std::array<const u32*, Squares> c;
-    std::array<u32*, Squares> d;
-    std::array<const u32*, Squares> output;
-    const std::byte* a;
-    const std::byte* b;
-    const Link* first;
-    const Link* end;
-    const Link* end_of_flushing;
-    std::size_t lanes;
-  };
-
-  [[gnu::noinline]] static void multiply_all(Wave& wave, const Product& product,
-                                             std::span<const SquareJob> jobs, const Link* links) {
-    for (const SquareJob& job : jobs) {
-      if (job.count == 1) {
-        multiply_job<1>(wave, product, job, links);
-      } else if constexpr (kMostSquares > 1 && How != Summation::doubles) {
-        multiply_job<kMostSquares>(wave, product, job, links);
-      }
-      links += job.links;
-    }
-  }
-
-  /// As many sums at a time as leave the host a few registers.
-  template <u32 Squares>
-  [[gnu::always_inline]] static void multiply_job(Wave& wave, const Product& product, const SquareJob& job,
-                                                  const Link* links) {
-    Work<Squares> work{.a = wave.matrix_workspace,
-                       .b = wave.matrix_workspace,
-                       .first = links,
-                       .end = links + job.links,
-                       .end_of_flushing = links + (product.has_tiny_products ? job.links : 1),
-                       .lanes = wave.lanes};
-    for (u32 square = 0; square < Squares; ++square) {
-      const auto [c, d, output] = job.squares[square];
-      work.c[square] = c == kZeroAddend ? kZeros.data() : wave.vgpr + c;
-      work.d[square] = wave.vgpr + d;
-      work.output[square] = output;
-    }
-    constexpr u32 kRows = How == Summation::doubles ? kTileRows / 2 : kTileRows == 8 ? 8 : 5;
-    constexpr u32 kOddRows = kPanelWidth % kRows;
-    Prefetcher& prefetcher = Prefetcher::of(wave);
-    const u32* end = work.output[0] + kPanelWidth;
-    if constexpr (kOddRows != 0) multiply_rows<kRows + kOddRows>(work, prefetcher);
-#pragma GCC unroll 1
-    while (work.output[0] != end) multiply_rows<kRows>(work, prefetcher);
-  }
-
-  /// Moves `work.a` and `work.output` on past the rows.
-  template <u32 Rows, u32 Squares>
-  [[gnu::always_inline]] static void multiply_rows(Work<Squares>& work, Prefetcher& prefetcher) {
-    const auto place = [&](u32 sum) { return work.output[sum / Rows][sum % Rows]; };
-    std::array<typename Sums::Values, Rows * Squares> sums;
-#pragma GCC unroll 16
-    for (u32 sum = 0; sum < sums.size(); ++sum)
-      sums[sum] = Sums::start(work.c[sum / Rows] + place(sum), work.lanes);
-    for (u32 square = 0; square < Squares; ++square) prefetcher.fetch_some();
-    const Link* link = work.first;
-#pragma GCC unroll 1
-    do {
-      const auto* a = reinterpret_cast<const Value*>(work.a + link->a);
-      std::array<const Value*, Squares> b;
-      for (u32 square = 0; square < Squares; ++square)
-        b[square] = reinterpret_cast<const Value*>(work.b + link->b[square]);
-#pragma GCC unroll 16
-      for (u32 at = 0; at < Depth * kPanelWidth; at += kPanelWidth) {
-        for (u32 row = 0; row < Rows; ++row) {
-          for (u32 square = 0; square < Squares; ++square) {
-            auto& sum = sums[square * Rows + row];
-            sum = Sums::add_product(a[at + row], load<typename Sums::Values>(b[square] + at), sum);
-          }
-        }
-      }
-      // An instruction that flushes is one link.
-      if constexpr (How == Summation::flushing_floats) {
-        for (u32 sum = 0; sum < sums.size() && link < work.end_of_flushing; ++sum)
-          sums[sum] = Sums::flushed(sums[sum]);
-      }
-    } while (++link != work.end);
-#pragma GCC unroll 16
-    for (u32 sum = 0; sum < sums.size(); ++sum)
-      Sums::finish(sums[sum], work.c[sum / Rows] + place(sum), work.d[sum / Rows] + place(sum), work.lanes);
-    work.a += Rows * sizeof(Value);
-    for (const u32*& output : work.output) output += Rows;
-  }
-};
-
-struct Routine {
-  Summation summation;
-  u32 depth;
-  Step::Run one;
-  Step::Run batch;
-};
-
-template <Summation How, u32 Depth>
-constexpr Routine kRoutine{How, Depth, SquareMultiplier<How, Depth>::run_one,
-                           SquareMultiplier<How, Depth>::run_batch};
-
-constexpr std::array kRoutines = {
-    kRoutine<Summation::floats, 16>,
-    kRoutine<Summation::floats, 8>,
-    kRoutine<Summation::floats, 4>,
-    kRoutine<Summation::floats, 2>,
-    kRoutine<Summation::flushing_floats, 16>,
-    kRoutine<Summation::flushing_floats, 8>,
-    kRoutine<Summation::flushing_floats, 4>,
-    kRoutine<Summation::doubles, 4>,
-    kRoutine<Summation::wrapping_integers, 16>,
-    kRoutine<Summation::wrapping_integers, 8>,
-    kRoutine<Summation::saturating_integers, 16>,
-};
-
-/// A square joins an earlier one with the same A, if that has room.
-void add_square(ChainBatch& batch, SquareJob::Rows rows, std::span<const Link> links) {
-  const u32 most = batch.product->summation == Summation::doubles ? 1 : kMostSquares;
-  Link* others = batch.links.data();
-  for (SquareJob& job : batch.jobs) {
-    if (job.count < most && std::ranges::equal(links, std::span(others, job.links), {}, &Link::a, &Link::a)) {
-      for (const Link& link : links) others++->b[job.count] = link.b[0];
-      job.squares[job.count++] = rows;
-      return;
-    }
-    others += job.links;
-  }
-  batch.jobs.push_back({{rows}, 1, low_word(links.size())});
-  batch.links.insert(batch.links.end(), links.begin(), links.end());
+/// By row, counted through all panels, where it lies in the operand.
+std::vector<u32> offsets_of_rows(const Widening& plan, bool is_copied, u32 row_bytes) {
+  std::vector<u32> offsets(plan.used_rows());
+  for (u32 row = 0; row < offsets.size(); ++row) offsets[is_copied ? plan.rows[row] : row] = row * row_bytes;
+  return offsets;
 }
 
 }  // namespace
 
-Step::Run multiply_squares(Summation summation, u32 k) {
-  const auto* found = std::ranges::find_if(kRoutines, [&](const Routine& routine) {
-    return routine.summation == summation && routine.depth == link_depth(k);
-  });
-  const bool fits = k <= (summation == Summation::flushing_floats ? kDeepestLink : kDeepestProduct);
-  return found != kRoutines.end() && fits ? found->one : nullptr;
+SquareProduct::SquareProduct(const Product& product, const SquareRoutine& routine, const OperandForms& forms)
+    : plain{&product}, routine(routine), packing(forms.packing) {
+  const u32 row_bytes = sizeof(PanelWords) * (product.summation == Summation::doubles ? 2 : 1);
+  const std::vector<u32> of_a = offsets_of_rows(forms.plans[0], forms.are_copied, row_bytes);
+  const std::vector<u32> of_b = offsets_of_rows(forms.plans[1], forms.are_copied, row_bytes);
+  const u32 rows = forms.plans[0].stored_k;
+  for (const Product::Square& square : product.squares) {
+    std::vector<Link>& own = links.emplace_back();
+    for (u32 row = 0; row < rows; row += routine.depth)
+      own.push_back({of_a[square.a * rows + row], {of_b[square.b * rows + row]}});
+    alone.add({0, 0, square.output.data()}, own, routine.most_squares);
+  }
+  if (forms.have_notes) notes = {notes_offset(forms.plans[0]), notes_offset(forms.plans[1])};
 }
 
-std::size_t longest_chain(const Step& step) {
-  const Product& product = *step.detail<ProductExtras>().product;
-  // 256 products of two bytes stay below 2^24.
-  if (product.summation == Summation::wrapping_integers) return 256 / product.k;
-  return product.summation == Summation::saturating_integers ? 1 : ~std::size_t{0};
+void multiply_squares(Wave& wave, const Step& step) {
+  const auto& own = step.detail<SquareProduct>();
+  const std::byte* a = wave.matrix_workspace + step.a;
+  const std::byte* b = wave.matrix_workspace + step.b;
+  const u32 notes = own.notes ? load<u32>(a + own.notes->front()) | load<u32>(b + own.notes->back()) : 0;
+  const SquareOrigins origins{a, b, step.c == kZeroAddend ? nullptr : wave.vgpr + step.c, wave.vgpr + step.d,
+                              (notes & operand_note::kExtremeValues) != 0};
+  if ((notes & operand_note::kCopiesDiffer) != 0) [[unlikely]]
+    return multiply_copies(wave, step, origins);
+  own.routine.run(wave, own.routine, own.alone, origins);
 }
 
-OwningStep multiply_chains(std::span<const Chain> chains) {
-  const Step& first = chains.front().front();
-  ChainBatch batch{first.detail<ProductExtras>().product};
+OwningStep multiply_chains(std::span<const Chain> chains, bool from_registers) {
+  const auto& own = chains.front().front().detail<SquareProduct>();
+  const Product& product = *own.plain.product;
+  const u32 unit = from_registers ? sizeof(u32) : 1;
+  ChainBatch batch{own.routine, {}, from_registers};
+  std::vector<Link> links;
   for (const Chain& chain : chains) {
-    for (const Product::Square& square : batch.product->squares) {
-      std::vector<Link> links;
-      for (const Step& step : chain)
-        for_each_link(step, *batch.product, square, [&](Link link) { links.push_back(link); });
-      add_square(batch, {chain.front().c, chain.front().d, square.output.data()}, links);
-    }
-    if (batch.product->copies == 1) continue;
-    for (const Step& step : chain) {
-      batch.steps.push_back(step);
-      for (const u32 operand : {step.a, step.b}) {
-        if (std::ranges::count(batch.operands, operand) == 0) batch.operands.push_back(operand);
+    for (std::size_t square = 0; square < product.squares.size(); ++square) {
+      links.clear();
+      for (const Step& step : chain) {
+        for (const Link& link : own.links[square])
+          links.push_back({step.a * unit + link.a, {step.b * unit + link.b[0]}});
       }
+      batch.jobs.add({chain.front().c, chain.front().d, product.squares[square].output.data()}, links,
+                     own.routine.most_squares);
+    }
+    for (const Step& step : chain) {
+      if (product.copies > 1) batch.steps.push_back(step);
+      if (own.notes)
+        batch.notes.insert(batch.notes.end(), {step.a + own.notes->front(), step.b + own.notes->back()});
     }
   }
-  return with_detail({std::ranges::find(kRoutines, first.run, &Routine::one)->batch}, std::move(batch));
+  std::ranges::sort(batch.notes);
+  batch.notes.erase(std::ranges::unique(batch.notes).begin(), batch.notes.end());
+  return with_detail({multiply_batch}, std::move(batch));
 }
 
 }  // namespace gfxsim::isa

@@ -2,24 +2,40 @@
 // through any number of instructions. It gives the bits that `multiply` gives.
 #pragma once
 
-#include "isa_models/matrix/multiply.h"
+#include "isa_models/matrix/square_jobs.h"
 #include "isa_models/step_list.h"
 
 namespace gfxsim::isa {
 
-/// As a step's `c`: C is all zeros.
-constexpr u32 kZeroAddend = ~0U;
+/// How `widen_operand`, `pack_operand` or `copy_operand` leaves A and B in the workspace.
+struct OperandForms {
+  FactorPacking packing = FactorPacking::value;
+  bool are_copied = false;
+  bool have_notes = false;
+  std::array<Widening, 2> plans;  // by side
+};
 
-/// A step like those of `multiply`, for a dense product of squares without scales, or null if there is
-/// none for that k. Copies of an operand must have been widened by `widen_operand`, in quick_widen.h.
-Step::Run multiply_squares(Summation summation, u32 k);
+/// A dense product of squares without scales.
+struct SquareProduct {
+  /// `routine` must have been found for these forms.
+  SquareProduct(const Product& product, const SquareRoutine& routine, const OperandForms& forms);
+
+  ProductExtras plain;
+  SquareRoutine routine;
+  FactorPacking packing;
+  std::vector<std::vector<Link>> links;  // by square, from the starts of A and B
+  SquareJobs alone;
+  std::optional<std::array<u32, 2>> notes;  // by side, their offset in the operand
+};
+
+/// A step like those of `multiply`, but its detail is a `SquareProduct`, and `c` may be `kZeroAddend`.
+void multiply_squares(Wave& wave, const Step& step);
 
 /// Steps of `multiply_squares` with one detail, each of which adds to the result of the one before.
 using Chain = std::vector<Step>;
 
-/// The most steps like this one of `multiply_squares` in a chain.
-std::size_t longest_chain(const Step& step);
-/// The chains have one detail, and none reads or writes another's D.
-OwningStep multiply_chains(std::span<const Chain> chains);
+/// The chains have one detail, and none reads or writes another's D. With `from_registers`, each `a` and `b`
+/// is the row that `copy_operand` would have copied.
+OwningStep multiply_chains(std::span<const Chain> chains, bool from_registers);
 
 }  // namespace gfxsim::isa

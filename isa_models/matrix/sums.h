@@ -1,6 +1,8 @@
 // Some columns of one row of a matrix product, as a vector of the host: from C, through its products, to D.
 #pragma once
 
+#include <limits>
+
 #include "isa_models/matrix/multiply.h"
 #include "isa_models/numbers/multiply_add.h"
 
@@ -35,18 +37,27 @@ struct RowSums {
     return add_product(a - Values{}, b, sums);
   }
 
+  /// Two huge scales must not make NaN of a block of zeros.
+  [[gnu::always_inline]] static Values add_scaled(Values block, Values scale, Values sums) {
+    constexpr f32 kLargest = std::numeric_limits<f32>::max();
+    return add_product(block, scale > kLargest ? kLargest - Values{} : scale, sums);
+  }
+
   [[gnu::always_inline]] static Values flushed(Values sums) {
     const auto bits = std::bit_cast<Words>(sums);
     return std::bit_cast<Values>(bits & ~(std::bit_cast<Words>((bits & 0x7f800000) == 0) >> 1));
   }
 
+  [[gnu::always_inline]] static void finish_integers(Words exact, const u32* c, u32* d) {
+    const auto addend = load<Words>(c);
+    const Words sum = addend + exact;
+    if constexpr (How == Summation::wrapping_integers) return store(d, sum);
+    store<Words>(d, ((sum ^ addend) & (sum ^ exact)) >> 31 != 0 ? (addend >> 31) + 0x7fffffff : sum);
+  }
+
   [[gnu::always_inline]] static void finish(Values sums, const u32* c, u32* d, std::size_t lanes) {
     if constexpr (kIntegers) {
-      const auto addend = load<Words>(c);
-      const auto exact = std::bit_cast<Words>(__builtin_convertvector(sums, Vector<i32, Columns>));
-      const Words sum = addend + exact;
-      if constexpr (How == Summation::wrapping_integers) return store(d, sum);
-      store<Words>(d, ((sum ^ addend) & (sum ^ exact)) >> 31 != 0 ? (addend >> 31) + 0x7fffffff : sum);
+      finish_integers(std::bit_cast<Words>(__builtin_convertvector(sums, Vector<i32, Columns>)), c, d);
     } else if constexpr (How == Summation::doubles) {
       const auto bits = std::bit_cast<Vector<u64, Columns>>(sums);
       store(d, __builtin_convertvector(bits, Words));

@@ -31,6 +31,8 @@ struct Addressing {
   DescriptorKind descriptor_kind = DescriptorKind::gfx9;
   std::optional<Row> index = std::nullopt;
   u32 formatted_bytes = 0;  // of an element whose components are in or out of range together
+
+  bool operator==(const Addressing&) const = default;
 };
 
 /// The usual buffer access: no index and no swizzle, and in range while the offset is below the size.

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "isa_models/errors.h"
+#include "isa_models/memory/wave_atomics.h"
 #include "isa_models/numbers/arithmetic.h"
+#include "isa_models/simd.h"
 
 namespace gfxsim::isa {
 namespace {
@@ -20,29 +22,37 @@ Atomic atomic(std::string names, std::string lds_names, Function /*function*/,
   using Word = std::conditional_t<sizeof(T) == 8, u64, u32>;
   constexpr bool kHasSecond =
       std::is_invocable_v<Function, T, T, T> || std::is_invocable_v<Function, T, T, T, Flushing>;
-  const auto apply = [](std::byte* at, u64 data, [[maybe_unused]] u64 second,
-                        [[maybe_unused]] Flushing flushing) -> u64 {
-    const auto value = [](u64 word) { return std::bit_cast<T>(static_cast<Word>(word)); };
-    const auto call = [&](auto... operands) -> T {
+  static constexpr auto kUpdate = [](Word old, u64 data, [[maybe_unused]] u64 second,
+                                     [[maybe_unused]] Flushing flushing) {
+    const auto call = [&](auto... words) -> T {
       if constexpr (std::is_integral_v<T>) {
-        return Function{}(operands...);
+        return Function{}(std::bit_cast<T>(static_cast<Word>(words))...);
       } else {
-        return Function{}(operands..., flushing);
+        return Function{}(std::bit_cast<T>(static_cast<Word>(words))..., flushing);
       }
     };
-    const std::atomic_ref<Word> memory(*reinterpret_cast<Word*>(at));
-    Word old = memory.load(std::memory_order_relaxed);
-    while (true) {
-      T fresh;
-      if constexpr (kHasSecond) {
-        fresh = call(value(old), value(data), value(second));
-      } else {
-        fresh = call(value(old), value(data));
-      }
-      if (memory.compare_exchange_weak(old, std::bit_cast<Word>(fresh))) return old;
+    if constexpr (kHasSecond) {
+      return std::bit_cast<Word>(call(old, data, second));
+    } else {
+      return std::bit_cast<Word>(call(old, data));
     }
   };
-  return {std::move(names), std::move(lds_names), sizeof(T), kHasSecond, apply, kind};
+  const auto apply = [](std::byte* at, u64 data, u64 second, Flushing flushing) -> u64 {
+    const std::atomic_ref<Word> memory(*reinterpret_cast<Word*>(at));
+    Word old = memory.load(std::memory_order_relaxed);
+    while (!memory.compare_exchange_weak(old, kUpdate(old, data, second, flushing))) {
+    }
+    return old;
+  };
+  Atomic made{std::move(names), std::move(lds_names), sizeof(T), kHasSecond, apply, kind};
+  if constexpr (sizeof(T) == sizeof(u32) && !kHasSecond) {
+    made.apply_to_copies = [](std::span<const u32> old, const u32* data, u32* fresh, Flushing flushing) {
+      GFXSIM_PANEL_LOOP
+      for (std::size_t index = 0; index < old.size(); ++index)
+        fresh[index] = kUpdate(old[index], data[index], 0, flushing);
+    };
+  }
+  return made;
 }
 
 template <class T>
@@ -239,9 +249,16 @@ void emit_atomic(Lowering& lowering, const Addressing& addressing, const Atomic&
   const bool needs_coarse_grain = addressing.segment != Segment::lds &&
                                   atomic.kind != Atomic::Kind::integer &&
                                   lowering.has(Feature::coarse_float_atomics);
-  lowering.emit({update_lanes, result, data, second, 0,
-                 lowering.keep(LaneAtomic{addressing, &atomic, flushing_of(lowering, atomic.kind, heeds_lds),
-                                          flushing_of(lowering, atomic.kind, false), needs_coarse_grain})});
+  const Flushing elsewhere = flushing_of(lowering, atomic.kind, false);
+  const Step plain{
+      update_lanes,
+      result,
+      data,
+      second,
+      0,
+      lowering.keep(LaneAtomic{addressing, &atomic, flushing_of(lowering, atomic.kind, heeds_lds), elsewhere,
+                               needs_coarse_grain})};
+  emit_for_whole_wave(lowering, {addressing, &atomic, elsewhere, needs_coarse_grain, plain});
 }
 
 }  // namespace gfxsim::isa

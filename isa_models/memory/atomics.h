@@ -17,6 +17,8 @@ struct Flushing {
 struct Atomic {
   /// Updates aligned memory and returns what it held. `second` is the compared value, or a second operand.
   using Apply = u64 (*)(std::byte* at, u64 data, u64 second, Flushing flushing);
+  /// The same for words that no other thread sees.
+  using ApplyToCopies = void (*)(std::span<const u32> old, const u32* data, u32* fresh, Flushing flushing);
   /// The guides' rules for denormals go by these.
   enum class Kind : u8 { integer, add_f32, add_f64, add_pairs, compare_f32, compare_f64 };
 
@@ -26,6 +28,7 @@ struct Atomic {
   bool has_second;
   Apply apply;
   Kind kind = Kind::integer;
+  ApplyToCopies apply_to_copies = nullptr;  // only for words, and without a second operand
 
   /// The other operations with a second operand exist only in the LDS.
   Traits traits() const {

@@ -81,6 +81,46 @@ template <class Element, u32 Words, class Pointers>
   }
 }
 
+/// Like `gather` of 4 words, where the lanes that fill a host vector have consecutive bytes.
+template <class Pointers>
+[[gnu::always_inline]] inline void gather_runs(const Pointers& pointers, u32* rows, std::size_t lanes) {
+  const auto sorted = [](HostWords one, HostWords other) __attribute__((always_inline)) {
+    return std::pair(shuffled<kHostWords, [](u32 index) { return 2 * index; }>(one, other),
+                     shuffled<kHostWords, [](u32 index) { return 2 * index + 1; }>(one, other));
+  };
+#pragma GCC unroll 4
+  for (std::size_t first = 0; first < lanes; first += kHostWords) {
+    const auto run = [&](u32 index) { return load<HostWords>(pointers[first + index * kHostWords / 4]); };
+    const auto [low_even, low_odd] = sorted(run(0), run(1));
+    const auto [high_even, high_odd] = sorted(run(2), run(3));
+    const auto [zeroth, second] = sorted(low_even, high_even);
+    const auto [next, third] = sorted(low_odd, high_odd);
+    const std::array block = {zeroth, next, second, third};
+    for (std::size_t word = 0; word < 4; ++word) store(rows + word * lanes + first, block[word]);
+  }
+}
+
+template <class Pointers>
+[[gnu::always_inline]] inline void scatter_runs(const Pointers& pointers, const u32* rows,
+                                                std::size_t lanes) {
+  const auto merged = [](HostWords even, HostWords odd) __attribute__((always_inline)) {
+    return std::pair(
+        shuffled<kHostWords, [](u32 index) { return index / 2 + index % 2 * kHostWords; }>(even, odd),
+        shuffled<kHostWords, [](u32 index) { return (index + kHostWords) / 2 + index % 2 * kHostWords; }>(
+            even, odd));
+  };
+  for (std::size_t first = 0; first < lanes; first += kHostWords) {
+    const auto row = [&](u32 word) { return load<HostWords>(rows + word * lanes + first); };
+    const auto [low_even, high_even] = merged(row(0), row(2));
+    const auto [low_odd, high_odd] = merged(row(1), row(3));
+    const auto [zeroth, next] = merged(low_even, low_odd);
+    const auto [second, third] = merged(high_even, high_odd);
+    const std::array runs = {zeroth, next, second, third};
+    for (std::size_t index = 0; index < 4; ++index)
+      store(pointers[first + index * kHostWords / 4], runs[index]);
+  }
+}
+
 /// Lanes store in order, so that the highest wins where two write the same bytes.
 template <class Element, u32 Words, class Pointers>
 [[gnu::always_inline]] inline void scatter(const Pointers& pointers, const u32* rows, std::size_t lanes) {

@@ -182,10 +182,12 @@ void require_aligned_rows(Wave& wave, const Step& step) {
 Rule lds_transposing(const Transposition& transposition, bool aligned = false) {
   return [&transposition, aligned](Lowering& lowering) {
     const Addressing addressing = addressed_by(lowering, 1);
+    const std::size_t first_step = lowering.instruction().steps.size();
     if (aligned && lowering.context().all_lanes != 0)
       lowering.emit(
           {.run = require_aligned_rows, .a = addressing.vector, .b = static_cast<u32>(addressing.offset)});
     lower_transposing_load(lowering, addressing, transposition);
+    fuse_transposing_load(lowering, first_step, addressing, transposition);
   };
 }
 

@@ -13,8 +13,8 @@ constexpr u32 bytes_of(LoadForm form) {
                                                                  : 4 * rows_of(form);
 }
 
-/// Where each 8 lanes' addresses lie.
-enum class Spread : u8 { consecutive, shared, scattered };
+/// Where each 8 lanes' addresses lie. With `one_run`, those of a whole host vector are consecutive.
+enum class Spread : u8 { one_run, consecutive, shared, scattered };
 
 template <LoadForm Form, u32 Lanes>
 class LdsLoader {
@@ -28,16 +28,18 @@ class LdsLoader {
   static void run(Wave& wave, const Step& step) {
     const auto& all = step.detail<LdsLoads>();
     const u32* offsets = wave.vgpr + step.a;
-    if (u64{highest_of<Lanes>(offsets)} + step.b > wave.lds.size()) [[unlikely]] {
+    if (!all_reach_within<Lanes>(offsets, step.b, wave.lds.size())) [[unlikely]] {
       for (const Step& plain : all.plain) plain.run(wave, plain);
       return;
     }
     if (wave.listener != nullptr) [[unlikely]]
       tell_listener(wave, Space::lds, {Direction::load, kBytes}, all.loads[0].offset, offsets);
     const bool repeats = repeats_every_16<Lanes>(offsets);
-    if (kRows == 1 && has_stride<Lanes>(offsets, kBytes)) {
-      repeats ? load_all<Spread::consecutive, 16>(wave, all, offsets)
-              : load_all<Spread::consecutive, Lanes>(wave, all, offsets);
+    if (kRows == 1 && has_stride<Lanes, kHostWords>(offsets, kBytes)) {
+      repeats ? load_all<Spread::one_run, 16>(wave, all, offsets)
+              : load_all<Spread::one_run, Lanes>(wave, all, offsets);
+    } else if (kRows == 1 && kHostWords > 8 && has_stride<Lanes>(offsets, kBytes)) {
+      load_all<Spread::consecutive, Lanes>(wave, all, offsets);
     } else if (has_stride<Lanes>(offsets, 0)) {
       load_all<Spread::shared, Lanes>(wave, all, offsets);
     } else {
@@ -84,6 +86,8 @@ class LdsLoader {
       for (u32 row = 0; row < kRows; ++row)
         block[row] = joined<kHostWords / 8>(
             [&](u32 eight) { return Words8{} + u32{load<Element>(from[eight] + row * 4)}; });
+    } else if constexpr (How == Spread::one_run) {
+      block[0] = __builtin_convertvector(load<Vector<Element, kHostWords>>(from[0]), HostWords);
     } else {
       block[0] = __builtin_convertvector(
           joined<kHostWords / 8>([&](u32 eight) { return load<Vector<Element, 8>>(from[eight]); }),

@@ -7,6 +7,7 @@
 
 #include "isa_models/decode/table.h"
 #include "isa_models/errors.h"
+#include "isa_models/host_vectors.h"
 #include "isa_models/memory/addressing.h"
 #include "isa_models/memory/lds.h"
 #include "isa_models/prefetcher.h"
@@ -75,13 +76,16 @@ struct Descriptor {
 };
 
 class TileMover {
+  using Piece = Vector<u32, 8>;
+
  public:
-  /// `number` is the instruction's, for hints.
-  TileMover(Wave& wave, const Descriptor& descriptor, Direction direction, u32 number)
+  /// `number` is the instruction's, for hints. With `is_plain`, every row is checked by itself.
+  TileMover(Wave& wave, const Descriptor& descriptor, Direction direction, u32 number, bool is_plain)
       : wave_(wave),
         descriptor_(descriptor),
         direction_(direction),
         loads_(direction == Direction::load),
+        is_plain_(is_plain),
         number_(number) {}
 
   void move_tile(u64 iteration) {
@@ -89,7 +93,8 @@ class TileMover {
     lds_start_ = d.lds_address + iteration * d.lds_increment * d.element_bytes;
     moved_ = 0;
     line_count_ = 0;
-    for (u64 plane = 0; plane < d.tile[2] * d.tile[3] * d.tile[4]; ++plane) {
+    const u64 planes = load_whole_rows(iteration) ? 0 : d.tile[2] * d.tile[3] * d.tile[4];
+    for (u64 plane = 0; plane < planes; ++plane) {
       u64 element = iteration * d.global_increment;
       bool inside = true;
       u64 rest = plane;
@@ -115,15 +120,48 @@ class TileMover {
   }
 
  private:
+  /// Does the usual load with one check: a plane within the tensor, whose rows no padding divides, all of it
+  /// in one allocation and in the LDS. Returns false, having done nothing, for any other tile.
+  bool load_whole_rows(u64 iteration) {
+    const Descriptor& d = descriptor_;
+    const u64 row_bytes = d.tile[0] * d.element_bytes;
+    const u64 pitch = d.stride[1] * d.element_bytes;
+    if (!loads_ || is_plain_ || wave_.listener != nullptr || d.gathers ||
+        d.tile[2] * d.tile[3] * d.tile[4] != 1 || !std::ranges::equal(d.tile, d.tensor, std::less_equal{}) ||
+        row_bytes % sizeof(Piece) != 0 || d.pad_interval % row_bytes != 0 || pitch > ~0U)
+      return false;
+    const u64 rows = d.tile[1];
+    const u32 pad_shift = d.pad_interval == 0 ? 63 : std::countr_zero(d.pad_interval);
+    const auto place_of = [=, start = lds_start_, pad = d.pad_bytes](u64 row) {
+      return start + row * row_bytes + (row * row_bytes >> pad_shift) * pad;
+    };
+    const std::byte* global =
+        find_global_range(wave_, d.global_address + iteration * d.global_increment * d.element_bytes,
+                          (rows - 1) * pitch + row_bytes, direction_);
+    if (global == nullptr || place_of(rows - 1) + row_bytes > wave_.lds.size()) return false;
+    std::byte* lds = wave_.lds.data();
+    for (u64 row = 0; row < rows; ++row, global += pitch) {
+      note_lines(global, low_word(row_bytes));
+#pragma GCC unroll 2
+      for (u64 at = 0; at < row_bytes; at += sizeof(Piece))
+        store(lds + place_of(row) + at, load<Piece>(global + at));
+    }
+    return true;
+  }
+
   std::byte* find_row(u64 address, u32 bytes) {
     std::byte* row =
         wave_.listener == nullptr ? find_global_range(wave_, address, bytes, direction_) : nullptr;
     if (row == nullptr) row = map_global_range(wave_, address, bytes, direction_);
+    note_lines(row, bytes);
+    return row;
+  }
+
+  void note_lines(const std::byte* row, u32 bytes) {
     const auto start = std::bit_cast<std::uintptr_t>(row);
     if (line_count_ == 0) first_line_ = start;
     for (u32 at = 0; at < bytes && line_count_ < lines_.size(); at += Prefetcher::kLineBytes)
       lines_[line_count_++] = low_word(start + at - first_line_);
-    return row;
   }
 
   /// Moves the tile's next bytes. Outside the tensor there is no `global`: loads give zeros, and stores are
@@ -162,6 +200,7 @@ class TileMover {
   const Descriptor& descriptor_;
   Direction direction_;
   bool loads_;
+  bool is_plain_;
   u32 number_;
   // The first that the tile touches, for the prefetcher.
   std::uintptr_t first_line_ = 0;
@@ -190,7 +229,7 @@ void move_tensor(Wave& wave, const Step& step) {
   for (const u64 size : descriptor.tile) bytes *= static_cast<f64>(size);
   if (bytes > kMostTileBytes)
     throw Fault(fmt::format("the tensor descriptor asks for a tile of {} bytes, which no LDS holds", bytes));
-  TileMover mover(wave, descriptor, static_cast<Direction>(step.a), step.b);
+  TileMover mover(wave, descriptor, static_cast<Direction>(step.a), step.b, step.c != 0);
   for (u64 iteration = 0; bytes != 0 && iteration < descriptor.iterations; ++iteration)
     mover.move_tile(iteration);
   if (descriptor.barrier_address && *descriptor.barrier_address + 8 <= wave.lds.size()) {
@@ -214,6 +253,7 @@ Rule tensor_rule(Direction direction) {
     lowering.emit({.run = move_tensor,
                    .a = static_cast<u32>(direction),
                    .b = Prefetcher::next_access_number(),
+                   .c = lowering.shape().plain_steps ? 1U : 0U,
                    .imm = lowering.keep(groups)});
   };
 }

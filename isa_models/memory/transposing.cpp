@@ -1,9 +1,11 @@
 #include "isa_models/memory/transposing.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "isa_models/host_vectors.h"
-#include "isa_models/memory/transfer.h"
+#include "isa_models/memory/lane_offsets.h"
+#include "isa_models/memory/whole_wave.h"
 #include "isa_models/vector/lane_bits.h"
 
 namespace gfxsim::isa {
@@ -73,6 +75,83 @@ Step::Run group_shuffle(const Transposition& how) {
   return GroupShuffle<kWmmaTranspose8, u8>::run;
 }
 
+/// Loads from the LDS and transposes at once. One word of 16 lanes' results comes from 64 bytes of what they
+/// read, which one shuffle puts in order. The step's `a` is the row of addresses and `b` the offset.
+template <const Transposition& How, class Element, u32 Lanes>
+class TransposingLoader {
+ public:
+  static void run(Wave& wave, const Step& step) {
+    const u32* offsets = wave.vgpr + step.a;
+    if (wave.listener != nullptr ||
+        !all_reach_within<Lanes>(offsets, u64{step.b} + How.bytes, wave.lds.size()) ||
+        !all_aligned<Lanes>(step.b, offsets, 8)) [[unlikely]] {
+      for (const Step& plain : step.detail<std::vector<Step>>()) plain.run(wave, plain);
+      return;
+    }
+    const LaneOffsets from{std::bit_cast<std::uintptr_t>(wave.lds.data()) + step.b, offsets};
+    kRun > 1 && has_stride<Lanes, kRun>(offsets, How.bytes) ? load_all<kRun>(from, wave.vgpr + step.d)
+                                                            : load_all<1>(from, wave.vgpr + step.d);
+  }
+
+ private:
+  static constexpr u32 kGroup = 16;
+  static constexpr u32 kWords = How.bytes / 4;
+  static constexpr u32 kInWord = 4 / sizeof(Element);
+  static constexpr u32 kElements = How.bytes / sizeof(Element);
+  /// The lanes that usually share a row of 16 elements.
+  static constexpr u32 kRun = How.bytes == 8 ? kGroup / kElements : 1;
+  using Row = Vector<Element, kGroup * kInWord>;
+
+  /// The lanes that a word of the results comes from, in order.
+  template <u32 Word>
+  static constexpr auto kSources = [] {
+    u64 lanes = 0;
+    for (u32 index = 0; index < kGroup * kInWord; ++index)
+      lanes |= u64{1} << How.source_lane(index / kInWord, Word * kInWord + index % kInWord);
+    std::array<u32, sizeof(Row) / How.bytes> sources{};
+    u32 count = 0;
+    for_each_bit(lanes, [&](u32 lane) { sources.at(count++) = lane; });
+    return sources;
+  }();
+
+  template <u32 Word>
+  static constexpr u32 place_of(u32 index) {
+    const u32 source = How.source_lane(index / kInWord, Word * kInWord + index % kInWord);
+    const auto rank = static_cast<u32>(std::ranges::find(kSources<Word>, source) - kSources<Word>.begin());
+    return rank * kElements + index / kInWord % kElements;
+  }
+
+  template <u32 Run, u32 Word>
+  [[gnu::always_inline]] static Row load_word(LaneOffsets from, u32 first) {
+    const auto read = std::bit_cast<Row>(joined<kSources<Word>.size() / Run>([&](u32 piece) {
+      return load<Vector<u64, Run * How.bytes / 8>>(from[first + kSources<Word>[piece * Run]]);
+    }));
+    return shuffled<kGroup * kInWord, place_of<Word>>(read, read);
+  }
+
+  /// The load may overwrite its addresses, so a group's are all read before it writes.
+  template <u32 Run>
+  [[gnu::always_inline]] static void load_all(LaneOffsets from, u32* to) {
+    for (u32 first = 0; first < Lanes; first += kGroup) {
+      [&]<u32... Word>(std::integer_sequence<u32, Word...>) __attribute__((always_inline)) {
+        const std::array rows = {load_word<Run, Word>(from, first)...};
+        (store(to + Word * Lanes + first, rows[Word]), ...);
+      }(std::make_integer_sequence<u32, kWords>{});
+    }
+  }
+};
+
+/// Null if there is none. Narrower vectors than AVX-512's take more shuffles this way than in two steps.
+Step::Run transposing_loader(const Transposition& how, u32 lanes) {
+  if constexpr (kHostWords == 16) {
+    if (lanes == 64 && &how == &kCdnaTranspose16) return TransposingLoader<kCdnaTranspose16, u16, 64>::run;
+    if (lanes == 64 && &how == &kCdnaTranspose8) return TransposingLoader<kCdnaTranspose8, u8, 64>::run;
+    if (lanes == 32 && &how == &kWmmaTranspose16) return TransposingLoader<kWmmaTranspose16, u16, 32>::run;
+    if (lanes == 32 && &how == &kWmmaTranspose8) return TransposingLoader<kWmmaTranspose8, u8, 32>::run;
+  }
+  return nullptr;
+}
+
 void shuffle_bits(Wave& wave, const Step& step) {
   const auto& shuffle = step.detail<Shuffle>();
   const u32 width = shuffle.element_bits;
@@ -135,6 +214,15 @@ void lower_transposing_load(Lowering& lowering, Addressing addressing, const Tra
   lowering.emit({halved || width < 8 || lowering.shape().plain_steps ? plain : group_shuffle(transposition),
                  destination.row(), loaded, 0, 0, lowering.keep(shuffle)});
   destination.commit();
+}
+
+void fuse_transposing_load(Lowering& lowering, std::size_t first, const Addressing& source,
+                           const Transposition& transposition) {
+  const Step::Run run = transposing_loader(transposition, lowering.lanes());
+  if (run == nullptr || !may_be_quick(lowering, source, {transposition.bytes})) return;
+  const std::vector<Step> plain = take_steps(lowering, first);
+  lowering.emit(
+      {run, plain.back().d, source.vector, static_cast<u32>(source.offset), 0, lowering.keep(plain)});
 }
 
 }  // namespace gfxsim::isa

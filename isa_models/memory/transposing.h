@@ -33,5 +33,8 @@ inline constexpr Transposition kWmmaTranspose4{
 
 /// Loads into the first operand. EXEC is ignored, unless it is zero.
 void lower_transposing_load(Lowering& lowering, Addressing addressing, const Transposition& transposition);
+/// Puts a quick step in the place of the instruction's steps from `first` on, which do that from the LDS.
+void fuse_transposing_load(Lowering& lowering, std::size_t first, const Addressing& source,
+                           const Transposition& transposition);
 
 }  // namespace gfxsim::isa

@@ -1,7 +1,7 @@
 #include "isa_models/memory/whole_wave.h"
 
-#include "isa_models/memory/lane_offsets.h"
 #include "isa_models/memory/lds_loads.h"
+#include "isa_models/memory/wave_range.h"
 #include "isa_models/prefetcher.h"
 
 namespace gfxsim::isa {
@@ -31,6 +31,8 @@ template <Direction Way, class Element, u32 Words, u32 Lanes>
         store(at[first], __builtin_convertvector(load<Words8>(rows + first), Vector<Element, 8>));
       }
     }
+  } else if (Words == 4 && kHostWords == 16 && has_stride<Lanes, 4>(at.offsets, 16)) {
+    Way == Direction::load ? gather_runs(at, rows, Lanes) : scatter_runs(at, rows, Lanes);
   } else if constexpr (Way == Direction::load) {
     gather<Element, Words>(at, rows, Lanes);
   } else {
@@ -42,7 +44,7 @@ template <class Element, u32 Words, u32 Lanes>
 void store_to_lds(Wave& wave, const Step& step) {
   constexpr u32 kBytes = sizeof(Element) * Words;
   const u32* offsets = wave.vgpr + step.a;
-  if (u64{highest_of<Lanes>(offsets)} + step.c + kBytes > wave.lds.size()) [[unlikely]]
+  if (!all_reach_within<Lanes>(offsets, u64{step.c} + kBytes, wave.lds.size())) [[unlikely]]
     return run_plain(wave, step);
   if (wave.listener != nullptr) [[unlikely]]
     tell_listener(wave, Space::lds, {Direction::store, kBytes}, step.c, offsets);
@@ -50,39 +52,15 @@ void store_to_lds(Wave& wave, const Step& step) {
       {std::bit_cast<std::uintptr_t>(wave.lds.data()) + step.c, offsets}, wave.vgpr + step.d);
 }
 
-/// The address that the lanes' offsets count from, if there is one and no range check drops any of them.
-template <u32 Lanes>
-[[gnu::always_inline]] inline std::optional<u64> common_base(const Wave& wave, const Addressing& how,
-                                                             u32 highest, u32 bytes) {
-  if (how.segment == Segment::buffer) {
-    const Buffer buffer(wave, how.descriptor, how.descriptor_kind);
-    const u64 offset = low_word(static_cast<u64>(how.offset));
-    const u64 start = wave.sgpr[how.scalar] + offset;
-    if (!is_raw(buffer, how) || highest + offset > ~0U || start + highest + bytes > buffer.records)
-      return std::nullopt;
-    return buffer.base + start;
-  }
-  const u64 base = wave.pair(how.scalar) + static_cast<u64>(how.offset);
-  if (!how.vector_is_wide) return how.wide_addresses && bit(highest, 31) ? std::nullopt : std::optional(base);
-  const u32* upper = wave.vgpr + how.vector + Lanes;
-  const bool same = lanes_hold<Lanes>(upper, [first = *upper](u32 /*lane*/) { return first + Words8{}; });
-  return same ? std::optional(base + join_words(0, *upper)) : std::nullopt;
-}
-
 template <Direction Way, u32 Lanes, u32 Bytes>
 [[gnu::always_inline]] inline std::optional<LaneOffsets> locate_all(Wave& wave, const Step& step) {
   const Addressing& how = step.detail<QuickAccess>().how;
-  const u32* offsets = wave.vgpr + step.a;
-  const u32 lowest = lowest_of<Lanes>(offsets);
-  const u32 highest = highest_of<Lanes>(offsets);
-  const std::optional<u64> base = common_base<Lanes>(wave, how, highest, Bytes);
-  if (!base || bit(highest - lowest, 31)) return std::nullopt;
-  const std::byte* host = find_global_range(wave, *base + lowest, highest - lowest + Bytes, Way);
-  if (host == nullptr) return std::nullopt;
-  if (wave.listener != nullptr) tell_listener(wave, Space::global, {Way, Bytes}, *base, offsets);
-  if (how.sees_other_workgroups) wave.note_poll(*base + offsets[0]);
-  const LaneOffsets at{std::bit_cast<std::uintptr_t>(host) - lowest, offsets};
-  if (Way == Direction::load) Prefetcher::of(wave).foresee(step.b, wave.index, at.start, {offsets, Lanes});
+  const std::optional<WaveRange> range = find_wave_range<Lanes>(wave, how, {Way, Bytes});
+  if (!range) return std::nullopt;
+  const auto [at, base] = *range;
+  if (wave.listener != nullptr) tell_listener(wave, Space::global, {Way, Bytes}, base, at.offsets);
+  if (how.sees_other_workgroups) wave.note_poll(base + at.offsets[0]);
+  if (Way == Direction::load) Prefetcher::of(wave).foresee(step.b, wave.index, at.start, {at.offsets, Lanes});
   return at;
 }
 
@@ -111,6 +89,9 @@ void load_to_lds(Wave& wave, const Step& step) {
   if (has_stride<kMaxLanes>(from->offsets, Bytes)) {
     for (u32 first = 0; first < kMaxLanes; first += 8)
       std::memcpy(to + first * Bytes, (*from)[first], 8 * Bytes);
+  } else if (has_stride<kMaxLanes, 4>(from->offsets, Bytes)) {
+    for (u32 first = 0; first < kMaxLanes; first += 4)
+      std::memcpy(to + first * Bytes, (*from)[first], 4 * Bytes);
   } else {
     for (u32 lane = 0; lane < kMaxLanes; ++lane) std::memcpy(to + lane * Bytes, (*from)[lane], Bytes);
   }
@@ -137,23 +118,6 @@ constexpr std::array kAllMovers = {kMovers<Lanes, LoadForm::byte, u8>, kMovers<L
 /// By the logarithm of the bytes for each lane.
 std::span<const Movers> movers_for(u32 lanes) { return lanes == 32 ? kAllMovers<32> : kAllMovers<64>; }
 
-bool may_be_quick(Lowering& lowering, const Addressing& how, Width width) {
-  if (lowering.shape().plain_steps || lowering.context().all_lanes == 0 || how.enabled != slot::kExec ||
-      how.vector_scale != 1 || how.index || width.is_signed || !std::has_single_bit(width.bytes))
-    return false;
-  if (how.global_ignores_offset && how.offset != 0) return false;
-  if (how.segment != Segment::lds) return how.segment != Segment::scratch;
-  return how.scalar == slot::kZero && how.offset >= 0;
-}
-
-/// Takes the instruction's steps from `first` on away from it.
-std::vector<Step> take_steps(Lowering& lowering, std::size_t first) {
-  std::vector<TypedStep>& steps = lowering.instruction().steps;
-  std::vector<Step> taken(steps.begin() + static_cast<std::ptrdiff_t>(first), steps.end());
-  steps.resize(first);
-  return taken;
-}
-
 void emit_lds_load(Lowering& lowering, const Addressing& how, LoadForm form, std::vector<Step> plain) {
   const LdsLoads::Load only{plain.back().d, static_cast<u32>(how.offset)};
   OwningStep made = load_from_lds({form, how.vector, 1, {only}, std::move(plain)}, lowering.lanes());
@@ -168,6 +132,22 @@ void emit_quick(Lowering& lowering, Step::Run run, const Addressing& how, std::v
 }
 
 }  // namespace
+
+bool may_be_quick(Lowering& lowering, const Addressing& how, Width width) {
+  if (lowering.shape().plain_steps || lowering.context().all_lanes == 0 || how.enabled != slot::kExec ||
+      how.vector_scale != 1 || how.index || width.is_signed || !std::has_single_bit(width.bytes))
+    return false;
+  if (how.global_ignores_offset && how.offset != 0) return false;
+  if (how.segment != Segment::lds) return how.segment != Segment::scratch;
+  return how.scalar == slot::kZero && how.offset >= 0;
+}
+
+std::vector<Step> take_steps(Lowering& lowering, std::size_t first) {
+  std::vector<TypedStep>& steps = lowering.instruction().steps;
+  std::vector<Step> taken(steps.begin() + static_cast<std::ptrdiff_t>(first), steps.end());
+  steps.resize(first);
+  return taken;
+}
 
 void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, const Step& plain) {
   const auto& how = plain.detail<Addressing>();

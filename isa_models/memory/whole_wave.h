@@ -6,6 +6,11 @@
 
 namespace gfxsim::isa {
 
+/// Whether decoding knows of nothing against a quick step.
+bool may_be_quick(Lowering& lowering, const Addressing& how, Width width);
+/// Takes the instruction's steps from `first` on away from it.
+std::vector<Step> take_steps(Lowering& lowering, std::size_t first);
+
 /// Emits `plain`, a load or store whose detail is an `Addressing`, or a quick step that stands for it.
 void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, const Step& plain);
 

@@ -1,4 +1,4 @@
-// Gathers a block's LDS loads by their register of addresses.
+// Gathers a block's LDS loads by their register of addresses, and by the lines that their lanes may share.
 #pragma once
 
 #include "isa_models/step_list.h"
