@@ -148,6 +148,15 @@ Code Element::encode(double value) const {
 
 void Element::encode(std::span<const double> values, Code* codes) const {
   if (kind == real && bits < 32) return encode_narrow(*this, values, codes);
+  if (is_integer() && bits <= 32) {
+    // Adding this leaves the rounded value in the low bits, and the loop vectorises.
+    constexpr double kShifter = 0x1.8p52;
+    const auto is_huge = [](double value) { return !(std::fabs(value) < 0x1p51); };
+    const Code mask = ones(bits);
+    for (std::size_t index = 0; index < values.size(); ++index)
+      codes[index] = std::bit_cast<Code>(values[index] + kShifter) & mask;
+    if (std::ranges::count_if(values, is_huge) == 0) return;
+  }
   for (const double value : values) *codes++ = kind == real ? encode_real(*this, value) : encode(value);
 }
 
@@ -167,6 +176,11 @@ double Element::decode(Code code) const {
 void Element::decode(std::span<const Code> codes, double* values) const {
   if (kind == real && bits == 32) {
     for (const Code code : codes) *values++ = std::bit_cast<float>(static_cast<std::uint32_t>(code));
+    return;
+  }
+  if (kind == signed_integer && bits <= 32) {
+    const int unused = 32 - bits;
+    for (const Code code : codes) *values++ = static_cast<std::int32_t>(code << unused) >> unused;
     return;
   }
   if (kind != real || bits == 64) {

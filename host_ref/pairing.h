@@ -53,12 +53,15 @@ Values by_source(const Pairings& pairings, Axis k_axis, Index step, const ValueA
       Index length = line.length - done;
       if (const Index mirrors = pairing.start + pairing.half; line.axis == k_axis && source < mirrors)
         length = std::min({length, mirrors - source, pairing.end() - first - done});
+      const Index batch = line.start[kBatch];
       if (line.axis == k_axis) {
+#pragma omp simd
         for (Index index = 0; index < length; ++index)
-          out[done + index] = value_at(line.start[kBatch], across, source + index, is_mirror, part);
+          out[done + index] = value_at(batch, across, source + index, is_mirror, part);
       } else {
+#pragma omp simd
         for (Index index = 0; index < length; ++index)
-          out[index] = value_at(line.start[kBatch], across + index, source, is_mirror, part);
+          out[index] = value_at(batch, across + index, source, is_mirror, part);
       }
       done += length;
     }

@@ -4,15 +4,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host_ref/integer_product.h"
+
 namespace gfxsim::ref {
 namespace {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// Operands are made this many k at a time, so that memory does not grow with k.
-constexpr Index kDepthAtOnce = 256;
+constexpr Index kDepthAtOnce = IntegerProduct::kDeepestSlab;
 /// This many rows of A and columns of B show how the size of each varies along k.
 constexpr Index kSampledLines = 8;
+/// Eigen takes no time over a region with a shorter side, or with fewer products in each sum.
+constexpr Index kLeastForIntegers = 96;
 
 void read_panel(const Operand& operand, const Coordinates& corner, int part, Matrix& panel) {
   for (Index row = 0; row < panel.rows(); ++row)
@@ -35,6 +39,100 @@ Matrix denormals_of(const Operand& operand, const Coordinates& corner, int part,
   return panel.cwiseAbs();
 }
 
+/// The first rows of A and columns of B, in a slab of k. They do not depend on the region.
+struct Samples {
+  Samples(const Gemm& gemm, Index batch, Index first, Index depth) {
+    const auto read = [&](const Operand& operand, Axis along, Index count) {
+      Matrix lines(std::min(count, kSampledLines), depth);
+      for (Index line = 0; line < lines.rows(); ++line) {
+        Coordinates start = {batch, line, line};
+        start[along] = first;
+        operand.read({start, along, depth}, 0, &lines(line, 0));
+      }
+      return lines;
+    };
+    a = read(gemm.a, kColumn, gemm.sizes_of(batch)[0]);
+    b = read(gemm.b, kRow, gemm.sizes_of(batch)[1]);
+    weights.resize(depth);
+    for (Index l = 0; l < depth; ++l) {
+      const double of_a = a.col(l).squaredNorm();
+      const double of_b = b.col(l).squaredNorm();
+      weights[l] = of_a > 0 && of_b > 0 ? std::sqrt(of_b / of_a) : 1;
+    }
+  }
+
+  Matrix a;
+  Matrix b;
+  /// For each k, what A's squares are multiplied by and B's divided by to be of one size. Any weights give a
+  /// true bound, and these a close one.
+  std::vector<double> weights;
+};
+
+// By the Cauchy-Schwarz inequality, the fourth powers of a row and a column bound their products' squares.
+
+void measure_row_of_a(Sums& sums, Index row, const double* values, std::span<const double> weights) {
+  double powers = 0;
+  Index terms = 0;
+#pragma omp simd reduction(+ : powers, terms)
+  for (std::size_t index = 0; index < weights.size(); ++index) {
+    const double square = values[index] * values[index] * weights[index];
+    powers += square * square;
+    terms += values[index] != 0 ? 1 : 0;
+  }
+  sums.row_norms[row] += powers;
+  sums.row_terms[row] += terms;
+}
+
+void measure_row_of_b(Sums& sums, const double* values, double weight) {
+  double* powers = sums.column_norms.data();
+  Index* terms = sums.column_terms.data();
+  const std::size_t columns = sums.column_norms.size();
+  const double factor = 1 / weight;
+#pragma omp simd
+  for (std::size_t index = 0; index < columns; ++index) {
+    const double square = values[index] * values[index] * factor;
+    powers[index] += square * square;
+    terms[index] += values[index] != 0 ? 1 : 0;
+  }
+}
+
+Eigen::ArrayXd largest_by_k(const Matrix& lines, const Element& type) {
+  Eigen::ArrayXd largest = lines.cwiseAbs().colwise().maxCoeff();
+  // A few lines of a tiny type show little of its range, which is the same for every k.
+  if (type.bits < 8) largest.setConstant(largest.maxCoeff());
+  return largest;
+}
+
+/// Returns false, and leaves `sums` spoiled, unless the data allows an `IntegerProduct` and Eigen agrees.
+bool multiply_as_integers(const Gemm& gemm, const Region& region, Index k, Sums& sums) {
+  const Element& a = *gemm.a.tensor->type;
+  const Element& b = *gemm.b.tensor->type;
+  const auto is_byte = [](const Operand& operand) {
+    const Element& type = *operand.tensor->type;
+    return type.is_integer() && type.largest() < 128 && !operand.scales;
+  };
+  IntegerProduct product(region.rows, region.columns, is_byte(gemm.a) && is_byte(gemm.b),
+                         std::max(a.precision(), b.precision()));
+  Eigen::VectorXd line(std::max(region.columns, kDepthAtOnce));
+  for (Index first = 0; first < k; first += kDepthAtOnce) {
+    const Index depth = std::min(kDepthAtOnce, k - first);
+    const Samples samples(gemm, region.batch, first, depth);
+    product.start_slab(largest_by_k(samples.a, a), largest_by_k(samples.b, b));
+    for (Index l = 0; l < depth; ++l) {
+      gemm.b.read({{region.batch, first + l, region.column}, kColumn, region.columns}, 0, line.data());
+      if (!product.set_row_of_b(l, line.data())) return false;
+      measure_row_of_b(sums, line.data(), samples.weights[l]);
+    }
+    for (Index row = 0; row < region.rows; ++row) {
+      gemm.a.read({{region.batch, region.row + row, first}, kColumn, depth}, 0, line.data());
+      if (!product.set_row_of_a(row, line.data())) return false;
+      measure_row_of_a(sums, row, line.data(), samples.weights);
+    }
+    if (!product.add_slab_to(sums.parts[0].data())) return false;
+  }
+  return product.agrees_with_eigen(sums.parts[0].data());
+}
+
 class Multiplication {
  public:
   Multiplication(const Gemm& gemm, const Region& region, Sums& sums)
@@ -43,18 +141,20 @@ class Multiplication {
   void add_slab(Index first, Index depth) {
     a_corner_ = {region_.batch, region_.row, first};
     b_corner_ = {region_.batch, first, region_.column};
+    const Samples samples(gemm_, region_.batch, first, depth);
     for (int part = 0; part < parts_; ++part) {
       a_[part].resize(region_.rows, depth);
       b_[part].resize(depth, region_.columns);
       read_panel(gemm_.a, a_corner_, part, a_[part]);
       read_panel(gemm_.b, b_corner_, part, b_[part]);
+      for (Index row = 0; row < region_.rows; ++row)
+        measure_row_of_a(sums_, row, &a_[part](row, 0), samples.weights);
+      for (Index l = 0; l < depth; ++l) measure_row_of_b(sums_, &b_[part](l, 0), samples.weights[l]);
     }
     for (int left = 0; left < parts_; ++left) {
       for (int right = 0; right < parts_; ++right)
         add_product(sums_.parts[left ^ right], left + right == 2 ? -1 : 1, a_[left], b_[right]);
     }
-    const std::vector<double> weights = balance(first, depth);
-    for (int part = 0; part < parts_; ++part) measure_lines(a_[part], b_[part], weights);
     if (!gemm_.random_signs) measure_elements();
   }
 
@@ -62,57 +162,6 @@ class Multiplication {
   void add_product(std::vector<double>& sum, double sign, const Matrix& left, const Matrix& right) const {
     sum.resize(region_.rows * region_.columns);
     Eigen::Map<Matrix>(sum.data(), region_.rows, region_.columns).noalias() += sign * (left * right);
-  }
-
-  /// For each k, what A's squares are multiplied by and B's divided by to be of one size. Any weights give a
-  /// true bound. These give a close one, and do not depend on the region.
-  std::vector<double> balance(Index first, Index depth) const {
-    const auto squares = [&](const Operand& operand, Axis along, Index lines) {
-      std::vector<double> sum(depth);
-      std::vector<double> values(depth);
-      for (Index line = 0; line < std::min(lines, kSampledLines); ++line) {
-        Coordinates start = {region_.batch, line, line};
-        start[along] = first;
-        operand.read({start, along, depth}, 0, values.data());
-        for (Index index = 0; index < depth; ++index) sum[index] += values[index] * values[index];
-      }
-      return sum;
-    };
-    const auto sizes = gemm_.sizes_of(region_.batch);
-    std::vector<double> weights = squares(gemm_.b, kRow, sizes[1]);
-    const std::vector<double> of_a = squares(gemm_.a, kColumn, sizes[0]);
-    for (Index index = 0; index < depth; ++index)
-      weights[index] = weights[index] > 0 && of_a[index] > 0 ? std::sqrt(weights[index] / of_a[index]) : 1;
-    return weights;
-  }
-
-  /// By the Cauchy-Schwarz inequality, the fourth powers of a row and a column bound their products' squares.
-  void measure_lines(const Matrix& a, const Matrix& b, const std::vector<double>& weights) {
-    for (Index row = 0; row < a.rows(); ++row) {
-      const double* values = &a(row, 0);
-      double powers = 0;
-      Index terms = 0;
-#pragma omp simd reduction(+ : powers, terms)
-      for (Index index = 0; index < a.cols(); ++index) {
-        const double square = values[index] * values[index] * weights[index];
-        powers += square * square;
-        terms += values[index] != 0 ? 1 : 0;
-      }
-      sums_.row_norms[row] += powers;
-      sums_.row_terms[row] += terms;
-    }
-    double* powers = sums_.column_norms.data();
-    Index* terms = sums_.column_terms.data();
-    for (Index row = 0; row < b.rows(); ++row) {
-      const double* values = &b(row, 0);
-      const double weight = 1 / weights[row];
-#pragma omp simd
-      for (Index index = 0; index < region_.columns; ++index) {
-        const double square = values[index] * values[index] * weight;
-        powers[index] += square * square;
-        terms[index] += values[index] != 0 ? 1 : 0;
-      }
-    }
   }
 
   void measure_elements() {
@@ -148,16 +197,29 @@ class Multiplication {
 
 }  // namespace
 
-Sums::Sums(const Gemm& gemm, const Region& region)
-    : row_terms(region.rows),
-      column_terms(region.columns),
-      row_norms(region.rows),
-      column_norms(region.columns) {
-  for (int part = 0; part < gemm.d->type->parts; ++part) parts[part].resize(region.rows * region.columns);
-  Multiplication multiplication(gemm, region, *this);
+Sums::Sums(const Gemm& gemm, const Region& region, Method method) {
+  const auto clear = [&] {
+    row_terms.assign(region.rows, 0);
+    column_terms.assign(region.columns, 0);
+    row_norms.assign(region.rows, 0);
+    column_norms.assign(region.columns, 0);
+    for (int part = 0; part < gemm.d->type->parts; ++part)
+      parts[part].assign(region.rows * region.columns, 0);
+  };
+  clear();
   // With alpha 0, A and B are not read, as in BLAS.
   const Index k = gemm.alpha == 0.0 ? 0 : gemm.sizes_of(region.batch)[2];
-  for (Index first = 0; first < k; first += kDepthAtOnce)
+  if (method == Method::integers && gemm.random_signs && !gemm.d->type->is_complex() &&
+      IntegerProduct::suits(*gemm.a.tensor->type) && IntegerProduct::suits(*gemm.b.tensor->type) &&
+      std::min({region.rows, region.columns, k}) >= kLeastForIntegers) {
+    if (multiply_as_integers(gemm, region, k, *this)) {
+      made_by = Method::integers;
+    } else {
+      clear();
+    }
+  }
+  Multiplication multiplication(gemm, region, *this);
+  for (Index first = 0; first < k && made_by == Method::eigen; first += kDepthAtOnce)
     multiplication.add_slab(first, std::min(kDepthAtOnce, k - first));
   for (double& norm : norms) norm = std::sqrt(norm);
   for (std::vector<double>* lines : {&row_norms, &column_norms}) {

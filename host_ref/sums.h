@@ -1,4 +1,5 @@
-// The product of A and B in a region of D, from Eigen in f64, and how large the terms of each sum are.
+// The product of A and B in a region of D, from Eigen in f64 or checked by it, and how large the terms of
+// each sum are.
 #pragma once
 
 #include "host_ref/gemm.h"
@@ -18,13 +19,17 @@ struct Region {
 
 /// What is kept for each element lies row after row.
 struct Sums {
-  Sums(const Gemm& gemm, const Region& region);
+  enum class Method : std::uint8_t { eigen, integers };
+
+  /// Integers are used only for a large region whose data suits them.
+  Sums(const Gemm& gemm, const Region& region, Method method = Method::integers);
 
   /// At least the root of the sum of the products' squares. The row and column count from the region's first.
   double norm(Index row, Index column) const {
     return norms.empty() ? row_norms[row] * column_norms[column] : norms[row * column_norms.size() + column];
   }
 
+  Method made_by = Method::eigen;
   std::array<std::vector<double>, 2> parts;
   /// How many elements of each row of A, and each column of B, are not zero.
   std::vector<Index> row_terms;

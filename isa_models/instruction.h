@@ -41,6 +41,7 @@ enum class Opcode : u8 {
   widen_high_f16,
   load_global,     // into `rows` rows from d
   load_lds,        // the detail is an `LdsLoads`
+  store_lds,       // `rows` rows from d, at the row a plus the offset c
   update_global,   // the detail is a `WaveAtomic`
   copy_factor,     // as `copy_operand` does, from `rows` rows
   matrix_product,  // as `multiply_squares` does

@@ -41,7 +41,7 @@ class Prefetcher {
     if (head_ == tail_ || entry.lines_before - loaded_lines_ > kLinesAhead) return;
     const History& history = histories_[entry.number];
     for (u32 index = 0; index < kLinesAtOnce; ++index)
-      __builtin_prefetch(std::bit_cast<const void*>(entry.first + history.lines[next_line_ + index]));
+      __builtin_prefetch(std::bit_cast<const void*>(entry.first + history.lines[next_line_ + index]), 0, 2);
     next_line_ += kLinesAtOnce;
     if (next_line_ < history.line_count) return;
     next_line_ = 0;

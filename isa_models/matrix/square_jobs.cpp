@@ -50,7 +50,7 @@ struct SquareWork {
       from_b[square] = reinterpret_cast<const Value*>(b + link.b[square]);
 #pragma GCC unroll 16
     for (u32 at = 0; at < Depth * kPanelWidth; at += kPanelWidth) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
       for (u32 row = 0; row < kRows; ++row) {
 #pragma GCC unroll 2
         for (u32 square = 0; square < Squares; ++square) {
@@ -59,6 +59,11 @@ struct SquareWork {
               add(load<Value>(from_a + at + row), load<Vector<Value, kPanelWidth>>(from_b[square] + at), sum);
         }
       }
+#ifdef __AVX512BW__
+      // Otherwise clang loads many rows ahead, and spills them.
+      if constexpr (sizeof sums[0] == sizeof(HostWords))
+        asm volatile("" : "+v"(sums.back()), "+v"(sums.front()));
+#endif
     }
   }
 

@@ -5,41 +5,21 @@
 
 namespace gfxsim::isa {
 
-/// Combines the lanes' words, a host vector at a time.
-template <u32 Lanes, class Combine>
-[[gnu::always_inline]] inline HostWords fold_lanes(const u32* words, Combine combine) {
-  auto folded = load<HostWords>(words);
+template <u32 Lanes>
+[[gnu::always_inline]] inline bool all_between(const u32* offsets, u32 lowest, u32 highest) {
+  HostWords furthest{};
 #pragma GCC unroll 8
-  for (u32 first = kHostWords; first < Lanes; first += kHostWords)
-    folded = combine(folded, load<HostWords>(words + first));
-  return folded;
-}
-
-template <u32 Lanes, class Combine>
-[[gnu::always_inline]] inline u32 reduce_lanes(const u32* lanes, Combine combine) {
-  const HostWords folded = fold_lanes<Lanes>(lanes, combine);
-  Words8 words = combine(part_of<0, 8>(folded, folded), part_of<kHostWords - 8, 8>(folded, folded));
-  words = combine(words, __builtin_shufflevector(words, words, 4, 5, 6, 7, 4, 5, 6, 7));
-  words = combine(words, __builtin_shufflevector(words, words, 2, 3, 2, 3, 6, 7, 6, 7));
-  return combine(words, __builtin_shufflevector(words, words, 1, 1, 1, 1, 5, 5, 5, 5))[0];
-}
-
-constexpr auto kHigherWords = [](auto x, auto y) { return x > y ? x : y; };
-
-template <u32 Lanes>
-[[gnu::always_inline]] inline u32 lowest_of(const u32* offsets) {
-  return reduce_lanes<Lanes>(offsets, [](auto x, auto y) { return x < y ? x : y; });
-}
-
-template <u32 Lanes>
-[[gnu::always_inline]] inline u32 highest_of(const u32* offsets) {
-  return reduce_lanes<Lanes>(offsets, kHigherWords);
+  for (u32 first = 0; first < Lanes; first += kHostWords) {
+    const HostWords distances = load<HostWords>(offsets + first) - lowest;
+    furthest = distances > furthest ? distances : furthest;
+  }
+  return !any_bit(furthest > highest - lowest);
 }
 
 /// Whether `reach` bytes from every offset lie within `size`, which is below 2^32.
 template <u32 Lanes>
 [[gnu::always_inline]] inline bool all_reach_within(const u32* offsets, u64 reach, u64 size) {
-  return reach <= size && !any_bit(fold_lanes<Lanes>(offsets, kHigherWords) > low_word(size - reach));
+  return reach <= size && all_between<Lanes>(offsets, 0, low_word(size - reach));
 }
 
 /// Whether the `kHostWords` lanes from each `first` hold `expected(first)`.

@@ -100,22 +100,27 @@ template <class Pointers>
   }
 }
 
-template <class Pointers>
-[[gnu::always_inline]] inline void scatter_runs(const Pointers& pointers, const u32* rows,
-                                                std::size_t lanes) {
+/// The 4 words of each lane together, from the vectors `row(0)` to `row(3)`.
+template <class RowOf>
+[[gnu::always_inline]] inline std::array<HostWords, 4> runs_of_lanes(RowOf row) {
   const auto merged = [](HostWords even, HostWords odd) __attribute__((always_inline)) {
     return std::pair(
         shuffled<kHostWords, [](u32 index) { return index / 2 + index % 2 * kHostWords; }>(even, odd),
         shuffled<kHostWords, [](u32 index) { return (index + kHostWords) / 2 + index % 2 * kHostWords; }>(
             even, odd));
   };
+  const auto [low_even, high_even] = merged(row(0), row(2));
+  const auto [low_odd, high_odd] = merged(row(1), row(3));
+  const auto [zeroth, next] = merged(low_even, low_odd);
+  const auto [second, third] = merged(high_even, high_odd);
+  return {zeroth, next, second, third};
+}
+
+template <class Pointers>
+[[gnu::always_inline]] inline void scatter_runs(const Pointers& pointers, const u32* rows,
+                                                std::size_t lanes) {
   for (std::size_t first = 0; first < lanes; first += kHostWords) {
-    const auto row = [&](u32 word) { return load<HostWords>(rows + word * lanes + first); };
-    const auto [low_even, high_even] = merged(row(0), row(2));
-    const auto [low_odd, high_odd] = merged(row(1), row(3));
-    const auto [zeroth, next] = merged(low_even, low_odd);
-    const auto [second, third] = merged(high_even, high_odd);
-    const std::array runs = {zeroth, next, second, third};
+    const auto runs = runs_of_lanes([&](u32 word) { return load<HostWords>(rows + word * lanes + first); });
     for (std::size_t index = 0; index < 4; ++index)
       store(pointers[first + index * kHostWords / 4], runs[index]);
   }

@@ -15,11 +15,6 @@ std::byte* nowhere(Wave& wave, Direction direction) {
   return direction == Direction::load ? zeros.data() : wave.dropped_stores.data();
 }
 
-u64 usable_size(const Region& region, Direction direction) {
-  if (direction == Direction::load) return region.readable_size;
-  return region.writable ? region.size : 0;
-}
-
 std::string describe_place(const Wave& wave, u64 address, u32 bytes) {
   constexpr u64 kNear = u64{1} << 34;
   const auto distance = [&](const Region& each) {

@@ -23,6 +23,11 @@ struct Transfer {
   u32 bytes;  // for each lane, at most 16
 };
 
+inline u64 usable_size(const Region& region, Direction direction) {
+  if (direction == Direction::load) return region.readable_size;
+  return region.writable ? region.size : 0;
+}
+
 /// As messages have it: "loads", "stores" or "updates".
 const char* verb_of(Direction direction);
 

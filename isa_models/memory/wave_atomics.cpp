@@ -44,9 +44,7 @@ std::optional<LaneOffsets> locate_aligned(const Wave& wave, const WaveAtomic& at
   if (wave.listener != nullptr || !range ||
       !all_aligned<Lanes>(range->lanes.start, range->lanes.offsets, bytes))
     return std::nullopt;
-  if (atomic.needs_coarse_grain &&
-      wave.memory->region_before(range->base + range->lanes.offsets[0])->fine_grained_pages != nullptr)
-    return std::nullopt;
+  if (atomic.needs_coarse_grain && range->region->fine_grained_pages != nullptr) return std::nullopt;
   return range->lanes;
 }
 

@@ -57,7 +57,7 @@ template <Direction Way, u32 Lanes, u32 Bytes>
   const Addressing& how = step.detail<QuickAccess>().how;
   const std::optional<WaveRange> range = find_wave_range<Lanes>(wave, how, {Way, Bytes});
   if (!range) return std::nullopt;
-  const auto [at, base] = *range;
+  const auto [at, base, region] = *range;
   if (wave.listener != nullptr) tell_listener(wave, Space::global, {Way, Bytes}, base, at.offsets);
   if (how.sees_other_workgroups) wave.note_poll(base + at.offsets[0]);
   if (Way == Direction::load) Prefetcher::of(wave).foresee(step.b, wave.index, at.start, {at.offsets, Lanes});
@@ -162,6 +162,8 @@ void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, c
     emit_lds_load(lowering, how, movers.lds_load, {plain});
   } else {
     emit_quick(lowering, movers.lds_store, how, {plain});
+    TypedStep& step = lowering.instruction().steps.back();
+    if (width.bytes >= 4) step = {step, Opcode::store_lds, static_cast<u8>(width.words())};
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa_models/memory/lds_line_stores.h"
 #include "isa_models/memory/wave_atomics.h"
 #include "isa_models/quick/chains.h"
 #include "isa_models/quick/deferred_products.h"
@@ -12,6 +13,7 @@ namespace gfxsim::isa {
 
 StepList optimize_block(std::span<const Instruction> instructions, u32 lanes) {
   std::vector<Instruction> grouped = group_lds_loads(instructions, lanes);
+  join_line_stores(grouped, lanes);
   join_adjacent_atomics(grouped, lanes);
   const bool has_matrix = std::ranges::find(grouped, Pipe::matrix, &Instruction::pipe) != grouped.end();
   StepList list = has_matrix ? chain_matrix_products(grouped, lanes) : defer_products(grouped, lanes);

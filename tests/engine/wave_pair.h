@@ -52,7 +52,7 @@ inline std::vector<isa::Disassembly> assemble_lines(const std::string& target, u
 /// Scattered, consecutive, shared or repeating, and at times with one lane out of line or out of range.
 inline void choose_offsets(std::span<u32> offsets, std::mt19937& random) {
   const u32 stride = std::array{0, 1, 2, 4, 8, 16, 36}[random() % 7];
-  const u32 run = std::array{1, 8, 8, 64}[random() % 4];
+  const u32 run = std::array{1, 4, 8, 64}[random() % 4];
   const u32 period = std::array{8, 16, 64, 64}[random() % 4];
   for (u32 lane = 0; lane < offsets.size(); ++lane) {
     offsets[lane] = lane >= period    ? offsets[lane - period]
