@@ -195,21 +195,24 @@ bool IntegerProduct::set_row_of_a(Index row, const double* values) {
 
 template <class Factor>
 void IntegerProduct::multiply(double* sums) const {
-  const double unit = unit_;
-  for (Index left = 0; left < columns_; left += kTileColumns) {
-    const Index width = std::min(kTileColumns, columns_ - left);
+  // A band of B stays in the host's second cache, while the sums pass by in long runs.
+  constexpr Index kBandColumns = 256;
+  for (Index band = 0; band < columns_; band += kBandColumns) {
     for (Index top = 0; top < rows_; top += kTileRows) {
-      const Index height = std::min(kTileRows, rows_ - top);
-      double* corner = sums + top * columns_ + left;
-      for (Index row = 0; row < height; ++row) {
-        for (Index column = 0; column < width; column += 8)
-          __builtin_prefetch(corner + row * columns_ + column, 1, 2);
-      }
-      const Tile tile = multiply_tile<Factor>(&a_[top * words_], &b_[left * words_], words_);
-      for (Index row = 0; row < height; ++row) {
-        Eigen::ArrayXd::Map(corner + row * columns_, width) +=
-            (Eigen::ArrayXi::Map(tile[row].data(), width) - excess_[top + row]).template cast<double>() *
-            unit;
+      for (Index left = band; left < std::min(band + kBandColumns, columns_); left += kTileColumns) {
+        const Index height = std::min(kTileRows, rows_ - top);
+        const Index width = std::min(kTileColumns, columns_ - left);
+        double* corner = sums + top * columns_ + left;
+        for (Index row = 0; row < height; ++row) {
+          for (Index column = 0; column < width; column += 8)
+            __builtin_prefetch(corner + row * columns_ + column, 1, 2);
+        }
+        const Tile tile = multiply_tile<Factor>(&a_[top * words_], &b_[left * words_], words_);
+        for (Index row = 0; row < height; ++row) {
+          Eigen::ArrayXd::Map(corner + row * columns_, width) +=
+              (Eigen::ArrayXi::Map(tile[row].data(), width) - excess_[top + row]).template cast<double>() *
+              unit_;
+        }
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "host_ref/judge.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace gfxsim::ref {
 namespace {
@@ -50,10 +51,11 @@ void Judge::judge_part(const Line& row, int part, const std::vector<Scale>& scal
   if (counts_bias_) count_bias();
   const ErrorStatistics statistics = ErrorStatistics::of(excesses_, typical_.data());
   verdict_.statistics.merge(statistics);
-  double largest = 0;
-#pragma omp simd reduction(max : largest)
+  // Positive numbers are in the order of their bits, and a maximum of integers vectorises.
+  Index largest_bits = 0;
   for (Index index = 0; index < row.length; ++index)
-    largest = std::max(largest, share_of(excesses_[index], most_[index]));
+    largest_bits = std::max(largest_bits, std::bit_cast<Index>(share_of(excesses_[index], most_[index])));
+  const auto largest = std::bit_cast<double>(largest_bits);
   verdict_.max_error = std::max(verdict_.max_error, largest);
   if (largest <= 1 && !ErrorStatistics::is_outlier(statistics.mean(), 1)) return;
   for (Index index = 0; index < row.length; ++index) {

@@ -200,25 +200,38 @@ class RandomData {
     const Element& type = side.type;
     // In a type with a sign, the upper half of the levels are the negations of the lower half.
     const int sign = type.has_sign() ? kLevels / 2 : 0;
-    auto table = std::make_shared<std::array<double, kAllClasses * kLevels>>();
+    // Its second half is for the lines that are made larger.
+    constexpr int kEntries = kAllClasses * kLevels;
+    auto table = std::make_shared<std::array<double, 2 * kEntries>>();
     for (int each = 0; each < kAllClasses; ++each) {
       for (int level = 0; level < kLevels; ++level) {
         const double size = magnitude(type, index, each, ((level & ~sign) + 0.5) / (kLevels - sign));
-        (*table)[each * kLevels + level] = (level & sign) != 0 ? -size : std::min(size, type.largest());
+        const double value = (level & sign) != 0 ? -size : std::min(size, type.largest());
+        (*table)[each * kLevels + level] = value;
+        (*table)[kEntries + each * kLevels + level] =
+            std::bit_cast<double>(std::bit_cast<Code>(value) + (static_cast<Code>(boost_) << 52));
       }
     }
-    return by_source(
+    const Values entries = by_source(
         pairings_, side.k_axis, side.step,
-        [table, values = table->data(), class_at = class_at(), boost = static_cast<Code>(boost_) << 52, sign,
+        [class_at = class_at(), boosted = boost_ != 0 ? kEntries : 0, sign,
          flip = pairings_.negated_side() == index ? sign : 0, step = side.step,
          noise = Noise(seed_, side.operand.tensor->name)](Index batch, Index line, Index source,
                                                           bool is_mirror, int /*part*/) {
           const int each = class_at(line, source * step);
           const auto drawn = static_cast<int>(noise({batch, line, source}, 0) >> 56);
           const int level = each == kHeavy ? (drawn & ~sign) | (class_of(source * step) & 1) * sign : drawn;
-          const double value = values[each * kLevels + (level ^ (is_mirror ? flip : 0))];
-          return std::bit_cast<double>(std::bit_cast<Code>(value) + ((line & 3) == 1 ? boost : 0));
+          const Code entry =
+              each * kLevels + (level ^ (is_mirror ? flip : 0)) + ((line & 3) == 1 ? boosted : 0);
+          return std::bit_cast<double>(entry);
         });
+    // The entries' numbers are worked out in vectors, but the host's gathers are slower than single loads.
+    return [table, entries](const Line& line, int part, double* out) {
+      entries(line, part, out);
+      const double* values = table->data();
+#pragma GCC unroll 8
+      for (double& value : std::span(out, line.length)) value = values[std::bit_cast<Code>(value)];
+    };
   }
 
   /// Those of one line are within a factor of two, and of 32 in an uneven line.

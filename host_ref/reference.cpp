@@ -25,16 +25,21 @@ void Reference::expect(Index row, int part, SumOf sum_of, Bounded* out) const {
   const Index first = row * region_.columns;
   const double* exact = &sums_.parts[part][first];
   // Columns with as many terms lie in long runs.
-  const auto terms_at = [&](Index column) {
-    return std::min(sums_.row_terms[row], sums_.column_terms[column]);
-  };
-  for (Index column = 0; column < region_.columns;) {
-    const Index terms = terms_at(column);
+  const auto terms_at = [of_row = sums_.row_terms[row], of_columns = sums_.column_terms.data()](
+                            Index column) { return std::min(of_row, of_columns[column]); };
+  for (Index start = 0, end = 0; start < region_.columns; start = end) {
+    const Index terms = terms_at(start);
+    while (end < region_.columns && terms_at(end) == terms) ++end;
     const SumError error = error_of(terms);
-    const bool is_own_norm = terms == 1 && !gemm_.d->type->is_complex() && gemm_.random_signs;
-    for (; column < region_.columns && terms_at(column) == terms; ++column) {
-      out[column] = error.of(alpha.real() * sum_of(part, first + column),
-                             is_own_norm ? std::fabs(exact[column]) : sums_.norm(row, column));
+    const auto expect_run = [&](auto norm_at) {
+#pragma omp simd
+      for (Index column = start; column < end; ++column)
+        out[column] = error.of(alpha.real() * sum_of(part, first + column), norm_at(column));
+    };
+    if (terms == 1 && !gemm_.d->type->is_complex() && gemm_.random_signs) {
+      expect_run([=](Index column) { return std::fabs(exact[column]); });
+    } else {
+      expect_run([line = sums_.norms_of(row)](Index column) { return line.factor * line.norms[column]; });
     }
   }
   for (Index column = 0; column < region_.columns && alpha.imag() != 0; ++column)
@@ -57,7 +62,8 @@ void Reference::expect(Index row, int part, SumOf sum_of, Bounded* out) const {
 }
 
 void Reference::expect_row(Index row, int part, Bounded* out) const {
-  expect(row, part, [&](int which, Index index) { return sums_.parts[which][index]; }, out);
+  const std::array sums = {sums_.parts[0].data(), sums_.parts[1].data()};
+  expect(row, part, [sums](int which, Index index) { return sums[which][index]; }, out);
 }
 
 void Reference::expect_row_with(std::complex<double> sum, Index row, int part, Bounded* out) const {

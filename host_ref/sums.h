@@ -24,9 +24,16 @@ struct Sums {
   /// Integers are used only for a large region whose data suits them.
   Sums(const Gemm& gemm, const Region& region, Method method = Method::integers);
 
-  /// At least the root of the sum of the products' squares. The row and column count from the region's first.
-  double norm(Index row, Index column) const {
-    return norms.empty() ? row_norms[row] * column_norms[column] : norms[row * column_norms.size() + column];
+  /// By column, `factor` times each of `norms` is at least the root of the sum of the products' squares.
+  struct RowNorms {
+    double factor;
+    const double* norms;
+  };
+
+  /// The row counts from the region's first.
+  RowNorms norms_of(Index row) const {
+    return norms.empty() ? RowNorms{row_norms[row], column_norms.data()}
+                         : RowNorms{1, &norms[row * column_norms.size()]};
   }
 
   Method made_by = Method::eigen;

@@ -49,6 +49,13 @@ void store_codes(const Code* codes, Index count, int bits, std::byte* to) {
   }
 }
 
+/// Gives the code at an index.
+auto padding_noise(const Element& type) {
+  static const Noise seeded(0, "padding");
+  return
+      [noise = seeded, dropped = 64 - type.bits](Index index) { return noise({0, 0, index}, 0) >> dropped; };
+}
+
 /// The codes of `kLongestPiece` elements from `first` on.
 void encode_piece(const Tensor& tensor, Index first, Code* codes) {
   const int parts = tensor.type->parts;
@@ -59,10 +66,14 @@ void encode_piece(const Tensor& tensor, Index first, Code* codes) {
     for (int part = 0; part < parts; ++part) {
       Code* to = codes + done * parts + part;
       if (run.is_padding || !tensor.values) {
-        const bool varies = !tensor.type->has_nan();
-        const Code fixed = tensor.filler(0);
-        for (Index index = 0; index < length; ++index)
-          to[index * parts] = varies ? tensor.filler(first + done + index) : fixed;
+        if (tensor.zero_padding || tensor.type->has_nan()) {
+          const Code fixed = tensor.filler(0);
+          for (Index index = 0; index < length; ++index) to[index * parts] = fixed;
+        } else {
+          // No complex type lacks NaN.
+          const auto noise = padding_noise(*tensor.type);
+          for (Index index = 0; index < length; ++index) to[index] = noise(first + done + index);
+        }
         continue;
       }
       tensor.values(run.line, part, values.data());
@@ -106,8 +117,7 @@ Code Tensor::filler(Index index) const {
     return type->nan(0x5a5a5a5a5a5a5) ^ Code { 1 } << (type->fraction_bits - 1);
   // Inputs and outputs differ in their payload, so that a NaN read from padding does not look unwritten.
   if (type->has_nan()) return type->nan(values ? 0x1111111111111 : 0x5a5a5a5a5a5a5);
-  static const Noise noise(0, "padding");
-  return noise({0, 0, index}, 0) >> (64 - type->bits);
+  return padding_noise(*type)(index);
 }
 
 void Tensor::write(std::uint64_t offset, std::span<std::byte> bytes) const {
