@@ -35,7 +35,7 @@ class Prefetcher {
     last = {low_word(first), ++tail_};
   }
 
-  /// A few at a time, since the host stalls on a burst of misses.
+  /// A few at a time, since the host stalls on a burst of misses. The first cache would not keep them.
   [[gnu::always_inline]] void fetch_some() {
     const Entry& entry = queue_[head_ % kEntries];
     if (head_ == tail_ || entry.lines_before - loaded_lines_ > kLinesAhead) return;

@@ -276,7 +276,7 @@ class MatrixLowering {
     if (!place.filled) {
       lowering_.emit({run, place.offset, fetch_rows(), 0, 0, std::bit_cast<u64>(&shared)});
       TypedStep& step = lowering_.instruction().steps.back();
-      if (run == copy_operand) step = {step, Opcode::copy_factor, static_cast<u8>(widening.items)};
+      if (forms_.are_copied) step = {step, Opcode::copy_factor, static_cast<u8>(widening.items)};
       lowering_.instruction().fills.push_back({place.offset, bytes});
     }
     return place.offset;

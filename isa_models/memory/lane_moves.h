@@ -5,6 +5,10 @@
 
 #include "isa_models/host_vectors.h"
 
+#ifdef __AVX512BW__
+#include <immintrin.h>
+#endif
+
 namespace gfxsim::isa {
 
 using Words4 = Vector<u32, 4>;
@@ -36,6 +40,26 @@ template <u32 Odd>
   rows = {interleave<2, 0>(low01, low23), interleave<2, 1>(low01, low23), interleave<2, 0>(high01, high23),
           interleave<2, 1>(high01, high23)};
 }
+
+#ifdef __AVX512BW__
+constexpr HostWords kPlaces = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+/// Each word of the result is the one of `words` at that word of `places`.
+[[gnu::always_inline]] inline HostWords permuted(HostWords words, HostWords places) {
+  return std::bit_cast<HostWords>(
+      _mm512_permutexvar_epi32(std::bit_cast<__m512i>(places), std::bit_cast<__m512i>(words)));
+}
+
+/// Transposes the 4 x 4 matrix of four vectors' quarters.
+[[gnu::always_inline]] inline void transpose_quarters(std::array<HostWords, 4>& rows) {
+  for (u32 round = 0; round < 2; ++round) {
+    constexpr auto kEven = [](u32 index) { return index / 4 * 8 + index % 4; };
+    constexpr auto kOdd = [](u32 index) { return index / 4 * 8 + index % 4 + 4; };
+    rows = {shuffled<16, kEven>(rows[0], rows[1]), shuffled<16, kEven>(rows[2], rows[3]),
+            shuffled<16, kOdd>(rows[0], rows[1]), shuffled<16, kOdd>(rows[2], rows[3])};
+  }
+}
+#endif
 
 /// What the `kHostWords` lanes from `first` hold, by word. `Element` is what memory holds; it is extended to
 /// a word by its own signedness.

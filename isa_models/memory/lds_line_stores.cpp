@@ -3,10 +3,6 @@
 #include "isa_models/memory/address_pattern.h"
 #include "isa_models/memory/lds_lines.h"
 
-#ifdef __AVX512BW__
-#include <immintrin.h>
-#endif
-
 namespace gfxsim::isa {
 
 #ifdef __AVX512BW__
@@ -18,7 +14,6 @@ template <u32 Lanes, u32 Stores>
 class LineStorer {
   static constexpr u32 kLineBytes = LdsLineLoads::kLineBytes;
   static constexpr u32 kEach = kStoredWords / Stores;
-  static constexpr HostWords kPlaces = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
  public:
   using Detail = std::array<Step, Stores>;
@@ -42,9 +37,7 @@ class LineStorer {
 #pragma GCC unroll 4
       for (u32 line = 0; line < 4; ++line) {
         const u32 at = firsts[first + 4 * line] + offset;
-        store(lds + (at & ~(kLineBytes - 1)),
-              _mm512_permutexvar_epi32(std::bit_cast<__m512i>(kSwizzles[at % kLineBytes / 4]),
-                                       std::bit_cast<__m512i>(lines[line])));
+        store(lds + (at & ~(kLineBytes - 1)), permuted(lines[line], kSwizzles[at % kLineBytes / 4]));
       }
     }
   }

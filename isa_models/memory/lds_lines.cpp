@@ -2,10 +2,6 @@
 
 #include "isa_models/memory/lane_moves.h"
 
-#ifdef __AVX512BW__
-#include <immintrin.h>
-#endif
-
 namespace gfxsim::isa {
 namespace {
 
@@ -63,8 +59,7 @@ class LineLoader {
     for (u32 lane = 0; lane < kWords; ++lane) {
       constexpr HostWords kOwners = {0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8};
       constexpr HostWords kShifts = {0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28};
-      const auto own = std::bit_cast<HostWords>(
-          _mm512_permutexvar_epi32(std::bit_cast<__m512i>(kOwners + lane), std::bit_cast<__m512i>(picks)));
+      const HostWords own = permuted(picks, kOwners + lane);
       const HostWords places = (own >> kShifts & 15) | kOwners * 2;
       halves[lane / 4][lane % 4] = std::bit_cast<HostWords>(
           _mm512_permutex2var_epi32(load<__m512i>(lds + lines[lane]), std::bit_cast<__m512i>(places),

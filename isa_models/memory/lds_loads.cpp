@@ -34,6 +34,12 @@ class LdsLoader {
     }
     if (wave.listener != nullptr) [[unlikely]]
       tell_listener(wave, Space::lds, {Direction::load, kBytes}, all.loads[0].offset, offsets);
+#ifdef __AVX512BW__
+    if constexpr (Form == LoadForm::four_words && Lanes == 64) {
+      if (const std::optional<u32> swizzled = swizzled_bits(offsets))
+        return load_lines(wave, all, offsets, *swizzled);
+    }
+#endif
     const bool repeats = repeats_every_16<Lanes>(offsets);
     if (kRows == 1 && has_stride<Lanes, kHostWords>(offsets, kBytes)) {
       repeats ? load_all<Spread::one_run, 16>(wave, all, offsets)
@@ -49,6 +55,48 @@ class LdsLoader {
   }
 
  private:
+#ifdef __AVX512BW__
+  /// The operands of a 16 x 16 MFMA give each lane of the first 16, and those 16, 32 and 48 higher, the four
+  /// quarters of 64 bytes. If these loads do, this is the bits of an offset that an XOR may have changed.
+  [[gnu::always_inline]] static std::optional<u32> swizzled_bits(const u32* offsets) {
+    const auto own = load<HostWords>(offsets);
+    if (offsets[48] == (offsets[0] ^ 48) &&
+        lanes_hold<Lanes>(offsets, [=](u32 first) { return own ^ first; }))
+      return 48;
+    if (offsets[48] == offsets[0] + 48 && lanes_hold<Lanes>(offsets, [=](u32 first) { return own + first; }))
+      return 0;
+    return std::nullopt;
+  }
+
+  /// A load that overwrites its addresses is the only one, and reads them all before it writes.
+  static void load_lines(Wave& wave, const LdsLoads& all, const u32* offsets, u32 swizzled) {
+    static constexpr std::array<HostWords, 4> kOrders = {kPlaces, kPlaces ^ 4, kPlaces ^ 8, kPlaces ^ 12};
+    u32* file = wave.vgpr;
+    const std::byte* lds = wave.lds.data();
+#pragma GCC unroll 1
+    for (const LdsLoads::Load one : std::span(all.loads).first(all.count)) {
+      std::array<Block, 4> groups;
+#pragma GCC unroll 4
+      for (u32 first = 0; first < 4; ++first) {
+        Block lines;
+#pragma GCC unroll 4
+        for (u32 index = 0; index < 4; ++index) {
+          const u32 offset = offsets[first + 4 * index];
+          lines[index] = permuted(load<HostWords>(lds + one.offset + (offset & ~swizzled)),
+                                  kOrders[(offset & swizzled) / 16]);
+        }
+        transpose_quarters(lines);
+        for (u32 group = 0; group < 4; ++group) groups[group][first] = lines[group];
+      }
+#pragma GCC unroll 4
+      for (u32 group = 0; group < 4; ++group) {
+        transpose(groups[group]);
+        write(file + one.to + group * kHostWords, groups[group]);
+      }
+    }
+  }
+#endif
+
   /// The first `Period` lanes stand for all. The offsets of some are read before any load writes those lanes,
   /// and then stay in the host's registers for all the loads.
   template <Spread How, u32 Period>

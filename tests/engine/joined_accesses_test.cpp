@@ -80,6 +80,24 @@ TEST_CASE("loads of a swizzled row of the LDS give what each would alone") {
   }
 }
 
+TEST_CASE("wide loads whose lanes 16 apart share 64 bytes give what each lane would load alone") {
+  count_like_faults(
+      "gfx942", 64,
+      {"ds_read_b128 v[8:11], v0", "ds_read_b128 v[12:15], v0 offset:4100", "ds_read_b128 v[0:3], v1"}, 60,
+      [](isa::Wave& wave, std::mt19937& random) {
+        for (const u32 number : {0, 1}) {
+          const std::span<u32> row = wave.reg(number);
+          const bool is_swizzled = random() % 2 == 0;
+          for (u32 lane = 0; lane < wave.lanes; ++lane) {
+            row[lane] = lane < 16     ? random() % 0xf080
+                        : is_swizzled ? row[lane % 16] ^ (lane & 48)
+                                      : row[lane % 16] + (lane & 48);
+          }
+        }
+        disturb_addresses(wave, random);
+      });
+}
+
 TEST_CASE("stores that fill swizzled lines of the LDS leave what each would alone") {
   for (const u32 words : {1, 2, 4}) {
     const auto prepare = [words](isa::Wave& wave, std::mt19937& random) {
