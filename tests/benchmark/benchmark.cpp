@@ -65,6 +65,8 @@ std::vector<Case> all_cases() {
     for (const char* type : {"f16", "f32"}) bundled("valu", target, type, 0.2);
   }
   bundled("mfma", "gfx942", "f16", 0);
+  bundled("mfma", "gfx942", "i8", 1.2);
+  cases.back().request.m = cases.back().request.n = cases.back().request.k = 2048;
   bundled("wmma", "gfx1201", "f16", 0);
   triton("gfx942-f16-nt-large", 0.03, 1024);
   cases.back().name = "exact gfx942-f16-nt-large";
