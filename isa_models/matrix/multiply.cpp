@@ -106,6 +106,8 @@ Step::Run multiplier(u32 columns, bool sparse) {
 std::vector<Product::Square> find_squares(const std::vector<OutputRun>& runs, u32 panel, u32 copies) {
   std::map<std::pair<u32, u32>, Product::Square> by_panels;
   for (const OutputRun& run : runs) {
+    // Blocks of 4 columns share a panel.
+    if (run.b % panel != 0) return {};
     const u32 a = copies > 1 ? 0 : run.a / panel;
     const u32 b = copies > 1 ? 0 : run.b / panel;
     by_panels.try_emplace({b, a}, Product::Square{{}, a, b}).first->second.output[run.a % panel] = run.output;

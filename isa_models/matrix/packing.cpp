@@ -40,7 +40,11 @@ struct Bf16Packer {
   }
 
   u32 notes() const {
-    const bool is_extreme = any_bit((below_least < ((127 - 51) << 8) - 1) | (largest >= (127 + 63) << 8));
+    const auto excess = [](PanelHalves one, PanelHalves other) { return one - (one < other ? one : other); };
+    constexpr u16 kLeast = (127 - 51) << 8;
+    constexpr u16 kTooLarge = (127 + 63) << 8;
+    const bool is_extreme = any_bit(excess(PanelHalves{} + (kLeast - 1), below_least) |
+                                    excess(largest, PanelHalves{} + (kTooLarge - 1)));
     return is_extreme ? operand_note::kExtremeValues : 0;
   }
 

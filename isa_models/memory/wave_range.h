@@ -22,8 +22,9 @@ struct CommonBase {
 
 /// What the lanes' offsets count from, if that is the same for all.
 template <u32 Lanes>
-[[gnu::always_inline]] inline std::optional<CommonBase> common_base(const Wave& wave, const Addressing& how,
-                                                                    u32 bytes) {
+[[gnu::always_inline, gnu::flatten]] inline std::optional<CommonBase> common_base(const Wave& wave,
+                                                                                  const Addressing& how,
+                                                                                  u32 bytes) {
   constexpr i64 kAny = ~0U;
   if (how.segment == Segment::buffer) {
     const Buffer buffer(wave, how.descriptor, how.descriptor_kind);

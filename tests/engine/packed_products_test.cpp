@@ -126,6 +126,7 @@ TEST_CASE("MFMAs on packed or unmoved operands give the plain steps' bits") {
                {"v_mfma_i32_32x32x16_i8", 2, 2, 16},
                {"v_mfma_f32_32x32x2_f32", 1, 1, 16},
                {"v_mfma_f32_16x16x4_f32", 1, 1, 4},
+               {"v_mfma_i32_4x4x4_16b_i8", 1, 1, 4},
                {"v_mfma_f32_32x32x1_2b_f32", 1, 1, 32}});
   check_forms("gfx950", 64,
               {{"v_mfma_f32_32x32x16_bf16", 4, 4, 16},
