@@ -41,12 +41,9 @@ using Words [[gnu::vector_size(kVectorWords * sizeof(int))]] = int;
 template <class Factor>
 [[gnu::always_inline]] inline Words add_products(Words a, Words b, Words sums) {
 #ifdef __AVX512VNNI__
-  if constexpr (sizeof(Factor) == 1) {
-    asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(b), "v"(a));
-  } else {
-    // With the intrinsic, compilers split it in two where they take the sums' latency to matter.
-    asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(b), "v"(a));
-  }
+  // With the intrinsics, compilers split these in two where they take the sums' latency to matter.
+  if constexpr (sizeof(Factor) == 1) asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(b), "v"(a));
+  if constexpr (sizeof(Factor) == 2) asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(b), "v"(a));
   return sums;
 #elif defined(__AVX512BW__)
   return sums + std::bit_cast<Words>(_mm512_madd_epi16(std::bit_cast<__m512i>(a), std::bit_cast<__m512i>(b)));

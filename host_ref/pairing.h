@@ -53,16 +53,15 @@ Values by_source(const Pairings& pairings, Axis k_axis, Index step, const ValueA
       Index length = line.length - done;
       if (const Index mirrors = pairing.start + pairing.half; line.axis == k_axis && source < mirrors)
         length = std::min({length, mirrors - source, pairing.end() - first - done});
-      const Index batch = line.start[kBatch];
-      if (line.axis == k_axis) {
+      const auto fill = [&, batch = line.start[kBatch]](Index across_step,
+                                                        Index source_step) __attribute__((always_inline)) {
 #pragma omp simd
-        for (Index index = 0; index < length; ++index)
-          out[done + index] = value_at(batch, across, source + index, is_mirror, part);
-      } else {
-#pragma omp simd
-        for (Index index = 0; index < length; ++index)
-          out[index] = value_at(batch, across + index, source, is_mirror, part);
-      }
+        for (Index index = 0; index < length; ++index) {
+          out[done + index] =
+              value_at(batch, across + index * across_step, source + index * source_step, is_mirror, part);
+        }
+      };
+      line.axis == k_axis ? fill(0, 1) : fill(1, 0);
       done += length;
     }
   };

@@ -41,10 +41,10 @@ struct Bf16Packer {
 
   u32 notes() const {
     const auto excess = [](PanelHalves one, PanelHalves other) { return one - (one < other ? one : other); };
-    constexpr u16 kLeast = (127 - 51) << 8;
-    constexpr u16 kTooLarge = (127 + 63) << 8;
-    const bool is_extreme = any_bit(excess(PanelHalves{} + (kLeast - 1), below_least) |
-                                    excess(largest, PanelHalves{} + (kTooLarge - 1)));
+    constexpr u16 kBelowLeast = ((127 - 51) << 8) - 1;
+    constexpr u16 kLargest = ((127 + 63) << 8) - 1;
+    const bool is_extreme =
+        any_bit(excess(PanelHalves{} + kBelowLeast, below_least) | excess(largest, PanelHalves{} + kLargest));
     return is_extreme ? operand_note::kExtremeValues : 0;
   }
 

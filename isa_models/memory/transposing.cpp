@@ -1,6 +1,5 @@
 #include "isa_models/memory/transposing.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "isa_models/host_vectors.h"
@@ -115,18 +114,19 @@ class TransposingLoader {
   }();
 
   template <u32 Word>
-  static constexpr u32 place_of(u32 index) {
+  static constexpr auto kPlaceOf = [](u32 index) {
     const u32 source = How.source_lane(index / kInWord, Word * kInWord + index % kInWord);
-    const auto rank = static_cast<u32>(std::ranges::find(kSources<Word>, source) - kSources<Word>.begin());
+    u32 rank = 0;
+    while (kSources<Word>[rank] != source) ++rank;
     return rank * kElements + index / kInWord % kElements;
-  }
+  };
 
   template <u32 Run, u32 Word>
   [[gnu::always_inline]] static Row load_word(LaneOffsets from, u32 first) {
     const auto read = std::bit_cast<Row>(joined<kSources<Word>.size() / Run>([&](u32 piece) {
       return load<Vector<u64, Run * How.bytes / 8>>(from[first + kSources<Word>[piece * Run]]);
     }));
-    return shuffled<kGroup * kInWord, place_of<Word>>(read, read);
+    return shuffled<kGroup * kInWord, kPlaceOf<Word>>(read, read);
   }
 
   /// The load may overwrite its addresses, so a group's are all read before it writes.
