@@ -5,6 +5,10 @@
 
 #include "isa_models/host_vectors.h"
 
+#ifdef __AVX512BW__
+#include <immintrin.h>
+#endif
+
 namespace gfxsim::isa {
 
 using Words4 = Vector<u32, 4>;
@@ -36,6 +40,26 @@ template <u32 Odd>
   rows = {interleave<2, 0>(low01, low23), interleave<2, 1>(low01, low23), interleave<2, 0>(high01, high23),
           interleave<2, 1>(high01, high23)};
 }
+
+#ifdef __AVX512BW__
+constexpr HostWords kPlaces = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+/// Each word of the result is the one of `words` at that word of `places`.
+[[gnu::always_inline]] inline HostWords permuted(HostWords words, HostWords places) {
+  return std::bit_cast<HostWords>(
+      _mm512_permutexvar_epi32(std::bit_cast<__m512i>(places), std::bit_cast<__m512i>(words)));
+}
+
+/// Transposes the 4 x 4 matrix of four vectors' quarters.
+[[gnu::always_inline]] inline void transpose_quarters(std::array<HostWords, 4>& rows) {
+  for (u32 round = 0; round < 2; ++round) {
+    constexpr auto kEven = [](u32 index) { return index / 4 * 8 + index % 4; };
+    constexpr auto kOdd = [](u32 index) { return index / 4 * 8 + index % 4 + 4; };
+    rows = {shuffled<16, kEven>(rows[0], rows[1]), shuffled<16, kEven>(rows[2], rows[3]),
+            shuffled<16, kOdd>(rows[0], rows[1]), shuffled<16, kOdd>(rows[2], rows[3])};
+  }
+}
+#endif
 
 /// What the `kHostWords` lanes from `first` hold, by word. `Element` is what memory holds; it is extended to
 /// a word by its own signedness.
@@ -78,6 +102,51 @@ template <class Element, u32 Words, class Pointers>
   for (std::size_t first = 0; first < lanes; first += kHostWords) {
     const std::array<HostWords, Words> block = gather_block<Element, Words>(pointers, first);
     for (std::size_t word = 0; word < Words; ++word) store(rows + word * lanes + first, block[word]);
+  }
+}
+
+/// Like `gather` of 4 words, where the lanes that fill a host vector have consecutive bytes.
+template <class Pointers>
+[[gnu::always_inline]] inline void gather_runs(const Pointers& pointers, u32* rows, std::size_t lanes) {
+  const auto sorted = [](HostWords one, HostWords other) __attribute__((always_inline)) {
+    return std::pair(shuffled<kHostWords, [](u32 index) { return 2 * index; }>(one, other),
+                     shuffled<kHostWords, [](u32 index) { return 2 * index + 1; }>(one, other));
+  };
+#pragma GCC unroll 4
+  for (std::size_t first = 0; first < lanes; first += kHostWords) {
+    const auto run = [&](u32 index) { return load<HostWords>(pointers[first + index * kHostWords / 4]); };
+    const auto [low_even, low_odd] = sorted(run(0), run(1));
+    const auto [high_even, high_odd] = sorted(run(2), run(3));
+    const auto [zeroth, second] = sorted(low_even, high_even);
+    const auto [next, third] = sorted(low_odd, high_odd);
+    const std::array block = {zeroth, next, second, third};
+    for (std::size_t word = 0; word < 4; ++word) store(rows + word * lanes + first, block[word]);
+  }
+}
+
+/// The 4 words of each lane together, from the vectors `row(0)` to `row(3)`.
+template <class RowOf>
+[[gnu::always_inline]] inline std::array<HostWords, 4> runs_of_lanes(RowOf row) {
+  const auto merged = [](HostWords even, HostWords odd) __attribute__((always_inline)) {
+    return std::pair(
+        shuffled<kHostWords, [](u32 index) { return index / 2 + index % 2 * kHostWords; }>(even, odd),
+        shuffled<kHostWords, [](u32 index) { return (index + kHostWords) / 2 + index % 2 * kHostWords; }>(
+            even, odd));
+  };
+  const auto [low_even, high_even] = merged(row(0), row(2));
+  const auto [low_odd, high_odd] = merged(row(1), row(3));
+  const auto [zeroth, next] = merged(low_even, low_odd);
+  const auto [second, third] = merged(high_even, high_odd);
+  return {zeroth, next, second, third};
+}
+
+template <class Pointers>
+[[gnu::always_inline]] inline void scatter_runs(const Pointers& pointers, const u32* rows,
+                                                std::size_t lanes) {
+  for (std::size_t first = 0; first < lanes; first += kHostWords) {
+    const auto runs = runs_of_lanes([&](u32 word) { return load<HostWords>(rows + word * lanes + first); });
+    for (std::size_t index = 0; index < 4; ++index)
+      store(pointers[first + index * kHostWords / 4], runs[index]);
   }
 }
 
