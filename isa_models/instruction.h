@@ -31,7 +31,8 @@ struct Step {
   }
 };
 
-/// The steps that passes can rewrite, with what their operands mean. All act on every lane.
+/// The steps that passes can rewrite or compile, with what their operands mean. All act on every lane, unless
+/// they name a mask.
 enum class Opcode : u8 {
   opaque,
   fill,           // the row d = imm
@@ -42,7 +43,22 @@ enum class Opcode : u8 {
   load_global,     // into `rows` rows from d
   load_lds,        // the detail is an `LdsLoads`
   matrix_product,  // as `multiply_squares` gives
-  branch,          // to imm, on whether the mask in the slots from a is zero
+  branch,          // to imm, on whether the mask in the slots from a is zero; with b, on whether it is not
+  end,
+  copy,             // b rows from a to d
+  broadcast,        // the row d = the slot a
+  change_signs,     // the row d = the row a, with the bits of b cleared and then those of c flipped
+  set_pair,         // the slots from d = imm
+  and_masks,        // the mask in the slots from d = those from a and from b
+  write_mode,       // the bits c of MODE = the slot a, shifted left by b
+  read_lane,        // the slot d = the row a, in the lane that the slot b names
+  read_first_lane,  // likewise in the first active lane, or else lane 0
+  write_lane,       // the row d, in the lane that the slot b names = the slot a
+  permute,          // the row d = the row a in the lanes that the row c names; with imm, b for inactive ones
+  move_lanes,       // the detail is a `LaneMove`
+  load,             // a bytes for each lane, signed if b, into rows from d; the detail is an `Addressing`
+  store,            // likewise
+  load_scalars,     // the detail is a `ScalarAccess`
 };
 
 /// A step as passes see it. Only the `Step` is kept for running, so that two fit in a cache line.

@@ -1,7 +1,7 @@
 find_program(GFXSIM_CLANG clang HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/sim/(api|cli|hip/runtime|hip/calls|device/worker)/[^/]+$")
+list(FILTER sources EXCLUDE REGEX "/sim/(api|cli|jit|hip/runtime|hip/calls|device/worker)/[^/]+$")
 # Reading options and writing reports take no time at run time, and much to optimise.
 file(GLOB cold_sources CONFIGURE_DEPENDS report/*.cpp sweep/*.cpp launch/tensile/*.cpp device/*.cpp hip/summary.cpp)
 list(FILTER cold_sources EXCLUDE REGEX "/device/difference.cpp$")
@@ -10,8 +10,10 @@ list(REMOVE_ITEM sources ${cold_sources} ${check_sources})
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
 
+add_subdirectory(jit)
 add_library(gfxsim_cold OBJECT ${cold_sources})
-add_library(gfxsim_sim STATIC ${sources} $<TARGET_OBJECTS:gfxsim_cold>)
+add_library(gfxsim_sim STATIC ${sources} $<TARGET_OBJECTS:gfxsim_cold> $<TARGET_OBJECTS:gfxsim_jit>
+  $<TARGET_OBJECTS:gfxsim_bitcode>)
 # Objects, since checks and commands register themselves and an archive would leave them out.
 add_library(gfxsim_checks OBJECT ${check_sources})
 # CMake lists the precompiled header among them, which GCC hands to the linker.

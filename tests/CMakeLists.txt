@@ -33,5 +33,8 @@ foreach(addition IN LISTS additions)
   include("${addition}")
 endforeach()
 
-add_executable(gfxsim_benchmark benchmark/benchmark.cpp)
-target_link_libraries(gfxsim_benchmark PRIVATE gfxsim_sim Eigen3::Eigen)
+add_executable(gfxsim_benchmark benchmark/benchmark.cpp benchmark/ordinary.cpp benchmark/native_kernels.cpp)
+target_link_libraries(gfxsim_benchmark PRIVATE gfxsim_sim Eigen3::Eigen mvec)
+set_property(TARGET gfxsim_benchmark PROPERTY UNITY_BUILD OFF)
+set_property(SOURCE benchmark/native_kernels.cpp PROPERTY COMPILE_OPTIONS
+  -O3 -ffast-math $<$<CXX_COMPILER_ID:Clang>:-fveclib=libmvec>)

@@ -163,7 +163,7 @@ u32 Lowering::stage_constant(u64 value) {
   if (const u64 rank = value - slot::kLeastInteger; rank <= slot::kMostInteger - slot::kLeastInteger)
     return slot::kIntegers + 2 * low_word(rank);
   const u32 staged = stage_slots();
-  emit({.run = set_pair, .d = staged, .imm = value});
+  emit({.run = set_pair, .d = staged, .imm = value}, Opcode::set_pair);
   return staged;
 }
 

@@ -87,6 +87,7 @@ class Lowering {
   void emit(const Step& step, Opcode opcode = Opcode::opaque) {
     instruction_.steps.push_back({step, opcode});
   }
+  void emit(const std::same_as<TypedStep> auto& step) { instruction_.steps.push_back(step); }
   /// Keeps `detail` alive with the instruction, and gives the `Step::imm` that refers to it.
   template <class Detail>
   u64 keep(Detail detail) {

@@ -5,24 +5,11 @@
 
 #include "isa_models/decode/table.h"
 #include "isa_models/errors.h"
-#include "isa_models/memory/atomics.h"
 #include "isa_models/memory/coherent_word.h"
+#include "isa_models/memory/scalar_access.h"
 
 namespace gfxsim::isa {
 namespace {
-
-struct ScalarAccess {
-  u32 bytes;
-  bool is_signed = false;
-  bool in_buffer = false;
-  Atomic::Apply apply = nullptr;
-  DescriptorKind descriptor_kind = DescriptorKind::gfx9;
-  i64 offset = 0;
-  u32 scale = 1;  // of the offset register
-  bool coherent = false;
-};
-
-// In a step, `d` is the data, `a` the base address or descriptor, and `b` the offset register.
 
 struct Range {
   u64 address;
@@ -121,7 +108,7 @@ Rule scalar_rule(Direction direction, ScalarAccess form) {
                  : lowering.read_scalars(data, std::max(words, data.count), Role::stored);
     if (direction == Direction::atomic && access.coherent) step.c = lowering.write_scalars(data, words);
     step.imm = lowering.keep(access);
-    lowering.emit(step);
+    lowering.emit(step, direction == Direction::load ? Opcode::load_scalars : Opcode::opaque);
   };
 }
 

@@ -171,7 +171,10 @@ void emit_quick(Lowering& lowering, Step::Run run, const Addressing& how, std::v
 
 void emit_for_whole_wave(Lowering& lowering, Direction direction, Width width, const Step& plain) {
   const auto& how = plain.detail<Addressing>();
-  if (!may_be_quick(lowering, how, width)) return lowering.emit(plain);
+  if (!may_be_quick(lowering, how, width)) {
+    return lowering.emit({plain.run, plain.d, width.bytes, width.is_signed, 0, plain.imm},
+                         direction == Direction::load ? Opcode::load : Opcode::store);
+  }
   const Movers& movers = movers_for(lowering.lanes())[std::countr_zero(width.bytes)];
   const bool loads = direction == Direction::load;
   if (how.segment != Segment::lds) {

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "isa_models/numbers/half.h"
+#include "isa_models/numbers/unusual.h"
 
 namespace gfxsim::isa::op {
 
@@ -57,33 +58,48 @@ constexpr auto kFma = [](T a, T b, T c) {
   }
 };
 
-/// A NaN gives way to a number, and -0 is less than +0.
+// Of two numbers, where -0 is less than +0.
+
+template <class T>
+constexpr auto kOrderedMin = [](T a, T b) {
+  return from_bits<T>(bits_of(a < b ? a : b) | (Host<T>(a) == Host<T>(b) ? bits_of(a) : 0));
+};
+template <class T>
+constexpr auto kOrderedMax = [](T a, T b) {
+  return from_bits<T>(bits_of(a > b ? a : b) & (Host<T>(a) == Host<T>(b) ? bits_of(a) : ~0ULL));
+};
+
+/// A NaN gives way to a number.
 template <class T>
 constexpr auto kMin = [](T a, T b) {
   if constexpr (kIsFloat<T>) {
-    if (is_nan(a) || is_nan(b)) return is_nan(b) ? quiet(a) : b;
-    if (Host<T>(a) == Host<T>(b)) return from_bits<T>(bits_of(a) | bits_of(b));
+    return is_nan(b) ? quiet(a) : is_nan(a) ? b : kOrderedMin<T>(a, b);
+  } else {
+    return a < b ? a : b;
   }
-  return a < b ? a : b;
 };
 
 template <class T>
 constexpr auto kMax = [](T a, T b) {
   if constexpr (kIsFloat<T>) {
-    if (is_nan(a) || is_nan(b)) return is_nan(b) ? quiet(a) : b;
-    if (Host<T>(a) == Host<T>(b)) return from_bits<T>(bits_of(a) & bits_of(b));
+    return is_nan(b) ? quiet(a) : is_nan(a) ? b : kOrderedMax<T>(a, b);
+  } else {
+    return a > b ? a : b;
   }
-  return a > b ? a : b;
 };
 
 /// IEEE 754-2019's minimum and maximum, which pass a NaN on.
 template <class T>
 constexpr auto kMinimum = [](T a, T b) {
-  return is_nan(a) ? quiet(a) : is_nan(b) ? quiet(b) : kMin<T>(a, b);
+  if (!std::isunordered(Host<T>(a), Host<T>(b))) return kOrderedMin<T>(a, b);
+  unusual();
+  return quiet(is_nan(a) ? a : b);
 };
 template <class T>
 constexpr auto kMaximum = [](T a, T b) {
-  return is_nan(a) ? quiet(a) : is_nan(b) ? quiet(b) : kMax<T>(a, b);
+  if (!std::isunordered(Host<T>(a), Host<T>(b))) return kOrderedMax<T>(a, b);
+  unusual();
+  return quiet(is_nan(a) ? a : b);
 };
 
 /// `outer(inner(a, b), c)`.
@@ -112,8 +128,13 @@ constexpr auto kRoundEven = [](T a) {
 template <class Integer, class T>
 constexpr auto kToInteger = [](T a) {
   using Limits = std::numeric_limits<Integer>;
-  const f64 value = Host<T>(a);
-  return static_cast<Integer>(std::isnan(value) ? 0 : std::clamp<f64>(value, Limits::min(), Limits::max()));
+  // The first is exact, and the second may have been rounded up.
+  constexpr auto kLeast = static_cast<Host<T>>(Limits::min());
+  constexpr auto kMost = static_cast<Host<T>>(Limits::max());
+  const Host<T> value = a;
+  const bool fits = value > kLeast && value < kMost;
+  const Integer limit = value >= kMost ? Limits::max() : value <= kLeast ? Limits::min() : 0;
+  return fits ? static_cast<Integer>(value) : limit;
 };
 
 template <class To, class From>
@@ -176,8 +197,14 @@ enum Outcome : u8 { kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8 };
 
 template <class T>
 bool holds(T a, T b, u32 outcomes) {
-  const u32 outcome = a < b ? kLess : a == b ? kEqual : a > b ? kGreater : kUnordered;
-  return (outcome & outcomes) != 0;
+  // Without branches, so that compiled code, which knows the outcomes, keeps only the compares for those.
+  const auto counts = [=](Outcome outcome, bool is_so) {
+    return u32{is_so} & u32{(outcomes & outcome) != 0};
+  };
+  bool unordered = false;
+  if constexpr (kIsFloat<T>) unordered = std::isunordered(Host<T>(a), Host<T>(b));
+  return (counts(kLess, a < b) | counts(kEqual, a == b) | counts(kGreater, a > b) |
+          counts(kUnordered, unordered)) != 0;
 }
 
 /// The name of each set of outcomes in a float compare.

@@ -53,19 +53,25 @@ struct ScalarOperation {
   bool writes_scc;
 };
 
+template <class Function, class... Arguments>
+void run_once(Wave& wave, const Step& step) {
+  std::ignore = lane_loop::kListed<run_once<Function, Arguments...>, LaneFunction::Form::scalar, Function>;
+  const std::array<u32, 4> sources = {step.a, step.b, step.c};
+  [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+    store(wave, step.d, Function{}(load<Arguments>(wave, sources[Index], step.imm)...));
+  }(std::index_sequence_for<Arguments...>{});
+}
+
 template <class Function, class Result, class... Arguments>
 ScalarOperation describe(Result (Function::* /*call*/)(Arguments...) const) {
-  const auto run = [](Wave& wave, const Step& step) {
-    const std::array<u32, 4> sources = {step.a, step.b, step.c};
-    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      store(wave, step.d, Function{}(load<Arguments>(wave, sources[Index], step.imm)...));
-    }(std::index_sequence_for<Arguments...>{});
-  };
-  return {run, kTypeOf<Result>, {kTypeOf<Arguments>...}, kCarries<Result> || std::is_same_v<Result, bool>};
+  return {run_once<Function, Arguments...>,
+          kTypeOf<Result>,
+          {kTypeOf<Arguments>...},
+          kCarries<Result> || std::is_same_v<Result, bool>};
 }
 
 /// Where the sources come from, besides the operands after the destination.
-enum class Form : u8 {
+enum class SourceForm : u8 {
   plain,
   updates,   // the destination is the last source
   signed_k,  // the last operand is a 16-bit constant
@@ -75,25 +81,26 @@ enum class Form : u8 {
 };
 
 template <class T>
-void flush(Wave& wave, const Step& step) {
-  store(wave, step.d, flush_denormal(load<T>(wave, step.a, 0)));
+Step::Run scalar_flush() {
+  const auto flush = [](T value) { return flush_denormal(value); };
+  return describe(&decltype(flush)::operator()).run;
 }
 
 bool emit_flush(Lowering& lowering, Type type, u32 denormal_bit, u32 to, u32 from) {
   if ((type != Type::f32 && type != Type::f16) ||
       bit(float_mode(lowering, mode::kDenormal, type), denormal_bit))
     return false;
-  lowering.emit({type == Type::f32 ? flush<f32> : flush<F16>, to, from});
+  lowering.emit({type == Type::f32 ? scalar_flush<f32>() : scalar_flush<F16>(), to, from});
   return true;
 }
 
-void lower(Lowering& lowering, const ScalarOperation& operation, Form form, u32 immediate) {
+void lower(Lowering& lowering, const ScalarOperation& operation, SourceForm form, u32 immediate) {
   lowering.runs_on(Pipe::scalar);
   lowering.instruction().result = operation.result;
   if (operation.result != Type::lane_bit && lowering.operand(0).is_trap_register() &&
       lowering.has(Feature::trap_writes_keep_scc))
     return;
-  const bool has_k = form != Form::plain && form != Form::updates && form != Form::chooses;
+  const bool has_k = form != SourceForm::plain && form != SourceForm::updates && form != SourceForm::chooses;
   std::array<u32, 4> sources{};
   u32 next = operation.result == Type::lane_bit ? 0 : 1;
   for (u32 index = 0; operation.sources[index] != Type::none && index < 3; ++index, ++next) {
@@ -103,10 +110,10 @@ void lower(Lowering& lowering, const ScalarOperation& operation, Form form, u32 
     } else if (has_k && next + 1 == lowering.operand_count()) {
       const u32 k = lowering.immediate16();
       sources[index] =
-          lowering.stage_constant(form == Form::unsigned_k ? k : static_cast<u32>(sign_extend(k, 16)));
+          lowering.stage_constant(form == SourceForm::unsigned_k ? k : static_cast<u32>(sign_extend(k, 16)));
     } else {
-      const bool is_old_value =
-          next >= lowering.operand_count() && (form == Form::updates || form == Form::updates_with_k);
+      const bool is_old_value = next >= lowering.operand_count() &&
+                                (form == SourceForm::updates || form == SourceForm::updates_with_k);
       sources[index] = lowering.read_scalar(lowering.operand(is_old_value ? 0 : next), type);
       if (!is_float(type)) continue;
       const u32 flushed = lowering.stage_slots();
@@ -122,12 +129,12 @@ void lower(Lowering& lowering, const ScalarOperation& operation, Form form, u32 
     immediate = float_rules(lowering, operation.result).flags | FloatRules::kApply;
   emit_rounded(lowering, {operation.run, result, sources[0], sources[1], sources[2], immediate},
                float_mode(lowering, mode::kRound, operation.result));
-  if (form != Form::chooses) emit_flush(lowering, operation.result, 1, result, result);
+  if (form != SourceForm::chooses) emit_flush(lowering, operation.result, 1, result, result);
 }
 
 template <class Function>
-TableRow& add(Table& table, std::string_view spellings, Function /*function*/, Form form = Form::plain,
-              u32 immediate = 0) {
+TableRow& add(Table& table, std::string_view spellings, Function /*function*/,
+              SourceForm form = SourceForm::plain, u32 immediate = 0) {
   return table.add(spellings, [=, operation = describe(&Function::operator())](Lowering& lowering) {
     lower(lowering, operation, form, immediate);
   });
@@ -147,7 +154,7 @@ Rule maximum() {
     return Carried<T>{std::max(a, b), a > b || (a == b && on_tie.value != 0)};
   };
   return [operation = describe(&decltype(larger)::operator())](Lowering& lowering) {
-    lower(lowering, operation, Form::plain, lowering.has(Feature::max_sets_scc_on_tie) ? 1 : 0);
+    lower(lowering, operation, SourceForm::plain, lowering.has(Feature::max_sets_scc_on_tie) ? 1 : 0);
   };
 }
 
@@ -159,7 +166,7 @@ void add_arithmetic(Table& table) {
   add(table, "s_subb_u32 s_sub_co_ci_u32",
       [](u32 a, u32 b, LaneBit scc) { return with_carry(u64{a} - b - u64{scc.set}); });
   add(table, "s_add_{,co_}i32", kAddSigned).computes(IntegerOp::add);
-  add(table, "s_addk_{,co_}i32", kAddSigned, Form::updates_with_k);
+  add(table, "s_addk_{,co_}i32", kAddSigned, SourceForm::updates_with_k);
   add(table, "s_sub_{,co_}i32", [](i32 a, i32 b) {
     i32 difference = 0;
     const bool overflow = __builtin_sub_overflow(a, b, &difference);
@@ -169,14 +176,14 @@ void add_arithmetic(Table& table) {
   add(table, "s_sub_nc_u64", kSubtract<u64>);
   add(table, "s_mul_u64", kMultiply<u64>);
   add(table, "s_mul_i32", kMultiply<u32>).computes(IntegerOp::multiply_add);
-  add(table, "s_mulk_i32", kMultiply<u32>, Form::updates_with_k);
+  add(table, "s_mulk_i32", kMultiply<u32>, SourceForm::updates_with_k);
   add(table, "s_mul_hi_u32", kMultiplyHighUnsigned).computes(IntegerOp::multiply_high);
   add(table, "s_mul_hi_i32", kMultiplyHighSigned).computes(IntegerOp::multiply_high);
   for (u32 count = 1; count <= 4; ++count) {
     add(
         table, fmt::format("s_lshl{}_add_u32", count),
-        [](u32 a, u32 b, Immediate shift) { return with_carry((u64{a} << shift.value) + b); }, Form::plain,
-        count)
+        [](u32 a, u32 b, Immediate shift) { return with_carry((u64{a} << shift.value) + b); },
+        SourceForm::plain, count)
         .computes(IntegerOp::scaled_add, count);
   }
   add(table, "s_min_i32", [](i32 a, i32 b) { return Carried<i32>{std::min(a, b), a < b}; });
@@ -187,10 +194,10 @@ void add_arithmetic(Table& table) {
   add(table, "s_absdiff_i32", [](u32 a, u32 b) { return nonzero(bit(a - b, 31) ? b - a : a - b); });
   add(table, "s_sext_i32_i8", [](u32 a) { return sign_extend(a, 8); });
   add(table, "s_sext_i32_i16", [](u32 a) { return sign_extend(a, 16); });
-  add(table, "s_movk_i32", [](u32 k) { return k; }, Form::signed_k);
+  add(table, "s_movk_i32", [](u32 k) { return k; }, SourceForm::signed_k);
   add(
       table, "s_cmovk_i32", [](u32 k, u32 old, LaneBit scc) { return scc.set ? k : old; },
-      Form::updates_with_k);
+      SourceForm::updates_with_k);
   add(table, "s_pack_ll_b32_b16", [](Pair<u16> a, Pair<u16> b) { return Pair<u16>{a.low, b.low}; });
   add(table, "s_pack_lh_b32_b16", [](Pair<u16> a, Pair<u16> b) { return Pair<u16>{a.low, b.high}; });
   add(table, "s_pack_hl_b32_b16", [](Pair<u16> a, Pair<u16> b) { return Pair<u16>{a.high, b.low}; });
@@ -202,28 +209,29 @@ void add_arithmetic(Table& table) {
   });
 }
 
-/// EXEC becomes `Logic(source, EXEC)`. The destination gets the old EXEC if `step.b`, else the new.
-template <class T, auto Logic>
+template <class T, class Function>
 void change_exec(Wave& wave, const Step& step) {
+  std::ignore = lane_loop::kListed<change_exec<T, Function>, LaneFunction::Form::exec_change, Function>;
   const T old = load<T>(wave, slot::kExec, 0);
-  const T fresh = Logic(load<T>(wave, step.a, 0), old);
-  store(wave, slot::kExec, nonzero(fresh));
-  store(wave, step.d, step.b != 0 ? old : fresh);
+  const Carried<T> fresh = Function{}(load<T>(wave, step.a, 0), old);
+  store(wave, slot::kExec, fresh);
+  store(wave, step.d, step.b != 0 ? old : fresh.value);
 }
 
 template <class T, auto Logic>
 void add_logic(Table& table, const std::string& name) {
-  add(table, fmt::format("s_{}_b{}", name, kBits<T>), [](T a, T b) { return nonzero<T>(Logic(a, b)); });
+  auto logic = [](T a, T b) { return nonzero<T>(Logic(a, b)); };
+  add(table, fmt::format("s_{}_b{}", name, kBits<T>), logic);
   for (const bool saves : {true, false}) {
-    table.add(fmt::format("s_{}_{}exec_b{}", name, saves ? "save" : "wr", kBits<T>),
-              [saves](Lowering& lowering) {
-                constexpr u32 kWords = sizeof(T) / 4;
-                lowering.runs_on(Pipe::scalar);
-                lowering.write_slot(lowering.read_slot(slot::kExec, kWords), kWords);
-                lowering.write_slot(slot::kScc);
-                lowering.emit({change_exec<T, Logic>, lowering.write_scalars(lowering.operand(0), kWords),
-                               lowering.read_scalar(lowering.operand(1), kTypeOf<T>), saves ? 1U : 0U});
-              });
+    table.add(
+        fmt::format("s_{}_{}exec_b{}", name, saves ? "save" : "wr", kBits<T>), [saves](Lowering& lowering) {
+          constexpr u32 kWords = sizeof(T) / 4;
+          lowering.runs_on(Pipe::scalar);
+          lowering.write_slot(lowering.read_slot(slot::kExec, kWords), kWords);
+          lowering.write_slot(slot::kScc);
+          lowering.emit({change_exec<T, decltype(logic)>, lowering.write_scalars(lowering.operand(0), kWords),
+                         lowering.read_scalar(lowering.operand(1), kTypeOf<T>), saves ? 1U : 0U});
+        });
   }
 }
 
@@ -273,7 +281,9 @@ void add_bits(Table& table) {
   add_logic<T, [](T a, T b) { return ~a & b; }>(table, "{andn1,and_not0}");
   add_logic<T, [](T a, T b) { return ~a | b; }>(table, "{orn1,or_not0}");
   add(table, name("s_mov_b"), [](T a) { return a; });
-  add(table, name("s_cmov_b"), [](T a, T old, LaneBit scc) { return scc.set ? a : old; }, Form::updates);
+  add(
+      table, name("s_cmov_b"), [](T a, T old, LaneBit scc) { return scc.set ? a : old; },
+      SourceForm::updates);
   add(table, name("s_cselect_b"), [](T a, T b, LaneBit scc) { return scc.set ? a : b; });
   add(table, name("s_not_b"), [](T a) { return nonzero<T>(~a); });
   add(table, name("s_lshl_b"), [](T a, u32 count) {
@@ -299,10 +309,10 @@ void add_bits(Table& table) {
   add(table, sizeof(T) == 4 ? "s_{flbit,cls}_i32" : "s_{flbit,cls}_i32_i64", kLeadingSigns<Signed>);
   add(
       table, name("s_bitset0_b"), [](u32 index, T old) { return old & ~shift_left<T>(1, index); },
-      Form::updates);
+      SourceForm::updates);
   add(
       table, name("s_bitset1_b"), [](u32 index, T old) { return old | shift_left<T>(1, index); },
-      Form::updates);
+      SourceForm::updates);
   add(table, name("s_bitcmp0_b"), [](T a, u32 index) { return !bit(a, index % kBits<T>); });
   add(table, name("s_bitcmp1_b"), [](T a, u32 index) { return bit(a, index % kBits<T>); });
   add(table, name("s_wqm_b"), [](T a) {
@@ -323,25 +333,25 @@ template <class T, std::size_t Count>
 void add_compares(Table& table, std::string_view type, const std::array<const char*, Count>& relations) {
   constexpr auto kCompare = [](T a, T b, Immediate outcomes) { return holds(a, b, outcomes.value); };
   for (u32 outcomes = 1; outcomes + 1 < Count; ++outcomes) {
-    add(table, fmt::format("s_cmp_{}_{}", relations[outcomes], type), kCompare, Form::plain, outcomes);
+    add(table, fmt::format("s_cmp_{}_{}", relations[outcomes], type), kCompare, SourceForm::plain, outcomes);
     if constexpr (std::is_integral_v<T> && sizeof(T) == 4) {
       add(table, fmt::format("s_cmpk_{}_{}", relations[outcomes], type), kCompare,
-          std::is_signed_v<T> ? Form::signed_k : Form::unsigned_k, outcomes);
+          std::is_signed_v<T> ? SourceForm::signed_k : SourceForm::unsigned_k, outcomes);
     }
   }
 }
 
 template <class T>
-void add_floats(Table& table, const std::string& type) {
+void add_scalar_floats(Table& table, const std::string& type) {
   add(table, "s_add_" + type, kRuledAdd<T>);
   add(table, "s_sub_" + type, ruled(kSubtract<T>));
   add(table, "s_mul_" + type, kRuledMultiply<T>);
-  add(table, "s_fmac_" + type, kRuledFma<T>, Form::updates);
+  add(table, "s_fmac_" + type, kRuledFma<T>, SourceForm::updates);
   add(table, "s_{fmaak,fmamk}_" + type, kRuledFma<T>);
-  add(table, "s_min_{,num_}" + type, kRuledMin<T>, Form::chooses);
-  add(table, "s_max_{,num_}" + type, kRuledMax<T>, Form::chooses);
-  add(table, "s_minimum_" + type, kMinimum<T>, Form::chooses);
-  add(table, "s_maximum_" + type, kMaximum<T>, Form::chooses);
+  add(table, "s_min_{,num_}" + type, kRuledMin<T>, SourceForm::chooses);
+  add(table, "s_max_{,num_}" + type, kRuledMax<T>, SourceForm::chooses);
+  add(table, "s_minimum_" + type, kMinimum<T>, SourceForm::chooses);
+  add(table, "s_maximum_" + type, kMaximum<T>, SourceForm::chooses);
   add(table, "s_floor_" + type, kFloor<T>);
   add(table, "s_ceil_" + type, kCeil<T>);
   add(table, "s_trunc_" + type, kTrunc<T>);
@@ -359,8 +369,8 @@ void add_scalar_alu(Table& table) {
   add_compares<i32>(table, "i32", kIntegerRelations);
   add_compares<u32>(table, "u32", kIntegerRelations);
   add_compares<u64>(table, "u64", kIntegerRelations);
-  add_floats<F16>(table, "f16");
-  add_floats<f32>(table, "f32");
+  add_scalar_floats<F16>(table, "f16");
+  add_scalar_floats<f32>(table, "f32");
   add(table, "s_cvt_f32_i32", kConvert<f32, i32>);
   add(table, "s_cvt_f32_u32", kConvert<f32, u32>);
   add(table, "s_cvt_f32_f16", kConvert<f32, F16>);

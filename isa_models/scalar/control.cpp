@@ -51,7 +51,8 @@ void add_jumps(Table& table) {
     lowering.mark(trait::kReadsPc);
     lowering.emit({.run = [](Wave& wave, const Step& step) { wave.set_pair(step.d, step.imm); },
                    .d = lowering.write_scalars(lowering.operand(0), 2),
-                   .imm = lowering.next_pc()});
+                   .imm = lowering.next_pc()},
+                  Opcode::set_pair);
   });
   table.add("s_setpc_b64 s_set_pc_i64", [](Lowering& lowering) {
     emit_jump(lowering, slot::kDiscard, lowering.read_scalar(lowering.operand(0), Type::u64), 0);
@@ -296,7 +297,8 @@ void add_control(Table& table) {
   table
       .add("s_endpgm{,_saved}",
            [](Lowering& lowering) {
-             lowering.emit({[](Wave& wave, const Step& /*step*/) { wave.status = WaveStatus::ended; }});
+             lowering.emit({[](Wave& wave, const Step& /*step*/) { wave.status = WaveStatus::ended; }},
+                           Opcode::end);
              lowering.end_block();
            })
       .is(Control::end);

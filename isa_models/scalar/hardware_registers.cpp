@@ -15,7 +15,7 @@ void write_mode(Wave& wave, const Step& step) {
 void set_mode(Lowering& lowering, u32 first, u32 width, u32 value) {
   const u32 mask = low_word(low_bits(width) << first);
   lowering.context().mode = (lowering.context().mode & ~mask) | (value << first & mask);
-  lowering.emit({write_mode, 0, lowering.stage_constant(value), first, mask});
+  lowering.emit({write_mode, 0, lowering.stage_constant(value), first, mask}, Opcode::write_mode);
   if (bit(mask, mode::kGprIndexing)) lowering.end_block();
 }
 

@@ -1,79 +1,68 @@
 // Instructions that move values between lanes.
 #include "isa_models/decode/table.h"
 #include "isa_models/numbers/arithmetic.h"
+#include "isa_models/vector/dpp.h"
+#include "isa_models/vector/lanes.h"
 #include "isa_models/vector/operands.h"
+#include "isa_models/vector/permute.h"
 
 namespace gfxsim::isa {
 namespace {
 
-/// What decides the lane that a lane reads.
-struct Selectors {
-  u32 first;   // a scalar operand, or the instruction's offset
-  u32 second;  // a scalar operand
-  u32 own;     // the lane's word of a vector operand
-};
-
-using SourceLane = u32 (*)(u32 lane, Selectors selectors);
-
 enum class Inactive : u8 { read, zero, keep_destination };
 
-struct Gather {
-  SourceLane source_of = nullptr;
-  Inactive inactive = Inactive::read;
-  u32 first = slot::kZero;
-  u32 second = slot::kZero;
-  Row own = 0;
-};
-
-/// `step.b` is the destination's old value.
 void gather(Wave& wave, const Step& step) {
-  const auto& how = step.detail<Gather>();
-  const u64 readable = how.inactive == Inactive::read ? ~u64{0} : wave.exec();
-  for (u32 lane = 0; lane < wave.lanes; ++lane) {
-    const u32 from =
-        how.source_of(lane, {wave.sgpr[how.first], wave.sgpr[how.second], wave.vgpr[how.own + lane]}) %
-        wave.lanes;
-    const u32 otherwise = how.inactive == Inactive::zero ? 0 : wave.vgpr[step.b + lane];
-    wave.vgpr[step.d + lane] = bit(readable, from) ? wave.vgpr[step.a + from] : otherwise;
-  }
+  const u32* sources = wave.vgpr + step.c;
+  permute_row(wave.vgpr + step.d, wave.vgpr + step.a, sources, wave.lanes);
+  if (step.imm != 0)
+    keep_lanes(wave.vgpr + step.d, permute_mask(wave.exec(), sources, wave.lanes), wave.vgpr + step.b,
+               wave.lanes);
 }
 
-void emit_gather(Lowering& lowering, const Gather& how, Row values) {
+void emit_gather(Lowering& lowering, Row sources, Row values, Inactive inactive) {
   const Operand& result = lowering.operand(0);
-  const Row old =
-      how.inactive == Inactive::keep_destination ? lowering.read_vector(result, Port::destination) : 0;
+  const bool may_miss = inactive != Inactive::read && lowering.context().all_lanes == 0;
+  const Row otherwise = inactive == Inactive::keep_destination
+                            ? lowering.read_vector(result, Port::destination)
+                        : may_miss ? broadcast(lowering, 0)
+                                   : 0;
   const Destination destination(lowering, result, 1, {.always_staged = true});
-  lowering.emit({gather, destination.row(), values, old, 0, lowering.keep(how)});
+  lowering.emit({gather, destination.row(), values, otherwise, sources, may_miss}, Opcode::permute);
   destination.commit();
 }
 
+/// `source_of` gives the lane that a lane reads, from one vector operand or two scalar ones.
+template <class SourceLane>
 Rule permlane(SourceLane source_of, bool has_controls = false) {
-  return [=](Lowering& lowering) {
+  return [has_controls, run = for_lanes(source_of)](Lowering& lowering) {
     lowering.runs_on(Pipe::vector);
     lowering.mark(trait::kPermlane);
-    Gather how{source_of};
-    if (has_controls) {
-      // op_sel holds FI and BOUND_CTRL.
-      const u32 controls = lowering.list("op_sel");
-      how.inactive = bit(controls, 0)   ? Inactive::read
-                     : bit(controls, 1) ? Inactive::zero
-                                        : Inactive::keep_destination;
-    }
-    if (lowering.operand_count() == 3) how.own = lowering.read_vector(lowering.operand(2), Port::source1);
+    // op_sel holds FI and BOUND_CTRL.
+    const u32 controls = has_controls ? lowering.list("op_sel") : 1;
+    Step choice{run, lowering.stage_rows()};
+    if (lowering.operand_count() == 3) choice.a = lowering.read_vector(lowering.operand(2), Port::source1);
     if (lowering.operand_count() == 4) {
-      how.first = lowering.read_scalar(lowering.operand(2), Type::b32);
-      how.second = lowering.read_scalar(lowering.operand(3), Type::b32);
+      emit_broadcast(lowering, choice.a = lowering.stage_rows(), lowering.operand(2), Type::b32);
+      emit_broadcast(lowering, choice.b = lowering.stage_rows(), lowering.operand(3), Type::b32);
     }
-    emit_gather(lowering, how, fetch_plain(lowering, lowering.operand(1), Type::b32, Port::source0));
+    choice.imm = lane_immediate(0);
+    lowering.emit(choice);
+    emit_gather(lowering, choice.d, fetch_plain(lowering, lowering.operand(1), Type::b32, Port::source0),
+                bit(controls, 0)   ? Inactive::read
+                : bit(controls, 1) ? Inactive::zero
+                                   : Inactive::keep_destination);
   };
 }
 
-u32 listed_in_row(u32 lane, Selectors by) {
-  return (lane & ~15U) | low_word(field(join_words(by.first, by.second), lane % 16 * 4, 4));
-}
+template <u32 Flip>
+constexpr auto kListedInRow = [](u32 low, u32 high, LaneId lane) {
+  return ((lane.value & ~15U) ^ Flip) | ((bit(lane.value, 3) ? high : low) >> lane.value % 8 * 4 & 15);
+};
 
-u32 swizzled(u32 lane, Selectors by) {
-  const u32 pattern = by.first;
+template <u32 Flip>
+constexpr auto kOwnInRow = [](u32 own, LaneId lane) { return ((lane.value & ~15U) ^ Flip) | (own & 15); };
+
+u32 swizzled(u32 lane, u32 pattern) {
   const u32 mask = field(pattern, 0, 5);
   u32 from = 0;
   if (pattern >= 0xe000) {
@@ -92,48 +81,53 @@ u32 swizzled(u32 lane, Selectors by) {
 void lower_swizzle(Lowering& lowering) {
   lowering.runs_on(Pipe::lds, Completion::lds);
   lowering.flag("offset");
-  emit_gather(lowering, {swizzled, Inactive::zero, lowering.stage_constant(lowering.immediate16())},
-              lowering.read_vector(lowering.operand(1), Port::source0, 1, Role::stored));
+  LaneMove move;
+  for (u32 lane = 0; lane < lowering.lanes(); ++lane)
+    move.sources[lane] = swizzled(lane, lowering.immediate16());
+  u32 enabled = 0;
+  const Row moved = emit_lane_move(
+      lowering, move, lowering.read_vector(lowering.operand(1), Port::source0, 1, Role::stored), 1, enabled);
+  const Destination destination(lowering, lowering.operand(0), 1);
+  lowering.emit(copy_rows(destination.row(), moved, 1));
+  destination.commit();
 }
 
-/// RDNA 2 and 3 permute each half of a wave64 by itself.
-u32 permute_width(Lowering& lowering) {
-  return lowering.has(Feature::permutes_by_halves) ? 32 : lowering.lanes();
-}
+template <u32 Width>
+constexpr auto kAddressedLane = [](u32 address, LaneId lane, Immediate offset) {
+  return lane.value / Width * Width + (address + offset.value) / 4 % Width;
+};
 
-u32 addressed_lane(u32 lane, Selectors by) {
-  return lane / by.second * by.second + (by.own + by.first) / 4 % by.second;
-}
-
-Gather permute_addressing(Lowering& lowering, Inactive inactive) {
+/// The lane that each lane's address names. RDNA 2 and 3 permute each half of a wave64 by itself.
+Row addressed_lanes(Lowering& lowering) {
   lowering.runs_on(Pipe::lds, Completion::lds);
-  return {addressed_lane, inactive, lowering.stage_constant(lowering.number_or("offset", 0)),
-          lowering.stage_constant(permute_width(lowering)),
-          lowering.read_vector(lowering.operand(1), Port::source0)};
+  const bool by_halves = lowering.has(Feature::permutes_by_halves) || lowering.lanes() == 32;
+  const Row lanes = lowering.stage_rows();
+  lowering.emit({.run = by_halves ? for_lanes(kAddressedLane<32>) : for_lanes(kAddressedLane<64>),
+                 .d = lanes,
+                 .a = lowering.read_vector(lowering.operand(1), Port::source0),
+                 .imm = lane_immediate(lowering.number_or("offset", 0))});
+  return lanes;
 }
 
 Rule backward_permute(Inactive inactive) {
   return [inactive](Lowering& lowering) {
-    const Gather how = permute_addressing(lowering, inactive);
-    emit_gather(lowering, how, lowering.read_vector(lowering.operand(2), Port::source1, 1, Role::stored));
+    const Row sources = addressed_lanes(lowering);
+    emit_gather(lowering, sources, lowering.read_vector(lowering.operand(2), Port::source1, 1, Role::stored),
+                inactive);
   };
 }
 
 void scatter(Wave& wave, const Step& step) {
-  const auto& how = step.detail<Gather>();
   std::fill_n(wave.vgpr + step.d, wave.lanes, 0);
-  for_each_bit(wave.exec(), [&](u32 lane) {
-    const u32 to =
-        how.source_of(lane, {wave.sgpr[how.first], wave.sgpr[how.second], wave.vgpr[how.own + lane]});
-    wave.vgpr[step.d + to] = wave.vgpr[step.a + lane];
-  });
+  for_each_bit(wave.exec(),
+               [&](u32 lane) { wave.vgpr[step.d + wave.vgpr[step.b + lane]] = wave.vgpr[step.a + lane]; });
 }
 
 void lower_forward_permute(Lowering& lowering) {
-  const Gather how = permute_addressing(lowering, Inactive::zero);
+  const Row targets = addressed_lanes(lowering);
   const Row values = lowering.read_vector(lowering.operand(2), Port::source1, 1, Role::stored);
   const Destination destination(lowering, lowering.operand(0), 1, {.always_staged = true});
-  lowering.emit({scatter, destination.row(), values, 0, 0, lowering.keep(how)});
+  lowering.emit({scatter, destination.row(), values, targets});
   destination.commit();
 }
 
@@ -188,7 +182,8 @@ void add_single_lanes(Table& table) {
              lowering.runs_on(Pipe::vector);
              lowering.read_exec();
              const Row values = fetch_plain(lowering, lowering.operand(1), Type::b32, Port::source0);
-             lowering.emit({read_first_lane, lowering.write_scalars(lowering.operand(0), 1), values});
+             lowering.emit({read_first_lane, lowering.write_scalars(lowering.operand(0), 1), values},
+                           Opcode::read_first_lane);
            })
       .is(trait::kReadLane);
   table
@@ -197,7 +192,8 @@ void add_single_lanes(Table& table) {
              lowering.runs_on(Pipe::vector);
              lowering.emit({read_lane, lowering.write_scalars(lowering.operand(0), 1),
                             lowering.read_vector(lowering.operand(1), Port::source0),
-                            lowering.read_scalar(lowering.operand(2), Type::b32, Role::lane_select)});
+                            lowering.read_scalar(lowering.operand(2), Type::b32, Role::lane_select)},
+                           Opcode::read_lane);
            })
       .is(trait::kReadLane);
   table
@@ -206,7 +202,8 @@ void add_single_lanes(Table& table) {
              lowering.runs_on(Pipe::vector);
              lowering.emit({write_lane, lowering.write_vector(lowering.operand(0)),
                             lowering.read_scalar(lowering.operand(1), Type::b32),
-                            lowering.read_scalar(lowering.operand(2), Type::b32, Role::lane_select)});
+                            lowering.read_scalar(lowering.operand(2), Type::b32, Role::lane_select)},
+                           Opcode::write_lane);
            })
       .is(trait::kWriteLane | trait::kKeepsBits | trait::kInserts);
 }
@@ -215,34 +212,29 @@ void add_single_lanes(Table& table) {
 
 void add_cross_lane(Table& table) {
   add_single_lanes(table);
-  table.add("v_permlane16_b32", permlane(listed_in_row, true));
-  table.add("v_permlanex16_b32",
-            permlane([](u32 lane, Selectors by) { return listed_in_row(lane, by) ^ 16; }, true));
-  table.add("v_permlane16_var_b32",
-            permlane([](u32 lane, Selectors by) { return (lane & ~15U) | (by.own & 15); }, true));
-  table.add(
-      "v_permlanex16_var_b32",
-      permlane([](u32 lane, Selectors by) { return (~lane & 16) | (lane & 32) | (by.own & 15); }, true));
+  table.add("v_permlane16_b32", permlane(kListedInRow<0>, true));
+  table.add("v_permlanex16_b32", permlane(kListedInRow<16>, true));
+  table.add("v_permlane16_var_b32", permlane(kOwnInRow<0>, true));
+  table.add("v_permlanex16_var_b32", permlane(kOwnInRow<16>, true));
   table
       .add("v_permlane64_b32",
            [](Lowering& lowering) {
              lowering.runs_on(Pipe::vector);
-             if (lowering.lanes() == 64)
-               permlane([](u32 lane, Selectors /*by*/) { return lane ^ 32; })(lowering);
+             if (lowering.lanes() == 64) permlane([](LaneId lane) { return lane.value ^ 32; })(lowering);
            })
       .is(trait::kPermlane);
-  // In these four, the second scalar is the width of a group of lanes.
-  table.add("v_permlane_bcast_b32", permlane([](u32 lane, Selectors by) {
-              return (lane & ~(by.second - 1)) | (by.first & (by.second - 1));
+  // These four act within groups of `width` lanes.
+  table.add("v_permlane_bcast_b32", permlane([](u32 source, u32 width, LaneId lane) {
+              return (lane.value & ~(width - 1)) | (source & (width - 1));
             }));
-  table.add("v_permlane_up_b32", permlane([](u32 lane, Selectors by) {
-              return (lane & (by.second - 1)) < by.first ? lane : lane - by.first;
+  table.add("v_permlane_up_b32", permlane([](u32 distance, u32 width, LaneId lane) {
+              return (lane.value & (width - 1)) < distance ? lane.value : lane.value - distance;
             }));
-  table.add("v_permlane_down_b32", permlane([](u32 lane, Selectors by) {
-              return u64{lane & (by.second - 1)} + by.first < by.second ? lane + by.first : lane;
+  table.add("v_permlane_down_b32", permlane([](u32 distance, u32 width, LaneId lane) {
+              return u64{lane.value & (width - 1)} + distance < width ? lane.value + distance : lane.value;
             }));
-  table.add("v_permlane_xor_b32", permlane([](u32 lane, Selectors by) {
-              return (lane ^ by.first) > (lane | (by.second - 1)) ? lane : lane ^ by.first;
+  table.add("v_permlane_xor_b32", permlane([](u32 flip, u32 width, LaneId lane) {
+              return (lane.value ^ flip) > (lane.value | (width - 1)) ? lane.value : lane.value ^ flip;
             }));
   table.add("v_permlane16_swap_b32", permlane_swap(16)).is(Rate::slow);
   table.add("v_permlane32_swap_b32", permlane_swap(32)).is(Rate::slow);

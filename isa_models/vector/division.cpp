@@ -28,6 +28,9 @@ struct Division {
     const i32 top = exponent_field(numerator);
     const i32 bottom = exponent_field(denominator);
     const bool apart = std::abs(top - bottom) >= kFarApart;
+    if (top > kTinyNumerator && bottom != 0 && bottom < kHugeDenominator && !apart && !is_nan(value))
+      return {value, false};
+    unusual();
     const bool is_denominator = bits_of(value) == bits_of(denominator);
     if (numerator == 0 || denominator == 0) return {invalid_nan<T>(), apart};
     if (bottom >= kHugeDenominator) return {value * (is_denominator || !apart ? 1 / kUp : 1), apart};
@@ -36,6 +39,8 @@ struct Division {
   }
 
   static T fma_and_scale_back(T a, T b, T quotient, bool scaled) {
+    if (const T sum = std::fma(a, b, quotient); !scaled && !is_nan(sum)) return sum;
+    unusual();
     const T unscaled = kRuledFma<T>(a, b, quotient, {FloatRules::kApply});
     if (!scaled || is_nan(unscaled)) return unscaled;
     const T factor = std::fabs(quotient) >= 2 ? kUp : 1 / kUp;
@@ -57,14 +62,20 @@ constexpr auto kFixUp = [](T quotient, T denominator, T numerator, Immediate how
   const i32 least_exponent = sizeof(T) == 8 ? -1075 : -150;
   const u32 rounding = how.value & 3;
   const bool rounds_away = rounding == (sign == 0 ? 1 : 2);
+  const auto is_finite_nonzero = [](T value) {
+    return static_cast<Bits::Bits>(magnitude_bits(value) - 1) < Bits::kExponent - 1;
+  };
+  const bool vanishes = exponent_field(numerator) - exponent_field(denominator) < least_exponent;
+  if (is_finite_nonzero(numerator) && is_finite_nonzero(denominator) && !vanishes &&
+      magnitude_bits(quotient) < Bits::kExponent)
+    return from_bits<T>(sign | magnitude_bits(quotient));
+  unusual();
   if (std::isnan(top)) return quiet(numerator);
   if (std::isnan(bottom)) return quiet(denominator);
   if ((top == 0 && bottom == 0) || (std::isinf(top) && std::isinf(bottom))) return invalid_nan<T>();
   if (bottom == 0 || std::isinf(top)) return from_bits<T>(sign | Bits::kExponent);
   if (top == 0 || std::isinf(bottom)) return from_bits<T>(sign);
-  if (exponent_field(numerator) - exponent_field(denominator) < least_exponent)
-    return from_bits<T>(sign | (rounds_away && !bit(how.value, 3) ? 1 : 0));
-  if (magnitude_bits(quotient) < Bits::kExponent) return from_bits<T>(sign | magnitude_bits(quotient));
+  if (vanishes) return from_bits<T>(sign | (rounds_away && !bit(how.value, 3) ? 1 : 0));
   // An iteration that overflowed leaves infinity or NaN.
   const bool infinite = (rounding == 0 || rounds_away) && !bit(how.value, 2);
   return from_bits<T>(sign | (Bits::kExponent - (infinite ? 0 : 1)));

@@ -3,30 +3,23 @@
 #include <functional>
 
 #include "isa_models/errors.h"
+#include "isa_models/vector/permute.h"
 
 namespace gfxsim::isa {
 namespace {
 
 constexpr i32 kNoLane = -1;
 
-struct Dpp {
-  std::array<i8, kMaxLanes> source{};
-  u64 writable = 0;  // by row_mask and bank_mask
-  bool zero_if_invalid = false;
-  bool fetch_inactive = false;
-};
-
 void move_lanes(Wave& wave, const Step& step) {
-  const auto& dpp = step.detail<Dpp>();
+  static constexpr std::array<u32, kMaxLanes> kZeros{};
+  const auto& move = step.detail<LaneMove>();
   const u64 exec = wave.exec();
-  u64 valid = 0;
-  for (u32 lane = 0; lane < wave.lanes; ++lane) {
-    const auto from = static_cast<u8>(dpp.source[lane]);
-    const bool found = dpp.source[lane] != kNoLane && (dpp.fetch_inactive || bit(exec, from));
-    valid |= u64{found} << lane;
-    wave.vgpr[step.d + lane] = found ? wave.vgpr[step.a + from] : 0;
-  }
-  wave.set_pair(step.b, exec & dpp.writable & (dpp.zero_if_invalid ? ~u64{0} : valid));
+  const u64 all = wave.all_lanes();
+  const bool reads_all = move.fetch_inactive || exec == all;
+  const u64 valid = move.has_source & (reads_all ? all : permute_mask(exec, move.sources.data(), wave.lanes));
+  permute_row(wave.vgpr + step.d, wave.vgpr + step.a, move.sources.data(), wave.lanes);
+  if (valid != all) keep_lanes(wave.vgpr + step.d, valid, kZeros.data(), wave.lanes);
+  wave.set_pair(step.b, exec & move.writable & (move.zero_if_invalid ? all : valid));
 }
 
 using LaneMap = std::function<i32(i32)>;
@@ -78,27 +71,33 @@ void check_dpp_source1(const Lowering& lowering, const Operand& operand) {
                 ", the second source of a DPP instruction must be a VGPR");
 }
 
+Row emit_lane_move(Lowering& lowering, const LaneMove& move, Row row, u32 words, u32& enabled) {
+  const Row moved = lowering.stage_rows(words);
+  enabled = lowering.stage_slots();
+  const u64 detail = lowering.keep(move);
+  for (u32 word = 0; word < words; ++word) {
+    lowering.emit(
+        {move_lanes, lowering.row_after(moved, word), lowering.row_after(row, word), enabled, 0, detail},
+        Opcode::move_lanes);
+  }
+  return moved;
+}
+
 Row apply_dpp(Lowering& lowering, Row row, u32 words, u32& enabled) {
   if (!lowering.syntax().dpp) return row;
-  Dpp dpp;
+  LaneMove move{.has_source = 0, .writable = 0};
   const LaneMap source_of = read_control(lowering);
   const u32 row_mask = lowering.number_or("row_mask", 0xf);
   const u32 bank_mask = lowering.number_or("bank_mask", 0xf);
   for (u32 lane = 0; lane < lowering.lanes(); ++lane) {
-    dpp.source[lane] = static_cast<i8>(source_of(static_cast<i32>(lane)));
-    dpp.writable |= u64{bit(row_mask, lane / 16) && bit(bank_mask, lane / 4 % 4)} << lane;
+    const i32 source = source_of(static_cast<i32>(lane));
+    move.sources[lane] = static_cast<u32>(source) % lowering.lanes();
+    move.has_source |= u64{source != kNoLane} << lane;
+    move.writable |= u64{bit(row_mask, lane / 16) && bit(bank_mask, lane / 4 % 4)} << lane;
   }
-  dpp.zero_if_invalid = lowering.flag("bound_ctrl") || lowering.flag("dpp8");
-  dpp.fetch_inactive = lowering.flag("fi");
-
-  const Row moved = lowering.stage_rows(words);
-  enabled = lowering.stage_slots();
-  const u64 detail = lowering.keep(dpp);
-  for (u32 word = 0; word < words; ++word) {
-    lowering.emit(
-        {move_lanes, lowering.row_after(moved, word), lowering.row_after(row, word), enabled, 0, detail});
-  }
-  return moved;
+  move.zero_if_invalid = lowering.flag("bound_ctrl") || lowering.flag("dpp8");
+  move.fetch_inactive = lowering.flag("fi");
+  return emit_lane_move(lowering, move, row, words, enabled);
 }
 
 }  // namespace gfxsim::isa

@@ -5,6 +5,18 @@
 
 namespace gfxsim::isa {
 
+/// A move between lanes that is fixed at decode. Its step moves the row `a` to `d`, with zeros where a lane
+/// has nothing to read, and sets the slots from `b` to the lanes that are to be written.
+struct LaneMove {
+  std::array<u32, kMaxLanes> sources{};
+  u64 has_source = ~u64{0};
+  u64 writable = ~u64{0};
+  bool zero_if_invalid = true;
+  bool fetch_inactive = false;
+};
+
+/// Gives the moved rows, and sets `enabled` to the slot of the lanes to write.
+Row emit_lane_move(Lowering& lowering, const LaneMove& move, Row row, u32 words, u32& enabled);
 /// If the operation has DPP, moves the rows between lanes, and sets `enabled` to the slot of the lanes to
 /// write.
 Row apply_dpp(Lowering& lowering, Row row, u32 words, u32& enabled);

@@ -1,7 +1,6 @@
 // Vector float arithmetic.
-#include <numbers>
-
 #include "isa_models/numbers/float_rules.h"
+#include "isa_models/numbers/transcendental.h"
 #include "isa_models/vector/dot2.h"
 #include "isa_models/vector/dpp.h"
 #include "isa_models/vector/operation.h"
@@ -84,11 +83,8 @@ Rule fma_rule(u32 flags = 0) {
 
 template <class T, class Exponent>
 void lower_ldexp(Lowering& lowering) {
-  constexpr auto kLdexp = ruled<Underflow::rounds>([](T a, Exponent exponent) {
-    // Beyond this every type has overflowed or vanished, but f64 holds the narrower ones still.
-    constexpr i32 kFar = sizeof(T) == 8 ? 4000 : 500;
-    return T(std::ldexp(f64{a}, std::clamp<i32>(exponent, -kFar, kFar)));
-  });
+  constexpr auto kLdexp =
+      ruled<Underflow::rounds>([](T a, Exponent exponent) { return T(scale_by_power(a, exponent)); });
   Overrides overrides;
   // Before registers had named halves, an inline float gave this exponent its bits as an f16.
   if (sizeof(T) == 2 && !lowering.has(Feature::true16) && lowering.operand(2).kind == Operand::Kind::real)
@@ -116,14 +112,10 @@ void add_arithmetic(Table& table, const std::string& type) {
                  return fraction == Host<T>{1} ? from_bits<T>(bits_of(fraction) - 1) : fraction;
                }));
   table.add("v_ldexp_" + type, lower_ldexp<T, Exponent>);
-  add_lanewise(table, "v_frexp_mant_" + type, ruled([](T a) {
-                 int exponent = 0;
-                 return T(std::frexp(Host<T>(a), &exponent));
-               }));
-  add_lanewise(table, (sizeof(T) == 2 ? "v_frexp_exp_i16_" : "v_frexp_exp_i32_") + type, [](T a) {
-    const Host<T> value = a;
-    return static_cast<Exponent>(std::isfinite(value) && value != 0 ? std::ilogb(value) + 1 : 0);
-  });
+  add_lanewise(table, "v_frexp_mant_" + type,
+               ruled([](T a) { return T(split_exponent<Host<T>>(a).mantissa); }));
+  add_lanewise(table, (sizeof(T) == 2 ? "v_frexp_exp_i16_" : "v_frexp_exp_i32_") + type,
+               [](T a) { return static_cast<Exponent>(split_exponent<Host<T>>(a).exponent); });
   if constexpr (sizeof(T) < 8) {
     constexpr u32 kShortForm = kFlushesDenormals | kClearsOtherHalf;
     add_lanewise(table, "v_sub_" + type,
@@ -136,13 +128,6 @@ void add_arithmetic(Table& table, const std::string& type) {
     add_lanewise(table, "v_mac_" + type, kMad<T>, kShortForm | kAccumulates).multiply_adds(1);
   }
   add_extremes<T>(table, type);
-}
-
-/// The sine of an angle in turns. Reducing before multiplying by 2 pi makes the zeros exact.
-f64 sine_of_turns(f64 turns) {
-  const f64 reduced = std::remainder(turns, 1.0);
-  const f64 folded = std::fabs(reduced) > 0.25 ? std::copysign(0.5, reduced) - reduced : reduced;
-  return folded == 0 && turns != 0 ? 0 : std::sin(2 * std::numbers::pi * folded);
 }
 
 /// Hardware approximates only between these bounds.
@@ -162,10 +147,10 @@ void add_transcendentals(Table& table, const std::string& type) {
   add("v_{,s_}sqrt", [](T a) { return T(std::sqrt(Host<T>(a))); });
   add("v_{,s_}rsq", [](T a) { return T(1 / std::sqrt(f64{a})); });
   if constexpr (sizeof(T) < 8) {
-    add("v_{exp,s_exp,exp_legacy}", [](T a) { return T(std::exp2(f64{a})); });
-    add("v_{log,s_log,log_legacy}", [](T a) { return T(std::log2(f64{a})); });
+    add("v_{exp,s_exp,exp_legacy}", [](T a) { return T(exp2_of(a)); });
+    add("v_{log,s_log,log_legacy}", [](T a) { return T(log2_of(a)); });
     add("v_sin", [](T a) { return T(sine_of_turns(a)); }, 0);
-    add("v_cos", [](T a) { return T(sine_of_turns(std::remainder(f64{a}, 1.0) + 0.25)); });
+    add("v_cos", [](T a) { return T(cosine_of_turns(a)); });
     add("v_tanh", [](T a) { return T(bounded_tanh(a)); }, 0);
   }
 }

@@ -4,12 +4,17 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "isa_models/decode/lowering.h"
+#include "isa_models/lane_function.h"
 #include "isa_models/numbers/float_rules.h"
 #include "isa_models/simd.h"
+
+/// In bitcode, takes what a lane function gives.
+extern "C" void gfxsim_result(gfxsim::u32 low, gfxsim::u32 high, bool bit) noexcept;
 
 namespace gfxsim::isa {
 
@@ -44,13 +49,6 @@ template <class T>
 struct Carried {
   T value;
   bool carry;
-};
-
-/// What a lane step keeps in `Step::imm`.
-struct LaneExtras {
-  u16 mask_in = slot::kZero;
-  u16 mask_out = slot::kDiscard;
-  u32 immediate = 0;
 };
 
 template <class T>
@@ -210,11 +208,57 @@ template <bool Saturate, class T>
 template <class Function, class Signature = decltype(&Function::operator())>
 struct Loop;
 
+/// `Place` is for its name.
+template <class Function, bool Saturate, u64 Place>
+struct Body {
+#ifdef GFXSIM_BITCODE
+  /// For one lane, with the two words of each source.
+  [[gnu::used, gnu::flatten]] static void apply(u32 a0, u32 a1, u32 b0, u32 b1, u32 c0, u32 c1, bool bit,
+                                                u32 lane, u32 immediate) {
+    Loop<Function>::template apply_once<Saturate>({{{a0, a1}, {b0, b1}, {c0, c1}}},
+                                                  {lane, 1, bit, immediate});
+  }
+#endif
+};
+
+#ifdef __clang__
+#define GFXSIM_LISTED [[gnu::used, gnu::retain, gnu::section("gfxsim_lane_functions")]]
+#else
+#define GFXSIM_LISTED
+#endif
+
+/// Naming this lets `lane_function_of` find the steps that `Run` runs.
+template <Step::Run Run, LaneFunction::Form Form, class Function, bool Saturate = false>
+GFXSIM_LISTED constexpr LaneFunction kListed = {Run,
+                                                &typeid(Body<Function, Saturate, place_of<Function>()>),
+                                                Form,
+                                                Loop<Function>::kRuled,
+                                                kCarries<typename Loop<Function>::ResultType>,
+                                                kTypeOf<typename Loop<Function>::ResultType>,
+                                                Loop<Function>::kSources};
+
 template <class Function, class Result, class... Arguments>
 struct Loop<Function, Result (Function::*)(Arguments...) const> {
   using ResultType = Result;
   static constexpr std::array<Type, 5> kSources = {kTypeOf<Arguments>...};
   static constexpr bool kRuled = (std::is_same_v<Arguments, FloatRules> || ...);
+
+  /// Which NaN the host gives is open, so such a result is unusual even without the rules.
+  template <bool Saturate>
+  static void apply_once(const std::array<std::array<u32, 2>, 5>& sources, const Group& group) {
+    const Result result = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return Function{}(load<Arguments>(sources[Index].data(), 0, group)...);
+    }(std::index_sequence_for<Arguments...>{});
+    if constexpr (kRuled) {
+      if (is_special(result)) unusual();
+      if (FloatRules{group.immediate}.has(FloatRules::kFlushesResult) && is_least_normal(result)) unusual();
+    } else if constexpr (std::is_floating_point_v<Result> && sizeof...(Arguments) > 2) {
+      if (is_special(result)) unusual();
+    }
+    std::array<u32, 2> words{};
+    const bool set = store<Saturate>(words.data(), 0, group, result);
+    gfxsim_result(words[0], words[1], set);
+  }
 
   /// For the 32 lanes that start at `file`.
   template <std::size_t... Index>
@@ -308,11 +352,15 @@ struct Loop<Function, Result (Function::*)(Arguments...) const> {
   /// `Scalars` has a bit for each source that is a slot, and not a row.
   template <bool Saturate, u32 Scalars = 0>
   static void run(Wave& wave, const Step& step) {
+    if constexpr (Scalars == 0)
+      std::ignore = kListed<run<Saturate>, LaneFunction::Form::lanes, Function, Saturate>;
+#ifndef GFXSIM_BITCODE
     if constexpr (kRuled) {
       run_ruled(wave, step, std::index_sequence_for<Arguments...>{});
     } else {
       run_groups<Saturate, Scalars>(wave, step, std::index_sequence_for<Arguments...>{});
     }
+#endif
   }
 };
 

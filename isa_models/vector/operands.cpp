@@ -86,7 +86,7 @@ u32 sign_bits(Type type) {
 
 }  // namespace
 
-Step copy_rows(Row to, Row from, u32 words) { return {copy, to, from, words}; }
+TypedStep copy_rows(Row to, Row from, u32 words) { return {{copy, to, from, words}, Opcode::copy}; }
 
 void emit_broadcast(Lowering& lowering, Row to, u32 value) {
   lowering.emit({.run = broadcast_constant, .d = to, .imm = value}, Opcode::fill);
@@ -115,7 +115,7 @@ void emit_broadcast(Lowering& lowering, Row rows, const Operand& operand, Type t
     if (constant) {
       emit_broadcast(lowering, row, low_word(*constant >> (32 * word)));
     } else {
-      lowering.emit({broadcast_scalar, row, first_slot + word});
+      lowering.emit({broadcast_scalar, row, first_slot + word}, Opcode::broadcast);
     }
   }
 }
@@ -135,7 +135,9 @@ Row extract(Lowering& lowering, Row row, Field field) {
   return part;
 }
 
-Step sign_step(Row to, Row from, u32 clear, u32 flip) { return {flip_signs, to, from, clear, flip}; }
+TypedStep sign_step(Row to, Row from, u32 clear, u32 flip) {
+  return {{flip_signs, to, from, clear, flip}, Opcode::change_signs};
+}
 
 Row change_signs(Lowering& lowering, Row row, u32 words, u32 clear, u32 flip) {
   if (clear == 0 && flip == 0) return row;

@@ -25,7 +25,7 @@ void emit_broadcast(Lowering& lowering, Row to, u32 value);
 void emit_broadcast(Lowering& lowering, Row rows, const Operand& operand, Type type);
 Row extract(Lowering& lowering, Row row, Field field);
 /// Copies a row, clearing the bits of `clear` and then flipping those of `flip`.
-Step sign_step(Row to, Row from, u32 clear, u32 flip);
+TypedStep sign_step(Row to, Row from, u32 clear, u32 flip);
 /// Does that to the top word of a value of `words` rows, if it changes anything.
 Row change_signs(Lowering& lowering, Row row, u32 words, u32 clear, u32 flip);
 /// Applies the operand's abs and neg.
@@ -67,6 +67,6 @@ class Destination {
 };
 
 /// Copies `words` rows. They may overlap if `from` is the higher.
-Step copy_rows(Row to, Row from, u32 words);
+TypedStep copy_rows(Row to, Row from, u32 words);
 
 }  // namespace gfxsim::isa

@@ -88,7 +88,8 @@ class OperationLowering {
     } else {
       step.d = lowering_.stage_rows();
       compute(step);
-      lowering_.emit({read_lane_zero, lowering_.write_scalars(lowering_.operand(0), 1), step.d});
+      lowering_.emit({read_lane_zero, lowering_.write_scalars(lowering_.operand(0), 1), step.d, slot::kZero},
+                     Opcode::read_lane);
     }
   }
 
@@ -215,8 +216,9 @@ class OperationLowering {
   }
 
   /// The step that moves a staged mask to `to`, without the lanes that DPP disables.
-  Step move_mask(u32 to) const {
-    return {and_masks, to, extras_.mask_out, enabled_ == slot::kExec ? extras_.mask_out : enabled_};
+  TypedStep move_mask(u32 to) const {
+    return {{and_masks, to, extras_.mask_out, enabled_ == slot::kExec ? extras_.mask_out : enabled_},
+            Opcode::and_masks};
   }
 
   void lower_compare(Step step) {

@@ -135,7 +135,7 @@ void lower_packed_move(Lowering& lowering) {
   const auto step = [&](u32 half) {
     return copy_rows(0, fetch_words(lowering, half)[field(lowering.list("op_sel"), half, 1)], 1);
   };
-  emit_halves(lowering, {step(0), step(1)}, false);
+  emit_halves(lowering, {step(0), step(1)}, false, Opcode::copy);
 }
 
 }  // namespace

@@ -169,22 +169,6 @@ bool is_compiler_redirected() {
   return std::getenv("CCC_OVERRIDE_OPTIONS") != nullptr || std::getenv("COMPILER_PATH") != nullptr;
 }
 
-/// An entry is the code object, and then a digest of it and of its key.
-std::optional<std::string> read_cache_entry(const fs::path& entry) try {
-  const std::string bytes = read_unnoted_file(entry);
-  std::string object = bytes.substr(0, bytes.size() - std::min(bytes.size(), kDigestLetters));
-  if (bytes != object + digest({entry.filename()}, object)) return std::nullopt;
-  return object;
-} catch (const InputError&) {
-  return std::nullopt;
-}
-
-void write_cache_entry(const fs::path& entry, const std::string& object) try {
-  write_file(entry, object + digest({entry.filename()}, object));
-} catch (const InputError&) {
-  return;  // a cache that cannot be written only costs time
-}
-
 /// The assembler and the reader of IR refuse a byte order mark, so they get a copy without it.
 std::string compile_unmarked_copy(const fs::path& source, std::string_view contents, Arguments arguments,
                                   const ScratchFolder& folder) {
@@ -292,6 +276,22 @@ std::optional<fs::path> cache_folder() {
   llvm::SmallString<128> folder;
   if (!llvm::sys::path::cache_directory(folder)) return std::nullopt;
   return fs::path(folder.str().str()) / "gfxsim";
+}
+
+/// An entry is the object, and then a digest of it and of its key.
+std::optional<std::string> read_cache_entry(const fs::path& entry) try {
+  const std::string bytes = read_unnoted_file(entry);
+  std::string object = bytes.substr(0, bytes.size() - std::min(bytes.size(), kDigestLetters));
+  if (bytes != object + digest({entry.filename()}, object)) return std::nullopt;
+  return object;
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
+void write_cache_entry(const fs::path& entry, const std::string& object) try {
+  write_file(entry, object + digest({entry.filename()}, object));
+} catch (const InputError&) {
+  return;  // a cache that cannot be written only costs time
 }
 
 FrozenSources::FrozenSources() {

@@ -27,6 +27,9 @@ std::optional<TargetId> declared_target(const fs::path& source);
 
 /// Where compiled code is kept, unless the cache is off.
 std::optional<fs::path> cache_folder();
+/// Nothing if the entry is missing or damaged.
+std::optional<std::string> read_cache_entry(const fs::path& entry);
+void write_cache_entry(const fs::path& entry, const std::string& object);
 
 /// While one exists, sources are taken not to change: each build is looked up once, and its outcome is
 /// remembered. That saves a run of the preprocessor for each later use.

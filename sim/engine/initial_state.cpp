@@ -43,22 +43,6 @@ void set_user_sgprs(isa::Wave& wave, const Dispatch& dispatch) {
               words * 4);
 }
 
-void set_system_sgprs(isa::Wave& wave, const Dispatch& dispatch, const Dim3& workgroup) {
-  const KernelDescriptor& descriptor = dispatch.kernel().descriptor;
-  const isa::Target& target = *dispatch.shape().target;
-  const bool has_ids = !target.has(Feature::ids_in_trap_registers);
-  u32 next = descriptor.user_sgprs();
-  for (u32 axis = 0; axis < 3; ++axis) {
-    if (has_ids && descriptor.wants_workgroup_id(axis)) wave.sgpr[next++] = workgroup[axis];
-  }
-  if (descriptor.wants_workgroup_info()) {
-    wave.sgpr[next++] = u32{has_ids && wave.index == 0} << 31 | dispatch.waves_per_workgroup() |
-                        (target.has(Feature::wave_id_in_workgroup_info) ? wave.index << 20 : 0);
-  }
-  // Each wave sees its own scratch memory at the same address.
-  if (descriptor.wants_scratch_offset() && !target.has(Feature::architected_scratch)) wave.sgpr[next] = 0;
-}
-
 /// In a cluster these give the cluster's position, and the workgroup's within it.
 void set_trap_registers(isa::Wave& wave, const Dispatch& dispatch, const Dim3& workgroup) {
   const Dim3 size = dispatch.cluster().value_or(Dim3{1, 1, 1});
@@ -67,7 +51,7 @@ void set_trap_registers(isa::Wave& wave, const Dispatch& dispatch, const Dim3& w
     within |= (workgroup[axis] % size[axis] | (size[axis] - 1) << 12) << 4 * axis;
   wave.sgpr[slot::kTtmp + 6] = within;
   wave.sgpr[slot::kTtmp + 7] = workgroup[1] / size[1] | workgroup[2] / size[2] << 16;
-  wave.sgpr[slot::kTtmp + 8] = wave.index << 25 | 1U << 30;
+  wave.sgpr[slot::kTtmp + 8] = 1U << 30;
   wave.sgpr[slot::kTtmp + 9] = workgroup[0] / size[0];
   if (dispatch.cluster()) wave.cluster_state = 1 << 6 | low_word(wave.workgroup_number % volume(size)) << 21;
 }
@@ -75,7 +59,6 @@ void set_trap_registers(isa::Wave& wave, const Dispatch& dispatch, const Dim3& w
 void set_dispatch_registers(isa::Wave& wave, const Dispatch& dispatch, const Dim3& workgroup) {
   wave.set_pair(slot::kTtmp + 6, dispatch.packet().address());
   std::ranges::copy(workgroup, &wave.sgpr[slot::kTtmp + 8]);
-  wave.sgpr[slot::kTtmp + 11] = wave.index;
 }
 
 /// The descriptor asks for them in fours. A wave that is alone gets none.
@@ -84,41 +67,80 @@ u32 named_barriers(const Dispatch& dispatch) {
   return std::min<u32>(field(dispatch.kernel().descriptor.resources3, 14, 3) * 4, isa::kNamedBarriers);
 }
 
-void set_work_item_ids(isa::Wave& wave, const Dispatch& dispatch) {
-  const Dim3& block = dispatch.block();
-  const u32 axes = std::min(dispatch.kernel().descriptor.work_item_axes(), 3U);
-  const bool packed = dispatch.shape().target->has(Feature::packed_work_item_ids);
-  const u32 first = wave.index * wave.lanes;
-  const u32 active = std::min(wave.lanes, low_word(volume(block)) - first);
-  wave.set_pair(slot::kExec, low_bits(active));
-  for (u32 lane = 0; lane < active; ++lane) {
-    const u32 item = first + lane;
-    const Dim3 id = {item % block[0], item / block[0] % block[1], item / block[0] / block[1]};
-    wave.reg(0)[lane] = id[0];
-    for (u32 axis = 1; axis < axes; ++axis) {
+}  // namespace
+
+InitialState::InitialState(const Dispatch& dispatch)
+    : dispatch_(dispatch), work_items_(low_word(volume(dispatch.block()))) {
+  const KernelDescriptor& descriptor = dispatch.kernel().descriptor;
+  const isa::Target& target = *dispatch.shape().target;
+  std::memset(first_.sgpr.data(), kUnwrittenByte, std::size_t{slot::kVcc} * 4);
+  first_.pc = dispatch.program().base() + dispatch.program().kernel().first_instruction();
+  first_.mode = initial_mode(descriptor, target);
+  first_.named_barriers = named_barriers(dispatch);
+  set_user_sgprs(first_, dispatch);
+
+  const bool has_ids = !target.has(Feature::ids_in_trap_registers);
+  u32 next = descriptor.user_sgprs();
+  for (u32 axis = 0; axis < 3; ++axis)
+    id_slots_[axis] = has_ids && descriptor.wants_workgroup_id(axis) ? next++ : slot::kDiscard;
+  if (descriptor.wants_workgroup_info()) {
+    if (has_ids) marks_first_ = next;
+    if (target.has(Feature::wave_id_in_workgroup_info)) index_fields_.push_back({next, 20});
+    first_.sgpr[next++] = dispatch.waves_per_workgroup();
+  }
+  // Each wave sees its own scratch memory at the same address.
+  if (descriptor.wants_scratch_offset() && !target.has(Feature::architected_scratch)) first_.sgpr[next] = 0;
+  if (!has_ids) index_fields_.push_back({slot::kTtmp + 8, 25});
+  if (target.has(Feature::dispatch_in_trap_registers)) index_fields_.push_back({slot::kTtmp + 11, 0});
+
+  const u32 lanes = dispatch.shape().lanes;
+  const u32 axes = std::clamp(descriptor.work_item_axes(), 1U, 3U);
+  const bool packed = target.has(Feature::packed_work_item_ids);
+  id_words_ = packed ? lanes : axes * lanes;
+  work_item_ids_.resize(std::size_t{id_words_} * dispatch.waves_per_workgroup(), ~0U);
+  Dim3 id{};
+  for (u32 item = 0; item < work_items_; ++item) {
+    u32* words = &work_item_ids_[item / lanes * id_words_ + item % lanes];
+    words[0] = 0;
+    for (u32 axis = 0; axis < axes; ++axis) {
       if (packed) {
-        wave.reg(0)[lane] |= id[axis] << 10 * axis;
+        words[0] |= id[axis] << 10 * axis;
       } else {
-        wave.reg(axis)[lane] = id[axis];
+        words[axis * lanes] = id[axis];
       }
     }
+    for (u32 axis = 0; axis < 3 && ++id[axis] == dispatch.block()[axis]; ++axis) id[axis] = 0;
   }
 }
 
-}  // namespace
+void InitialState::enter_workgroup(u64 number, const Dim3& position) {
+  const isa::Target& target = *dispatch_.shape().target;
+  first_.workgroup_number = low_word(number);
+  for (u32 axis = 0; axis < 3; ++axis) first_.sgpr[id_slots_[axis]] = position[axis];
+  if (target.has(Feature::ids_in_trap_registers)) set_trap_registers(first_, dispatch_, position);
+  if (target.has(Feature::dispatch_in_trap_registers)) set_dispatch_registers(first_, dispatch_, position);
+}
 
-void initialize_wave(isa::Wave& wave, const Dispatch& dispatch, const Dim3& workgroup) {
-  const isa::Target& target = *dispatch.shape().target;
-  std::memset(wave.reg(0).data(), kUnwrittenByte, std::size_t{dispatch.shape().vgprs} * wave.lanes * 4);
-  std::memset(wave.sgpr.data(), kUnwrittenByte, std::size_t{slot::kVcc} * 4);
-  wave.pc = dispatch.program().base() + dispatch.program().kernel().first_instruction();
-  wave.mode = initial_mode(dispatch.kernel().descriptor, target);
-  set_user_sgprs(wave, dispatch);
-  set_system_sgprs(wave, dispatch, workgroup);
-  if (target.has(Feature::ids_in_trap_registers)) set_trap_registers(wave, dispatch, workgroup);
-  if (target.has(Feature::dispatch_in_trap_registers)) set_dispatch_registers(wave, dispatch, workgroup);
-  wave.named_barriers = named_barriers(dispatch);
-  set_work_item_ids(wave, dispatch);
+void InitialState::start(isa::Wave& wave) const {
+  wave.mode = first_.mode;
+  wave.pc = first_.pc;
+  wave.status = isa::WaveStatus::running;
+  wave.barrier = 0;
+  wave.workgroup_number = first_.workgroup_number;
+  wave.cluster_state = first_.cluster_state;
+  wave.named_barriers = first_.named_barriers;
+  wave.instructions = 0;
+  wave.polled_addresses = {};
+  wave.next_polled = wave.repeated_polls = 0;
+  // The slots after these hold constants, or nothing that outlasts an instruction.
+  std::copy_n(first_.sgpr.begin(), slot::kZero, wave.sgpr.begin());
+  for (const auto [number, first_bit] : index_fields_) wave.sgpr[number] |= wave.index << first_bit;
+  if (wave.index == 0) wave.sgpr[marks_first_] |= 1U << 31;
+  wave.set_pair(slot::kExec, low_bits(std::min(wave.lanes, work_items_ - wave.index * wave.lanes)));
+  u32* registers = wave.reg(0).data();
+  std::memcpy(registers, &work_item_ids_[wave.index * id_words_], id_words_ * sizeof(u32));
+  std::memset(registers + id_words_, kUnwrittenByte,
+              (dispatch_.shape().vgprs * wave.lanes - id_words_) * sizeof(u32));
 }
 
 }  // namespace gfxsim

@@ -47,7 +47,7 @@ Program::Program(const LoadedKernel& kernel, u64 base, ProgramOptions options)
   shape_.exact_numerics = options.exact_numerics;
 }
 
-isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
+isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state, const isa::KernelShape& shape) {
   isa::Instruction instruction{.pc = pc};
   try {
     const std::span<const std::byte> code = kernel_.object->code_at(pc - base_);
@@ -71,7 +71,8 @@ isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
       }
       throw isa::Fault(fmt::format("these bytes are not an instruction of {}", shape_.target->name));
     }
-    isa::decode(*disassembly, shape_, state, instruction);
+    isa::decode(*disassembly, shape, state, instruction);
+    if (instruction.pipe == isa::Pipe::matrix) hot_code_.never_compile();
     if (lockstep_ && instruction.is(isa::trait::kWait)) instruction.ends_block = true;
   } catch (const std::runtime_error&) {
     const auto error = std::make_shared<const std::exception_ptr>(std::current_exception());
@@ -85,7 +86,18 @@ isa::Instruction Program::decode_at(u64 pc, isa::BlockState& state) {
 isa::Instruction Program::decode_alone(u64 pc, isa::Context context) {
   isa::BlockState state{context};
   const std::scoped_lock lock(decoding_);
-  return decode_at(pc, state);
+  return decode_at(pc, state, shape_);
+}
+
+std::vector<isa::Instruction> Program::decode_plainly(const Block& block) {
+  isa::KernelShape shape = shape_;
+  shape.plain_steps = true;
+  isa::BlockState state{std::bit_cast<isa::Context>(block.context)};
+  std::vector<isa::Instruction> instructions;
+  const std::scoped_lock lock(decoding_);
+  for (const isa::Instruction& each : block.instructions)
+    instructions.push_back(decode_at(each.pc, state, shape));
+  return instructions;
 }
 
 void Program::extend(const Block& block) {
@@ -106,7 +118,8 @@ const Block& Program::block_for(const isa::Wave& wave) {
   block.pc = block.end_pc = wave.pc;
   block.context = state.context.key();
   do {
-    const isa::Instruction& instruction = block.instructions.emplace_back(decode_at(block.end_pc, state));
+    const isa::Instruction& instruction =
+        block.instructions.emplace_back(decode_at(block.end_pc, state, shape_));
     block.end_pc += instruction.size;
   } while (!block.instructions.back().ends_block && block.instructions.size() < kLongestBlock);
   block.length = block.instructions.size();

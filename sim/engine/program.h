@@ -8,6 +8,7 @@
 
 #include "isa_models/decode/decoder.h"
 #include "sim/code/loader.h"
+#include "sim/engine/hot_code.h"
 
 namespace gfxsim {
 
@@ -20,7 +21,8 @@ struct Block {
   u64 context = 0;
   u64 end_pc = 0;
   u64 length = 0;  // of `instructions`
-  /// What unobserved waves run from here, once they have come often.
+  /// What unobserved waves run from here, once they have come very often, or else often.
+  mutable std::atomic<const CompiledBlock*> compiled = nullptr;
   mutable std::atomic<const Superblock*> superblock = nullptr;
   /// The blocks that last followed: by whether it jumped, and whether all lanes were then active.
   mutable std::array<std::atomic<const Block*>, 4> successors{};
@@ -77,13 +79,17 @@ class Program {
   u64 serial() const { return serial_; }
   bool lockstep() const { return lockstep_; }
   ProgramFacts& facts() { return facts_; }
+  HotCode& hot_code() { return hot_code_; }
 
   /// The block at the wave's PC. An instruction that cannot run becomes a step that throws.
   const Block& block_for(const isa::Wave& wave);
 
-  const Block& block_after(const Block& previous, const isa::Wave& wave) {
+  /// The same, but quicker. `previous` is null for a wave that starts.
+  const Block& block_after(const Block* previous, const isa::Wave& wave) {
     const isa::Context context = isa::Context::of(wave);
-    auto& successor = previous.successors[(wave.pc != previous.end_pc ? 2 : 0) + context.all_lanes];
+    auto& successor = previous == nullptr
+                          ? first_blocks_[context.all_lanes]
+                          : previous->successors[(wave.pc != previous->end_pc ? 2 : 0) + context.all_lanes];
     const Block* block = successor.load(std::memory_order_acquire);
     if (block == nullptr || block->pc != wave.pc || block->context != context.key()) [[unlikely]] {
       block = &block_for(wave);
@@ -97,9 +103,11 @@ class Program {
 
   /// The instruction with steps that need nothing from those before it.
   isa::Instruction decode_alone(u64 pc, isa::Context context);
+  /// The block's instructions again, with no quick steps.
+  std::vector<isa::Instruction> decode_plainly(const Block& block);
 
  private:
-  isa::Instruction decode_at(u64 pc, isa::BlockState& state);
+  isa::Instruction decode_at(u64 pc, isa::BlockState& state, const isa::KernelShape& shape);
 
   LoadedKernel kernel_;
   isa::KernelShape shape_;
@@ -109,11 +117,13 @@ class Program {
   std::mutex decoding_;
   isa::Disassembler disassembler_;
   std::map<u64, std::optional<isa::Disassembly>> disassemblies_;
-  std::map<std::pair<u64, u64>, Block> blocks_;  // by PC and context
+  std::map<std::pair<u64, u64>, Block> blocks_;              // by PC and context
+  std::array<std::atomic<const Block*>, 2> first_blocks_{};  // by whether all lanes are active
   u64 decoded_instructions_ = 0;
   std::vector<std::shared_ptr<const Superblock>> superblocks_;
   u64 superblock_instructions_ = 0;
   ProgramFacts facts_{*this};
+  HotCode hot_code_{*this};
 };
 
 /// Keeps decoded code for later runs of the same kernel. On a small problem, decoding takes longer than

@@ -25,6 +25,7 @@ class Backlog {
 
   u64 total() const { return partial_ ? ever_chosen_.size() : clusters_; }
   bool empty() const { return partial_ ? waiting_.empty() : next_ == clusters_; }
+  u64 size() const { return partial_ ? waiting_.size() : clusters_ - next_; }
   u64 take() { return partial_ ? waiting_.extract(waiting_.begin()).value() : next_++; }
 
   /// Adds the nearest clusters on either side of `waiter` that were not chosen.
@@ -123,6 +124,7 @@ class Execution::Scheduler {
     std::unique_lock lock(mutex_);
     while (std::optional<Resident> resident = take()) {
       const u64 epoch = epoch_;
+      const u64 followers = backlog_.size() * dispatch_.cluster_size();
       const auto ticket = turns_.insert(next_ticket_++).first;
       if (!resident->workgroup && !spare_.empty()) {
         resident->workgroup = std::move(spare_.back());
@@ -133,7 +135,7 @@ class Execution::Scheduler {
       std::exception_ptr failure;
       u64 charged_before = 0;
       try {
-        start_if_new(*resident);
+        start_if_new(*resident, followers);
         charged_before = resident->workgroup->charged_instructions;
         turn = resident->workgroup->take_turn(
             [this](Workgroup& workgroup, u64 count) { return count_instructions(workgroup, count); });
@@ -152,7 +154,7 @@ class Execution::Scheduler {
     --workers_;
   }
 
-  void start_if_new(Resident& resident) {
+  void start_if_new(Resident& resident, u64 followers) {
     if (resident.started) return;
     if (!resident.workgroup) {
       scratch_bytes_ +=
@@ -161,7 +163,7 @@ class Execution::Scheduler {
         throw InputError("the resident workgroups need more scratch memory than " + describe_memory_limit());
       resident.workgroup = std::make_unique<Workgroup>(dispatch_, options_.each);
     }
-    resident.workgroup->start(resident.number, resident.cluster, dispatch_.global_wave_sync());
+    resident.workgroup->start(resident.number, resident.cluster, dispatch_.global_wave_sync(), followers);
     resident.started = true;
   }
 

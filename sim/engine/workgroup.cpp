@@ -9,7 +9,6 @@
 #include <cstring>
 
 #include "isa_models/errors.h"
-#include "sim/engine/initial_state.h"
 #include "sim/engine/superblock.h"
 
 namespace gfxsim {
@@ -39,9 +38,24 @@ Workgroup::Workgroup(const Dispatch& dispatch, const WorkgroupOptions& options)
                        dispatch.waves_per_workgroup() +
                    dispatch.lds_bytes()),
       storage_(state_bytes_),
-      waves_(dispatch.waves_per_workgroup()) {}
+      waves_(dispatch.waves_per_workgroup()),
+      initial_state_(dispatch) {
+  if (options.observer == nullptr && options.runner == nullptr) meter_.emplace(dispatch.program().hot_code());
+  std::byte* lds = storage_.data() + register_bytes_ * waves_.size();
+  for (u32 index = 0; index < waves_.size(); ++index) {
+    isa::Wave& wave = waves_[index].wave;
+    wave.vgpr = reinterpret_cast<u32*>(storage_.data() + register_bytes_ * index);
+    wave.lanes = dispatch.shape().lanes;
+    wave.index = index;
+    wave.memory = options.memory != nullptr ? options.memory : &dispatch;
+    wave.lds = {lds, dispatch.lds_bytes()};
+    wave.scratch_bytes = dispatch.scratch_bytes();
+    wave.scratch = lds + wave.lds.size() + std::size_t{wave.scratch_bytes} * wave.lanes * index;
+    wave.barriers = &barriers_;
+  }
+}
 
-void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, GlobalWaveSync* sync) {
+void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, GlobalWaveSync* sync, u64 followers) {
   Observer* observer = options_.observer;
   number_ = number;
   id_ = dispatch_.position_of(number);
@@ -51,22 +65,14 @@ void Workgroup::start(u64 number, std::shared_ptr<Cluster> cluster, GlobalWaveSy
   barriers_.reset(low_word(waves_.size()), std::move(cluster), sync);
   observer_ = observer == nullptr ? nullptr : observer->observe(id_);
   reversed_ = observer != nullptr && observer->reverses_waves();
-  std::byte* lds = storage_.data() + register_bytes_ * waves_.size();
-  std::memset(lds, kUnwrittenByte, state_bytes_ - register_bytes_ * waves_.size());
-  for (u32 index = 0; index < waves_.size(); ++index) {
-    waves_[index] = {};
-    isa::Wave& wave = waves_[index].wave;
-    wave.vgpr = reinterpret_cast<u32*>(storage_.data() + register_bytes_ * index);
-    wave.lanes = dispatch_.shape().lanes;
-    wave.index = index;
-    wave.workgroup_number = low_word(number);
-    wave.memory = options_.memory != nullptr ? options_.memory : &dispatch_;
-    wave.lds = {lds, dispatch_.lds_bytes()};
-    wave.scratch_bytes = dispatch_.scratch_bytes();
-    wave.scratch = lds + wave.lds.size() + std::size_t{wave.scratch_bytes} * wave.lanes * index;
-    wave.barriers = &barriers_;
-    wave.listener = observer_.get();
-    initialize_wave(wave, dispatch_, id_);
+  if (meter_) meter_->start_workgroup(followers);
+  const std::size_t all_registers = register_bytes_ * waves_.size();
+  std::memset(storage_.data() + all_registers, kUnwrittenByte, state_bytes_ - all_registers);
+  initial_state_.enter_workgroup(number, id_);
+  for (Resident& resident : waves_) {
+    resident.block = nullptr;
+    resident.wave.listener = observer_.get();
+    initial_state_.start(resident.wave);
   }
 }
 
@@ -75,12 +81,22 @@ void Workgroup::run(Resident& resident) {
   const u64 end = wave.instructions + (dispatch_.program().lockstep() ? 1 : kWaveQuantum);
   if (options_.runner != nullptr) return run_by_runner(resident);
   if (observer_) return run_observed(resident, end);
+  if (meter_ && meter_->is_sampling()) return run_sampled(resident, end);
   Program& program = dispatch_.program();
   const Block* block = resident.block;
   const Block* cold = nullptr;  // the block before, if it ran by itself
   do {
-    block = block == nullptr ? &program.block_for(wave) : &program.block_after(*block, wave);
+    block = &program.block_after(block, wave);
     if (cold != nullptr) cold->follower.store(block, std::memory_order_release);
+    if (const CompiledBlock* compiled = block->compiled.load(std::memory_order_acquire)) {
+      try {
+        block = compiled->blocks[compiled->region->run(wave, compiled->index, end, visitor_)];
+      } catch (const std::runtime_error&) {
+        rethrow_at(resident, *visitor_.running);
+      }
+      cold = nullptr;
+      continue;
+    }
     const Superblock* superblock = block->superblock.load(std::memory_order_acquire);
     const isa::Step* step = nullptr;
     try {
@@ -105,10 +121,23 @@ void Workgroup::run(Resident& resident) {
 const Block& Workgroup::enter_next_block(Resident& resident) {
   Program& program = dispatch_.program();
   isa::Wave& wave = resident.wave;
-  resident.block =
-      resident.block == nullptr ? &program.block_for(wave) : &program.block_after(*resident.block, wave);
+  resident.block = &program.block_after(resident.block, wave);
   wave.pc = resident.block->end_pc;
   return *resident.block;
+}
+
+void Workgroup::run_sampled(Resident& resident, u64 end) {
+  isa::Wave& wave = resident.wave;
+  do {
+    const Block& block = enter_next_block(resident);
+    const isa::Instruction* running = nullptr;
+    try {
+      dispatch_.program().hot_code().run_sampled(wave, block, running);
+    } catch (const std::runtime_error&) {
+      rethrow_at(resident, *running);
+    }
+    wave.instructions += block.length;
+  } while (wave.status == WaveStatus::running && wave.instructions < end);
 }
 
 void Workgroup::run_by_runner(Resident& resident) {
@@ -177,6 +206,8 @@ Workgroup::Turn Workgroup::take_turn(const Checkpoint& checkpoint) {
   const Reservation& workspace = workspaces.local();
   u64 uncounted = 0;
   for (u32 polling_rounds = 0; polling_rounds < polls_per_turn_;) {
+    const u64 counted = uncounted;
+    bool goes_on = false;
     bool ran = false;
     bool polled = false;
     for (std::size_t turn = 0; turn < waves_.size(); ++turn) {
@@ -194,8 +225,10 @@ Workgroup::Turn Workgroup::take_turn(const Checkpoint& checkpoint) {
       ran = true;
       last_wave_ = wave.index;
       polled |= wave.status == WaveStatus::polling;
+      goes_on |= wave.status != WaveStatus::ended;
       if (wave.status == WaveStatus::ended) barriers_.end(wave);
     }
+    if (meter_ && ran) meter_->count(uncounted - counted - std::exchange(visitor_.instructions, 0), !goes_on);
     if (uncounted >= kCheckpointInterval && !charge(std::exchange(uncounted, 0), checkpoint))
       return Turn::cancelled;
     if (!ran) break;

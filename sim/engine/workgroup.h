@@ -5,6 +5,7 @@
 
 #include "sim/engine/barriers.h"
 #include "sim/engine/dispatch.h"
+#include "sim/engine/initial_state.h"
 #include "sim/engine/observer.h"
 #include "sim/support/errors.h"
 
@@ -41,8 +42,9 @@ class Workgroup {
 
   Workgroup(const Dispatch& dispatch, const WorkgroupOptions& options);
 
-  /// Makes this the workgroup with that number. `cluster` and `sync` may be null.
-  void start(u64 number, std::shared_ptr<Cluster> cluster, GlobalWaveSync* sync);
+  /// Makes this the workgroup with that number. `cluster` and `sync` may be null. `followers` are
+  /// yet to start, which tells whether compiling pays.
+  void start(u64 number, std::shared_ptr<Cluster> cluster, GlobalWaveSync* sync, u64 followers = 0);
   /// Throws `KernelStop`.
   Turn take_turn(const Checkpoint& checkpoint = {});
 
@@ -64,6 +66,7 @@ class Workgroup {
 
   void run(Resident& resident);
   void run_observed(Resident& resident, u64 end);
+  void run_sampled(Resident& resident, u64 end);
   void run_by_runner(Resident& resident);
   const Block& enter_next_block(Resident& resident);
   bool charge(u64 instructions, const Checkpoint& checkpoint);
@@ -77,6 +80,9 @@ class Workgroup {
   std::size_t state_bytes_;
   Reservation storage_;  // the waves' registers, then LDS, then scratch
   std::vector<Resident> waves_;
+  InitialState initial_state_;
+  std::optional<HotCode::Meter> meter_;  // unless it is observed, or has a runner
+  jit::Visitor visitor_;
   WorkgroupBarriers barriers_;
   std::unique_ptr<WorkgroupObserver> observer_;
   bool reversed_ = false;

@@ -12,6 +12,7 @@
 
 #include "sim/launch/run.h"
 #include "sim/support/process.h"
+#include "tests/benchmark/ordinary.h"
 
 namespace gfxsim {
 namespace {
@@ -167,6 +168,7 @@ bool run_benchmark(std::vector<std::string> words) {
       for (const int threads : {1, 2}) passed &= measure_command(launch, size, threads);
     }
   }
+  passed &= measure_ordinary_kernels(is_picked, [=] { return now(clock); });
   fmt::print("{:<50} {:>5} {:>7} {:>9} {:>6} {:>6} {:>5}\n",
              fmt::format("GFLOP/s, with vectors of {} bits", EIGEN_MAX_STATIC_ALIGN_BYTES * 8), "size",
              "threads", "simulated", "Eigen", "ratio", "goal");

@@ -1,0 +1,177 @@
+#include "sim/engine/hot_code.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "isa_models/host_vectors.h"
+#include "sim/engine/program.h"
+#include "sim/support/errors.h"
+
+namespace gfxsim {
+namespace {
+
+constexpr u64 kCompilerStartCost = 2'000'000;
+constexpr u64 kCostPerInstruction = 20'000;
+constexpr u64 kMostCompiledInstructions = 8192;
+constexpr u32 kMostCompiles = 8;
+/// Sampling goes on to the end of a workgroup, between these counts of instructions.
+constexpr u64 kFewestSampled = 1 << 14;
+constexpr u64 kMostSampled = 1 << 18;
+/// Bounds the memory for a kernel that runs its code in ever new contexts.
+constexpr std::size_t kMostSampledBlocks = 4096;
+
+}  // namespace
+
+HotCode::HotCode(Program& program) : program_(program), next_look_(kCompilerStartCost) {
+  const char* given = std::getenv("GFXSIM_JIT");
+  const std::string_view choice = given == nullptr ? "" : given;
+  if (!choice.empty() && choice != "off" && choice != "eager")
+    throw InputError("GFXSIM_JIT: it is '{}', and must be off, eager or empty", choice);
+  is_eager_ = choice == "eager";
+  if (is_eager_) next_look_ = 0;
+  if (choice == "off" || !jit::is_available()) never_compile();
+}
+
+HotCode::Meter::Meter(HotCode& code)
+    : code_(code), compiles_(code.compiles_), is_sampling_(code.start_sampling(code.interpreted_)) {}
+
+HotCode::Meter::~Meter() {
+  if (compiles_ == code_.compiles_) code_.interpreted_.fetch_add(unreported_, std::memory_order_relaxed);
+  if (is_sampling_) code_.is_sampling_ = false;
+}
+
+void HotCode::Meter::start_workgroup(u64 followers) {
+  followers_ = followers;
+  in_workgroup_ = 0;
+  ++unreported_workgroups_;
+}
+
+void HotCode::Meter::report(bool has_ended) {
+  if (is_sampling_ && !code_.has_enough_samples(has_ended)) return;
+  if (const u32 now = code_.compiles_.load(std::memory_order_relaxed); std::exchange(compiles_, now) != now)
+    unreported_ = in_workgroup_ = 0;
+  const u64 each =
+      std::max(in_workgroup_, unreported_ / std::max<u64>(std::exchange(unreported_workgroups_, 0), 1));
+  const u64 expected = code_.interpreted_.fetch_add(unreported_, std::memory_order_relaxed) + unreported_ +
+                       std::min<u64>(each, 1 << 30) * followers_;
+  unreported_ = 0;
+  if (!is_sampling_) {
+    is_sampling_ = code_.start_sampling(expected);
+    return;
+  }
+  code_.decide(expected);
+  code_.is_sampling_ = is_sampling_ = false;
+}
+
+bool HotCode::start_sampling(u64 expected) {
+  return expected >= next_look_.load(std::memory_order_relaxed) && !is_sampling_.exchange(true);
+}
+
+bool HotCode::has_enough_samples(bool workgroup_has_ended) const {
+  return is_eager_ || next_look_ == kNever ||
+         sampled_instructions_ >= (workgroup_has_ended ? kFewestSampled : kMostSampled);
+}
+
+void HotCode::run_sampled(isa::Wave& wave, const Block& block, const isa::Instruction*& running) {
+  const auto context = std::bit_cast<isa::Context>(block.context);
+  sampled_instructions_ += block.length;
+  auto found = sampled_.find({block.pc, block.context});
+  if (found == sampled_.end() && sampled_.size() < kMostSampledBlocks && next_look_ != kNever &&
+      !bit(context.mode, isa::mode::kGprIndexing)) {
+    jit::Profile profile(program_.decode_plainly(block), program_.shape().lanes, context);
+    found = sampled_.try_emplace({block.pc, block.context}, &block, std::move(profile)).first;
+  }
+  if (found != sampled_.end()) {
+    // Samples thin out, so that they come from many waves and cost little.
+    const u64 run = found->second.runs++;
+    if (run % (1 + run / 16) == 0) return found->second.profile.sample(wave, running);
+  }
+  for (const isa::Instruction& instruction : block.instructions) {
+    running = &instruction;
+    for (const isa::Step& step : instruction.steps) step.run(wave, step);
+  }
+}
+
+/// A new region replaces the last, and so has its blocks too.
+void HotCode::decide(u64 expected) {
+  std::vector<Sampled*> chosen;
+  std::vector<Sampled*> interpreted;
+  u64 seen = 0;
+  for (auto& [key, each] : sampled_) {
+    if (const CompiledBlock* entry = each.block->compiled; entry != nullptr) {
+      chosen.push_back(&each);
+      if (entry->region->unusual_runs(entry->index) * each.block->length * 8 > interpreted_)
+        each.profile.note_unusual();
+      if (each.guesses == each.profile.guesses()) continue;
+    }
+    interpreted.push_back(&each);
+    seen += each.runs * each.block->length;
+  }
+  u64 length = 0;
+  for (const Sampled* each : chosen) length += each->block->length;
+  f64 gain = 0;
+  std::ranges::sort(interpreted, {}, [](const Sampled* each) {
+    return std::tuple(~each->runs, each->block->pc, each->block->context);
+  });
+  for (Sampled* each : interpreted) {
+    const f64 runs = static_cast<f64>(each->runs) * static_cast<f64>(expected) / static_cast<f64>(seen + 1);
+    if (!each->guesses) {
+      if ((runs < kCostPerInstruction && !is_eager_) ||
+          length + each->block->length > kMostCompiledInstructions)
+        continue;
+      chosen.push_back(each);
+      length += each->block->length;
+    }
+    gain += runs * static_cast<f64>(each->block->length);
+  }
+  for (auto& [key, each] : sampled_) each.runs = 0;
+  sampled_instructions_ = 0;
+  const u64 cost = is_eager_ ? 0 : kCompilerStartCost + length * kCostPerInstruction;
+  if (getenv("JD"))
+    fprintf(stderr, "decide: expected %lu gain %g cost %lu blocks %zu of %zu length %lu\n", expected, gain,
+            cost, chosen.size(), sampled_.size(), length);
+  u64 look = next_look_;
+  if (look == kNever) return;
+  const bool has_compiled = gain > static_cast<f64>(cost) && compile(chosen);
+  next_look_.compare_exchange_strong(look, compiles_ == kMostCompiles ? kNever
+                                           : has_compiled             ? cost
+                                                                      : 2 * expected);
+}
+
+bool HotCode::compile(const std::vector<Sampled*>& chosen) try {
+  Compiled made;
+  for (const Sampled* each : chosen) made.blocks.push_back(each->block);
+  std::vector<jit::Source> sources;
+  for (const Sampled* each : chosen) {
+    const Block& block = *each->block;
+    jit::Source& source =
+        sources.emplace_back(block.pc, block.end_pc, std::bit_cast<isa::Context>(block.context),
+                             block.instructions, each->profile.instructions(), each->profile.guesses());
+    const isa::Control control = block.instructions.back().control;
+    if (control == isa::Control::barrier || control == isa::Control::barrier_wait) continue;
+    for (const Block* next : block.successors) {
+      if (const auto found = std::ranges::find(made.blocks, next); found != made.blocks.end())
+        source.successors.push_back(low_word(found - made.blocks.begin()));
+    }
+  }
+  made.region = jit::Region::compile(sources, {program_.shape().lanes, isa::kHostWords});
+  if (!made.region) return false;
+  if (getenv("JD")) fprintf(stderr, "called %lu\n", made.region->called_instructions());
+  for (u32 index = 0; index < chosen.size(); ++index) {
+    made.entries.push_back({made.region.get(), index, made.blocks.data()});
+    chosen[index]->guesses = std::move(sources[index].guesses);
+  }
+  for (const CompiledBlock& entry : compiled_.emplace_back(std::move(made)).entries)
+    entry.blocks[entry.index]->compiled.store(&entry, std::memory_order_release);
+  interpreted_ = 0;
+  ++compiles_;
+  return true;
+} catch (const std::runtime_error& error) {
+  if (is_eager_)
+    throw InputError("GFXSIM_JIT: the kernel cannot be compiled for this host: {}", error.what());
+  // The host may forbid new code, and the interpreter gives the same results.
+  never_compile();
+  return false;
+}
+
+}  // namespace gfxsim
