@@ -8,15 +8,19 @@
 
 namespace gfxsim::isa::op {
 
-/// The even and the odd terms are summed apart, which halves the wait for each step.
+/// By Estrin's scheme, in which the host waits for few results in turn.
 template <std::size_t Count>
 f64 polynomial(f64 x, const std::array<f64, Count>& coefficients) {
-  const f64 square = x * x;
-  std::array<f64, 2> sums = {coefficients[(Count - 1) / 2 * 2], coefficients[Count / 2 * 2 - 1]};
-#pragma GCC unroll 16
-  for (std::size_t index = Count - 2; index-- != 0;)
-    sums[index % 2] = std::fma(sums[index % 2], square, coefficients[index]);
-  return std::fma(sums[1], x, sums[0]);
+  if constexpr (Count == 1) {
+    return coefficients[0];
+  } else {
+    std::array<f64, (Count + 1) / 2> pairs{};
+    pairs.back() = coefficients.back();
+#pragma GCC unroll 8
+    for (std::size_t index = 0; index + 1 < Count; index += 2)
+      pairs[index / 2] = std::fma(coefficients[index + 1], x, coefficients[index]);
+    return polynomial(x * x, pairs);
+  }
 }
 
 /// For an exponent of a normal f64.

@@ -11,7 +11,7 @@ namespace gfxsim::isa {
 namespace {
 
 // The workspace holds all slots of the first slice of lanes, then those of the next, so that the factors of
-// one slice stay in the host's cache together. A step's `a` is the bytes of a slice.
+// one slice stay in the host's cache together. A step's `a` is the bytes of a slice, and `b` the lanes.
 constexpr u32 kSliceLanes = kHostWords;
 using Slice = Vector<f32, kSliceLanes>;
 
@@ -32,8 +32,9 @@ struct Tiling {
 
 template <u32 Rows, u32 Columns>
 [[gnu::always_inline]] inline void multiply_tiles(const std::vector<Tile<Rows, Columns>>& tiles, u32* file,
-                                                  const std::byte* slots) {
+                                                  const std::byte* slots, Prefetcher& prefetcher) {
   for (const Tile<Rows, Columns>& tile : tiles) {
+    prefetcher.fetch_some();
     std::array<Slice, Rows * Columns> sums;
     for (u32 index = 0; index < sums.size(); ++index) sums[index] = load<Slice>(file + tile.sums[index]);
     const std::array<u32, Rows + Columns> factors = tile.factors;
@@ -52,12 +53,12 @@ template <u32 Rows, u32 Columns>
 void multiply_slices(Wave& wave, const Step& step) {
   const auto& tiling = step.detail<Tiling>();
   const std::byte* slots = wave.matrix_workspace + workspace::kFactors;
-  for (u32 first = 0; first < wave.lanes; first += kSliceLanes, slots += step.a) {
-    for (u32 count = 0; count < kSliceLanes / 2; ++count) Prefetcher::of(wave).fetch_some();
-    if constexpr (kHostWords == 16) multiply_tiles(tiling.huge, wave.vgpr + first, slots);
-    multiply_tiles(tiling.large, wave.vgpr + first, slots);
-    multiply_tiles(tiling.small, wave.vgpr + first, slots);
-    multiply_tiles(tiling.single, wave.vgpr + first, slots);
+  for (u32 first = 0; first < step.b; first += kSliceLanes, slots += step.a) {
+    if constexpr (kHostWords == 16)
+      multiply_tiles(tiling.huge, wave.vgpr + first, slots, Prefetcher::of(wave));
+    multiply_tiles(tiling.large, wave.vgpr + first, slots, Prefetcher::of(wave));
+    multiply_tiles(tiling.small, wave.vgpr + first, slots, Prefetcher::of(wave));
+    multiply_tiles(tiling.single, wave.vgpr + first, slots, Prefetcher::of(wave));
   }
 }
 
@@ -158,6 +159,8 @@ void take_tiles(Grid& grid, const std::map<u32, u32>& bytes, std::vector<Tile<Ro
 
 }  // namespace
 
+u32 slice_lanes() { return kSliceLanes; }
+
 u32 most_factor_slots(u32 lanes) { return workspace::kFactorBytes / (lanes * sizeof(f32)) - 4; }
 
 ProductTiles::ProductTiles(std::vector<ProductChain> chains, u32 factors, u32 lanes)
@@ -187,7 +190,7 @@ ProductTiles::ProductTiles(std::vector<ProductChain> chains, u32 factors, u32 la
   take_tiles(grid, bytes, tiling.large);
   take_tiles(grid, bytes, tiling.small);
   take_tiles(grid, bytes, tiling.single);
-  multiply_ = with_detail({.run = multiply_slices, .a = slice_bytes(slots_)}, std::move(tiling));
+  multiply_ = with_detail({.run = multiply_slices, .a = slice_bytes(slots_), .b = lanes}, std::move(tiling));
 }
 
 OwningStep ProductTiles::save(std::span<const SavedFactor> factors) const {

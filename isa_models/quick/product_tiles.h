@@ -18,6 +18,8 @@ struct ProductChain {
   std::vector<std::array<u32, 2>> products;
 };
 
+/// The lanes that are multiplied at once.
+u32 slice_lanes();
 u32 most_factor_slots(u32 lanes);
 
 /// Lays the factors out so that each sum finds those of one side in consecutive slots.
@@ -27,6 +29,7 @@ class ProductTiles {
 
   /// More than the factors, if the sums share them unevenly.
   u32 slots() const { return slots_; }
+  std::span<const u32> slots_of(u32 factor) const { return slots_by_factor_[factor]; }
   OwningStep save(std::span<const SavedFactor> factors) const;
   const OwningStep& multiply() const { return multiply_; }
 

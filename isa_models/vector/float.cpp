@@ -147,7 +147,10 @@ void add_transcendentals(Table& table, const std::string& type) {
   add("v_{,s_}sqrt", [](T a) { return T(std::sqrt(Host<T>(a))); });
   add("v_{,s_}rsq", [](T a) { return T(1 / std::sqrt(f64{a})); });
   if constexpr (sizeof(T) < 8) {
-    add("v_{exp,s_exp,exp_legacy}", [](T a) { return T(exp2_of(a)); });
+    // A denormal source gives 1, as zero does.
+    add(
+        "v_{exp,s_exp,exp_legacy}", [](T a) { return T(exp2_of(a)); },
+        kFlushesDenormals | kKeepsDenormalSources);
     add("v_{log,s_log,log_legacy}", [](T a) { return T(log2_of(a)); });
     add("v_sin", [](T a) { return T(sine_of_turns(a)); }, 0);
     add("v_cos", [](T a) { return T(cosine_of_turns(a)); });

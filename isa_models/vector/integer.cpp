@@ -11,16 +11,13 @@ using namespace op;
 constexpr i64 signed24(u32 value) { return sign_extend(value, 24); }
 constexpr i64 unsigned24(u32 value) { return value & 0xffffff; }
 
-// A carry follows from the top bits, which takes the host no select.
-
 constexpr Carried<Exact<u32>> add_with_carry(u32 a, u32 b, bool carry) {
   const u32 sum = a + b + u32{carry};
-  return {{i64{a} + b + i64{carry}}, static_cast<i32>((a & b) | ((a | b) & ~sum)) < 0};
+  return {{i64{a} + b + i64{carry}}, sum < a || (carry && sum == a)};
 }
 
 constexpr Carried<Exact<u32>> subtract_with_borrow(u32 a, u32 b, bool borrow) {
-  const u32 difference = a - b - u32{borrow};
-  return {{i64{a} - b - i64{borrow}}, static_cast<i32>((~a & b) | ((~a | b) & difference)) < 0};
+  return {{i64{a} - b - i64{borrow}}, a < b || (borrow && a == b)};
 }
 
 // The halves of a 64-bit value lie in two rows, so these work on halves and spare the host joining them.

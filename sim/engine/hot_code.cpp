@@ -10,8 +10,10 @@
 namespace gfxsim {
 namespace {
 
-constexpr u64 kCompilerStartCost = 2'000'000;
-constexpr u64 kCostPerInstruction = 20'000;
+constexpr u64 kCompilerStartCost = 1'000'000;
+constexpr u64 kCostPerInstruction = 10'000;
+/// A gain of so many times the cost pays for optimizing too.
+constexpr f64 kGainToOptimize = 32;
 constexpr u64 kMostCompiledInstructions = 8192;
 constexpr u32 kMostCompiles = 8;
 /// Sampling goes on to the end of a workgroup, between these counts of instructions.
@@ -86,10 +88,7 @@ void HotCode::run_sampled(isa::Wave& wave, const Block& block, const isa::Instru
     const u64 run = found->second.runs++;
     if (run % (1 + run / 16) == 0) return found->second.profile.sample(wave, running);
   }
-  for (const isa::Instruction& instruction : block.instructions) {
-    running = &instruction;
-    for (const isa::Step& step : instruction.steps) step.run(wave, step);
-  }
+  jit::run_steps(wave, block.instructions, running);
 }
 
 /// A new region replaces the last, and so has its blocks too.
@@ -108,22 +107,30 @@ void HotCode::decide(u64 expected) {
     seen += each.runs * each.block->length;
   }
   u64 length = 0;
-  for (const Sampled* each : chosen) length += each->block->length;
+  const auto length_of = [&](const Sampled* each) {
+    return jit::costly_instructions(each->profile.instructions(), program_.shape().lanes);
+  };
+  for (const Sampled* each : chosen) length += length_of(each);
   f64 gain = 0;
   std::ranges::sort(interpreted, {}, [](const Sampled* each) {
     return std::tuple(~each->runs, each->block->pc, each->block->context);
   });
   for (Sampled* each : interpreted) {
-    const f64 runs = static_cast<f64>(each->runs) * static_cast<f64>(expected) / static_cast<f64>(seen + 1);
+    const f64 share = static_cast<f64>(each->runs * each->block->length) / static_cast<f64>(seen + 1);
+    const f64 own_gain = share * static_cast<f64>(expected);
     if (!each->guesses) {
-      if ((runs < kCostPerInstruction && !is_eager_) ||
-          length + each->block->length > kMostCompiledInstructions)
+      const u64 own_length = length_of(each);
+      if ((own_gain < static_cast<f64>(own_length * kCostPerInstruction) && !is_eager_) ||
+          length + own_length > kMostCompiledInstructions)
         continue;
       chosen.push_back(each);
-      length += each->block->length;
+      length += own_length;
     }
-    gain += runs * static_cast<f64>(each->block->length);
+    gain += own_gain;
   }
+  // The same blocks then make the same code, which the cache may have.
+  std::ranges::sort(chosen, {},
+                    [](const Sampled* each) { return std::pair(each->block->pc, each->block->context); });
   for (auto& [key, each] : sampled_) each.runs = 0;
   sampled_instructions_ = 0;
   const u64 cost = is_eager_ ? 0 : kCompilerStartCost + length * kCostPerInstruction;
@@ -132,13 +139,15 @@ void HotCode::decide(u64 expected) {
             cost, chosen.size(), sampled_.size(), length);
   u64 look = next_look_;
   if (look == kNever) return;
-  const bool has_compiled = gain > static_cast<f64>(cost) && compile(chosen);
+  const bool has_compiled =
+      gain > static_cast<f64>(cost) &&
+      compile(chosen, getenv("JO") ? atoi(getenv("JO")) : gain > kGainToOptimize * static_cast<f64>(cost));
   next_look_.compare_exchange_strong(look, compiles_ == kMostCompiles ? kNever
                                            : has_compiled             ? cost
                                                                       : 2 * expected);
 }
 
-bool HotCode::compile(const std::vector<Sampled*>& chosen) try {
+bool HotCode::compile(const std::vector<Sampled*>& chosen, bool optimizes) try {
   Compiled made;
   for (const Sampled* each : chosen) made.blocks.push_back(each->block);
   std::vector<jit::Source> sources;
@@ -154,7 +163,7 @@ bool HotCode::compile(const std::vector<Sampled*>& chosen) try {
         source.successors.push_back(low_word(found - made.blocks.begin()));
     }
   }
-  made.region = jit::Region::compile(sources, {program_.shape().lanes, isa::kHostWords});
+  made.region = jit::Region::compile(sources, {program_.shape().lanes, isa::kHostWords, optimizes});
   if (!made.region) return false;
   if (getenv("JD")) fprintf(stderr, "called %lu\n", made.region->called_instructions());
   for (u32 index = 0; index < chosen.size(); ++index) {

@@ -80,7 +80,7 @@ class HotCode {
   bool start_sampling(u64 expected);
   bool has_enough_samples(bool workgroup_has_ended) const;
   void decide(u64 expected);
-  bool compile(const std::vector<Sampled*>& chosen);
+  bool compile(const std::vector<Sampled*>& chosen, bool optimizes);
 
   Program& program_;
   bool is_eager_ = false;

@@ -34,6 +34,14 @@ std::array<i64, 2> extent_of(const Pattern& pattern, u32 group) {
   return extent;
 }
 
+/// Whether so many lanes from each of the two have the same addresses.
+bool lie_alike(const Pattern& pattern, u32 one, u32 other, u32 count) {
+  const i32* distances = pattern.distances.data();
+  return one / pattern.group == other / pattern.group &&
+         field(pattern.lanes, one, count) == field(pattern.lanes, other, count) &&
+         std::equal(distances + one, distances + one + count, distances + other);
+}
+
 bool lanes_overlap(const Pattern& pattern, u32 bytes) {
   std::set<i64> starts;
   bool overlap = false;
@@ -112,8 +120,8 @@ Parts Accesses::origins_in(const Parts& row, const Pattern& pattern, u32 scale) 
       leaders.push_back(static_cast<int>(lane / pattern.group * pattern.group));
     Value* expected =
         pattern.group >= width ? origins[part * width / pattern.group] : builder_.pick({row[part]}, leaders);
-    conditions_.require(builder_.combine(llvm::Instruction::Or, builder_.equal(moved[part], expected),
-                                         builder_.CreateNot(exec[part])));
+    Value* difference = builder_.combine(llvm::Instruction::Xor, moved[part], expected);
+    conditions_.require_zero(builder_.choose(exec[part], difference, builder_.getInt32(0)));
   }
   return origins;
 }
@@ -301,9 +309,13 @@ Parts Accesses::load_part(const isa::TypedStep& step, const Pattern& pattern, co
 void Accesses::load(const isa::TypedStep& step, const Pattern& pattern) {
   const Origins origins = locate(step, pattern);
   const Parts exec = registers_.exec();
+  std::vector<Parts> loaded;
   std::vector<Parts> rows(Elements(step).count);
   for (u32 part = 0; part < builder_.parts; ++part) {
-    for (const auto [word, value] : llvm::enumerate(load_part(step, pattern, origins, part))) {
+    u32 like = 0;
+    while (!lie_alike(pattern, like * builder_.width, part * builder_.width, builder_.width)) ++like;
+    loaded.push_back(like != part ? loaded[like] : load_part(step, pattern, origins, part));
+    for (const auto [word, value] : llvm::enumerate(loaded.back())) {
       Value* whole = builder_.CreateIntCast(value, value->getType()->getWithNewBitWidth(32), step.b != 0);
       rows[word].push_back(builder_.choose(exec[part], whole, builder_.getInt32(0)));
     }

@@ -30,8 +30,8 @@ class Accesses {
   void load_scalars(const isa::TypedStep& step);
   void store(const isa::TypedStep& step, const Pattern& pattern);
 
-  /// Whether all were where they were guessed to be.
-  Value* are_as_guessed() { return conditions_.hold(); }
+  /// That all were where they were guessed to be.
+  Conditions& conditions() { return conditions_; }
   /// Only then are the stores made.
   void write_back();
 

@@ -9,6 +9,11 @@ void Builder::start_afresh(llvm::BasicBlock* block) {
   widened_.clear();
 }
 
+void Builder::follow(Value* value) {
+  if (auto* made = llvm::dyn_cast<llvm::Instruction>(value))
+    SetInsertPoint(made->getParent(), std::next(made->getIterator()));
+}
+
 Value* Builder::widen(Value* value) {
   if (value->getType()->isVectorTy()) return value;
   Value*& widened = widened_[value];
@@ -93,7 +98,23 @@ void Conditions::require(Value* condition) {
   all = builder_.CreateAnd(all, condition);
 }
 
+void Conditions::require_zero(Value* word) {
+  if (!word->getType()->isVectorTy()) return require(builder_.CreateIsNull(word));
+  words_ = builder_.CreateOr(words_, word);
+}
+
+void Conditions::test_words() {
+  require(builder_.CreateIsNull(std::exchange(words_, builder_.widen(builder_.getInt32(0)))));
+}
+
+void Conditions::include(Conditions& others) {
+  others.test_words();
+  require(others.scalar_);
+  require(others.vector_);
+}
+
 Value* Conditions::hold() {
+  test_words();
   llvm::Type* bits = builder_.getIntNTy(builder_.width);
   return builder_.CreateAnd(scalar_, builder_.CreateICmpEQ(builder_.CreateBitCast(vector_, bits),
                                                            llvm::Constant::getAllOnesValue(bits)));

@@ -28,6 +28,8 @@ class Builder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
 
   /// No value from before is used again.
   void start_afresh(llvm::BasicBlock* block);
+  /// What is built next comes straight after the value, unless that is a constant.
+  void follow(Value* value);
   llvm::BasicBlock* new_block() {
     return llvm::BasicBlock::Create(getContext(), "", GetInsertBlock()->getParent());
   }
@@ -76,12 +78,18 @@ class Conditions {
   explicit Conditions(Builder& builder) : builder_(builder) {}
 
   void require(Value* condition);
+  /// Of words. This takes the host less time than a compare for each.
+  void require_zero(Value* word);
+  void include(Conditions& others);
   Value* hold();
 
  private:
+  void test_words();
+
   Builder& builder_;
   Value* scalar_ = builder_.getTrue();
   Value* vector_ = builder_.widen(builder_.getTrue());
+  Value* words_ = builder_.widen(builder_.getInt32(0));
 };
 
 }  // namespace gfxsim::jit

@@ -31,6 +31,7 @@ struct Window {
 struct Frame {
   /// The wave stops at the end of the block in which it passes this count of instructions.
   u64 end = 0;
+  u64 first_pc = 0;           // of the region's first block
   Window* windows = nullptr;  // by site
   /// What a site loads from if it is outside its window, until the segment is given up.
   const std::byte* nothing = nullptr;
@@ -47,11 +48,11 @@ struct Segment {
   u32 end_site;
 };
 
-/// Instructions of a block that run as steps.
+/// Steps that compiled code runs as they are.
 struct Call {
-  u32 block;
-  u32 first_instruction;
-  u32 end_instruction;
+  std::vector<isa::Step> steps;
+  std::vector<const isa::Instruction*> owners;  // for each step that may throw
+  std::shared_ptr<const void> detail;
 };
 
 /// In the low bits of what compiled code returns. The others number the last block, or else the segment.
@@ -66,6 +67,7 @@ struct Layout {
   std::vector<Segment> segments;
   std::vector<Call> calls;
   std::vector<u32> first_segments;  // by block
+  u64 called_instructions = 0;
 };
 
 }  // namespace gfxsim::jit

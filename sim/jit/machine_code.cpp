@@ -24,7 +24,7 @@ T checked(llvm::Expected<T> expected) {
   return std::move(*expected);
 }
 
-llvm::orc::JITTargetMachineBuilder describe_host(u32 host_words) {
+llvm::orc::JITTargetMachineBuilder describe_host(u32 host_words, bool optimizes) {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   auto host = checked(llvm::orc::JITTargetMachineBuilder::detectHost());
@@ -34,14 +34,15 @@ llvm::orc::JITTargetMachineBuilder describe_host(u32 host_words) {
   if (host_words < 16) features.emplace_back("-avx512f");
   host.setFeatures(llvm::join(features, ","));
   host.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
-  host.setCodeGenOptLevel(getenv("JO") ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Less);
+  host.setCodeGenOptLevel(optimizes ? llvm::CodeGenOptLevel::Less : llvm::CodeGenOptLevel::None);
   return host;
 }
 
 }  // namespace
 
-MachineCode::MachineCode(u32 host_words)
-    : host_(describe_host(host_words)),
+MachineCode::MachineCode(u32 host_words, bool optimizes)
+    : optimizes_(optimizes),
+      host_(describe_host(host_words, optimizes)),
       // The code calls nothing by name, and nothing unwinds through it.
       linker_(checked(llvm::orc::LLJITBuilder()
                           .setJITTargetMachineBuilder(host_)
@@ -73,7 +74,9 @@ Code MachineCode::load(llvm::Module& module, llvm::StringRef function) {
     std::string bitcode;
     llvm::raw_string_ostream stream(bitcode);
     llvm::WriteBitcodeToFile(module, stream);
-    *entry /= digest_of_parts({bitcode, host_.getCPU(), host_.getFeatures().getString()}) + kHostEntrySuffix;
+    *entry /= digest_of_parts(
+                  {bitcode, optimizes_ ? "optimized" : "", host_.getCPU(), host_.getFeatures().getString()}) +
+              kHostEntrySuffix;
   }
   if (getenv("JD")) {
     std::error_code e;

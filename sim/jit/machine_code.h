@@ -10,7 +10,7 @@ namespace gfxsim::jit {
 class MachineCode {
  public:
   /// For this host, with vectors of so many words. This and `load` throw `std::runtime_error` if LLVM fails.
-  explicit MachineCode(u32 host_words);
+  MachineCode(u32 host_words, bool optimizes);
 
   std::unique_ptr<llvm::Module> new_module(llvm::LLVMContext& context) const;
   /// The function lasts as long as this does.
@@ -19,6 +19,7 @@ class MachineCode {
  private:
   std::string generate(llvm::Module& module);
 
+  bool optimizes_;
   llvm::orc::JITTargetMachineBuilder host_;
   std::unique_ptr<llvm::orc::LLJIT> linker_;
 };

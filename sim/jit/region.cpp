@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "sim/jit/machine_code.h"
+#include "sim/jit/products.h"
 #include "sim/jit/translator.h"
 
 extern "C" void* __dso_handle;
@@ -53,15 +54,11 @@ Window window_of(const Site& site, u64 base, u64 size, const std::byte* host) {
   return {base - site.low, size < span ? 0 : size - span + 1, std::bit_cast<u64>(host) - base};
 }
 
-void run_instructions(isa::Wave& wave, std::span<const isa::Instruction> instructions,
-                      const isa::Instruction*& running) {
-  for (const isa::Instruction& instruction : instructions) {
-    running = &instruction;
-    for (const isa::Step& step : instruction.steps) step.run(wave, step);
-  }
-}
-
 }  // namespace
+
+u64 costly_instructions(std::span<const isa::Instruction> plain, u32 lanes) {
+  return plain.size() - Products::count_waiting(plain, lanes);
+}
 
 bool is_available() {
 #if defined(__x86_64__) && defined(__clang__)
@@ -72,7 +69,9 @@ bool is_available() {
 }
 
 Region::Region(std::span<const Source> blocks, const Shape& shape)
-    : blocks_(blocks.size()), machine_code_(std::make_unique<MachineCode>(shape.host_words)) {
+    : first_pc_(blocks.front().pc),
+      blocks_(blocks.size()),
+      machine_code_(std::make_unique<MachineCode>(shape.host_words, shape.optimizes)) {
   if (middle_of_nothing() == nullptr)
     throw std::runtime_error("there are too few addresses for compiled code");
   for (std::size_t index = 0; index < blocks.size(); ++index) {
@@ -96,20 +95,15 @@ std::unique_ptr<Region> Region::compile(std::span<const Source> blocks, const Sh
   return std::unique_ptr<Region>(new Region(blocks, shape));
 }
 
-u64 Region::called_instructions() const {
-  u64 count = 0;
-  for (const Call& call : layout_.calls) count += call.end_instruction - call.first_instruction;
-  return count;
-}
-
 bool Region::call(isa::Wave& wave, Frame& frame, u32 index) noexcept {
   auto& visitor = static_cast<Visitor&>(frame);
-  const auto [block, first, end] = visitor.region_->layout_.calls[index];
+  const Call& call = visitor.region_->layout_.calls[index];
+  auto step = call.steps.begin();
   try {
-    run_instructions(wave, visitor.region_->blocks_[block].instructions.subspan(first, end - first),
-                     visitor.running);
+    for (; step != call.steps.end(); ++step) step->run(wave, *step);
     return true;
   } catch (...) {
+    visitor.running = call.owners[step - call.steps.begin()];
     visitor.failure_ = std::current_exception();
     return false;
   }
@@ -120,8 +114,10 @@ void Region::welcome(const isa::Wave& wave, Visitor& visitor) const {
   for (const Site& site : layout_.sites)
     visitor.windows_.push_back(
         site.space == isa::Space::lds ? window_of(site, 0, wave.lds.size(), wave.lds.data()) : Window{});
-  static_cast<Frame&>(visitor) = {
-      .windows = visitor.windows_.data(), .nothing = middle_of_nothing(), .call = call};
+  static_cast<Frame&>(visitor) = {.first_pc = first_pc_,
+                                  .windows = visitor.windows_.data(),
+                                  .nothing = middle_of_nothing(),
+                                  .call = call};
   visitor.region_ = this;
 }
 
@@ -162,7 +158,7 @@ u32 Region::recover(isa::Wave& wave, u32 exit, Visitor& visitor) const {
     const Block& block = blocks_[segment.block];
     if (why == Exit::met_unusual) block.unusual_runs.fetch_add(1, std::memory_order_relaxed);
     wave.pc = block.end_pc;
-    run_instructions(wave, block.instructions.subspan(segment.first_instruction), visitor.running);
+    run_steps(wave, block.instructions.subspan(segment.first_instruction), visitor.running);
     wave.instructions += block.instructions.size();
     return segment.block;
   }

@@ -28,6 +28,8 @@ struct Source {
 struct Shape {
   u32 lanes;
   u32 host_words;  // 8 or 16
+  /// That takes LLVM more than twice as long, and makes the code about a sixth faster.
+  bool optimizes;
 };
 
 /// What one workgroup keeps between runs of a region. Its waves' LDS and memory must stay the same.
@@ -46,8 +48,20 @@ class Visitor : private Frame {
   std::exception_ptr failure_;
 };
 
+/// If a step throws, `running` is its instruction.
+inline void run_steps(isa::Wave& wave, std::span<const isa::Instruction> instructions,
+                      const isa::Instruction*& running) {
+  for (const isa::Instruction& instruction : instructions) {
+    running = &instruction;
+    for (const isa::Step& step : instruction.steps) step.run(wave, step);
+  }
+}
+
 /// Whether this build and this host can compile.
 bool is_available();
+
+/// The instructions of a block that take LLVM time, which multiply-adds that wait do not.
+u64 costly_instructions(std::span<const isa::Instruction> plain, u32 lanes);
 
 class Region {
  public:
@@ -72,7 +86,7 @@ class Region {
   /// How often a lane of the block took a branch that was left out.
   u64 unusual_runs(u32 block) const { return blocks_[block].unusual_runs; }
   /// The instructions that are called as steps.
-  u64 called_instructions() const;
+  u64 called_instructions() const { return layout_.called_instructions; }
 
  private:
   struct Block {
@@ -88,6 +102,7 @@ class Region {
   bool move_windows(const isa::Wave& wave, const Segment& segment, Visitor& visitor) const;
   u32 recover(isa::Wave& wave, u32 exit, Visitor& visitor) const;
 
+  u64 first_pc_;
   std::vector<Block> blocks_;
   std::unique_ptr<MachineCode> machine_code_;
   Layout layout_;

@@ -13,6 +13,18 @@ i64 place_of_slot(u32 number) {
 }  // namespace
 
 Parts Registers::row(u32 offset) {
+  if (products.wait_for(offset)) set_row(offset, products.finish(offset, row_before_products(offset)));
+  return row_before_products(offset);
+}
+
+void Registers::defer(const isa::TypedStep& product) {
+  const Parts left = row(product.a);
+  const Parts right = row(product.b);
+  if (product.d != product.c) set_row(product.d, row_before_products(product.c));
+  products.add(product, left, right);
+}
+
+Parts Registers::row_before_products(u32 offset) {
   Row& row = rows_[offset];
   if (!row.parts.empty()) return row.parts;
   row.was_loaded = true;
@@ -23,6 +35,7 @@ Parts Registers::row(u32 offset) {
 }
 
 void Registers::set_row(u32 offset, Parts parts) {
+  products.forget(offset);
   rows_[offset].parts = std::move(parts);
   rows_[offset].is_changed = true;
 }
@@ -85,9 +98,7 @@ void Registers::write_back() {
     for (u32 part = 0; part < builder_.parts; ++part) {
       const llvm::IRBuilderBase::InsertPointGuard at_end(builder_);
       // If the segment is run again, it does not need this register. Storing early frees one of the host's.
-      auto* source = llvm::dyn_cast<llvm::Instruction>(row.parts[part]);
-      if (!row.was_loaded && source != nullptr && source->getType()->isVectorTy())
-        builder_.SetInsertPoint(source->getParent(), std::next(source->getIterator()));
+      if (!row.was_loaded && row.parts[part]->getType()->isVectorTy()) builder_.follow(row.parts[part]);
       builder_.store(builder_.widen(row.parts[part]), file_, (offset + part * builder_.width) * sizeof(u32));
     }
   }

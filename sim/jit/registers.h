@@ -4,7 +4,7 @@
 #include <map>
 
 #include "isa_models/wave.h"
-#include "sim/jit/builder.h"
+#include "sim/jit/products.h"
 
 namespace gfxsim::jit {
 
@@ -14,10 +14,13 @@ class Registers {
   static constexpr u32 kMode = isa::slot::kCount;
 
   /// `wave` points to the `Wave`, and `file` is its `vgpr`.
-  Registers(Builder& builder, Value* wave, Value* file) : builder_(builder), wave_(wave), file_(file) {}
+  Registers(Builder& builder, Value* wave, Value* file)
+      : products(builder), builder_(builder), wave_(wave), file_(file) {}
 
   Parts row(u32 offset);
   void set_row(u32 offset, Parts parts);
+  /// The product waits until its row is read.
+  void defer(const isa::TypedStep& product);
   Value* slot(u32 number);
   void set_slot(u32 number, Value* value) { slots_[number] = {value, true}; }
   /// The slot is known to hold this.
@@ -32,6 +35,8 @@ class Registers {
 
   void write_back();
 
+  Products products;
+
  private:
   struct Row {
     Parts parts;
@@ -43,6 +48,8 @@ class Registers {
     Value* value;
     bool is_changed = false;
   };
+
+  Parts row_before_products(u32 offset);
 
   Builder& builder_;
   Value* wave_;

@@ -76,6 +76,8 @@ std::optional<Choice> choose_translation(Operations& operations, const isa::Type
 }
 
 void SegmentBuilder::add_doubt(Value* condition, Value* active) {
+  // A result from scalars may go to a scalar register, whatever EXEC is.
+  if (!condition->getType()->isVectorTy() || !active->getType()->isVectorTy()) active = builder_.getTrue();
   auto* made = llvm::dyn_cast<llvm::Instruction>(condition);
   auto* compare = llvm::dyn_cast<llvm::FCmpInst>(condition);
   if (made != nullptr && made->getOpcode() == llvm::Instruction::Or) {
@@ -83,36 +85,53 @@ void SegmentBuilder::add_doubt(Value* condition, Value* active) {
   } else if (compare != nullptr && compare->getPredicate() == llvm::CmpInst::FCMP_UNO) {
     for (Value* operand : compare->operands()) possible_nans_.push_back({operand, active});
   } else {
-    doubts_.push_back({condition, active});
+    usual_.require(builder_.CreateNot(builder_.combine(llvm::Instruction::And, condition, active)));
   }
 }
 
-/// A NaN spreads, so only the ends of chains of arithmetic are examined, two at a time.
-Value* SegmentBuilder::is_usual() {
+/// A NaN spreads, so only the ends of chains of arithmetic are examined, two at a time. Each test follows its
+/// values at once, so that the host does not wait for a row of them at the end.
+void SegmentBuilder::require_numbers() {
   llvm::DenseSet<std::pair<Value*, Value*>> covered;
-  llvm::MapVector<std::pair<llvm::Type*, Value*>, llvm::SmallVector<Value*>> ends;
+  llvm::SmallVector<PossibleNan> ends;
   for (const auto& [value, active] : llvm::reverse(possible_nans_)) {
-    if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value);
-        constant != nullptr && constant->isNullValue())
-      continue;
     if (covered.contains({value, active})) continue;
-    ends[{value->getType(), active}].push_back(value);
+    if (!llvm::isa<llvm::Constant>(value) || !llvm::cast<llvm::Constant>(value)->isNullValue())
+      ends.push_back({value, active});
     for (llvm::SmallVector<Value*> open = {value}; !open.empty();) {
       Value* next = open.pop_back_val();
       if (covered.insert({next, active}).second) open.append(spreaders_of(next, active));
     }
   }
-  Conditions usual(builder_);
-  const auto require = [&](Value* condition, Value* active) {
-    usual.require(builder_.combine(llvm::Instruction::Or, condition, builder_.CreateNot(active)));
+  Conditions numbers(builder_);
+  llvm::BasicBlock* block = builder_.GetInsertBlock();
+  llvm::Instruction* last = nullptr;
+  const auto follow = [&](Value* value) {
+    auto* made = llvm::dyn_cast<llvm::Instruction>(value);
+    if (made != nullptr && (last == nullptr || last->comesBefore(made))) last = made;
   };
-  for (const auto& [condition, active] : doubts_) require(builder_.CreateNot(condition), active);
-  for (const auto& [kind, values] : ends) {
-    for (std::size_t index = 0; index < values.size(); index += 2)
-      require(builder_.CreateFCmpORD(values[index], values[std::min(index + 1, values.size() - 1)]),
-              kind.second);
+  while (!ends.empty()) {
+    const auto [one, active] = ends.pop_back_val();
+    const bool pairs =
+        !ends.empty() && ends.back().active == active && ends.back().value->getType() == one->getType();
+    Value* other = pairs ? ends.pop_back_val().value : one;
+    for (Value* value : {one, other, active}) follow(value);
+    const auto next = last == nullptr ? block->begin() : std::next(last->getIterator());
+    builder_.SetInsertPoint(block, next);
+    Value* ordered = builder_.CreateFCmpORD(one, other);
+    numbers.require(active == builder_.getTrue() ? ordered
+                                                 : builder_.CreateOr(ordered, builder_.CreateNot(active)));
+    if (next != block->begin()) follow(&*std::prev(next));
+    builder_.SetInsertPoint(block);
   }
-  return usual.hold();
+  usual_.include(numbers);
+}
+
+Value* SegmentBuilder::is_valid() {
+  require_numbers();
+  usual_.include(accesses.conditions());
+  // LLVM would branch on each part, and move half the segment between the branches.
+  return builder_.CreateFreeze(usual_.hold());
 }
 
 void SegmentBuilder::apply_to_lanes(const isa::Step& step, const Choice& choice) {
@@ -136,17 +155,15 @@ void SegmentBuilder::apply_to_lanes(const isa::Step& step, const Choice& choice)
   const Parts exec = registers.exec();
   std::array<Parts, 2> words;
   Parts bits;
-  Operation::Arguments arguments{};
-  Operation::Result result;
   for (u32 part = 0; part < builder_.parts; ++part) {
-    const Operation::Arguments before = arguments;
+    Operation::Arguments arguments{};
     for (u32 index = 0; index < arguments.size(); ++index) arguments[index] = sources[index][part];
-    if (arguments != before) result = operation.apply(builder_, arguments, choice.whole);
+    const auto [known, is_new] = applied_.try_emplace({&operation, choice.whole, arguments});
+    Operation::Result& result = known->second;
+    if (is_new) result = operation.apply(builder_, arguments, choice.whole);
     for (u32 word = 0; word < 2; ++word) words[word].push_back(result.words[word]);
     bits.push_back(builder_.combine(llvm::Instruction::And, result.bit, exec[part]));
-    // A result from scalars may go to a scalar register, whatever EXEC is.
-    for (Value* doubt : result.doubts)
-      add_doubt(doubt, doubt->getType()->isVectorTy() ? exec[part] : builder_.getTrue());
+    for (Value* doubt : result.doubts) add_doubt(doubt, exec[part]);
   }
   for (u32 word = 0; holds_words(facts.result) && word < isa::words_of(facts.result); ++word)
     registers.set_row(step.d + word * builder_.lanes, words[word]);

@@ -24,8 +24,8 @@ class SegmentBuilder {
 
   /// `guess` must last as long as this does.
   void translate(const isa::TypedStep& step, const StepGuess& guess, const Choice& choice);
-  /// Whether no active lane takes a branch that was left out.
-  Value* is_usual();
+  /// That the accesses are as guessed, and no active lane takes a branch that was left out.
+  Value* is_valid();
 
   Registers registers;
   Accesses accesses;
@@ -35,21 +35,23 @@ class SegmentBuilder {
   bool ends_wave = false;
 
  private:
-  struct Doubt {
-    Value* condition;
+  struct PossibleNan {
+    Value* value;
     Value* active;  // the lanes in which it matters
   };
 
   void apply_to_lanes(const isa::Step& step, const Choice& choice);
   void apply_once(const isa::Step& step, const Operation& operation);
   void add_doubt(Value* condition, Value* active);
+  void require_numbers();
   Value* read_lane(const Parts& row, Value* lane);
   Parts permute(const Parts& row, const Parts& sources);
   void move_lanes(const isa::Step& step);
 
   Builder& builder_;
-  std::vector<Doubt> doubts_;
-  std::vector<Doubt> possible_nans_;  // these hold the float, and not a condition
+  std::map<std::tuple<const Operation*, bool, Operation::Arguments>, Operation::Result> applied_;
+  Conditions usual_{builder_};
+  std::vector<PossibleNan> possible_nans_;
 };
 
 }  // namespace gfxsim::jit

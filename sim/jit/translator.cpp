@@ -3,6 +3,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "isa_models/quick/product_tiles.h"
 #include "sim/jit/segment.h"
 
 namespace gfxsim::jit {
@@ -51,6 +52,13 @@ class Translator {
     return builder_.getInt32(index << kExitBits | static_cast<u32>(exit));
   }
 
+  /// PCs count from the first block's, so that the code is the same wherever a kernel is loaded.
+  Value* relative(u64 pc) { return builder_.getInt64(pc - blocks_.front().pc); }
+  Value* first_pc() { return builder_.load(builder_.getInt64Ty(), frame_, offsetof(Frame, first_pc)); }
+  void store_pc(Value* pc) {
+    builder_.store(builder_.CreateAdd(first_pc(), pc), wave_, offsetof(isa::Wave, pc));
+  }
+
   /// Goes on in a new block of LLVM's if the condition holds.
   template <class MakeCode>
   void leave_unless(Value* condition, MakeCode make_code) {
@@ -73,6 +81,7 @@ class Translator {
     llvm::BasicBlock* start = instruction == 0 && !has_called_ ? starts_[block_] : builder_.new_block();
     if (start != starts_[block_]) builder_.CreateBr(start);
     builder_.start_afresh(start);
+    workspace_ = builder_.load(builder_.getPtrTy(), wave_, offsetof(isa::Wave, matrix_workspace));
     entries_->addCase(builder_.getInt32(layout_.segments.size()), start);
     layout_.segments.push_back({block_, instruction, low_word(layout_.sites.size())});
     open_registers();
@@ -85,24 +94,46 @@ class Translator {
   void end_segment() {
     const std::size_t index = layout_.segments.size() - 1;
     layout_.segments.back().end_site = low_word(layout_.sites.size());
-    Value* as_guessed = segment_->accesses.are_as_guessed();
-    leave_unless(builder_.CreateAnd(as_guessed, segment_->is_usual()), [&] {
-      return builder_.CreateSelect(as_guessed, exit_code(Exit::met_unusual, index),
+    const std::optional<isa::OwningStep> multiply = save_factors();
+    leave_unless(segment_->is_valid(), [&] {
+      return builder_.CreateSelect(segment_->accesses.conditions().hold(),
+                                   exit_code(Exit::met_unusual, index),
                                    exit_code(Exit::missed_access, index));
     });
     segment_->accesses.write_back();
     if (!segment_->ends_wave) segment_->registers.write_back();
+    if (multiply) call({{{multiply->step}}, {nullptr}, multiply->detail});
   }
 
-  void call(u32 first, u32 end) {
-    builder_.store(builder_.getInt64(source().end_pc), wave_, offsetof(isa::Wave, pc));
+  /// Gives the step that adds the waiting products to their registers.
+  std::optional<isa::OwningStep> save_factors() {
+    Products& products = segment_->registers.products;
+    if (products.rows().empty() || segment_->ends_wave) return std::nullopt;
+    if (std::optional<isa::OwningStep> multiply = products.save(workspace_)) return multiply;
+    for (const u32 row : products.rows()) segment_->registers.row(row);
+    return std::nullopt;
+  }
+
+  /// Gives whether no step threw.
+  Value* call(Call steps) {
     llvm::Type* pointer = builder_.getPtrTy();
     auto* type =
         llvm::FunctionType::get(builder_.getInt8Ty(), {pointer, pointer, builder_.getInt32Ty()}, false);
     Value* ran = builder_.CreateCall(type, builder_.load(pointer, frame_, offsetof(Frame, call)),
                                      {wave_, frame_, builder_.getInt32(layout_.calls.size())});
-    layout_.calls.push_back({block_, first, end});
-    leave_unless(builder_.CreateTrunc(ran, builder_.getInt1Ty()), [&] { return exit_code(Exit::threw, 0); });
+    layout_.calls.push_back(std::move(steps));
+    return builder_.CreateTrunc(ran, builder_.getInt1Ty());
+  }
+
+  void call_instructions(u32 first, u32 end) {
+    Call steps;
+    for (const isa::Instruction& instruction : source().instructions.subspan(first, end - first)) {
+      llvm::append_range(steps.steps, instruction.steps);
+      steps.owners.resize(steps.steps.size(), &instruction);
+    }
+    layout_.called_instructions += end - first;
+    store_pc(relative(source().end_pc));
+    leave_unless(call(std::move(steps)), [&] { return exit_code(Exit::threw, 0); });
     has_called_ = true;
   }
 
@@ -123,6 +154,8 @@ class Translator {
     layout_.first_segments.push_back(low_word(layout_.segments.size()));
     has_called_ = false;
     begin_segment(0);
+    const bool defers =
+        builder_.width == isa::slice_lanes() && Products::count_waiting(source().plain, builder_.lanes) != 0;
     for (u32 next = 0, length = 0; next < count;) {
       const std::vector<isa::TypedStep>& steps = source().plain[next].steps;
       const std::optional<std::vector<Choice>> choices = choices_for(next);
@@ -130,30 +163,38 @@ class Translator {
         const u32 first = next++;
         while (next < count && (source().plain[next].steps.empty() || !choices_for(next))) ++next;
         end_segment();
-        call(first, next);
+        call_instructions(first, next);
         if (next == count) {
           open_registers();
-          return leave_block(builder_.load(builder_.getInt64Ty(), wave_, offsetof(isa::Wave, pc)));
+          return leave_block(builder_.CreateSub(
+              builder_.load(builder_.getInt64Ty(), wave_, offsetof(isa::Wave, pc)), first_pc()));
         }
         begin_segment(next);
         length = 0;
         continue;
       }
       const auto must_wait = [&](const isa::TypedStep& step) { return segment_->accesses.must_wait(step); };
-      if (++length > kLongestSegment || llvm::any_of(steps, must_wait)) {
+      const bool waits = defers && Products::can_wait(source().plain[next], builder_.lanes);
+      length += waits || steps.empty() ? 0 : 1;
+      if (length > (defers ? 4 : 1) * kLongestSegment || llvm::any_of(steps, must_wait)) {
         end_segment();
         begin_segment(next);
         length = 0;
       }
-      for (std::size_t index = 0; index < steps.size(); ++index)
-        segment_->translate(steps[index], source().guesses.steps[next][index], (*choices)[index]);
+      for (const auto& [step, guess, choice] : llvm::zip(steps, source().guesses.steps[next], *choices)) {
+        if (waits && step.d >= isa::kStagingRows * builder_.lanes) {
+          segment_->registers.defer(step);
+        } else {
+          segment_->translate(step, guess, choice);
+        }
+      }
       ++next;
     }
     end_segment();
-    Value* pc = builder_.getInt64(source().end_pc);
+    Value* pc = relative(source().end_pc);
     leave_block(segment_->jumps == nullptr
                     ? pc
-                    : builder_.CreateSelect(segment_->jumps, builder_.getInt64(segment_->target), pc));
+                    : builder_.CreateSelect(segment_->jumps, relative(segment_->target), pc));
   }
 
   /// Goes straight to the next block if that is in the region, and the wave may go on.
@@ -186,7 +227,7 @@ class Translator {
       for (const u32 index : source().successors) {
         const Source& next = blocks_[index];
         Conditions is_next(builder_);
-        is_next.require(builder_.equal(pc, builder_.getInt64(next.pc)));
+        is_next.require(builder_.equal(pc, relative(next.pc)));
         is_next.require(builder_.equal(mode, builder_.getInt32(next.context.mode)));
         is_next.require(next.context.all_lanes != 0 ? all_lanes : builder_.CreateNot(all_lanes));
         go(is_next.hold(), starts_[index]);
@@ -194,7 +235,7 @@ class Translator {
     }
     builder_.CreateBr(leaving);
     builder_.SetInsertPoint(leaving);
-    builder_.store(pc, wave_, offsetof(isa::Wave, pc));
+    store_pc(pc);
     builder_.CreateRet(exit_code(Exit::left, block_));
   }
 
@@ -205,6 +246,7 @@ class Translator {
   Value* wave_;
   Value* frame_;
   Value* file_;
+  Value* workspace_ = nullptr;
   Accesses::Pointers pointers_{};
   llvm::SwitchInst* entries_;
   std::vector<llvm::BasicBlock*> starts_;  // by block

@@ -9,28 +9,6 @@
 namespace gfxsim::test {
 namespace {
 
-/// Outer products of v0-3 and v4-7 into v32-47, in any order, among instructions that get in their way.
-Lines random_products(std::mt19937& random) {
-  Lines lines;
-  const auto any = [&] { return random() % 2 * 32 + random() % 16; };
-  for (u32 round = 0; round < 60; ++round) {
-    const u32 kind = random() % 3;
-    const std::string selects = fmt::format(" op_sel:[{0},{0},0] op_sel_hi:[1,1,0]", random() % 2);
-    for (u32 index = 0; index < 16; ++index) {
-      std::array<u32, 4> numbers = {32 + index, index / 4, 4 + index % 4, 32 + index};
-      if (random() % 2 == 0) std::swap(numbers[1], numbers[2]);
-      if (random() % 50 == 0) numbers[random() % 4] = any();
-      lines.push_back(fmt::format("{} v{}, v{}, v{}, v{}{}",
-                                  std::array{"v_fma_f32", "v_dot2_f32_f16", "v_fma_mix_f32"}[kind],
-                                  numbers[0], numbers[1], numbers[2], numbers[3], kind == 2 ? selects : ""));
-      if (random() % 100 == 0) lines.push_back(fmt::format("v_and_b32 v{}, 0xbbffbbff, v{}", any(), any()));
-    }
-    for (u32 number = 0; number < 8; ++number)
-      lines.push_back(fmt::format("v_mov_b32 v{}, v{}", number, 48 + random() % 48));
-  }
-  return lines;
-}
-
 void fill_randomly(WavePair& waves, std::mt19937& random) {
   std::ranges::generate(registers(waves.plain), [&] { return (random() & 0x83ff83ff) | 0x3c003c00; });
   for (std::size_t at = 0; at < waves.plain.wave.lds.size(); ++at)

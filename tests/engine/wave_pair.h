@@ -1,6 +1,8 @@
 // Two waves that start alike, one for the plain steps and one for the quick.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <random>
@@ -62,6 +64,28 @@ inline void choose_offsets(std::span<u32> offsets, std::mt19937& random) {
   if (random() % 3 == 0)
     offsets[random() % offsets.size()] =
         std::array<u32, 4>{100, 0xffc0, 0xffff, ~0U}[random() % 4] - random() % 64;
+}
+
+/// Outer products of v0-3 and v4-7 into v32-47, in any order, among instructions that get in their way.
+inline Lines random_products(std::mt19937& random, u32 rounds = 60) {
+  Lines lines;
+  const auto any = [&] { return random() % 2 * 32 + random() % 16; };
+  for (u32 round = 0; round < rounds; ++round) {
+    const u32 kind = random() % 3;
+    const std::string selects = fmt::format(" op_sel:[{0},{0},0] op_sel_hi:[1,1,0]", random() % 2);
+    for (u32 index = 0; index < 16; ++index) {
+      std::array<u32, 4> numbers = {32 + index, index / 4, 4 + index % 4, 32 + index};
+      if (random() % 2 == 0) std::swap(numbers[1], numbers[2]);
+      if (random() % 50 == 0) numbers[random() % 4] = any();
+      lines.push_back(fmt::format("{} v{}, v{}, v{}, v{}{}",
+                                  std::array{"v_fma_f32", "v_dot2_f32_f16", "v_fma_mix_f32"}[kind],
+                                  numbers[0], numbers[1], numbers[2], numbers[3], kind == 2 ? selects : ""));
+      if (random() % 100 == 0) lines.push_back(fmt::format("v_and_b32 v{}, 0xbbffbbff, v{}", any(), any()));
+    }
+    for (u32 number = 0; number < 8; ++number)
+      lines.push_back(fmt::format("v_mov_b32 v{}, v{}", number, 48 + random() % 48));
+  }
+  return lines;
 }
 
 }  // namespace gfxsim::test

@@ -1,0 +1,131 @@
+#include "sim/jit/products.h"
+
+#include <llvm/ADT/MapVector.h>
+
+#include <set>
+
+#include "isa_models/quick/product_tiles.h"
+#include "isa_models/workspace.h"
+
+namespace gfxsim::jit {
+namespace {
+
+constexpr std::size_t kFewestSums = 16;
+
+bool is_product(const isa::TypedStep& step) {
+  return step.opcode == isa::Opcode::fma_f32 || step.opcode == isa::Opcode::dot2_f16;
+}
+
+}  // namespace
+
+bool Products::can_wait(const isa::Instruction& instruction, u32 lanes) {
+  using isa::Opcode;
+  const u32 first_register = isa::kStagingRows * lanes;
+  return !instruction.steps.empty() && llvm::all_of(instruction.steps, [&](const isa::TypedStep& step) {
+    if (is_product(step)) return std::min(step.d, step.c) >= first_register;
+    return step.d < first_register &&
+           llvm::is_contained({Opcode::widen_low_f16, Opcode::widen_high_f16, Opcode::broadcast},
+                              step.opcode);
+  });
+}
+
+u32 Products::count_waiting(std::span<const isa::Instruction> block, u32 lanes) {
+  u32 instructions = 0;
+  u32 products = 0;
+  u32 factors = 0;
+  std::set<u32> sums;
+  std::set<std::pair<bool, u32>> known;  // the registers that have been factors since they were written
+  for (const isa::Instruction& instruction : block) {
+    if (can_wait(instruction, lanes)) {
+      ++instructions;
+      for (const isa::TypedStep& step : llvm::make_filter_range(instruction.steps, is_product)) {
+        ++products;
+        sums.insert(step.d);
+      }
+      for (const isa::Use& use : instruction.reads) {
+        const bool is_sum = use.vector && sums.contains((isa::kStagingRows + use.first) * lanes);
+        for (u32 number = use.first; number < use.first + use.count && !is_sum; ++number)
+          factors += known.emplace(use.vector, number).second ? 1 : 0;
+      }
+      continue;
+    }
+    for (const isa::Use& use : instruction.writes) {
+      known.erase(known.lower_bound({use.vector, use.first}),
+                  known.lower_bound({use.vector, use.first + use.count}));
+      if (use.vector)
+        sums.erase(sums.lower_bound((isa::kStagingRows + use.first) * lanes),
+                   sums.lower_bound((isa::kStagingRows + use.first + use.count) * lanes));
+    }
+  }
+  return sums.size() >= kFewestSums && 2 * products >= 3 * factors ? instructions : 0;
+}
+
+Parts Products::as_floats(const Parts& words, std::optional<u32> half) {
+  return builder_.by_part([&](u32 part) {
+    Value*& value = floats_[{words[part], half}];
+    if (value != nullptr) return value;
+    const auto like = [&](llvm::Type* element) { return words[part]->getType()->getWithNewType(element); };
+    if (half) {
+      Value* bits =
+          builder_.CreateTrunc(builder_.CreateLShr(words[part], 16 * *half), like(builder_.getInt16Ty()));
+      value = builder_.CreateFPExt(builder_.CreateBitCast(bits, like(builder_.getHalfTy())),
+                                   like(builder_.getFloatTy()));
+    } else {
+      value = builder_.CreateBitCast(words[part], like(builder_.getFloatTy()));
+    }
+    return value = builder_.widen(value);
+  });
+}
+
+void Products::add(const isa::TypedStep& step, const Parts& left, const Parts& right) {
+  if (step.d != step.c) chains_[step.d] = wait_for(step.c) ? chains_[step.c] : Chain();
+  const auto add_product = [&](std::optional<u32> half) {
+    chains_[step.d].push_back({as_floats(left, half), as_floats(right, half)});
+  };
+  if (step.opcode == isa::Opcode::fma_f32) return add_product(std::nullopt);
+  add_product(0);
+  add_product(1);
+}
+
+std::vector<u32> Products::rows() const {
+  const auto rows = llvm::make_first_range(chains_);
+  return {rows.begin(), rows.end()};
+}
+
+Parts Products::finish(u32 row, Parts sum) {
+  const auto chain = chains_.extract(row);
+  sum = as_floats(sum, std::nullopt);
+  return builder_.by_part([&](u32 part) {
+    for (const auto& [left, right] : chain.mapped())
+      sum[part] = builder_.CreateFMA(left[part], right[part], sum[part]);
+    return builder_.CreateBitCast(sum[part], builder_.vector_of(builder_.getInt32Ty()));
+  });
+}
+
+std::optional<isa::OwningStep> Products::save(Value* workspace) {
+  llvm::MapVector<Value*, u32> numbers;
+  const auto number_of = [&](Value* factor) {
+    return numbers.try_emplace(factor, numbers.size()).first->second;
+  };
+  std::vector<isa::ProductChain> chains;
+  for (u32 part = 0; part < builder_.parts; ++part) {
+    for (const auto& [row, chain] : chains_) {
+      isa::ProductChain& numbered = chains.emplace_back(row + part * builder_.width);
+      for (const auto& [left, right] : chain)
+        numbered.products.push_back({number_of(left[part]), number_of(right[part])});
+    }
+  }
+  // Each vector of a register counts as a register, in a wave of one vector.
+  const isa::ProductTiles tiles(std::move(chains), numbers.size(), builder_.width);
+  if (tiles.slots() > isa::most_factor_slots(builder_.width)) return std::nullopt;
+  for (const auto& [factor, number] : numbers) {
+    const llvm::IRBuilderBase::InsertPointGuard at_end(builder_);
+    builder_.follow(factor);
+    for (const u32 slot : tiles.slots_of(number))
+      builder_.store(factor, workspace, isa::workspace::kFactors + slot * builder_.width * sizeof(f32));
+  }
+  chains_.clear();
+  return tiles.multiply();
+}
+
+}  // namespace gfxsim::jit
