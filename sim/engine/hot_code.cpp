@@ -86,7 +86,7 @@ void HotCode::run_sampled(isa::Wave& wave, const Block& block, const isa::Instru
   if (found != sampled_.end()) {
     // Samples thin out, so that they come from many waves and cost little.
     const u64 run = found->second.runs++;
-    if (run % (1 + run / 16) == 0) return found->second.profile.sample(wave, running);
+    if (run % (1 + run / 8) == 0) return found->second.profile.sample(wave, running);
   }
   jit::run_steps(wave, block.instructions, running);
 }

@@ -26,5 +26,3 @@ add_library(gfxsim_bitcode OBJECT "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(gfxsim_jit OBJECT ${sources})
 target_link_libraries(gfxsim_jit PRIVATE gfxsim_isa gfxsim_llvm)
-# LLVM takes the time here, and is optimised already.
-target_compile_options(gfxsim_jit PRIVATE -O1)

@@ -1,6 +1,7 @@
 #include "sim/jit/products.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/VectorUtils.h>
 
 #include <set>
 
@@ -65,11 +66,23 @@ Parts Products::as_floats(const Parts& words, std::optional<u32> half) {
     Value*& value = floats_[{words[part], half}];
     if (value != nullptr) return value;
     const auto like = [&](llvm::Type* element) { return words[part]->getType()->getWithNewType(element); };
-    if (half) {
+    if (half && words[part]->getType()->isVectorTy()) {
+      // One shuffle sorts the halves, for both.
+      const u32 width = builder_.width;
+      llvm::SmallVector<int, 32> order = llvm::createStrideMask(0, 2, width);
+      order.append(llvm::createStrideMask(1, 2, width));
+      Value* halves =
+          builder_.CreateBitCast(words[part], llvm::FixedVectorType::get(builder_.getInt16Ty(), 2 * width));
+      Value* sorted = builder_.CreateBitCast(builder_.CreateShuffleVector(halves, order),
+                                             llvm::FixedVectorType::get(builder_.getFloatTy(), width));
+      sorted = builder_.CreateArithmeticFence(sorted, sorted->getType());
       Value* bits =
-          builder_.CreateTrunc(builder_.CreateLShr(words[part], 16 * *half), like(builder_.getInt16Ty()));
+          builder_.CreateShuffleVector(sorted, llvm::createSequentialMask(*half * width / 2, width / 2, 0));
       value = builder_.CreateFPExt(builder_.CreateBitCast(bits, like(builder_.getHalfTy())),
                                    like(builder_.getFloatTy()));
+    } else if (half) {
+      Value* bits = builder_.CreateTrunc(builder_.CreateLShr(words[part], 16 * *half), builder_.getInt16Ty());
+      value = builder_.CreateFPExt(builder_.CreateBitCast(bits, builder_.getHalfTy()), builder_.getFloatTy());
     } else {
       value = builder_.CreateBitCast(words[part], like(builder_.getFloatTy()));
     }

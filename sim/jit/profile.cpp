@@ -6,7 +6,7 @@
 
 #include "isa_models/lane_function.h"
 #include "isa_models/memory/addressing.h"
-#include "isa_models/numbers/float_rules.h"
+#include "isa_models/vector/operands.h"
 
 namespace gfxsim::jit {
 namespace {
@@ -51,20 +51,31 @@ bool fit(Pattern& pattern, const HeardAccess& heard, u64 active, u32 element_byt
   return fits;
 }
 
+/// As `isa::is_special` has it, in an active lane.
 bool has_nan(const isa::Wave& wave, u32 row, isa::Type type) {
-  using namespace isa;
-  bool found = false;
-  for_each_bit(wave.exec(), [&](u32 lane) {
-    const u32 word = wave.vgpr[row + lane];
-    found |=
-        type == Type::f32   ? is_special(from_bits<f32>(word))
-        : type == Type::f64 ? is_special(from_bits<f64>(join_words(word, wave.vgpr[row + wave.lanes + lane])))
-        : type == Type::f16 ? is_special(from_bits<F16>(word))
-        : type == Type::bf16     ? is_special(from_bits<BF16>(word))
-        : type == Type::pair_f16 ? is_special(std::bit_cast<Pair<F16>>(word))
-                                 : type == Type::pair_bf16 && is_special(std::bit_cast<Pair<BF16>>(word));
-  });
-  return found;
+  using isa::Type;
+  // Adding this to the magnitudes in a word carries into the sign of each that is special.
+  u32 signs = 0x80000000;
+  u32 addend = 0x007fffff;
+  if (type == Type::f64) {
+    row += wave.lanes;
+    addend = 0x000fffff;
+  } else if (type != Type::f32) {
+    if (!isa::is_float(type)) return false;
+    signs = isa::is_16_bit(type) ? 0x8000 : 0x80008000;
+    addend = type == Type::f16 || type == Type::pair_f16 ? 0x04000400 : 0x00800080;
+  }
+  const auto special_signs = [=, words = wave.vgpr + row](std::size_t lane) {
+    return ((words[lane] & ~signs) + addend) & signs;
+  };
+  u32 found = 0;
+  if (wave.exec() == wave.all_lanes()) {
+#pragma omp simd reduction(| : found)
+    for (std::size_t lane = 0; lane < wave.lanes; ++lane) found |= special_signs(lane);
+  } else {
+    for_each_bit(wave.exec(), [&](u32 lane) { found |= special_signs(lane); });
+  }
+  return found != 0;
 }
 
 /// Runs the step, and returns whether a source or the result needed the float rules.

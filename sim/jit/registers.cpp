@@ -83,7 +83,7 @@ void Registers::set_mask(u32 first, const Parts& parts) {
     Value* word =
         is_uniform ? builder_.CreateSExt(own.front(), builder_.getInt32Ty())
                    : builder_.CreateBitCast(llvm::concatenateVectors(builder_, wide), builder_.getInt32Ty());
-    masks_by_word_[word] = own;
+    if (!llvm::isa<llvm::Constant>(word)) masks_by_word_[word] = own;
     set_slot(first + index, word);
   }
 }
