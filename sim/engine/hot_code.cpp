@@ -107,19 +107,17 @@ void HotCode::decide(u64 expected) {
     seen += each.runs * each.block->length;
   }
   u64 length = 0;
-  const auto length_of = [&](const Sampled* each) {
-    return jit::costly_instructions(each->profile.instructions(), program_.shape().lanes);
-  };
-  for (const Sampled* each : chosen) length += length_of(each);
+  for (const Sampled* each : chosen) length += each->block->length;
   f64 gain = 0;
   std::ranges::sort(interpreted, {}, [](const Sampled* each) {
     return std::tuple(~each->runs, each->block->pc, each->block->context);
   });
   for (Sampled* each : interpreted) {
     const f64 share = static_cast<f64>(each->runs * each->block->length) / static_cast<f64>(seen + 1);
-    const f64 own_gain = share * static_cast<f64>(expected);
+    const f64 own_gain = share * static_cast<f64>(expected) *
+                         jit::share_saved(each->profile.instructions(), program_.shape().lanes);
     if (!each->guesses) {
-      const u64 own_length = length_of(each);
+      const u64 own_length = each->block->length;
       if ((own_gain < static_cast<f64>(own_length * kCostPerInstruction) && !is_eager_) ||
           length + own_length > kMostCompiledInstructions)
         continue;

@@ -14,7 +14,7 @@ add_custom_command(OUTPUT "${bitcode}" DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/lane
           "-idirafter$<JOIN:$<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>,;-idirafter>"
           -MD -MF "${bitcode}.d" -MT "${bitcode}" lane_functions.cpp -o whole.bc
   COMMAND "${GFXSIM_OPT}" "-passes=internalize,globaldce,default<O3>" -vectorize-slp=false -vectorize-loops=false
-          whole.bc -o "${bitcode}")
+          -inline-threshold=100000 whole.bc -o "${bitcode}")
 file(CONFIGURE OUTPUT embedded.c @ONLY CONTENT [[
 __asm__(".pushsection .rodata\n.balign 8\n"
         ".globl gfxsim_bitcode, gfxsim_bitcode_end\n.hidden gfxsim_bitcode, gfxsim_bitcode_end\n"

@@ -30,35 +30,30 @@ bool Products::can_wait(const isa::Instruction& instruction, u32 lanes) {
   });
 }
 
-u32 Products::count_waiting(std::span<const isa::Instruction> block, u32 lanes) {
-  u32 instructions = 0;
+Products::Census Products::census_of(std::span<const isa::Instruction> block, u32 lanes) {
   u32 products = 0;
   u32 factors = 0;
+  u32 loaded = 0;
   std::set<u32> sums;
   std::set<std::pair<bool, u32>> known;  // the registers that have been factors since they were written
   for (const isa::Instruction& instruction : block) {
-    if (can_wait(instruction, lanes)) {
-      ++instructions;
-      for (const isa::TypedStep& step : llvm::make_filter_range(instruction.steps, is_product)) {
-        ++products;
-        sums.insert(step.d);
-      }
-      for (const isa::Use& use : instruction.reads) {
-        const bool is_sum = use.vector && sums.contains((isa::kStagingRows + use.first) * lanes);
-        for (u32 number = use.first; number < use.first + use.count && !is_sum; ++number)
-          factors += known.emplace(use.vector, number).second ? 1 : 0;
-      }
-      continue;
-    }
+    const bool waits = can_wait(instruction, lanes);
     for (const isa::Use& use : instruction.writes) {
-      known.erase(known.lower_bound({use.vector, use.first}),
-                  known.lower_bound({use.vector, use.first + use.count}));
-      if (use.vector)
-        sums.erase(sums.lower_bound((isa::kStagingRows + use.first) * lanes),
-                   sums.lower_bound((isa::kStagingRows + use.first + use.count) * lanes));
+      for (const u32 number : llvm::seq(use.first, use.first + use.count)) {
+        known.erase({use.vector, number});
+        if (waits) sums.insert(number);
+        if (!waits && use.vector) sums.erase(number);
+      }
+      if (use.vector && instruction.direction == isa::Direction::load) loaded += use.count;
+    }
+    if (!waits) continue;
+    products += llvm::count_if(instruction.steps, is_product);
+    for (const isa::Use& use : instruction.reads) {
+      for (const u32 number : llvm::seq(use.first, use.first + use.count))
+        factors += !(use.vector && sums.contains(number)) && known.emplace(use.vector, number).second ? 1 : 0;
     }
   }
-  return sums.size() >= kFewestSums && 2 * products >= 3 * factors ? instructions : 0;
+  return {sums.size() >= kFewestSums && 2 * products >= 3 * factors, 2 * loaded >= factors};
 }
 
 Parts Products::as_floats(const Parts& words, std::optional<u32> half) {

@@ -16,8 +16,12 @@ class Products {
 
   /// Whether multiply-adds into registers are all that the instruction does.
   static bool can_wait(const isa::Instruction& instruction, u32 lanes);
-  /// How many of the block's instructions are to wait. It is none unless many sums share their factors.
-  static u32 count_waiting(std::span<const isa::Instruction> block, u32 lanes);
+  /// Of a block's products.
+  struct Census {
+    bool wait;                // many sums share their factors
+    bool have_fresh_factors;  // the block itself loads at least half of those
+  };
+  static Census census_of(std::span<const isa::Instruction> block, u32 lanes);
 
   /// After those that wait for the step's addend.
   void add(const isa::TypedStep& step, const Parts& left, const Parts& right);

@@ -60,8 +60,8 @@ inline void run_steps(isa::Wave& wave, std::span<const isa::Instruction> instruc
 /// Whether this build and this host can compile.
 bool is_available();
 
-/// The instructions of a block that take LLVM time, which multiply-adds that wait do not.
-u64 costly_instructions(std::span<const isa::Instruction> plain, u32 lanes);
+/// The part of a block's time that compiling it would save, roughly.
+f64 share_saved(std::span<const isa::Instruction> plain, u32 lanes);
 
 class Region {
  public:

@@ -156,7 +156,7 @@ class Translator {
     has_called_ = false;
     begin_segment(0);
     const bool defers =
-        builder_.width == isa::slice_lanes() && Products::count_waiting(source().plain, builder_.lanes) != 0;
+        builder_.width == isa::slice_lanes() && Products::census_of(source().plain, builder_.lanes).wait;
     for (u32 next = 0, length = 0; next < count;) {
       const std::vector<isa::TypedStep>& steps = source().plain[next].steps;
       const std::optional<std::vector<Choice>> choices = choices_for(next);
