@@ -2,13 +2,14 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
-#include <set>
-
 #include "isa_models/memory/scalar_access.h"
 
 namespace gfxsim::jit {
 namespace {
 
+/// A wave takes too long over each access for the host to look ahead to the next.
+constexpr u64 kRunsAhead = 4;
+constexpr i64 kLineBytes = 64;
 constexpr i64 kMostOffset = 1 << 24;
 static_assert(kMostOffset + kMostDistance + 64 < kMostReach);
 
@@ -135,13 +136,18 @@ Accesses::Origin Accesses::enter_window(Value* address, isa::Space space, isa::D
   };
   // The check and the pointer must see one value, even if LLVM takes it to be undefined.
   address = builder_.CreateFreeze(address);
-  if (space == isa::Space::global)
+  Value* step = nullptr;
+  if (space == isa::Space::global) {
+    step = builder_.CreateMul(builder_.CreateSub(address, load(offsetof(Window, latest))),
+                              builder_.getInt64(getenv("JP") ? atoi(getenv("JP")) : kRunsAhead));
     builder_.store(address, pointers_.windows, member(offsetof(Window, latest)));
+  }
   Value* past_first = builder_.CreateSub(address, load(offsetof(Window, first)));
   Value* inside = builder_.CreateICmpULT(past_first, load(offsetof(Window, count)));
   Value* host = builder_.CreateIntToPtr(builder_.CreateAdd(address, load(offsetof(Window, to_host))),
                                         builder_.getPtrTy());
-  return {site, builder_.CreateSelect(inside, host, pointers_.nothing), inside};
+  return {site, builder_.CreateSelect(inside, host, pointers_.nothing), inside,
+          step == nullptr ? nullptr : builder_.CreatePtrAdd(host, step)};
 }
 
 Accesses::Origins Accesses::find_origins(const isa::Addressing& how, isa::Direction direction,
@@ -219,6 +225,13 @@ Value* Accesses::pointer_to(const Origin& origin, i64 distance, u32 bytes) {
   Site& site = sites_[origin.site];
   site.low = std::min(site.low, distance);
   site.high = std::max(site.high, distance + bytes);
+  if (origin.ahead != nullptr && !(getenv("JP") && !atoi(getenv("JP"))) &&
+      prefetched_.emplace(origin.site, llvm::divideFloorSigned(distance, kLineBytes)).second) {
+    // For a read, into all levels of the cache, of data.
+    builder_.CreateIntrinsic(builder_.getVoidTy(), llvm::Intrinsic::prefetch,
+                             {builder_.offset(origin.ahead, distance), builder_.getInt32(0),
+                              builder_.getInt32(3), builder_.getInt32(1)});
+  }
   return builder_.offset(origin.pointer, distance);
 }
 
@@ -338,6 +351,7 @@ void Accesses::load_scalars(const isa::TypedStep& step) {
     origin = enter_window(builder_.CreateAdd(base, builder_.CreateAnd(offset, kAligned)), isa::Space::global,
                           isa::Direction::load);
     conditions_.require(origin.is_inside);
+    origin.ahead = nullptr;
   }
   for (u32 word = 0; word < access.bytes / 4; ++word) {
     registers_.set_slot(step.d + word, read(origin, static_cast<i64>(access.offset & kAligned) + word * 4,

@@ -2,6 +2,8 @@
 // whole vectors from one checked pointer.
 #pragma once
 
+#include <set>
+
 #include "isa_models/memory/addressing.h"
 #include "sim/jit/frame.h"
 #include "sim/jit/profile.h"
@@ -40,6 +42,7 @@ class Accesses {
     u32 site;
     Value* pointer;
     Value* is_inside;
+    Value* ahead;                // where its site may be a few runs from now; null in the LDS
     Value* in_buffer = nullptr;  // its offset there
   };
   using Origins = llvm::SmallVector<Origin>;
@@ -79,6 +82,7 @@ class Accesses {
   std::map<std::tuple<std::vector<Value*>, Pattern, std::array<u32, 3>>, Origins> located_;
   std::map<std::array<Value*, 4>, Origin> scalar_origins_;
   std::map<std::tuple<u32, i64, llvm::Type*>, Value*> read_;
+  std::set<std::pair<u32, i64>> prefetched_;  // by site and line
   std::vector<Store> stores_;
 };
 

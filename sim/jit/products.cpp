@@ -32,6 +32,7 @@ bool Products::can_wait(const isa::Instruction& instruction, u32 lanes) {
 
 Products::Census Products::census_of(std::span<const isa::Instruction> block, u32 lanes) {
   u32 products = 0;
+  u32 moving = 0;  // to another register, which leaves a sum behind that is multiplied for nothing
   u32 factors = 0;
   u32 loaded = 0;
   std::set<u32> sums;
@@ -47,13 +48,17 @@ Products::Census Products::census_of(std::span<const isa::Instruction> block, u3
       if (use.vector && instruction.direction == isa::Direction::load) loaded += use.count;
     }
     if (!waits) continue;
-    products += llvm::count_if(instruction.steps, is_product);
+    for (const isa::TypedStep& step : llvm::make_filter_range(instruction.steps, is_product)) {
+      ++products;
+      moving += step.d != step.c ? 1 : 0;
+    }
     for (const isa::Use& use : instruction.reads) {
       for (const u32 number : llvm::seq(use.first, use.first + use.count))
         factors += !(use.vector && sums.contains(number)) && known.emplace(use.vector, number).second ? 1 : 0;
     }
   }
-  return {sums.size() >= kFewestSums && 2 * products >= 3 * factors, 2 * loaded >= factors};
+  return {sums.size() >= kFewestSums && 2 * products >= 3 * factors && 3 * moving < products,
+          2 * loaded >= factors};
 }
 
 Parts Products::as_floats(const Parts& words, std::optional<u32> half) {

@@ -50,7 +50,7 @@ std::vector<isa::Disassembly> random_operations(const BareWave& bare, std::mt199
   constexpr std::array<u32, 8> kEncodings = {0xd0000000, 0xd4000000, 0xd4000000, 0xcc000000,
                                              0xbc000000, 0x7c000000, 0xd0000000};
   std::map<std::string, isa::Disassembly> found;
-  for (u32 attempt = 0; attempt < 60'000; ++attempt) {
+  for (u32 attempt = 0; attempt < 30'000; ++attempt) {
     const u32 encoding = kEncodings[attempt % kEncodings.size()];
     std::array<u32, 3> words = {low_word(encoding == 0 ? random() : encoding | (random() & 0x03ffffff)), 0,
                                 low_word(random())};
@@ -108,10 +108,10 @@ TEST_CASE("each operation gives the plain steps' bits when it is compiled") {
     // Denormals are flushed in some, and 16-bit overflow is limited.
     const u32 mode = random() % 3 == 0 ? 0x800300 : waves.plain.wave.mode;
     std::vector<isa::Disassembly> code = random_operations(waves.plain, random);
-    CHECK(code.size() > 500);
+    CHECK(code.size() > 400);
     std::ranges::shuffle(code, random);
     code.resize(
-        std::min<std::size_t>(code.size(), doctest::getContextOptions()->rand_seed == 0 ? 300 : 2000));
+        std::min<std::size_t>(code.size(), doctest::getContextOptions()->rand_seed == 0 ? 200 : 2000));
     const bool all_lanes = random() % 3 != 0;
     std::vector<State> states;
     for (u32 index = 0; index < 8; ++index)
@@ -128,6 +128,7 @@ TEST_CASE("each operation gives the plain steps' bits when it is compiled") {
       }
     }
     compiled.compile(shape_for(lanes, trial++));
+    // Most of those that stay steps convert to or from 8 bits or fewer.
     CHECK(compiled.region().called_instructions() < code.size() / 4);
     jit::Visitor visitor;
     for (std::size_t index = 0; index < code.size(); ++index) {

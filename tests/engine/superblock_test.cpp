@@ -1,4 +1,8 @@
-// Hot loops whose waves leave the usual path now and then.
+// Hot loops whose waves leave the usual path now and then, in superblocks and in compiled code.
+#include <cstdlib>
+
+#include "sim/code/compiler.h"
+#include "sim/jit/region.h"
 #include "tests/support/sample_kernels.h"
 
 namespace gfxsim::test {
@@ -56,6 +60,63 @@ TEST_CASE("a fault in a superblock names its own instruction") {
       run_files("guarded.hip", kGuarded, kGuardedLaunch, "--target gfx942 --set FAULT=150");
   expect(outcome, 1, {"memory fault"});
   CHECK(outcome.at("/findings/0/instruction").find("global_load") != std::string::npos);
+}
+
+/// While one exists, GFXSIM_JIT has that value.
+struct Compiling {
+  explicit Compiling(const char* when) { setenv("GFXSIM_JIT", when, 1); }
+  Compiling(const Compiling&) = delete;
+  Compiling& operator=(const Compiling&) = delete;
+  ~Compiling() { unsetenv("GFXSIM_JIT"); }
+};
+
+Outcome run_guarded(const char* when, const std::string& options) {
+  const Compiling compiling(when);
+  return run_files("guarded.hip", kGuarded, kGuardedLaunch, options);
+}
+
+TEST_CASE("compiled code counts instructions, faults and passes limits as the interpreter does") {
+  SKIP_UNLESS(jit::is_available(), "a build by clang, on a host with AVX2");
+  for (const std::string target : {"--target gfx942", "--target gfx1201"}) {
+    const Outcome interpreted = run_guarded("off", target);
+    for (const char* threads : {" --threads 1", " --threads 3"}) {
+      const Outcome compiled = run_guarded("eager", target + threads);
+      expect(compiled, 0);
+      CHECK(compiled.at("/stats/wave_instructions") == interpreted.at("/stats/wave_instructions"));
+    }
+    for (const char* trouble : {" --set FAULT=150", " --set ROUNDS=2000000000 --max-instructions 3000000"}) {
+      const Outcome stopped = run_guarded("eager", target + " --threads 1" + trouble);
+      expect(stopped, 1);
+      const Outcome wanted = run_guarded("off", target + " --threads 1" + trouble);
+      for (const char* key : {"/findings/0/message", "/findings/0/instruction"})
+        CHECK(stopped.at(key) == wanted.at(key));
+    }
+  }
+}
+
+TEST_CASE("code for the host is cached, and a damaged entry is made again") {
+  SKIP_UNLESS(jit::is_available(), "a build by clang, on a host with AVX2");
+  const Folder cache;
+  const std::string usual = cache_folder().value_or("");
+  const fs::path folder = fs::path(cache.write("mark", "")).parent_path();
+  setenv("GFXSIM_CACHE", folder.c_str(), 1);
+  const auto entries = [&] {
+    expect(run_guarded("eager", "--target gfx942 --threads 1"), 0);
+    std::map<fs::path, std::string> found;
+    for (const fs::path& path : fs::directory_iterator(folder)) {
+      if (path.extension() == ".o") found[path] = read_file(path);
+    }
+    return found;
+  };
+  const auto first = entries();
+  CHECK(!first.empty());
+  for (const auto& [path, bytes] : first) write_file(path, "damaged" + bytes.substr(7));
+  CHECK(entries() == first);
+  setenv("GFXSIM_CACHE", usual.c_str(), 1);
+}
+
+TEST_CASE("GFXSIM_JIT takes only its own words") {
+  expect(run_guarded("sometimes", "--target gfx942"), 2, {"GFXSIM_JIT", "off, eager or empty"});
 }
 
 }  // namespace

@@ -3,19 +3,21 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cfenv>
 #include <fstream>
 #include <random>
 #include <sstream>
 
 #include "isa_models/decode/decoder.h"
 #include "isa_models/errors.h"
+#include "isa_models/host_vectors.h"
 #include "sim/cli/cli.h"
 #include "sim/launch/expression.h"
 #include "sim/launch/solution.h"
 #include "sim/support/errors.h"
 #include "sim/support/text.h"
 #include "sim/sweep/journal.h"
-#include "tests/support/bare_wave.h"
+#include "tests/support/compiled_code.h"
 #include "tests/support/npy.h"
 #include "tests/support/support.h"
 
@@ -111,6 +113,24 @@ void fill_registers(test::BareWave& bare, u32 seed) {
   if (bit(seed, 2)) bare.wave.mode = random() & 0x8003ff;
 }
 
+/// With guesses from other registers than it then runs on.
+void run_compiled(const isa::Target& target, u32 lanes, u32 seed, const std::vector<isa::Disassembly>& code) {
+  test::BareWave bare(target.name, lanes);
+  test::CompiledCode compiled(code);
+  const auto run_all = [&](u32 choices, auto run_block) {
+    fill_registers(bare, choices);
+    verdict_on_instruction([&] {
+      for (std::size_t next = 0; next < code.size();) next = run_block(next);
+    });
+    std::fesetround(FE_TONEAREST);
+  };
+  run_all(seed, [&](std::size_t next) { return compiled.sample(bare, next); });
+  compiled.compile({lanes, bit(seed, 3) ? 8 : isa::kHostWords, bit(seed, 6)});
+  jit::Visitor visitor;
+  for (const u32 choices : {seed, seed + 8, seed ^ 1})
+    run_all(choices, [&](std::size_t next) { return compiled.run(bare, next, visitor); });
+}
+
 /// Each instruction runs, whatever became of those before it. The verdict is the last one's.
 std::string run_machine_code(const isa::Target& target, u32 lanes, u32 seed, std::string_view code) {
   static std::map<std::pair<const isa::Target*, u32>, isa::Disassembler> disassemblers;
@@ -119,6 +139,7 @@ std::string run_machine_code(const isa::Target& target, u32 lanes, u32 seed, std
   test::BareWave bare(target.name, lanes);
   fill_registers(bare, seed);
   std::string verdict;
+  std::vector<isa::Disassembly> passed;
   while (code.size() >= 4) {
     const auto instruction = disassembler.disassemble(std::as_bytes(std::span(code)));
     code.remove_prefix(instruction ? instruction->size : 4);
@@ -126,13 +147,15 @@ std::string run_machine_code(const isa::Target& target, u32 lanes, u32 seed, std
               : mentions(instruction->text, "barrier")
                   ? "a bare wave has no barriers"
                   : verdict_on_instruction([&] { bare.run({&*instruction, 1}); });
+    if (verdict == "pass") passed.push_back(*instruction);
   }
+  if (bit(seed, 5) && jit::is_available()) run_compiled(target, lanes, seed, passed);
   return verdict;
 }
 
 /// A letter for the target, and a byte for the wave size, the mode and the registers. After a small letter
 /// follows an instruction as LLVM prints it, which is parsed and lowered. After a capital follows machine
-/// code, which also runs.
+/// code, which also runs, and may be compiled.
 std::string run_instruction(std::string_view input) {
   if (input.size() < 2) return "it is too short";
   const isa::Target& target = target_of_letter(input[0]);
