@@ -46,6 +46,13 @@ An empty value turns the cache off.
 .B GFXSIM_CONVENTIONS
 Folders with further calling conventions, separated by colons.
 .TP
+.B GFXSIM_JIT
+With
+.BR off ,
+no hot code is compiled for the host. With
+.BR eager ,
+all is, whether that pays or not.
+.TP
 .B GFXSIM_MEMORY_MIB
 The most memory that a run may fill, by default half of the host's.
 .TP

@@ -132,14 +132,10 @@ void HotCode::decide(u64 expected) {
   for (auto& [key, each] : sampled_) each.runs = 0;
   sampled_instructions_ = 0;
   const u64 cost = is_eager_ ? 0 : kCompilerStartCost + length * kCostPerInstruction;
-  if (getenv("JD"))
-    fprintf(stderr, "decide: expected %lu gain %g cost %lu blocks %zu of %zu length %lu\n", expected, gain,
-            cost, chosen.size(), sampled_.size(), length);
   u64 look = next_look_;
   if (look == kNever) return;
   const bool has_compiled =
-      gain > static_cast<f64>(cost) &&
-      compile(chosen, getenv("JO") ? atoi(getenv("JO")) : gain > kGainToOptimize * static_cast<f64>(cost));
+      gain > static_cast<f64>(cost) && compile(chosen, gain > kGainToOptimize * static_cast<f64>(cost));
   next_look_.compare_exchange_strong(look, compiles_ == kMostCompiles ? kNever
                                            : has_compiled             ? cost
                                                                       : 2 * expected);
@@ -163,7 +159,6 @@ bool HotCode::compile(const std::vector<Sampled*>& chosen, bool optimizes) try {
   }
   made.region = jit::Region::compile(sources, {program_.shape().lanes, isa::kHostWords, optimizes});
   if (!made.region) return false;
-  if (getenv("JD")) fprintf(stderr, "called %lu\n", made.region->called_instructions());
   for (u32 index = 0; index < chosen.size(); ++index) {
     made.entries.push_back({made.region.get(), index, made.blocks.data()});
     chosen[index]->guesses = std::move(sources[index].guesses);

@@ -139,7 +139,7 @@ Accesses::Origin Accesses::enter_window(Value* address, isa::Space space, isa::D
   Value* step = nullptr;
   if (space == isa::Space::global) {
     step = builder_.CreateMul(builder_.CreateSub(address, load(offsetof(Window, latest))),
-                              builder_.getInt64(getenv("JP") ? atoi(getenv("JP")) : kRunsAhead));
+                              builder_.getInt64(kRunsAhead));
     builder_.store(address, pointers_.windows, member(offsetof(Window, latest)));
   }
   Value* past_first = builder_.CreateSub(address, load(offsetof(Window, first)));
@@ -225,7 +225,7 @@ Value* Accesses::pointer_to(const Origin& origin, i64 distance, u32 bytes) {
   Site& site = sites_[origin.site];
   site.low = std::min(site.low, distance);
   site.high = std::max(site.high, distance + bytes);
-  if (origin.ahead != nullptr && !(getenv("JP") && !atoi(getenv("JP"))) &&
+  if (origin.ahead != nullptr &&
       prefetched_.emplace(origin.site, llvm::divideFloorSigned(distance, kLineBytes)).second) {
     // For a read, into all levels of the cache, of data.
     builder_.CreateIntrinsic(builder_.getVoidTy(), llvm::Intrinsic::prefetch,

@@ -78,24 +78,12 @@ Code MachineCode::load(llvm::Module& module, llvm::StringRef function) {
                   {bitcode, optimizes_ ? "optimized" : "", host_.getCPU(), host_.getFeatures().getString()}) +
               kHostEntrySuffix;
   }
-  if (getenv("JD")) {
-    std::error_code e;
-    llvm::raw_fd_ostream o(std::string(getenv("JD")) + ".ll", e);
-    o << module;
-  }
   std::optional<std::string> object = entry ? read_cache_entry(*entry) : std::nullopt;
   if (!object) {
     object = generate(module);
     if (entry) write_cache_entry(*entry, *object);
   }
-  if (getenv("JD")) write_file(std::string(getenv("JD")) + ".o", *object);
   check(linker_->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(*object)));
-  if (getenv("JD")) {
-    auto a = checked(linker_->lookup(function)).getValue();
-    FILE* f = fopen(("/tmp/perf-" + std::to_string(getpid()) + ".map").c_str(), "a");
-    fprintf(f, "%lx %zx jitted\n", a, object->size());
-    fclose(f);
-  }
   return checked(linker_->lookup(function)).toPtr<Code>();
 }
 

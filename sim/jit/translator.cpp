@@ -143,7 +143,6 @@ class Translator {
     for (const auto& [step, guess] :
          llvm::zip(source().plain[instruction].steps, source().guesses.steps[instruction])) {
       const auto choice = choose_translation(operations_, step, guess, source().guesses.is_unusual);
-      if (!choice && getenv("JD")) fprintf(stderr, "opaque %s\n", source().plain[instruction].text.c_str());
       if (!choice) return std::nullopt;
       choices.push_back(*choice);
     }
