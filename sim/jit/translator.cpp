@@ -33,6 +33,9 @@ class Translator {
     entries_ = builder_.CreateSwitch(function_->getArg(2), no_segment);
     builder_.SetInsertPoint(no_segment);
     builder_.CreateUnreachable();
+    builder_.SetInsertPoint(builder_.new_block());
+    exit_ = builder_.CreatePHI(builder_.getInt32Ty(), 0);
+    builder_.CreateRet(exit_);
     for (std::size_t count = 0; count < blocks.size(); ++count) starts_.push_back(builder_.new_block());
   }
 
@@ -59,6 +62,11 @@ class Translator {
     builder_.store(builder_.CreateAdd(first_pc(), pc), wave_, offsetof(isa::Wave, pc));
   }
 
+  void leave(Value* code) {
+    exit_->addIncoming(code, builder_.GetInsertBlock());
+    builder_.CreateBr(exit_->getParent());
+  }
+
   /// Goes on in a new block of LLVM's if the condition holds.
   template <class MakeCode>
   void leave_unless(Value* condition, MakeCode make_code) {
@@ -68,7 +76,7 @@ class Translator {
     builder_.CreateCondBr(condition, staying, leaving,
                           llvm::MDBuilder(builder_.getContext()).createLikelyBranchWeights());
     builder_.SetInsertPoint(leaving);
-    builder_.CreateRet(make_code());
+    leave(make_code());
     builder_.SetInsertPoint(staying);
   }
 
@@ -236,7 +244,7 @@ class Translator {
     builder_.CreateBr(leaving);
     builder_.SetInsertPoint(leaving);
     store_pc(pc);
-    builder_.CreateRet(exit_code(Exit::left, block_));
+    leave(exit_code(Exit::left, block_));
   }
 
   std::span<const Source> blocks_;
@@ -249,6 +257,7 @@ class Translator {
   Value* workspace_ = nullptr;
   Accesses::Pointers pointers_{};
   llvm::SwitchInst* entries_;
+  llvm::PHINode* exit_;
   std::vector<llvm::BasicBlock*> starts_;  // by block
   Layout layout_;
 

@@ -88,8 +88,10 @@ TEST_CASE("compiled code counts instructions, faults and passes limits as the in
       const Outcome stopped = run_guarded("eager", target + " --threads 1" + trouble);
       expect(stopped, 1);
       const Outcome wanted = run_guarded("off", target + " --threads 1" + trouble);
-      for (const char* key : {"/findings/0/message", "/findings/0/instruction"})
-        CHECK(stopped.at(key) == wanted.at(key));
+      // The later lines of a message name the run's own folder.
+      const auto cause = [](const std::string& message) { return message.substr(0, message.find("\\n")); };
+      CHECK(cause(stopped.at("/findings/0/message")) == cause(wanted.at("/findings/0/message")));
+      CHECK(stopped.at("/findings/0/instruction") == wanted.at("/findings/0/instruction"));
     }
   }
 }
