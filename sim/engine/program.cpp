@@ -94,6 +94,7 @@ std::vector<isa::Instruction> Program::decode_plainly(const Block& block) {
   shape.plain_steps = true;
   isa::BlockState state{std::bit_cast<isa::Context>(block.context)};
   std::vector<isa::Instruction> instructions;
+  instructions.reserve(block.length);
   const std::scoped_lock lock(decoding_);
   for (const isa::Instruction& each : block.instructions)
     instructions.push_back(decode_at(each.pc, state, shape));

@@ -46,7 +46,7 @@ class Builder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
 
   Parts uniform(Value* value) const { return Parts(parts, value); }
   template <class Make>
-  Parts by_part(Make make) const {
+  Parts by_part(const Make& make) const {
     Parts made;
     for (u32 part = 0; part < parts; ++part) made.push_back(make(part));
     return made;

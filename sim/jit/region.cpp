@@ -39,7 +39,8 @@ void close_compiler_at_exit() {
   };
   // The stand-in for HIP drops the requests that it makes by name.
   using AtExit = int (*)(void (*)(void*), void*, void*);
-  reinterpret_cast<AtExit>(dlsym(RTLD_DEFAULT, "__cxa_atexit"))(close, nullptr, &__dso_handle);
+  reinterpret_cast<AtExit>(dlsym(RTLD_DEFAULT, "__cxa_atexit"))(close, nullptr,
+                                                                static_cast<void*>(&__dso_handle));
 }
 
 /// The middle of readable addresses that any site can reach from. Null if they cannot be had.

@@ -264,7 +264,7 @@ void SegmentBuilder::translate(const isa::TypedStep& step, const StepGuess& gues
   if (choice.operation != nullptr)
     return choice.operation->facts.form == Form::lanes ? apply_to_lanes(step, choice)
                                                        : apply_once(step, *choice.operation);
-  const auto set_row = [&](auto make) { registers.set_row(step.d, builder_.by_part(make)); };
+  const auto set_row = [&](const auto& make) { registers.set_row(step.d, builder_.by_part(make)); };
   switch (step.opcode) {
     case Opcode::load:
       return accesses.load(step, *guess.pattern);

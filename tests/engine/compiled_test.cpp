@@ -77,6 +77,7 @@ std::vector<isa::Disassembly> random_operations(const BareWave& bare, std::mt199
     }
   }
   std::vector<isa::Disassembly> code;
+  code.reserve(found.size());
   for (const auto& [name, line] : found) code.push_back(line);
   return code;
 }
@@ -114,6 +115,7 @@ TEST_CASE("each operation gives the plain steps' bits when it is compiled") {
         std::min<std::size_t>(code.size(), doctest::getContextOptions()->rand_seed == 0 ? 200 : 2000));
     const bool all_lanes = random() % 3 != 0;
     std::vector<State> states;
+    states.reserve(8);
     for (u32 index = 0; index < 8; ++index)
       states.emplace_back(random, lanes, index % 2 == 1,
                           all_lanes ? low_bits(lanes) : random_exec(random, lanes));
