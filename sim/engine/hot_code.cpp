@@ -11,7 +11,8 @@ namespace gfxsim {
 namespace {
 
 constexpr u64 kCompilerStartCost = 1'000'000;
-constexpr u64 kCostPerInstruction = 10'000;
+/// With shorter vectors LLVM has more to do, and compiled code gains less.
+constexpr u64 kCostPerInstruction = isa::kHostWords == 16 ? 10'000 : 80'000;
 /// A gain of so many times the cost pays for optimizing too.
 constexpr f64 kGainToOptimize = 32;
 constexpr u64 kMostCompiledInstructions = 8192;

@@ -60,7 +60,7 @@ Window window_of(const Site& site, u64 base, u64 size, const std::byte* host) {
 f64 share_saved(std::span<const isa::Instruction> plain, u32 lanes) {
   // A superblock lets products wait too, and is as quick unless their factors can come straight from memory.
   const Products::Census products = Products::census_of(plain, lanes);
-  return !products.wait ? 1 : products.have_fresh_factors ? 0.3 : 0;
+  return !products.wait ? 1 : products.have_fresh_factors ? 0.15 : 0;
 }
 
 bool is_available() {

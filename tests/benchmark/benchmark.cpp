@@ -56,14 +56,14 @@ std::vector<Case> all_cases() {
                            "gfx942-f16-nn-splitk", "gfx942-f32-nn", "gfx942-fp8_fnuz-nt", "gfx950-f16-nn",
                            "gfx1100-f16-nn", "gfx1201-f16-nn", "gfx1201-fp8-nt", "gfx1250-f16-nn-tdm"})
     triton(name, 0.3);
-  triton("gfx1030-f16-nn", 0.2, 1024);
+  triton("gfx1030-f16-nn", 0.3, 1024);
   const auto bundled = [&](const std::string& kernel, const std::string& target, const char* type, f64 goal) {
     cases.push_back({fmt::format("{} {} {}", kernel, target, type), goal, square(kernel, 1024)});
     cases.back().request.target = TargetId{target};
     cases.back().request.type = DataType::parse(type);
   };
   for (const char* target : {"gfx906", "gfx1030"}) {
-    for (const char* type : {"f16", "f32"}) bundled("valu", target, type, 0.2);
+    for (const char* type : {"f16", "f32"}) bundled("valu", target, type, 0.3);
   }
   bundled("mfma", "gfx942", "f16", 0);
   bundled("wmma", "gfx1201", "f16", 0);
