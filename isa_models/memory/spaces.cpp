@@ -16,19 +16,18 @@ std::byte* nowhere(Wave& wave, Direction direction) {
   return direction == Direction::load ? const_cast<std::byte*>(kZeros.data()) : wave.dropped_stores.data();
 }
 
-bool logs_undo(const Region& region, Direction direction) {
-  return direction != Direction::load && region.undo_log != nullptr;
+/// `logged` is the line of the last lane that was logged, which its neighbours mostly share.
+void log_lane(const Region& region, u64 offset, u32 bytes, u64& logged) {
+  constexpr u64 kLineBytes = 1024;
+  if (offset / kLineBytes == logged && (offset + bytes - 1) / kLineBytes == logged) return;
+  logged = offset / kLineBytes;
+  region.undo_log->touch(offset, bytes);
 }
 
 void log_lanes(const Region& region, const LaneAddresses& addresses, u32 bytes) {
-  constexpr u64 kLineBytes = 1024;
   u64 logged = ~u64{0};
-  for_each_bit(addresses.lanes, [&](u32 lane) {
-    const u64 offset = addresses.at[lane] - region.base;
-    if (offset / kLineBytes == logged && (offset + bytes - 1) / kLineBytes == logged) return;
-    logged = offset / kLineBytes;
-    region.undo_log->touch(offset, bytes);
-  });
+  for_each_bit(addresses.lanes,
+               [&](u32 lane) { log_lane(region, addresses.at[lane] - region.base, bytes, logged); });
 }
 
 std::string describe_place(const Wave& wave, u64 address, u32 bytes) {
@@ -138,6 +137,11 @@ u64 flat_scratch_base(const Wave& wave) {
   const u32 number =
       field(wave.workgroup_number * kMostWaves + wave.index, 0, aperture::kPrivateLaneShift - 32);
   return aperture::kPrivate | join_words(0, number);
+}
+
+void log_lanes(const Region& region, u64 start, std::span<const u32> offsets, u32 bytes) {
+  u64 logged = ~u64{0};
+  for (const u32 offset : offsets) log_lane(region, start + offset, bytes, logged);
 }
 
 const char* verb_of(Direction direction) {

@@ -28,6 +28,13 @@ inline u64 usable_size(const Region& region, Direction direction) {
   return region.writable ? region.size : 0;
 }
 
+inline bool logs_undo(const Region& region, Direction direction) {
+  return direction != Direction::load && region.undo_log != nullptr;
+}
+
+/// Has the region's undo log save what lanes are about to write, at these offsets from `start` in it.
+void log_lanes(const Region& region, u64 start, std::span<const u32> offsets, u32 bytes);
+
 /// As messages have it: "loads", "stores" or "updates".
 const char* verb_of(Direction direction);
 

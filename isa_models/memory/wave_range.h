@@ -63,6 +63,8 @@ template <u32 Lanes>
       std::min(first + std::min<i64>(size - place, kFurthest) - transfer.bytes, base->highest_offset);
   if (highest < lowest || !all_between<Lanes>(offsets, low_word(lowest), low_word(highest)))
     return std::nullopt;
+  if (logs_undo(*region, transfer.direction))
+    log_lanes(*region, place - first, std::span(offsets, Lanes), transfer.bytes);
   return WaveRange{
       {std::bit_cast<std::uintptr_t>(region->host) + place - first, offsets}, base->address, region};
 }
