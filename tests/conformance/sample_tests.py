@@ -10,7 +10,6 @@ import pytest
 
 # The names under which tests take the sizes of a GEMM.
 SIZES = ("b", "m", "n", "k", "n1", "n2", "batch", "hidden_dim", "intermediate_dim")
-MOST_LINES = 20_000
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -19,6 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     parser.addoption("--seed", type=int, default=1)
     parser.addoption("--most-products", type=int, default=1 << 27, help="leave out larger GEMMs")
+    parser.addoption("--most-lines", type=int, default=20_000, help="skip kernels with more lines of LLVM IR")
 
 
 def products(item: pytest.Item) -> int:
@@ -52,14 +52,14 @@ class Sampler:
 
 
 @pytest.fixture(autouse=True)
-def _skip_huge_kernels(monkeypatch: pytest.MonkeyPatch) -> None:
+def _skip_huge_kernels(monkeypatch: pytest.MonkeyPatch, pytestconfig: pytest.Config) -> None:
     """Where Triton has no matrix instruction for a tile, it unrolls the products, and LLVM takes minutes."""
     from triton.backends.amd.compiler import HIPBackend
 
     make_amdgcn = HIPBackend.make_amdgcn
 
     def unless_huge(llir: str, *others: Any) -> Any:
-        if llir.count("\n") > MOST_LINES:
+        if llir.count("\n") > pytestconfig.option.most_lines:
             pytest.skip("LLVM would take minutes")
         return make_amdgcn(llir, *others)
 

@@ -181,3 +181,15 @@ def test_a_late_fault_undoes_every_store(simulator, step):
     with pytest.raises(gfxsim.KernelError):
         copy[(count // 256,)](np.zeros(count, np.int8), result, count, 1, step)
     assert result.tobytes() == before.tobytes()
+
+
+@pytest.mark.gfxsim("gfx942", check=False)
+@pytest.mark.parametrize("step", [1, 5])
+def test_a_late_fault_undoes_the_stores_of_compiled_code(simulator, monkeypatch, step):
+    monkeypatch.setenv("GFXSIM_JIT", "eager")
+    count = 1 << 18
+    result = np.random.default_rng(step).integers(1, 99, (count - 4096) * step, np.int32)
+    before = result.copy()
+    with pytest.raises(gfxsim.KernelError):
+        copy[(count // 256,)](np.zeros(count, np.int32), result, count, 1, step)
+    assert result.tobytes() == before.tobytes()
