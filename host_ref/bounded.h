@@ -1,4 +1,4 @@
-// A value together with how far a correct kernel may be from it. docs/validation.md derives the rules.
+// A value together with how far a correct kernel may be from it. README.md here derives the rules.
 #pragma once
 
 #include "host_ref/element.h"

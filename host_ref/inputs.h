@@ -1,4 +1,4 @@
-// Chooses the input data of a GEMM so that a wrong kernel cannot pass. docs/validation.md gives the reasons.
+// Chooses the input data of a GEMM so that a wrong kernel cannot pass. README.md here gives the reasons.
 #pragma once
 
 #include "host_ref/gemm.h"

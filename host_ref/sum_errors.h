@@ -1,4 +1,4 @@
-// How far a correct kernel's sums may be from the exact ones. docs/validation.md has the derivation.
+// How far a correct kernel's sums may be from the exact ones. README.md here has the derivation.
 #pragma once
 
 #include "host_ref/gemm.h"

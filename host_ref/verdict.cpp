@@ -8,7 +8,7 @@
 namespace gfxsim::ref {
 namespace {
 
-// docs/validation.md derives the chance that a correct kernel passes these limits.
+// README.md here derives the chance that a correct kernel passes these limits.
 constexpr double kMostMean = 1.5;
 constexpr double kSizeMargin = 70;
 constexpr double kMostShrunk = 0.125;

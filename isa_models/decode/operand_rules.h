@@ -1,4 +1,5 @@
-// The limits on one instruction's operands that an encoding can break. docs/hazards.md lists them.
+// The limits on one instruction's operands that an encoding can break.
+// sim/check/hazards/README.md lists them.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// How each generation's matrix cores round, as data for the one accumulator. docs/numerics.md gives the
+// How each generation's matrix cores round, as data for the one accumulator. README.md here gives the
 // evidence.
 #pragma once
 

@@ -18,16 +18,16 @@ LAUNCH_OPTIONS = {
     "--explain NAME:I,J": "show how a kernel computed this element of its argument NAME",
     "--kinds LIST": "run only these kinds of checks",
     "--suppress WHAT": "accept findings: a kind or rule, a FILE:LINE, or both, as in race@kernel.py:42",
-    "--suppressions FILE": "read those from a file",
-    "--write-suppressions FILE": "write such a file, which accepts this run's errors",
-    "--sarif FILE": "write the findings there, for CI to annotate the lines",
-    "--schedule early|late": "late lands loads as late as the waits allow",
-    "--numerics fast|exact": "matrix sums in IEEE f32, or rounded as the hardware does",
+    "--suppressions FILE": "read suppressions from a file that has one on each line",
+    "--write-suppressions FILE": "write a file of suppressions that accepts this run's errors",
+    "--sarif FILE": "write the findings as SARIF, which CI systems show beside the source",
+    "--schedule early|late": "with late, delay loads for as long as the waits allow",
+    "--numerics fast|exact": "round matrix sums as IEEE f32 does (fast) or as the hardware does",
     "--log-wave WG:WAVE": "print each instruction of a wave, with the values that it writes",
-    "--capture DIR": "save each launch there as a launch file, with its buffers",
-    "--copies N": "1 predicts with warm caches; by default they are cold",
-    "--max-instructions N": "more wave instructions than this in a launch is a hang",
-    "--threads N": "by default one for each core",
+    "--capture DIR": "save each launch in this folder as a launch file, with its buffers",
+    "--copies N": "with 1, predict times for warm caches instead of cold ones",
+    "--max-instructions N": "report a hang if a launch runs more than N wave instructions",
+    "--threads N": "use this many threads (default: one for each core)",
 }
 
 
@@ -41,13 +41,13 @@ def make_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument(
-        "--target", metavar="T", help="such as gfx942 or mi355x; by default the device's, or gfx942"
+        "--target", metavar="T", help="simulate this GPU, such as gfx950 or mi355x (default: gfx942)"
     )
     parser.add_argument(
-        "--device", metavar="NAME|FILE", help="the product whose properties and times to give"
+        "--device", metavar="NAME|FILE", help="give the GPU the properties and times of this device"
     )
     parser.add_argument(
-        "--check", action=argparse.BooleanOptionalAction, help="find the faults that hardware hides"
+        "--check", action=argparse.BooleanOptionalAction, help="check each launch for races and other hidden bugs"
     )
     parser.add_argument(
         "--time", action="store_true", help="predict each launch, and list the totals at the end"

@@ -16,7 +16,7 @@ const Rule kUnorderedLdsStores("unordered-lds-stores", FindingKind::race, Severi
 const Rule kRacedValueUsed("raced-value-used", FindingKind::race);
 const Rule kLdsFlag("lds-flag", FindingKind::race, Severity::suspicion);
 
-/// docs/checks.md has the evidence.
+/// tests/conformance/README.md has the evidence.
 constexpr const char* kPingPongFix =
     ". The waves run a barrier apart, as in a ping-pong schedule. Triton 3.6 makes such schedules with "
     "races, "

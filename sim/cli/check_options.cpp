@@ -10,13 +10,16 @@
 namespace gfxsim::cli {
 
 void add_check_options(po::options_description& options) {
-  options.add_options()("kinds", texts("LIST"),
-                        fmt::format("only these of {}", fmt::join(kFindingKinds, ", ")).c_str())(
-      "suppress", texts("WHAT"),
-      "accepts findings: a kind or rule, a PC or FILE:LINE, or both, as in race@gemm.hip:42")(
-      "suppressions", texts("FILE"), "reads those from a file, one on each line")(
-      "write-suppressions", output_file(), "writes such a file, which accepts this run's errors")(
-      "sarif", output_file(), "writes the findings there, for CI to annotate the lines");
+  auto add = options.add_options();
+  add("kinds", texts("LIST"),
+      fmt::format("run only the listed kinds of check, which are {}", fmt::join(kFindingKinds, ", "))
+          .c_str());
+  add("suppress", texts("WHAT"),
+      "accept the findings of a kind or rule, those at an address or FILE:LINE, or both, as in "
+      "race@gemm.hip:42");
+  add("suppressions", texts("FILE"), "read suppressions from a file that has one on each line");
+  add("write-suppressions", output_file(), "write a file of suppressions that accepts this run's errors");
+  add("sarif", output_file(), "write the findings as SARIF, which CI systems show beside the source");
 }
 
 CheckOptions read_check_options(const po::variables_map& options) {

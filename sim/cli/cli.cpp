@@ -34,9 +34,12 @@ std::string usage() {
   for (const auto& [name, command] : commands())
     text += fmt::format("  gfxsim {:<18} {}\n", name + " " + command.operand, command.summary);
   return text +
-         "\n`gfxsim COMMAND --help` lists a command's options, and `gfxsim --version` names this build."
-         "\nExit codes: 0 pass, 1 the kernel is at fault, 2 the input is, 3 not modelled, 77 does not apply."
-         "\n\nExample:\n  " +
+         "\nLAUNCH is a launch file, which is a YAML file that says how to call your kernel. It may also be\n"
+         "the name of a bundled kernel, or a code object of Tensile or AITER.\n"
+         "\n`gfxsim COMMAND --help` lists a command's options, and `gfxsim --version` describes this build.\n"
+         "\nThe exit code is 0 for a pass, 1 if the kernel is at fault, 2 if the input is wrong, 3 if an\n"
+         "instruction is not modelled, and 77 if the target lacks a feature that the kernel needs.\n"
+         "\nExample:\n  " +
          commands().at("run").example + "\n";
 }
 
@@ -167,7 +170,7 @@ const std::map<std::string, Command>& commands() { return registered(); }
 po::options_description options_of(const Command& command) {
   po::options_description options("Options", 110, 80);
   command.add_options(options);
-  options.add_options()("json", "print one JSON object and nothing else")("help,h", "print the options");
+  options.add_options()("json", "print one JSON object and nothing else")("help,h", "print this help");
   return options;
 }
 

@@ -21,21 +21,25 @@ void add_compare_options(po::options_description& options) {
   add_threads_option(options);
   const auto number = [](const char* name) { return po::value<f64>()->value_name(name); };
   auto add = options.add_options();
-  add("runtime", text("FILE|stand-in"), "the libamdhip64 to load; by default the system's");
-  add("gpu", number("N"), "which of its devices (0)");
-  add("warmup", number("N"), "runs before those that are timed (3)");
-  add("repeats", number("N"), "timed runs (11)");
-  add("cache", text("warm|cold"), "cold empties the caches before each run");
-  add("timeout", number("SECONDS"), "a longer run on the device is a hang (60)");
-  add("max-ulps", number("N"), "a larger difference between the simulator and the device fails");
-  add("no-simulation", "holds only the device's result against Eigen");
-  add("record", output_file(), "stores the device's run");
-  add("recorded", texts("FILE|DIR"), "stored runs, or a .csv table of times, in place of a device");
-  add("device", text("NAME|FILE"), "the timing model's device; by default the one most like the GPU");
-  add("fit", output_file(), "writes that device, refitted to the measured times");
-  add("root", text("DIR"), "for a table: where its code objects are");
-  add("cross-validate", number("FOLDS"), "for a table: predicts each kernel from a fit to the others");
-  add("html", output_file(), "for a table: writes a page with the plot");
+  add("runtime", text("FILE|stand-in"),
+      "load this libamdhip64 instead of the system's; with stand-in, the simulator plays the GPU");
+  add("gpu", number("N"), "use the GPU with this number (default: 0)");
+  add("warmup", number("N"), "run the kernel N times before timing it (default: 3)");
+  add("repeats", number("N"), "time N runs (default: 11)");
+  add("cache", text("warm|cold"), "with cold, empty the GPU's caches before each run (default: warm)");
+  add("timeout", number("SECONDS"), "report a hang if a run on the GPU takes longer (default: 60)");
+  add("max-ulps", number("N"),
+      "fail if the simulator and the GPU differ by more than N units in the last place");
+  add("no-simulation", "skip the simulator, and compare only the GPU's result with Eigen's");
+  add("record", output_file(), "save the GPU's results and times in this file");
+  add("recorded", texts("FILE|DIR"),
+      "compare with saved records, or a .csv table of times, instead of a GPU");
+  add("device", text("NAME|FILE"), "predict times for this device (default: the one most like the GPU)");
+  add("fit", output_file(), "fit the device to the measured times, and write it to this file");
+  add("root", text("DIR"), "look for the code objects of a .csv table in this folder");
+  add("cross-validate", number("FOLDS"),
+      "predict each kernel of a .csv table from a fit to the other kernels");
+  add("html", output_file(), "write a page that plots a .csv table's times against the predictions");
 }
 
 template <class T>
@@ -58,7 +62,7 @@ void refuse(const po::variables_map& options, std::initializer_list<const char*>
 device::GpuOptions read_gpu_options(const po::variables_map& options) {
   const std::string cache = lower_case(text_of(options, "cache"));
   if (!cache.empty() && cache != "warm" && cache != "cold")
-    throw InputError("--cache " + cache + ": it is warm or cold");
+    throw InputError("--cache " + cache + ": it must be warm or cold");
   note_input(text_of(options, "runtime"));
   const device::GpuOptions usual;
   return {text_of(options, "runtime"),
@@ -189,7 +193,7 @@ void compare_command(const po::variables_map& options, Report& report) {
 }
 
 const Registration kCompare(
-    {"compare", "[LAUNCH]", "hold the simulator against a HIP device, or against its recorded runs",
+    {"compare", "[LAUNCH]", "compare the simulator with a real GPU, or with runs recorded on one",
      "gfxsim compare --target gfx942 --type f16 -m 512 -n 512 -k 512 --record run.json", add_compare_options,
      compare_command, true});
 

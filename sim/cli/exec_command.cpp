@@ -18,21 +18,24 @@ namespace {
 
 void add_exec_options(po::options_description& options) {
   auto add = options.add_options();
-  add("target", text("T"), "the GPU that the program finds, such as gfx942");
-  add("device", text("NAME|FILE"), "the product whose properties and times it gets, such as mi300x");
-  add("gpus", po::value<int>()->value_name("N"), "how many of them it finds (1)");
-  add("check", "runs every check on each launch");
-  add("time", "predicts each launch's time, which events then report");
-  add("capture", text("DIR"), "saves launches there as launch files, with their buffers");
-  add("captures", po::value<int>()->value_name("N"), "at most this many for each process (32)");
-  add("capture-failing", "saves only the launches that stop, or in which --check finds an error");
-  add("kernel", text("TEXT"), "checks, debugs and captures only the kernels with this in their names");
-  add("lockstep", "the waves of a workgroup take turns at every wait, as in a launch file");
-  add("numerics", text("fast|exact"), "how matrix instructions sum");
-  add("max-instructions", text("N"), "more wave instructions in one workgroup is a hang (2^29)");
+  add("target", text("T"), "give the program this GPU, such as gfx942 or MI300X");
+  add("device", text("NAME|FILE"), "give the GPU the properties and times of this device, such as mi300x");
+  add("gpus", po::value<int>()->value_name("N"), "give the program this many GPUs (default: 1)");
+  add("check", "check each launch, and the program's use of streams and memory");
+  add("time", "predict each launch's time, and make the program's events report it");
+  add("capture", text("DIR"), "save launches in this folder as launch files, with their buffers");
+  add("captures", po::value<int>()->value_name("N"), "save at most N launches of each process (default: 32)");
+  add("capture-failing", "save only the launches that stop, or in which --check finds an error");
+  add("kernel", text("TEXT"), "check, debug and capture only the kernels whose names contain this text");
+  add("lockstep", "make the waves of a workgroup take turns at every wait, as some AITER kernels need");
+  add("numerics", text("fast|exact"),
+      "round the sums of matrix instructions as IEEE f32 does (fast, the default) or as the hardware does");
+  add("max-instructions", text("N"),
+      "report a hang if a workgroup runs more than N wave instructions (default: 2^29)");
   add_check_options(options);
   add_debug_options(options, "BUFFER:BYTE[,BYTES]",
-                    "shows how those bytes were stored; buffers are numbered as they are allocated");
+                    "list the instructions that produced these bytes; buffers are numbered from 1 in the "
+                    "order of their allocation");
   add_threads_option(options);
 }
 

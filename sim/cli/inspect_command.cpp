@@ -38,13 +38,15 @@ struct Limit {
 };
 
 constexpr auto kLimits = std::to_array<Limit>({
-    {"max-vgprs", "/vgprs", "VGPRs", "fail on more VGPRs, as allocated and with the AGPRs"},
-    {"max-sgprs", "/sgprs", "SGPRs", "fail on more SGPRs"},
-    {"max-spills", "/spills", "spilled registers", "fail on more spilled registers"},
-    {"max-scratch", "/scratch_bytes", "bytes of scratch", "fail on more bytes of scratch for a work-item"},
-    {"max-lds", "/total_lds_bytes", "bytes of LDS", "fail on more bytes of LDS, static and dynamic"},
+    {"max-vgprs", "/vgprs", "VGPRs", "fail if a wave is allocated more than N VGPRs, with its AGPRs"},
+    {"max-sgprs", "/sgprs", "SGPRs", "fail if a wave uses more than N SGPRs"},
+    {"max-spills", "/spills", "spilled registers", "fail if more than N registers are spilled"},
+    {"max-scratch", "/scratch_bytes", "bytes of scratch",
+     "fail if a work-item uses more than N bytes of scratch memory"},
+    {"max-lds", "/total_lds_bytes", "bytes of LDS",
+     "fail if a workgroup uses more than N bytes of LDS, static and dynamic together"},
     {"min-occupancy", "/occupancy/waves_per_simd", "waves for each SIMD",
-     "fail on fewer waves for each SIMD"},
+     "fail if a SIMD holds fewer than N waves"},
 });
 
 std::optional<f64> number(const po::variables_map& options, const char* name) {
@@ -182,13 +184,13 @@ void add_inspect_options(po::options_description& options) {
   add_kernel_options(options);
   const auto real = [](const char* name) { return po::value<f64>()->value_name(name); };
   auto add = options.add_options();
-  add("list", "only the kernels' numbers and names, with nothing decoded");
-  add("expect", texts("PATTERN"), "fail unless an instruction matches, such as 'v_mfma_*'");
-  add("forbid", texts("PATTERN"), "fail if an instruction matches, such as 'scratch_*'");
+  add("list", "list only the kernels' numbers and names");
+  add("expect", texts("PATTERN"), "fail unless an instruction matches the pattern, such as 'v_mfma_*'");
+  add("forbid", texts("PATTERN"), "fail if an instruction matches the pattern, such as 'scratch_*'");
   for (const Limit& limit : kLimits) add(limit.option, real("N"), limit.help);
-  add("block", real("N"), "the work-items, if no launch file says");
-  add("lds", real("BYTES"), "the dynamic LDS, if no launch file says");
-  add("device", text("NAME"), "for the occupancy; each target has a default");
+  add("block", real("N"), "compute the occupancy for workgroups of N work-items");
+  add("lds", real("BYTES"), "count this much dynamic LDS for each workgroup");
+  add("device", text("NAME"), "compute the occupancy on this device (default: the target's)");
   add_threads_option(options);
 }
 
@@ -250,7 +252,7 @@ void inspect_command(const po::variables_map& options, Report& report) {
 }
 
 const Registration kInspect({"inspect", "FILE",
-                             "show a kernel's resources and instruction mix, and assert on them",
+                             "show a kernel's registers and instructions, and fail if they break your limits",
                              "gfxsim inspect mfma --target gfx942 --expect 'v_mfma_*' --forbid 'scratch_*'",
                              add_inspect_options, inspect_command});
 

@@ -172,15 +172,16 @@ void lint_command(const po::variables_map& options, Report& report) {
 }
 
 void add_lint_options(po::options_description& options) {
-  options.add_options()("target", text("T"), "only the code for this GPU; a source needs it")(
-      "kernel", text("NAME"), "only the kernels with this name, this part of a name, or this number")(
-      "set", texts("NAME=VALUE"), "defines a macro in the sources");
+  options.add_options()("target", text("T"),
+                        "lint only the code for this GPU; a source file needs this option")(
+      "kernel", text("NAME"), "lint only the kernels with this name, this part of a name, or this number")(
+      "set", texts("NAME=VALUE"), "define a macro when compiling sources");
   add_check_options(options);
   add_threads_option(options);
 }
 
 const Registration kLint({"lint", "FILE|DIR...",
-                          "find missing waits and hazards on every path, with no launch",
+                          "find missing waits and hazards on every path, without running the kernel",
                           "gfxsim lint ./gemm_test --target gfx942 --sarif lint.sarif", add_lint_options,
                           lint_command, true});
 

@@ -66,10 +66,10 @@ void list_kernels_command(const po::variables_map& /*options*/, Report& report) 
   }
 }
 
-const Registration kTargets({"targets", "[NAME]", "list the GPUs that are modelled", "gfxsim targets --json",
-                             add_no_options, list_targets_command});
-const Registration kKernels({"kernels", "", "list the bundled kernels", "gfxsim kernels", add_no_options,
-                             list_kernels_command});
+const Registration kTargets({"targets", "[NAME]", "list the GPUs that gfxsim models, or describe one",
+                             "gfxsim targets --json", add_no_options, list_targets_command});
+const Registration kKernels({"kernels", "", "list the GEMM kernels that come with gfxsim", "gfxsim kernels",
+                             add_no_options, list_kernels_command});
 
 }  // namespace
 }  // namespace gfxsim::cli

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 
 #include "sim/cli/option_values.h"
 #include "sim/support/errors.h"
@@ -6,39 +7,54 @@
 namespace gfxsim::cli {
 
 void add_kernel_options(po::options_description& options) {
-  options.add_options()("target", text("T"), "the GPU, such as gfx942; a code object brings its own")(
-      "kernel", text("NAME"), "which of a file's kernels: its name, a part of that, or its number")(
-      "type", text("TYPE"),
-      "the type of A and B: f64 f32 xf32 f16 bf16 i8 fp8 bf8 fp8_fnuz bf8_fnuz mxfp8 mxfp6 mxfp4 nvfp4 c32 "
-      "c64")("out-type", text("TYPE"), "the type of D")("trans", text("XY"),
-                                                        "N, T or C (conjugate) for each of A and B")(
-      "order", text("row|col"), "how the matrices are stored")("set", texts("NAME=VALUE"),
-                                                               "overrides one of the launch file's params")(
-      "solution", text("FILE"), "reads a Tensile kernel's params from its solution file or .dat file");
+  auto add = options.add_options();
+  add("target", text("T"), "simulate this GPU, such as gfx942 or MI300X; a code object names its own");
+  add("kernel", text("NAME"),
+      "choose one of a file's kernels by its name, a part of its name, or its number");
+  // Completion offers the words after the colon.
+  add("type", text("TYPE"),
+      "set the type of A and B to one of: f64 f32 xf32 f16 bf16 i8 fp8 bf8 fp8_fnuz bf8_fnuz mxfp8 mxfp6 "
+      "mxfp4 nvfp4 c32 c64");
+  add("out-type", text("TYPE"), "set the type of the output, D");
+  add("trans", text("XY"),
+      "say whether A and B are plain (N), transposed (T) or conjugated too (C), as in NT");
+  add("order", text("row|col"), "store the matrices in row-major or column-major order");
+  add("set", texts("NAME=VALUE"), "override one of the launch file's params");
+  add("solution", text("FILE"), "read a Tensile kernel's parameters from this solution file or .dat file");
 }
 
 void add_problem_options(po::options_description& options) {
-  options.add_options()(",m", text("N"), "rows of D (256)")(",n", text("N"), "columns of D (256)")(
-      ",k", text("N"), "the length of the sums (256)")("batch", text("N"), "the number of problems (1)")(
-      "alpha", text("X"), "1 by default; a complex one is written 2,-1 or 2-1j")(
-      "beta", text("X"), "0 by default")("lda", text("N"), "leading dimensions, packed by default")(
-      "ldb", text("N"), "")("ldc", text("N"), "")("ldd", text("N"), "")(
-      "data", text("random|integer"),
-      "by default random, and then integer if that could hide a wrong product")(
-      "seed", text("N"), "of the input data (1)")("load", texts("NAME=FILE"),
-                                                  "takes an input from a .npy file")(
-      "save", text("DIR"), "writes the inputs and results there as .npy files")(
-      "workgroups", text("LIST|COUNT"), "runs and validates part of the grid, such as first,last");
+  auto add = options.add_options();
+  add(",m", text("N"), "set the number of rows of D (default: 256)");
+  add(",n", text("N"), "set the number of columns of D (default: 256)");
+  add(",k", text("N"), "set the number of products in each sum (default: 256)");
+  add("batch", text("N"), "run a batch of this many GEMMs (default: 1)");
+  add("alpha", text("X"), "scale A * B by X (default: 1); write a complex number as 2,-1 or 2-1j");
+  add("beta", text("X"), "add X * C to the result (default: 0)");
+  for (const char matrix : {'a', 'b', 'c', 'd'}) {
+    add(fmt::format("ld{}", matrix).c_str(), text("N"),
+        fmt::format("set the leading dimension of {:c} (default: no padding)", matrix - 'a' + 'A').c_str());
+  }
+  add("data", text("random|integer"),
+      "use only this kind of input data; by default the data is random, and integers are run too if random "
+      "data could hide a wrong product");
+  add("seed", text("N"), "generate the input data from this seed (default: 1)");
+  add("load", texts("NAME=FILE"), "read an input, such as a, from a .npy file");
+  add("save", text("DIR"), "write the inputs and results to this folder as .npy files");
+  add("workgroups", text("LIST|COUNT"), "run and validate only part of the grid, such as first,last");
   add_execution_options(options);
 }
 
 void add_execution_options(po::options_description& options) {
-  options.add_options()("max-instructions", text("N"), "more wave instructions than this is a hang")(
-      "numerics", text("fast|exact"), "matrix sums in IEEE f32, or rounded as the hardware does");
+  auto add = options.add_options();
+  add("max-instructions", text("N"), "report a hang if a launch runs more than N wave instructions");
+  add("numerics", text("fast|exact"),
+      "round the sums of matrix instructions as IEEE f32 does (fast, the default) or as the hardware does");
 }
 
 void add_threads_option(po::options_description& options) {
-  options.add_options()("threads", po::value<int>()->value_name("N"), "by default one for each core");
+  options.add_options()("threads", po::value<int>()->value_name("N"),
+                        "use this many threads (default: one for each core)");
 }
 
 std::optional<int> read_threads(const po::variables_map& options) {

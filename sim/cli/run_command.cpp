@@ -11,14 +11,15 @@ namespace gfxsim::cli {
 namespace {
 
 void add_capture_option(po::options_description& options) {
-  options.add_options()("capture", text("DIR"), "saves each launch there as a launch file, with its buffers");
+  options.add_options()("capture", text("DIR"),
+                        "save each launch in this folder as a launch file, with its buffers");
 }
 
 void add_run_options(po::options_description& options) {
   add_kernel_options(options);
   add_problem_options(options);
   add_threads_option(options);
-  add_debug_options(options, "ROW,COL", "list the instructions that produced this element of d");
+  add_debug_options(options, "ROW,COL", "list the instructions that produced this element of D");
   add_capture_option(options);
 }
 
@@ -39,31 +40,30 @@ void run_job(Job job, Report& report) {
   write_files(result, job.files, job.request.launch);
 }
 
-const Registration kRun({"run", "[LAUNCH]", "execute a kernel, and validate its result against Eigen",
-                         "gfxsim run --target gfx942 --type f16 -m 512 -n 512 -k 512", add_run_options,
-                         [](const po::variables_map& options, Report& report) {
-                           run_job(read_job("run", options), report);
-                         }});
+const Registration kRun(
+    {"run", "[LAUNCH]", "run a kernel, and compare its result with a reference from Eigen",
+     "gfxsim run --target gfx942 --type f16 -m 512 -n 512 -k 512", add_run_options,
+     [](const po::variables_map& options, Report& report) { run_job(read_job("run", options), report); }});
 
-const Registration kCheck({"check", "[LAUNCH]", "run a kernel, and find the faults that hardware hides",
-                           "gfxsim check mfma --target gfx942 --sarif findings.sarif",
-                           [](po::options_description& options) {
-                             add_run_options(options);
-                             add_check_options(options);
-                           },
-                           [](const po::variables_map& options, Report& report) {
-                             run_job(read_job("check", options), report);
-                           }});
+const Registration kCheck(
+    {"check", "[LAUNCH]", "run a kernel, and also look for races, missing waits and other hidden bugs",
+     "gfxsim check mfma --target gfx942 --sarif findings.sarif",
+     [](po::options_description& options) {
+       add_run_options(options);
+       add_check_options(options);
+     },
+     [](const po::variables_map& options, Report& report) { run_job(read_job("check", options), report); }});
 
 }  // namespace
 
 void add_prediction_options(po::options_description& options) {
   auto add = options.add_options();
   add("copies", po::value<int>()->value_name("N"),
-      "calls go round this many copies of the operands (101); 1 leaves the caches warm");
-  add("full-replay", "execute and replay every iteration, and extrapolate no loop");
-  add("trace", output_file(), "writes a timeline of waves and pipes, for Perfetto");
-  add("html", output_file(), "writes a page with the roofline, stalls, timeline and assembly");
+      "assume that repeated calls cycle through N copies of the operands (default: 101); with 1, the caches "
+      "stay warm");
+  add("full-replay", "simulate every iteration of long loops instead of extrapolating them");
+  add("trace", output_file(), "write a timeline of the waves and execution units, in the trace event format");
+  add("html", output_file(), "write a page with the roofline, the stalls, a timeline and the assembly");
 }
 
 Job read_job(std::string_view command, const po::variables_map& options) {

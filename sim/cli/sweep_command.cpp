@@ -173,10 +173,10 @@ class Sweep {
 
 void sweep_command(const po::variables_map& options, Report& report) { report = Sweep(options).run(); }
 
-const Registration kSweep(
-    {"sweep", "FILE", "validate and rank many kernels, parameters, sizes and targets, or a whole library",
-     "gfxsim sweep mfma --target gfx942 --set BM=128,256 -m 512,1024 --html sweep.html", add_sweep_options,
-     sweep_command, true});
+const Registration kSweep({"sweep", "FILE",
+                           "validate and rank many kernels, sizes and targets, or validate a whole library",
+                           "gfxsim sweep mfma --target gfx942 --set BM=128,256 -m 512,1024 --html sweep.html",
+                           add_sweep_options, sweep_command, true});
 
 }  // namespace
 }  // namespace gfxsim::cli

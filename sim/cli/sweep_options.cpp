@@ -88,39 +88,45 @@ void read_run_options(const po::variables_map& options, SweepOptions& asked) {
 
 void add_sweep_options(po::options_description& options) {
   auto add = options.add_options();
-  add("target", texts("T,..."), "replaces the file's targets");
-  for (const std::string_view key : problem_keys())
+  add("target", texts("T,..."), "run on these targets, or on all, instead of the file's");
+  for (const std::string_view key : problem_keys()) {
     add(fmt::format("{}{}", key.size() == 1 ? "," : "", key).c_str(), texts("X,..."),
-        key == "type" ? "these replace the file's values, and mean what they do for run" : "");
-  add("set", texts("NAME=X,..."), "replaces the file's values of a parameter");
-  add("dry-run", "only lists the cases and the rejections");
-  add("no-check", "validates without the checks, as gfxsim run does");
-  add("check", "runs the checks even if the file says not to");
-  add("kinds", texts("LIST"), "runs only these checks");
-  add("suppress", texts("WHAT"), "accepts findings, as for check");
-  add("suppressions", texts("FILE"), "reads those from a file");
-  add("no-time", "validates, but does not predict or rank");
-  add("device", texts("NAME,..."), "to predict for, in place of its target's default");
-  add("strict", "exits 1 even for a case that fails in the baseline too");
+        fmt::format("try these values of {} instead of the file's", key).c_str());
+  }
+  add("set", texts("NAME=X,..."), "try these values of a parameter instead of the file's");
+  add("dry-run", "list the cases, and run none of them");
+  add("no-check", "validate the results without the checks, as gfxsim run does");
+  add("check", "run the checks even if the file turns them off");
+  add("kinds", texts("LIST"), "run only the listed kinds of check");
+  add("suppress", texts("WHAT"), "accept findings, as gfxsim check does");
+  add("suppressions", texts("FILE"), "read suppressions from a file that has one on each line");
+  add("no-time", "validate the cases, but do not predict their times or rank them");
+  add("device", texts("NAME,..."), "predict times for these devices instead of each target's default");
+  add("strict", "exit with 1 even if the failed cases also fail in the baseline");
   add("workgroups", text("LIST|COUNT|all"),
-      "validates on these; by default on all, or on 8 of a large problem");
-  add("max-instructions", text("N"), "more wave instructions than this in one case is a hang");
-  add("numerics", text("fast|exact"), "as for run");
-  add("code-objects", texts("PATH"), "Tensile's own kernels, in a file or folder, in place of our template");
+      "validate only these workgroups (default: all, or 8 if the problem is large)");
+  add("max-instructions", text("N"), "report a hang if a case runs more than N wave instructions");
+  add("numerics", text("fast|exact"), "choose how matrix instructions round, as for gfxsim run");
+  add("code-objects", texts("PATH"),
+      "run a Tensile config with the kernels in this file or folder, instead of gfxsim's template");
   add("global-parameters", texts("NAME=VALUE ...")->multitoken(),
-      "adds to a Tensile config's GlobalParameters");
-  add("force", "runs Tensile solutions in spite of their conditions, and tune_gemm candidates that spill");
+      "add these to a Tensile config's GlobalParameters");
+  add("force", "run Tensile solutions whose conditions do not hold, and tune_gemm candidates that spill");
   add("baseline", text("OLD.json"),
-      "excuses the cases that fail there too, and exits 1 if one no longer passes, or is slower");
-  add("threshold", text("PERCENT"), "how much slower a case may be (5)");
-  add("shard", text("I/N"), "runs the Ith of N parts, from 1");
-  add("merge", "joins the JSON results of all shards, which stand in place of FILE");
-  add("output", output_file(), "writes the JSON there");
-  add("csv", output_file(), "")("junit", output_file(), "")("html", output_file(), "");
-  add("winners", output_file(), "writes the best case of each problem, in tune_gemm's form or else as CSV");
-  add("top", text("N"), "how many cases of each problem and status the table shows (10); 0 for all");
-  add("journal", output_file(), "keeps results there as they come; by default in the cache, until the end");
-  add("restart", "does not resume");
+      "compare with earlier results: accept the cases that failed there too, and exit with 1 if a case no "
+      "longer passes or is slower");
+  add("threshold", text("PERCENT"), "let a case be this much slower than in the baseline (default: 5)");
+  add("shard", text("I/N"), "split the sweep into N parts, and run part I, counting from 1");
+  add("merge", "join the JSON results of all the shards; give their files in place of FILE");
+  add("output", output_file(), "write the results as JSON");
+  add("csv", output_file(), "write the results as CSV");
+  add("junit", output_file(), "write the results as JUnit XML");
+  add("html", output_file(), "write the results as a web page");
+  add("winners", output_file(), "write the fastest case of each problem, as CSV or in tune_gemm's format");
+  add("top", text("N"), "show N cases for each problem and status, or all with 0 (default: 10)");
+  add("journal", output_file(),
+      "keep finished cases in this file, so that the sweep can resume (default: a file in the cache)");
+  add("restart", "run every case again instead of resuming");
   add_threads_option(options);
 }
 

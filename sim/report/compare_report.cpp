@@ -156,7 +156,7 @@ class ComparisonWriter {
   const device::Record& record_;
   Report report_;
   std::vector<std::string> failures_;
-  std::string agreement_ = "the device ran it, and the simulator was not asked";
+  std::string agreement_ = "the device ran the kernel, and the simulation was skipped";
 };
 
 }  // namespace

@@ -25,10 +25,12 @@ std::optional<Finding> finding_of(const RunResult& result, const KernelStop& sto
   const bool hangs = stop.kind == KernelStop::Kind::hang;
   if (!stop.position || (!hangs && stop.kind != KernelStop::Kind::bounds)) return std::nullopt;
   Finding finding =
-      hangs ? check::kNoProgress.finding(stop.what(),
-                                         "see that the loop ends, that what it waits for is set or reset, "
-                                         "and that whoever sets it is resident")
-            : check::kMemoryFault.finding(stop.what(), "mask what lies past the edge, or allocate more");
+      hangs ? check::kNoProgress.finding(
+                  stop.what(),
+                  "make sure that the loop ends, that the value it waits for gets written, "
+                  "and that the workgroup which writes it is resident at the same time")
+            : check::kMemoryFault.finding(
+                  stop.what(), "mask the accesses that lie past the edge, or allocate more memory");
   finding.kernel = result.kernel;
   finding.place = {stop.position->pc, stop.position->instruction, result.stop_source, result.stop_callers};
   finding.workgroup = stop.position->workgroup;
@@ -109,11 +111,11 @@ void add_further_runs(const RunResult& result, Report& report) {
   if (!result.failed_with.empty()) {
     report.details["failed_with"] = runs.back();
     report.message +=
-        fmt::format("\n  this is with {}\n  to run it alone: {}", result.failed_with, runs.back());
+        fmt::format("\n  this happened with {}\n  to run it alone: {}", result.failed_with, runs.back());
     return;
   }
   for (std::size_t index = 0; index < std::min(runs.size(), kShown); ++index)
-    report.text += fmt::format("{:<9}{}\n", index == 0 ? "and with" : "", runs[index]);
+    report.text += fmt::format("{:<9}{}\n", index == 0 ? "also ran" : "", runs[index]);
   if (runs.size() > kShown) report.text += fmt::format("         {} more\n", runs.size() - kShown);
 }
 
@@ -167,8 +169,9 @@ Report report_run(const RunResult& result) {
   if (!result.failed_with.empty()) add_further_runs(result, report);
   if (!result.assumed.empty()) report.details["assumed"] = result.assumed;
   if (report.status == Status::fail && !result.assumed.empty()) {
-    report.message += fmt::format("\n  the kernel's file does not tell these, so they were assumed: {}",
-                                  fmt::join(result.assumed, " "));
+    report.message +=
+        fmt::format("\n  the kernel's file does not give these settings, so they were assumed: {}",
+                    fmt::join(result.assumed, " "));
   }
   if (report.status == Status::fail) add_conditions(result, report);
   for (const fs::path& file : result.captures) {

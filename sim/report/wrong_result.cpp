@@ -91,9 +91,10 @@ std::string describe_failure(const ref::Verdict& verdict) {
                                       verdict.unwritten == 1 ? "was" : "were"));
   }
   if (verdict.not_numbers != 0) {
-    lines.push_back(
-        fmt::format("{} of them {} NaN, as padding, unwritten registers and LDS, and C where beta is 0 are",
-                    verdict.not_numbers, verdict.not_numbers == 1 ? "is" : "are"));
+    lines.push_back(fmt::format(
+        "{} of them {} NaN, which gfxsim puts in padding, in unwritten registers and LDS, and in C "
+        "when beta is 0",
+        verdict.not_numbers, verdict.not_numbers == 1 ? "is" : "are"));
   }
   if (!verdict.cause.empty()) lines.push_back("likely cause: " + verdict.cause);
   if (verdict.stray_writes != 0) {

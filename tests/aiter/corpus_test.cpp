@@ -1,4 +1,4 @@
-// AITER's own code objects, if $GFXSIM_CORPUS/aiter has them. docs/aiter.md says how to put them there.
+// AITER's own code objects, if $GFXSIM_CORPUS/aiter has them. README.md says how to put them there.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-"""Failures that are the libraries' own. docs/conformance.md has the evidence for each."""
+"""Failures that are the libraries' own. README.md here has the evidence for each."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Runs seeded samples of the tests of rocBLAS, hipBLASLt and llama.cpp; see docs/conformance.md."""
+"""Runs samples of the tests of rocBLAS, hipBLASLt and llama.cpp; see tests/conformance/README.md."""
 
 import argparse
 import json

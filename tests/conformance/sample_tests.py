@@ -1,4 +1,4 @@
-"""A pytest plugin that runs a seeded sample of another project's tests. See docs/python.md."""
+"""A pytest plugin that runs a seeded sample of another project's tests. See docs/evidence.md."""
 
 import itertools
 import math

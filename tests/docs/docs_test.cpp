@@ -1,7 +1,9 @@
-// Runs the commands that README.md and docs/ show, and follows their links. README.md here has the rules.
+// Runs the commands that the manual and the notes beside the code show, and follows their links. README.md
+// here has the rules.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Program.h>
 #include <llvm/Support/Regex.h>
 #include <unistd.h>
 #include <wordexp.h>
@@ -38,11 +40,25 @@ struct Command {
 };
 
 std::set<fs::path> all_pages() {
-  std::set<fs::path> pages = {source_folder() / "README.md"};
-  for (const auto& entry : fs::directory_iterator(source_folder() / "docs")) {
-    if (entry.path().extension() == ".md") pages.insert(entry);
+  std::set<fs::path> pages;
+  for (const char* name : {"README.md", "CONTRIBUTING.md", "CHANGELOG.md"})
+    pages.insert(source_folder() / name);
+  for (const char* folder : {"docs", "examples", "host_ref", "isa_models", "kernels", "packaging", "python",
+                             "sim", "tests", "traces"}) {
+    for (const fs::path& file : fs::recursive_directory_iterator(source_folder() / folder)) {
+      // Tools leave notes in their hidden folders.
+      if (file.extension() == ".md" && !file.parent_path().filename().string().starts_with('.'))
+        pages.insert(file);
+    }
   }
   return pages;
+}
+
+std::string name_of_page(const fs::path& file) { return file.lexically_relative(source_folder()).string(); }
+
+std::string python() {
+  const char* named = std::getenv("GFXSIM_PYTHON");
+  return named != nullptr ? named : "python3";
 }
 
 /// What the pattern's first group matches, or nothing.
@@ -61,8 +77,8 @@ Page read_page(const fs::path& file) {
     if (!line.ltrim().starts_with("```")) {
       (is_inside ? page.blocks.back().lines : page.prose).push_back(line.str());
     } else if (is_inside = !is_inside; is_inside) {
-      page.blocks.push_back({fmt::format("{}:{}", file.filename().string(), number),
-                             line.trim().substr(3).str(), page.prose.back()});
+      page.blocks.push_back(
+          {fmt::format("{}:{}", name_of_page(file), number), line.trim().substr(3).str(), page.prose.back()});
     }
   }
   return page;
@@ -121,11 +137,19 @@ void expect_lines(const std::string& output, const Words& shown) {
 
 void run(const Command& command) {
   Words words = split_words(command.text);
-  REQUIRE_MESSAGE(fs::path(words.at(0)).filename() == "gfxsim", "mark the block as not run");
-  words[0] = GFXSIM_PROGRAM;
+  const std::map<std::string, std::string> programs = {{"gfxsim", GFXSIM_PROGRAM},
+                                                       {"build/gfxsim", GFXSIM_PROGRAM},
+                                                       {"python", python()},
+                                                       {"hipcc", "hipcc"},
+                                                       {"sed", "sed"}};
+  REQUIRE_MESSAGE(programs.contains(words.at(0)), "mark the block as not run");
+  words[0] = programs.at(words[0]);
+  const std::map<std::string, std::string> environment = {{"PYTHONPATH", source_folder() / "python"},
+                                                          {"GFXSIM_PROGRAM", GFXSIM_PROGRAM},
+                                                          {"TRITON_CACHE_DIR", GFXSIM_SCRATCH " triton"}};
   const Descriptor log(open(".output", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   const Ending ending =
-      Process(words, {{}, {{STDOUT_FILENO, log.number()}, {STDERR_FILENO, log.number()}}}).wait();
+      Process(words, {environment, {{STDOUT_FILENO, log.number()}, {STDERR_FILENO, log.number()}}}).wait();
   const std::string output = read_file(".output");
   INFO(output);
   const bool shows_failure =
@@ -148,19 +172,20 @@ bool parse_options(const Command& command) {
   return true;
 }
 
-/// A working folder with links to all that the checkout holds.
-class Mirror {
+/// A tutorial starts in an empty folder. Any other page gets links to what the checkout holds.
+class WorkingFolder {
  public:
-  Mirror() {
+  explicit WorkingFolder(const fs::path& page) {
     fs::remove_all(GFXSIM_SCRATCH);
     fs::create_directories(GFXSIM_SCRATCH);
     fs::current_path(GFXSIM_SCRATCH);
+    if (page.filename().string().starts_with("tutorial-")) return;
     for (const char* name : {"devices", "docs", "examples", "kernels", "tests", "traces"})
       fs::create_directory_symlink(source_folder() / name, name);
   }
-  Mirror(const Mirror&) = delete;
-  Mirror& operator=(const Mirror&) = delete;
-  ~Mirror() {
+  WorkingFolder(const WorkingFolder&) = delete;
+  WorkingFolder& operator=(const WorkingFolder&) = delete;
+  ~WorkingFolder() {
     fs::current_path(before_);
     fs::remove_all(GFXSIM_SCRATCH);
   }
@@ -169,10 +194,12 @@ class Mirror {
   fs::path before_ = fs::current_path();
 };
 
-TEST_CASE("the commands of the manual do what it shows") {
+/// Runs the blocks that need this tool, or with "" those that need none. It counts those that ran and those
+/// that did not.
+std::map<std::string, int> run_pages(const std::string& tool) {
   std::map<std::string, int> counts;
   for (const fs::path& file : all_pages()) {
-    const Mirror mirror;
+    const WorkingFolder folder(file);
     for (const Block& block : read_page(file).blocks) {
       INFO(block.place);
       CHECK_MESSAGE(!block.language.empty(), "the block needs a language");
@@ -181,6 +208,7 @@ TEST_CASE("the commands of the manual do what it shows") {
       if (const std::string name = capture("^<!-- same as: (.+) -->$", block.line_above); !name.empty())
         CHECK(read_file(name) == llvm::join(block.lines, "\n") + '\n');
       if (block.language != "sh" && block.language != "console") continue;
+      if (capture("^<!-- needs: (hipcc|python) -->$", block.line_above) != tool) continue;
       const std::string excuse =
           capture("^ *<!-- not run: (gpu|corpus|install|long|tool) -->$", block.line_above);
       for (const Command& command : commands_in(block)) {
@@ -191,8 +219,29 @@ TEST_CASE("the commands of the manual do what it shows") {
       }
     }
   }
+  return counts;
+}
+
+TEST_CASE("the commands of the manual do what it shows") {
+  std::map<std::string, int> counts = run_pages("");
   for (const auto& [kind, count] : counts) MESSAGE(fmt::format("{}: {}", kind, count));
   CHECK(counts["run"] > 2 * counts["not run, but parsed"]);
+}
+
+TEST_CASE("the manual's HIP programs do what it shows") {
+  SKIP_UNLESS(llvm::sys::findProgramByName("hipcc"), "hipcc");
+  CHECK(run_pages("hipcc")["run"] > 0);
+}
+
+bool has_triton_and_pytorch() {
+  const char* probe =
+      "import importlib.util as u, sys; sys.exit(not (u.find_spec('triton') and u.find_spec('torch')))";
+  return llvm::sys::findProgramByName(python()) && Process({python(), "-c", probe}, {}).wait().exit_code == 0;
+}
+
+TEST_CASE("the manual's Python programs do what it shows") {
+  SKIP_UNLESS(has_triton_and_pytorch(), "Triton and PyTorch in $GFXSIM_PYTHON");
+  CHECK(run_pages("python")["run"] > 0);
 }
 
 std::set<std::string> anchors_in(const fs::path& file) {
@@ -207,21 +256,24 @@ std::set<std::string> anchors_in(const fs::path& file) {
   return anchors;
 }
 
-TEST_CASE("links lead somewhere, and the README lists every page") {
+TEST_CASE("links lead somewhere, and the index lists every page of the manual") {
+  const fs::path index = source_folder() / "docs/README.md";
   std::set<fs::path> unlisted = all_pages();
-  unlisted.erase(source_folder() / "README.md");
+  std::erase_if(unlisted, [&](const fs::path& page) {
+    return page == index || page.parent_path() != index.parent_path();
+  });
   for (const fs::path& file : all_pages()) {
     const std::string prose = llvm::join(read_page(file).prose, "\n");
     for (const llvm::StringRef rest : llvm::drop_begin(llvm::split(prose, "]("))) {
       const auto [name, anchor] = rest.split(')').first.split('#');
       if (name.contains("://")) continue;
-      INFO(file.filename().string() << ": " << name.str() << "#" << anchor.str());
+      INFO(name_of_page(file) << ": " << name.str() << "#" << anchor.str());
       const fs::path linked = name.empty() ? file : file.parent_path() / name.str();
       CHECK((fs::exists(linked) && (anchor.empty() || anchors_in(linked).contains(anchor.str()))));
-      if (file.filename() == "README.md") unlisted.erase(linked);
+      if (file == index) unlisted.erase(linked);
     }
   }
-  for (const fs::path& page : unlisted) FAIL_CHECK("the README does not list " << page.string());
+  for (const fs::path& page : unlisted) FAIL_CHECK("docs/README.md does not list " << name_of_page(page));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Input past a limit of docs/limits.md is refused, with the limit named.
+// Input past a limit of docs/limits.md or sim/support/README.md is refused, with the limit named.
 #include <fmt/format.h>
 #include <llvm/Support/Program.h>
 #include <sys/stat.h>

@@ -127,7 +127,7 @@ TEST_CASE("one dropped product fails") {
   for_each_problem(4, [](const Types& each, auto between) {
     const HostProblem& problem = each.problem;
     HostKernel kernel{.dropped_k = between(0, problem.k - 1)};
-    // docs/validation.md says where a single element may lose a product unseen.
+    // host_ref/README.md says where a single element may lose a product unseen.
     const bool shows_in_each = problem.scale.empty() && problem.output != "fp8" &&
                                !(is_narrow(problem) && problem.output == "bf16" && problem.k > 1000);
     if (shows_in_each) kernel.dropping_element = between(0, problem.m * problem.n - 1);

@@ -1,4 +1,4 @@
-// Runs the tables in cases/. docs/instructions.md gives their format.
+// Runs the tables in cases/. README.md here gives their format.
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 

@@ -1,4 +1,5 @@
-// Results captured on hardware, from $GFXSIM_CORPUS/numerics. docs/numerics.md describes the files.
+// Results captured on hardware, from $GFXSIM_CORPUS/numerics.
+// isa_models/matrix/README.md describes the files.
 #include <fmt/format.h>
 
 #include <cstdlib>

@@ -56,7 +56,7 @@ class Layers {
   std::map<std::string, int> rows_;
 };
 
-TEST_CASE("a folder includes only from the rows above it in the table of layers") {
+TEST_CASE("a folder includes only from the rows before its own in the table of layers") {
   const Layers layers;
   int includes = 0;
   for_each_source_line([&](const std::string& file, StringRef line) {
@@ -118,11 +118,10 @@ TEST_CASE("the rules that register themselves are those of docs/checks.md") {
   std::string kind;
   for (const StringRef line :
        llvm::split(StringRef(page).split("\n## Rules").second.split("\n## ").first, '\n')) {
-    llvm::SmallVector<StringRef> cells;
-    line.split(cells, '|');
-    if (cells.size() < 3 || !cells[2].contains('`')) continue;
-    if (cells[1].contains('`')) kind = cells[1].trim(" `");
-    documented[cells[2].trim(" `").str()] = kind;
+    if (line.starts_with("### `")) kind = line.split('`').second.split('`').first;
+    if (!line.starts_with("| `")) continue;
+    for (const StringRef rule : llvm::split(line.drop_front().split('|').first, ','))
+      documented[rule.trim(" `").str()] = kind;
   }
   for (const check::Rule& rule : check::all_rules()) {
     INFO(rule.name());

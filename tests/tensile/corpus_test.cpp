@@ -1,4 +1,5 @@
-// Runs every code object in $GFXSIM_CORPUS/tensile and /tensilelite. docs/tensile.md describes the folders.
+// Runs every code object in $GFXSIM_CORPUS/tensile and /tensilelite.
+// sim/launch/tensile/README.md describes the folders.
 #include <cstdlib>
 #include <set>
 

@@ -1,4 +1,4 @@
-// Finds the wait states that software owes and has not paid. docs/hazards.md lists the rules.
+// Finds the wait states that software owes and has not paid. README.md here lists the rules.
 #pragma once
 
 #include <memory>

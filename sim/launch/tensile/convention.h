@@ -1,4 +1,4 @@
-// The calling convention of Tensile's and TensileLite's kernels. docs/tensile.md describes it.
+// The calling convention of Tensile's and TensileLite's kernels. README.md here describes it.
 #pragma once
 
 #include "sim/launch/selection.h"
