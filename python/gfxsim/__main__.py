@@ -47,7 +47,9 @@ def make_parser() -> argparse.ArgumentParser:
         "--device", metavar="NAME|FILE", help="give the GPU the properties and times of this device"
     )
     parser.add_argument(
-        "--check", action=argparse.BooleanOptionalAction, help="check each launch for races and other hidden bugs"
+        "--check",
+        action=argparse.BooleanOptionalAction,
+        help="check each launch for races and other hidden bugs",
     )
     parser.add_argument(
         "--time", action="store_true", help="predict each launch, and list the totals at the end"
