@@ -3,6 +3,7 @@ product: AMD Instinct MI100
 target: gfx908
 default: true
 like: base/gcn
+calibration: 360 times that AMD measured for rocBLAS's GEMMs
 quantities:
   - source: AMD's product specification
     compute_units: 120
@@ -19,7 +20,20 @@ quantities:
     vgpr_granule: 4
     f64_cycles: 8
     line_bytes: 64
-  - source: AMD's whitepaper on CDNA
-    l2_bytes_per_cycle: 2048
   - source: an estimate
+    in_flight_kib: 64
+    launch_us: 4
     llc_gbps: 1229
+  - source: the manual of ROCm Compute Profiler
+    l2_channels: 32
+  - source: fitted
+    matrix_port_cycles: 2.298
+    l1_bank_cycles: 5.789
+    write_efficiency: 0.3443
+    read_efficiency: 0.95
+    memory_latency_ns: 664.2
+    l2_bytes_per_cycle: 2193
+    lds_latency_cycles: 70.21
+    workgroup_start_cycles: 3000
+    fetch_cycles: 30.54
+    channel_conflict_share: 0.01886

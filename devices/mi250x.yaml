@@ -4,6 +4,7 @@ product: AMD Instinct MI250X
 target: gfx90a
 default: true
 like: base/gcn
+calibration: 360 times that AMD measured for rocBLAS's GEMMs
 quantities:
   - source: AMD's product specification
     compute_units: 110
@@ -14,9 +15,21 @@ quantities:
     llc_mib: 0
     memory_gib: 64
     memory_gbps: 1638
-  - source: AMD's whitepaper on CDNA 2
-    l2_bytes_per_cycle: 4096
   - source: an estimate
+    in_flight_kib: 64
+    launch_us: 4
     line_bytes: 64
     llc_gbps: 1638
     loaded_clock_share: 0.8
+  - source: the manual of ROCm Compute Profiler
+    l2_channels: 32
+  - source: fitted
+    matrix_port_cycles: 0.2928
+    matrix_gap_cycles: 0.9132
+    l1_bank_cycles: 6.163
+    write_efficiency: 0.3772
+    read_efficiency: 0.95
+    memory_latency_ns: 311.1
+    l2_bytes_per_cycle: 2699
+    lds_latency_cycles: 29.27
+    workgroup_start_cycles: 3000

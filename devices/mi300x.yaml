@@ -2,8 +2,26 @@ version: 1
 product: AMD Instinct MI300X
 target: gfx942
 default: true
-like: mi325x
+like: mi308x
+calibration: 84 times that AMD measured for rocBLAS's GEMMs
 quantities:
   - source: AMD's product specification
+    compute_units: 304
+    chiplets: 8
+    clock_mhz: 2100
     memory_gib: 192
     memory_gbps: 5300
+  - source: assumed to be as rocjitsu measured on an MI355X
+    llc_gbps: 6700
+    read_efficiency: 0.77
+  - source: fitted for mi325x
+    loaded_clock_share: 0.56
+  - source: an estimate
+    launch_us: 2
+  - source: fitted
+    matrix_port_cycles: 1.656
+    llc_latency_ns: 181.3
+    fetch_cycles: 97.66
+    in_flight_kib: 60.8
+    channel_conflict_share: 0.01311
+    write_efficiency: 0.561

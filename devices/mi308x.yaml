@@ -19,13 +19,15 @@ quantities:
     loaded_clock_share: 1
     read_efficiency: 0.6
   - source: fitted
-    clock_mhz: 1276
-    launch_us: 0.9489
-    fill_us: 0.6615
-    memory_latency_ns: 581.3
-    llc_latency_ns: 278.9
-    llc_gbps: 3212
-    write_efficiency: 0.7912
-    in_flight_kib: 46.27
-    memory_issue_cycles: 11.33
-    atomic_bytes_per_cycle: 293.4
+    launch_us: 0.8
+    clock_mhz: 1318
+    fill_us: 0.897
+    memory_latency_ns: 570.6
+    llc_latency_ns: 424.1
+    llc_gbps: 3695
+    write_efficiency: 0.8001
+    in_flight_kib: 51.45
+    memory_issue_cycles: 9.409
+    atomic_bytes_per_cycle: 222
+  - source: fitted for mi355x
+    non_temporal_saving: 0.17

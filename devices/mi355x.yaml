@@ -3,7 +3,7 @@ product: AMD Instinct MI355X
 target: gfx950
 default: true
 like: base/gcn
-calibration: 1298 times that AMD measured for AITER's GEMMs
+calibration: 1426 times that AMD measured for AITER's GEMMs, in assembly and in Triton
 quantities:
   - source: AMD's product specification
     compute_units: 256
@@ -24,17 +24,20 @@ quantities:
     simple_vector_cycles: 2
     slow_vector_cycles: 8
     l2_bytes_per_cycle: 1280
-    read_efficiency: 0.77
   - source: fitted
-    loaded_clock_share: 0.6193
+    non_temporal_saving: 0.1799
+    loaded_clock_share: 0.6164
+    launch_us: 1.572
+    memory_latency_ns: 445.8
+    llc_latency_ns: 365.6
+    llc_gbps: 8590
+    write_efficiency: 0.5046
+    in_flight_kib: 23.42
+    memory_issue_cycles: 48.87
+    l1_bytes_per_cycle: 58.74
+    read_efficiency: 0.7364
+    atomic_bytes_per_cycle: 83.24
+  - source: rounded from a wider fit, and then held fixed
     traffic_power_share: 0.9
-    launch_us: 1.515
-    fill_us: 0.9698
-    memory_latency_ns: 446.3
-    llc_latency_ns: 370.6
-    llc_gbps: 8499
-    write_efficiency: 0.503
-    writing_together: 0.6658
-    in_flight_kib: 23.56
-    memory_issue_cycles: 52.45
-    atomic_bytes_per_cycle: 90.49
+    writing_together: 0.6
+    fill_us: 1

@@ -3,6 +3,7 @@ product: AMD Instinct MI50
 target: gfx906
 default: true
 like: base/gcn
+calibration: 360 times that AMD measured for rocBLAS's GEMMs
 quantities:
   - source: AMD's product specification
     compute_units: 60
@@ -20,5 +21,12 @@ quantities:
     f64_cycles: 8
     line_bytes: 64
   - source: an estimate
+    launch_us: 4
     l2_bytes_per_cycle: 1024
     llc_gbps: 1024
+  - source: fitted
+    loaded_clock_share: 0.6991
+    traffic_power_share: 0.2538
+    memory_power_share: 0.3554
+    l1_bank_cycles: 2.635
+    memory_latency_ns: 260.5

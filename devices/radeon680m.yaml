@@ -4,7 +4,7 @@ product: AMD Radeon 680M
 target: gfx1035
 default: true
 integrated: true
-like: rx6900xt
+like: rx6800xt
 quantities:
   - source: AMD's product specification
     compute_units: 12

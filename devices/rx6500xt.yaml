@@ -2,7 +2,7 @@ version: 1
 product: AMD Radeon RX 6500 XT
 target: gfx1034
 default: true
-like: rx6900xt
+like: rx6800xt
 quantities:
   - source: AMD's product specification
     compute_units: 16

@@ -2,7 +2,7 @@ version: 1
 product: AMD Radeon RX 6700 XT
 target: gfx1031
 default: true
-like: rx6900xt
+like: rx6800xt
 quantities:
   - source: AMD's product specification
     compute_units: 40

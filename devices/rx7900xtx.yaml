@@ -3,6 +3,7 @@ product: AMD Radeon RX 7900 XTX
 target: gfx1100
 default: true
 like: base/rdna
+calibration: 360 times that AMD measured for rocBLAS's GEMMs
 quantities:
   - source: AMD's product specification
     compute_units: 96
@@ -13,5 +14,19 @@ quantities:
     memory_gib: 24
     memory_gbps: 960
   - source: an estimate
-    l2_bytes_per_cycle: 3072
-    llc_gbps: 3500
+    l2_latency_cycles: 200
+    launch_us: 4
+    l2_channels: 24
+  - source: the ISA guide and LLVM's AMDGPU back end
+    dual_issue: 1
+  - source: fitted
+    workgroup_start_cycles: 2388
+    llc_gbps: 3453
+    read_efficiency: 0.6004
+    l2_bytes_per_cycle: 3342
+    matrix_gap_cycles: 2.4
+    matrix_port_cycles: 0.7479
+    lds_efficiency: 0.462
+    llc_latency_ns: 181.9
+    memory_latency_ns: 195.8
+    lds_latency_cycles: 52.42

@@ -2,7 +2,7 @@ version: 1
 product: AMD Radeon RX 9070 XT
 target: gfx1201
 default: true
-like: base/rdna
+like: rx7900xtx
 quantities:
   - source: AMD's product specification
     compute_units: 64

@@ -4,7 +4,7 @@ product: AMD Ryzen 9 7950X
 target: gfx1036
 default: true
 integrated: true
-like: rx6900xt
+like: rx6800xt
 quantities:
   - source: AMD's product specification
     compute_units: 2

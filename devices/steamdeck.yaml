@@ -4,7 +4,7 @@ product: Steam Deck
 target: gfx1033
 default: true
 integrated: true
-like: rx6900xt
+like: rx6800xt
 quantities:
   - source: Valve's product specification
     compute_units: 8

@@ -111,9 +111,10 @@ struct Use : RegisterRange {
   void add(Role role) { roles |= 1U << static_cast<u32>(role); }
 };
 
-/// What an access or a cache control asks of the caches. No cache is modelled, so only observers care.
+/// What an access or a cache control asks of the caches. No cache is executed, so only observers care.
 struct CacheUse {
   bool device_scope = false;  // it names the memory that all workgroups share, or a wider scope
+  bool non_temporal = false;  // its data is not to stay in the caches
   bool invalidates = false;
   bool writes_back = false;
 };

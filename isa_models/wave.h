@@ -225,6 +225,7 @@ struct Wave {
 
   u32 index = 0;             // within the workgroup
   u32 workgroup_number = 0;  // in dispatch order, which stands in for the hardware's placement
+  u32 chiplet = 0;           // workgroups go to each in turn
   u32 cluster_state = 0;     // the IB_STS2 register
   u32 named_barriers = 0;    // how many its workgroup was given
   u64 instructions = 0;      // executed so far, which is also the wave's clock

@@ -61,6 +61,9 @@ struct Timing {
   std::uint64_t cycles = 0;
   double tflops = 0;  // of a GEMM
   std::string bound;  // what limits the kernel
+  // Nine in ten measured times lie between these.
+  double low_us = 0;
+  double high_us = 0;
 };
 
 struct [[nodiscard]] Report {

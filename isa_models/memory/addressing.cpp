@@ -167,7 +167,10 @@ bool locate(Wave& wave, const Addressing& addressing, u32 skip, Transfer transfe
 }
 
 bool read_cache_policy(Lowering& lowering) {
-  for (const char* hint : {"slc", "nt", "nv", "th"}) lowering.flag(hint);
+  lowering.flag("nv");
+  bool& non_temporal = lowering.instruction().cache.non_temporal;
+  for (const char* hint : {"slc", "nt"}) non_temporal |= lowering.flag(hint);
+  non_temporal |= lowering.text("th").value_or("").ends_with("_NT");
   bool coherent = false;
   for (const char* scope : {"glc", "dlc", "scc", "sc0", "sc1", "scope"}) coherent |= lowering.flag(scope);
   // From the memory model in LLVM's AMDGPU guide.

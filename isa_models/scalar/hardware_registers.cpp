@@ -84,7 +84,7 @@ struct Readable {
 constexpr auto kReadable = std::to_array<Readable>({
     {"MODE", read_field<[](const Wave& wave) { return wave.mode; }>},
     {"IB_STS2", read_field<[](const Wave& wave) { return wave.cluster_state; }>},
-    {"XCC_ID", read_field<[](const Wave& wave) { return wave.workgroup_number % 8; }>},
+    {"XCC_ID", read_field<[](const Wave& wave) { return wave.chiplet; }>},
     {"HW_ID", read_field<[](const Wave& wave) { return wave.index / 4 | wave.index % 4 << 4; }>},
     {"HW_ID1", read_field<[](const Wave& wave) { return wave.index / 4 | wave.index % 4 << 8; }>},
     {"SHADER_CYCLES", read_field<[](const Wave& wave) { return field(low_word(wave.instructions), 0, 20); }>},

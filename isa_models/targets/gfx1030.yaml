@@ -11,7 +11,7 @@ features: [wave32, wave64, dot, store_counter, ordered_lds_stores, dx10_clamp, p
 lds_bytes: 65536
 lds_granule: 1024
 vgpr_granule: 4
-compute_units: 80
+compute_units: 72
 waves_per_compute_unit: 32
 vgpr_kib_per_compute_unit: 256
 checked_against: the RDNA 2 ISA guide; code from clang, Triton and Tensile

@@ -28,6 +28,7 @@ class Timing:
     us: float
     cycles: float
     bound: str
+    interval_us: list[float]
 
 
 @dataclass(frozen=True)

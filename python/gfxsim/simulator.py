@@ -110,7 +110,7 @@ class Simulator:
             backlog.captured.append(lambda: self.submit(launch))
             return
         self._last = launch
-        launch.execution = {"settings": self.settings(), "checks": self.check}
+        launch.execution = {"settings": self.settings(), "checks": self.check, "device": self._product()[0]}
         timing, refusal = None, None
         if self.time or self.clock.is_running:
             launch.report = self._predict(launch)

@@ -27,7 +27,9 @@ Report typed(const gfxsim::Report& inner) {
   if (const auto& each = figures.validation)
     report.validation = {each->checked, each->mismatches, each->max_error};
   if (const auto& each = figures.timing)
-    report.timing = {each->device, each->calibrated, each->us, each->cycles, each->tflops, each->bound};
+    report.timing = {each->device,         each->calibrated,    each->us,
+                     each->cycles,         each->tflops,        each->bound,
+                     each->interval_us[0], each->interval_us[1]};
   for (const gfxsim::Finding& each : figures.findings) {
     const CodePlace place = each.place.value_or(CodePlace{});
     report.findings.push_back({std::string(name_of(each.kind)), std::string(severity_of(each)), each.rule,

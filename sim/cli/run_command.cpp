@@ -61,6 +61,8 @@ void add_prediction_options(po::options_description& options) {
   add("copies", po::value<int>()->value_name("N"),
       "assume that repeated calls cycle through N copies of the operands (default: 101); with 1, the caches "
       "stay warm");
+  add("clock-mhz", po::value<f64>()->value_name("MHZ"),
+      "assume that the clock is pinned here, whatever power the kernel draws");
   add("full-replay", "simulate every iteration of long loops instead of extrapolating them");
   add("trace", output_file(), "write a timeline of the waves and execution units, in the trace event format");
   add("html", output_file(), "write a page with the roofline, the stalls, a timeline and the assembly");
@@ -86,6 +88,11 @@ Job read_job(std::string_view command, const po::variables_map& options) {
     const int copies = options["copies"].as<int>();
     if (copies < 1) throw InputError(fmt::format("--copies {}: it must be at least 1", copies));
     job.conditions.copies = static_cast<u32>(copies);
+  }
+  if (options.contains("clock-mhz")) {
+    const f64 mhz = options["clock-mhz"].as<f64>();
+    if (!(mhz >= 10 && mhz <= 20000)) throw InputError("--clock-mhz {}: it must be from 10 to 20000", mhz);
+    job.conditions.pinned_mhz = mhz;
   }
   return job;
 }

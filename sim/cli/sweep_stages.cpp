@@ -26,7 +26,7 @@ sweep::CaseTiming predict_case(const Devices& devices, const Request& request) {
   Setup setup(request);
   const Figures::Timing figures =
       timing_figures(predict(setup, device_for(main_kernel(setup.selection()).target(), devices)));
-  return {figures.device, figures.us, static_cast<f64>(figures.cycles), figures.bound};
+  return {figures.device, figures.us, static_cast<f64>(figures.cycles), figures.bound, figures.interval_us};
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ Fit fit_device(std::span<const Comparison> all, const fs::path& file) {
         {predicted.work, predicted.conditions, each.record.median_us(), each.record.identity.kernel});
   }
   if (model == nullptr) throw InputError("--fit: no run has a right result and a time to fit to");
-  timing::Device fitted = timing::refit(*model, measurements);
+  timing::Device fitted = timing::calibrate(*model, measurements).device;
   if (std::ranges::any_of(all, [](const Comparison& each) { return each.record.stand_in; }))
     fitted.calibration += " of the stand-in runtime, not of hardware";
   write_file(file, timing::to_yaml(fitted));

@@ -37,6 +37,7 @@ timing::Device scaled(const timing::Device& whole, u32 processors) {
   part.memory_gbps = whole.memory_gbps * part.chiplets / whole.chiplets;
   part.name = fmt::format("{}-{}cu", whole.name, part.compute_units);
   part.calibration.clear();
+  part.errors.clear();
   for (const char* quantity : {"compute_units", "chiplets", "llc_gbps", "memory_gbps"})
     part.sources[quantity] = "scaled from " + whole.name;
   return part;

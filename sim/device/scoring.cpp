@@ -47,20 +47,20 @@ void fit_device(const ScoreOptions& options, Device& device, std::vector<Work>& 
     measurements.push_back({std::move(works[index]), scored.row.conditions, scored.row.measured_us,
                             scored.row.code_object + scored.row.request.kernel});
   }
+  const Calibration calibration = calibrate(device, measurements, options.folds);
   if (options.fit) {
-    device = refit(device, measurements);
+    device = calibration.device;
     fs::path file = *options.fit;
     if (score.devices.size() > 1)
       file.replace_filename(file.stem().string() + "-" + fs::path(device.name).filename().string() +
                             file.extension().string());
     write_file(score.fitted_files.emplace_back(file), to_yaml(device));
   }
-  const std::vector<f64> held_out =
-      options.folds < 2 ? std::vector<f64>() : cross_validate(device, measurements, options.folds);
-  for (std::size_t index = 0; index < rows.size(); ++index)
-    rows[index]->predicted_us =
-        held_out.empty() ? estimate(measurements[index].work, device, measurements[index].conditions).us
-                         : held_out[index];
+  tbb::parallel_for(std::size_t{0}, rows.size(), [&](std::size_t index) {
+    const Measurement& each = measurements[index];
+    rows[index]->take(calibration.held_out.empty() ? estimate(each.work, device, each.conditions)
+                                                   : calibration.held_out[index]);
+  });
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ Score score(const ScoreOptions& options) {
     const std::scoped_lock lock(mutex);
     if (options.on_progress) options.on_progress(++done, result.rows.size());
     if (!prediction) return;
-    scored.predicted_us = prediction->estimate.us;
+    scored.take(prediction->estimate);
     scored.row.device = prediction->device.name;
     result.devices.try_emplace(prediction->device.name, prediction->device);
     for (Recording& recording : prediction->work.launches)

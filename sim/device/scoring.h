@@ -24,9 +24,17 @@ struct ScoreOptions {
 struct ScoredRow {
   TimedRow row;  // with its device's name
   f64 predicted_us = 0;
+  std::array<f64, 2> interval_us{};
   f64 seconds = 0;      // that the prediction took
   std::string failure;  // why there is none
 
+  void take(const Estimate& estimate) {
+    predicted_us = estimate.us;
+    interval_us = estimate.interval_us();
+  }
+  bool is_in_interval() const {
+    return row.measured_us >= interval_us[0] && row.measured_us <= interval_us[1];
+  }
   f64 error() const { return predicted_us / row.measured_us - 1; }
 };
 

@@ -17,6 +17,7 @@ struct DispatchRequest {
   std::vector<std::byte> arguments;  // the explicit ones, each at its offset
   u64 grid_barrier = 0;              // the address of its state, in a cooperative launch
   u32 stack_bytes = 16 * 1024;       // for each work-item, if the kernel has a dynamic stack
+  u32 chiplets = 8;                  // as the default device of each target with XCC_ID has
   /// Once it is set, whatever runs the dispatch soon throws `Interrupted`.
   const std::atomic<bool>* is_interrupted = nullptr;
 };
@@ -41,6 +42,7 @@ class Dispatch final : public isa::AddressSpace {
   const Kernel& kernel() const { return *program_.kernel().kernel; }
   const isa::KernelShape& shape() const { return program_.shape(); }
   const Dim3& grid() const { return request_.grid; }
+  u32 chiplets() const { return request_.chiplets; }
   const Dim3& block() const { return request_.block; }
   const std::optional<Dim3>& cluster() const { return request_.cluster; }
   DeviceMemory& memory() const { return memory_; }

@@ -116,6 +116,7 @@ InitialState::InitialState(const Dispatch& dispatch)
 void InitialState::enter_workgroup(u64 number, const Dim3& position) {
   const isa::Target& target = *dispatch_.shape().target;
   first_.workgroup_number = low_word(number);
+  first_.chiplet = low_word(number % dispatch_.chiplets());
   for (u32 axis = 0; axis < 3; ++axis) first_.sgpr[id_slots_[axis]] = position[axis];
   if (target.has(Feature::ids_in_trap_registers)) set_trap_registers(first_, dispatch_, position);
   if (target.has(Feature::dispatch_in_trap_registers)) set_dispatch_registers(first_, dispatch_, position);
@@ -127,6 +128,7 @@ void InitialState::start(isa::Wave& wave) const {
   wave.status = isa::WaveStatus::running;
   wave.barrier = 0;
   wave.workgroup_number = first_.workgroup_number;
+  wave.chiplet = first_.chiplet;
   wave.cluster_state = first_.cluster_state;
   wave.named_barriers = first_.named_barriers;
   wave.instructions = 0;

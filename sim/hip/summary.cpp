@@ -11,6 +11,7 @@
 #include "sim/support/file_use.h"
 #include "sim/support/text.h"
 #include "sim/timing/device.h"
+#include "sim/timing/interval.h"
 
 namespace gfxsim::hip {
 namespace {
@@ -62,9 +63,19 @@ void add_kernels(const Settings& settings, const std::vector<KernelUsage>& kerne
   const timing::Device device =
       timing::choose_device(settings.device, *parse_modelled_target(settings.target).model());
   const f64 us = static_cast<f64>(total.predicted_nanoseconds) / 1000;
-  figures.timing = {device.name, device.is_calibrated(), us};
-  report.details["timing"] = {{"device", device.name}, {"us", us}, {"calibrated", device.is_calibrated()}};
-  report.text += fmt::format("gfxsim: the kernels would take {:.2f} us on {}{}\n", us, device.name,
+  // A program's kernels are compiled, and often short, so the wider of those two ranges holds for their sum.
+  const timing::ErrorRange brief = timing::errors_of(device, "short");
+  const timing::ErrorRange compiled = timing::errors_of(device, "compiled");
+  const f64 low = us * std::min(brief.low, compiled.low);
+  const f64 high = us * std::max(brief.high, compiled.high);
+  figures.timing = {
+      .device = device.name, .calibrated = device.is_calibrated(), .us = us, .interval_us = {low, high}};
+  report.details["timing"] = {{"device", device.name},
+                              {"us", us},
+                              {"interval_us", figures.timing->interval_us},
+                              {"calibrated", device.is_calibrated()}};
+  report.text += fmt::format("gfxsim: the kernels would take {:.2f} us on {} (probably {:.2f} to {:.2f}){}\n",
+                             us, device.name, low, high,
                              device.is_calibrated() ? "" : ", by a model that is not calibrated");
 }
 

@@ -81,6 +81,7 @@ Order order_of(const Json& request) {
                .block = {request["block"], 1, 1},
                .dynamic_lds_bytes = request["lds"],
                .arguments = {bytes.begin(), bytes.end()},
+               .chiplets = object_of<timing::Device>(request["device"]).chiplets,
                .is_interrupted = &SignalWatch::is_raised()},
               request["cooperative"],
               transformed(request["storages"], storage_of)};

@@ -148,8 +148,10 @@ class ComparisonWriter {
     const Figures::Timing& timing = report_.figures.timing.emplace(timing_figures(*compared_.prediction));
     const f64 error = median > 0 ? timing.us / median - 1 : 0;
     (report_.details["timing"] = timing_json(*compared_.prediction))["error"] = error;
-    line("predicted", fmt::format("{:.2f} us on {}{}, {:+.1f}% from the median", timing.us, timing.device,
-                                  timing.calibrated ? "" : " (not calibrated)", error * 100));
+    line("predicted",
+         fmt::format("{:.2f} us on {}{}, {:+.1f}% from the median; its range is {:.2f} to {:.2f} us",
+                     timing.us, timing.device, timing.calibrated ? "" : " (not calibrated)", error * 100,
+                     timing.interval_us[0], timing.interval_us[1]));
   }
 
   const device::Comparison& compared_;

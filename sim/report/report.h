@@ -1,6 +1,7 @@
 // What a command has to say, in both of its forms.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -27,6 +28,7 @@ struct Figures {
     u64 cycles = 0;
     f64 tflops = 0;
     std::string bound;
+    std::array<f64, 2> interval_us{};
   };
 
   std::string target;

@@ -118,8 +118,7 @@ std::string ranking_row(const Result& result, const Result& best, const std::str
   return fmt::format(
       R"(<tr><td class="number">{}</td><td class="{}">{}</td>{}<td title="{}"><code>{}</code></td>)"
       "<td class=\"note\">{}</td></tr>\n",
-      result.rank == 0 ? "" : std::to_string(result.rank),
-      css_class(is_bad(&result), result.status == CaseStatus::pass),
+      result.rank_text(), css_class(is_bad(&result), result.status == CaseStatus::pass),
       result.regression.empty() ? name_of(result.status) : "worse", time, escape(result.candidate()),
       escape(name), reason);
 }

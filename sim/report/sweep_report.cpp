@@ -89,13 +89,14 @@ std::string table(const Results& results, u64 top) {
       }
       const auto& timing = each->timing;
       rows.push_back({each->regression.empty() ? std::string(name_of(each->status)) : "worse", each->target,
-                      each->problem, each->rank == 0 ? "" : std::to_string(each->rank),
-                      timing ? fmt::format("{:.2f}", timing->us) : "",
+                      each->problem, each->rank_text(), timing ? fmt::format("{:.2f}", timing->us) : "",
                       timing ? fmt::format("{:.2f}", each->tflops()) : "", timing ? timing->bound : "",
                       printable(names[each - results.cases.data()], ""), short_reason(*each)});
     }
   }
   if (hidden != 0) rows.push_back({fmt::format("and {} more, which --top 0 shows", hidden)});
+  if (std::ranges::any_of(results.cases, &Result::tied_rank))
+    rows.push_back({"cases with = in their rank are so close that a GPU may order them either way"});
   return hidden == results.cases.size() ? "" : lay_out(rows);
 }
 

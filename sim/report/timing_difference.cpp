@@ -8,6 +8,7 @@
 #include "sim/report/printable.h"
 #include "sim/report/timing_report.h"
 #include "sim/report/timing_summary.h"
+#include "sim/timing/interval.h"
 
 namespace gfxsim {
 namespace {
@@ -84,6 +85,10 @@ class Difference {
         stalls_.rows, [&](const Contrast& row) { return row.change() * time.change() > 0; });
     if (cause != stalls_.rows.end())
       text += fmt::format("; it loses most to \"{}\", {:.2f} us", cause->words, std::abs(cause->change()));
+    if (std::max(sides_[0]->prediction.estimate.us, sides_[1]->prediction.estimate.us) <
+        std::min(sides_[0]->prediction.estimate.us, sides_[1]->prediction.estimate.us) *
+            (1 + timing::kTieMargin))
+      text += "; they are so close that a GPU may rank them either way";
     return text;
   }
 

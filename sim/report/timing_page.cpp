@@ -137,7 +137,7 @@ std::string timeline(const timing::Replay& replay, f64 from, f64 to) {
 
 std::string describe_timeline(const timing::LaunchEstimate& launch) {
   const timing::Replay& replay = launch.replay;
-  return fmt::format("One processor in the first round{}",
+  return fmt::format("One processor, from the start of the launch{}",
                      replay.timeline_cycles >= replay.cycles
                          ? ""
                          : fmt::format(", with its loops shortened: {:.0f} of its {:.0f} cycles",
@@ -191,7 +191,7 @@ std::string listing(const TimingSummary& summary) {
                     html::escape(fs::path(source_line(summary.object, each.pc)).filename().string()));
   }
   body += fmt::format(
-      R"(</table></div><h2>Assembly</h2><p class="note">What the processor's waves ran in the first round.</p>{})",
+      R"(</table></div><h2>Assembly</h2><p class="note">What the processor's waves ran in the replay.</p>{})",
       kHead);
   const std::vector<u64> addresses = transformed(summary.instructions, &InstructionTime::pc);
   const std::vector<std::string> sources = source_lines(summary.object, addresses);

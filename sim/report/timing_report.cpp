@@ -53,6 +53,14 @@ std::string explain_bound(const timing::LaunchEstimate& launch) {
   return fmt::format("{}: {}", launch.bound, explanations.at(launch.bound));
 }
 
+std::string explain_interval(const timing::Estimate& estimate) {
+  const auto [low, high] = estimate.interval_us();
+  const std::string range = fmt::format("{:.2f} to {:.2f} us", low, high);
+  if (estimate.errors.rows == 0) return range + ", a guess, since no such kernel was measured on this device";
+  return fmt::format("{}, as for 90% of {} measured times of {} kernels", range, estimate.errors.rows,
+                     estimate.error_kind);
+}
+
 Json causes_json(const timing::CauseCycles& cycles, f64 divisor, bool with_zeros) {
   Json causes = Json::object();
   for (std::size_t cause = 0; cause < timing::kCauses; ++cause) {
@@ -115,6 +123,8 @@ Json summary_json(const Prediction& prediction, const TimingSummary& summary) {
       {"device", prediction.device.name},
       {"calibrated", prediction.device.is_calibrated()},
       {"us", prediction.estimate.us},
+      {"interval_us", prediction.estimate.interval_us()},
+      {"interval_rows", prediction.estimate.errors.rows},
       {"cycles", std::llround(prediction.estimate.us * launch.clock_mhz)},
       {"bound", launch.bound},
       {"clock_mhz", launch.clock_mhz},
@@ -196,6 +206,7 @@ std::vector<std::pair<std::string, std::string>> TimingSummary::facts(const Pred
                                                         : "uncalibrated: no measured time stands behind it"));
   lines.emplace_back(
       "time", fmt::format("{:.2f} us, at a sustained {:.0f} MHz", prediction.estimate.us, launch.clock_mhz));
+  lines.emplace_back("range", explain_interval(prediction.estimate));
   if (prediction.estimate.fill_us != 0)
     lines.emplace_back("", fmt::format("{:.2f} us to zero buffers", prediction.estimate.fill_us));
   for (std::size_t index = 0; index < prediction.work.launches.size() && prediction.work.launches.size() > 1;
@@ -232,7 +243,8 @@ Figures::Timing timing_figures(const Prediction& prediction) {
           us,
           static_cast<u64>(std::llround(us * summary.launch.clock_mhz)),
           summary.tflops,
-          summary.launch.bound};
+          summary.launch.bound,
+          prediction.estimate.interval_us()};
 }
 
 Json timing_json(const Prediction& prediction) { return summary_json(prediction, TimingSummary(prediction)); }

@@ -26,6 +26,7 @@ struct Group {
   f64 median = 0;
   f64 p90 = 0;
   f64 bias = 0;  // the median of the signed errors
+  f64 in_interval = 0;
 
   Group(std::string device, std::string family, const Rows& members)
       : device(std::move(device)), family(std::move(family)), rows(members.size()) {
@@ -34,11 +35,14 @@ struct Group {
     for (f64& error : errors) error = std::abs(error);
     median = percentile(errors, 0.5);
     p90 = percentile(errors, 0.9);
+    in_interval =
+        static_cast<f64>(std::ranges::count_if(members, &ScoredRow::is_in_interval)) / static_cast<f64>(rows);
   }
 
   Json json() const {
-    return {{"device", device},       {"family", family}, {"rows", rows},
-            {"median_error", median}, {"p90_error", p90}, {"median_signed_error", bias}};
+    return {{"device", device},          {"family", family}, {"rows", rows},
+            {"median_error", median},    {"p90_error", p90}, {"median_signed_error", bias},
+            {"in_interval", in_interval}};
   }
 };
 
@@ -146,9 +150,10 @@ Json rows_json(const timing::Score& score) {
                                         {"n", row.request.n},
                                         {"k", row.request.k},
                                         {"measured_us", row.measured_us}});
-    json.update(scored.failure.empty()
-                    ? Json{{"predicted_us", scored.predicted_us}, {"error", scored.error()}}
-                    : Json{{"message", scored.failure}});
+    json.update(scored.failure.empty() ? Json{{"predicted_us", scored.predicted_us},
+                                              {"interval_us", scored.interval_us},
+                                              {"error", scored.error()}}
+                                       : Json{{"message", scored.failure}});
   }
   return list;
 }
@@ -187,17 +192,19 @@ Report report_score(const timing::ScoreOptions& options, const std::optional<fs:
                                             {"failed_rows", failed.size()},
                                             {"median_error", groups[0].median},
                                             {"p90_error", groups[0].p90},
+                                            {"in_interval", groups[0].in_interval},
                                             {"folds", options.folds},
                                             {"median_seconds", percentile(seconds, 0.5)},
                                             {"longest_seconds", percentile(seconds, 1)},
                                             {"devices", devices_json(score)}};
-    report.text = text_plot(rows) + fmt::format("\n{:<26}{:<22}{:>6}{:>9}{:>9}{:>9}\n", "device", "family",
-                                                "rows", "median", "90th", "bias");
+    report.text = text_plot(rows) + fmt::format("\n{:<26}{:<22}{:>6}{:>9}{:>9}{:>9}{:>13}\n", "device",
+                                                "family", "rows", "median", "90th", "bias", "in interval");
     for (const Group& group : groups) {
       json["groups"].push_back(group.json());
       report.text +=
-          fmt::format("{:<26}{:<22}{:>6}{:>8.1f}%{:>8.1f}%{:>+8.1f}%\n", device_label(score, group.device),
-                      group.family, group.rows, group.median * 100, group.p90 * 100, group.bias * 100);
+          fmt::format("{:<26}{:<22}{:>6}{:>8.1f}%{:>8.1f}%{:>+8.1f}%{:>12.1f}%\n",
+                      device_label(score, group.device), group.family, group.rows, group.median * 100,
+                      group.p90 * 100, group.bias * 100, group.in_interval * 100);
     }
     for (const fs::path& file : score.fitted_files) report.text += fmt::format("wrote {}\n", file.string());
     report.text += "\n";

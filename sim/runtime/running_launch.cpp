@@ -58,6 +58,7 @@ void RunningLaunch::start() {
   if (options_.capturer != nullptr && !options_.captures_only_failure) capture();
   if (options_.touches != nullptr) options_.touches->keeps_old_bytes = options_.captures_only_failure;
   DispatchRequest request = launch_.request;
+  if (options_.timing != nullptr) request.chiplets = options_.timing->device.chiplets;
   if (launch_.is_cooperative) {
     grid_barrier_ = &memory_.allocate_briefly("the grid's barrier", sizeof(GridBarrier));
     const GridBarrier barrier{.workgroups = low_word(volume(request.grid))};

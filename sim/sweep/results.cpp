@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "sim/support/errors.h"
+#include "sim/timing/interval.h"
 
 namespace gfxsim::sweep {
 namespace {
@@ -18,6 +19,8 @@ std::string regression_of(const Result& now, const Result& before, bool timed, f
   if (before.is_validated() && !now.is_validated()) return "it was validated in the baseline";
   if (!timed || !before.timing) return "";
   if (!now.timing) return "it had a predicted time in the baseline";
+  // Two models differ by as much as an uncalibrated one errs.
+  if (!before.timing->interval_us) percent = std::max(percent, (timing::kUnmeasuredErrors.high - 1) * 100);
   if (now.timing->device != before.timing->device ||
       now.timing->us <= before.timing->us * (1 + percent / 100))
     return "";
@@ -43,6 +46,10 @@ f64 Result::tflops() const {
   if (!timing || timing->us <= 0) return 0;
   return 2e-6 * static_cast<f64>(m) * static_cast<f64>(n) * static_cast<f64>(k) * static_cast<f64>(batch) /
          timing->us;
+}
+
+std::string Result::rank_text() const {
+  return rank == 0 ? "" : tied_rank == 0 ? std::to_string(rank) : fmt::format("{}=", tied_rank);
 }
 
 u64 Results::count(CaseStatus status) const { return std::ranges::count(cases, status, &Result::status); }
@@ -72,8 +79,18 @@ std::vector<std::vector<const Result*>> contests(const Results& results) {
 void rank(Results& results) {
   for (const auto& group : contests(results)) {
     u64 place = 0;
-    for (const Result* each : group)
-      results.cases[each - results.cases.data()].rank = each->can_rank() ? ++place : 0;
+    Result* leader = nullptr;
+    for (const Result* member : group) {
+      Result& each = results.cases[member - results.cases.data()];
+      each.rank = each.can_rank() ? ++place : 0;
+      each.tied_rank = 0;
+      if (each.rank == 0) continue;
+      if (leader != nullptr && each.timing->us < leader->timing->us * (1 + timing::kTieMargin)) {
+        each.tied_rank = leader->tied_rank = leader->rank;
+      } else {
+        leader = &each;
+      }
+    }
   }
 }
 
@@ -98,12 +115,14 @@ void compare_with_baseline(Results& results, const Results& baseline, f64 percen
   for (const Result& each : baseline.cases) earlier[each.id()] = &each;
   u64 compared = 0;
   u64 other_device = 0;
+  u64 other_model = 0;
   for (Result& each : results.cases) {
     const auto before = earlier.find(each.id());
     if (before == earlier.end()) continue;
     ++compared;
     const auto& timing = before->second->timing;
     if (timing && each.timing && timing->device != each.timing->device) ++other_device;
+    if (timing && each.timing && !timing->interval_us) ++other_model;
     each.regression = regression_of(each, *before->second, results.timed, percent);
     each.known_failure = before->second->status == CaseStatus::fail
                              ? each.status == CaseStatus::fail || each.unusable
@@ -112,6 +131,11 @@ void compare_with_baseline(Results& results, const Results& baseline, f64 percen
   results.baseline_notes.push_back(fmt::format(
       "{} cases were compared with the baseline; {} are new, and {} of the baseline's are not here", compared,
       results.cases.size() - compared, earlier.size() - compared));
+  if (other_model != 0)
+    results.baseline_notes.push_back(
+        fmt::format("{} of the baseline's times are from an older model, so only a large slowdown counts; "
+                    "save a new baseline",
+                    other_model));
   if (other_device != 0)
     results.baseline_notes.push_back(
         fmt::format("{} times were not compared: the baseline's are for another device", other_device));

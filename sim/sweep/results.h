@@ -23,6 +23,8 @@ struct CaseTiming {
   f64 us = 0;
   f64 cycles = 0;
   std::string bound;
+  /// Results of format 1 may have none. Their times are from another model.
+  std::optional<std::array<f64, 2>> interval_us;
 };
 
 struct CaseFinding {
@@ -66,6 +68,8 @@ struct Result {
   std::optional<CaseTiming> timing;
   /// From 1, by predicted time, among the cases of one target and problem that `can_rank`; 0 for the others.
   u64 rank = 0;
+  /// The first rank of the cases whose times the model cannot tell from its own; 0 if there is no other.
+  u64 tied_rank = 0;
   /// How it is worse than in the baseline; empty if it is not.
   std::string regression;
   /// It fails or is unusable, and was so in the baseline.
@@ -76,6 +80,8 @@ struct Result {
   /// The same in every run of the sweep.
   std::string id() const;
   f64 tflops() const;
+  /// Such as "3", or "1=" for a tie. Empty if it has no rank.
+  std::string rank_text() const;
   bool is_validated() const { return validation && validation->checked != 0; }
   bool can_rank() const { return status == CaseStatus::pass && timing && is_validated(); }
 };

@@ -73,8 +73,10 @@ Json as_json(const Result& result) {
                       {"cycles", timing->cycles},
                       {"bound", timing->bound},
                       {"tflops", result.tflops()}};
+    if (timing->interval_us) json["timing"]["interval_us"] = *timing->interval_us;
   }
   if (result.rank != 0) json["rank"] = result.rank;
+  if (result.tied_rank != 0) json["tied_rank"] = result.tied_rank;
   if (!result.regression.empty()) json["regression"] = result.regression;
   if (result.known_failure) json["known_failure"] = true;
   if (!result.command.empty()) json["command"] = result.command;
@@ -130,8 +132,11 @@ Result read_result(const Json& json) {
     result.findings.push_back({each.at("kind"), each.at("severity"), each.at("pc"), each.at("instruction"),
                                each.at("source"), each.at("message")});
   }
-  if (const auto part = json.find("timing"); part != json.end())
+  if (const auto part = json.find("timing"); part != json.end()) {
     result.timing = {part->at("device"), part->at("us"), part->at("cycles"), part->at("bound")};
+    if (part->contains("interval_us"))
+      result.timing->interval_us = part->at("interval_us").get<std::array<f64, 2>>();
+  }
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "sim/timing/access_cost.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gfxsim::timing {
 namespace {
@@ -58,6 +59,28 @@ LdsCost lds_cost(const isa::MemoryAccess& access, const Device& device) {
           ? std::min(deepest_bank(access, access.lanes, banks) * (reads && words > 1 ? 1 : 2), lanes)
           : cycles_by_phases(access, banks, width);
   return {std::max(cycles, least), cycles > least ? cycles - least : 0};
+}
+
+u32 count_segments_by_quads(const isa::MemoryAccess& access) {
+  u32 count = 0;
+  for_each_bit(access.lanes, [&](u32 lane) {
+    bool is_new = true;
+    for (u32 other = lane / 4 * 4; other < lane; ++other)
+      is_new &= !bit(access.lanes, other) ||
+                access.addresses[other] / kSegmentBytes != access.addresses[lane] / kSegmentBytes;
+    count += is_new ? 1 : 0;
+  });
+  return count;
+}
+
+u32 deepest_l1_bank(std::span<const u64> segments, u32 line_bytes) {
+  std::array<u32, 4> lines{};
+  u64 last = ~u64{0};
+  for (const u64 segment : segments) {
+    const u64 line = segment / (line_bytes / kSegmentBytes);
+    if (std::exchange(last, line) != line) ++lines[line % lines.size()];
+  }
+  return std::ranges::max(lines);
 }
 
 void list_segments(const isa::MemoryAccess& access, std::vector<u64>& segments) {

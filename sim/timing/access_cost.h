@@ -18,6 +18,13 @@ constexpr u32 kSegmentBytes = 64;
 /// Appends the number of each distinct segment of memory that the access touches, in rising order.
 void list_segments(const isa::MemoryAccess& access, std::vector<u64>& segments);
 
+/// The sum of the distinct segments at which each four adjacent lanes begin.
+u32 count_segments_by_quads(const isa::MemoryAccess& access);
+
+/// Lines lie in the four banks of an L1 in turn. This gives the most that one bank has of these segments,
+/// which are in rising order.
+u32 deepest_l1_bank(std::span<const u64> segments, u32 line_bytes);
+
 /// A cache that forgets its oldest line first.
 class LineCache {
  public:

@@ -12,11 +12,16 @@ struct Measurement {
   std::string kernel;  // cross-validation holds out all measurements of a kernel together
 };
 
-/// The device with some quantities fitted, and marked as calibrated. `to_yaml` makes a file of it.
-Device refit(const Device& device, std::span<const Measurement> measurements);
+struct Calibration {
+  /// With some quantities fitted, and marked as calibrated. `to_yaml` makes a file of it.
+  Device device;
+  /// For each measurement, what the device predicts when it is refitted without that kernel. The errors of
+  /// the other folds give its interval.
+  std::vector<Estimate> held_out;
+};
 
-/// For each measurement, the time that the device predicts when it is refitted without that kernel. The
-/// kernels are dealt into `folds` groups. Throws `InputError` if there is only one kernel.
-std::vector<f64> cross_validate(const Device& device, std::span<const Measurement> measurements, u32 folds);
+/// With 2 `folds` or more, the kernels are dealt into so many groups, and each group is held out in turn.
+/// Throws `InputError` if there is then only one kernel.
+Calibration calibrate(const Device& device, std::span<const Measurement> measurements, u32 folds = 0);
 
 }  // namespace gfxsim::timing

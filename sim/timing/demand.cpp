@@ -10,18 +10,32 @@ ResourceCycles path_cycles(Kind kind, const Access& access, f64 lanes, const Dev
   const Service& service = surroundings.service_of(access);
   const f64 bytes = access.bytes;
   ResourceCycles cycles{};
+  const f64 segment_bytes = access.segments * 64;
   cycles[index_of(Resource::l1)] =
-      std::max(access.segments * 64 / device.l1_bytes_per_cycle, lanes / kLanesPerCycle);
-  cycles[index_of(Resource::l2)] = bytes * service.l2;
+      std::max<f64>({segment_bytes / device.l1_bytes_per_cycle, lanes / kLanesPerCycle, access.scattered,
+                     access.l1_bank_lines * device.l1_bank_cycles});
+  // The L2 takes as long over a part of a segment as over all of it.
+  const bool stores = kind == Kind::store && access.buffer != kNoBuffer;
+  cycles[index_of(Resource::l2)] = (stores ? segment_bytes : bytes) * service.l2;
   if (kind == Kind::load) {
     cycles[index_of(Resource::llc)] = bytes * service.llc;
     cycles[index_of(Resource::memory)] = bytes * service.memory;
   } else if (kind == Kind::atomic) {
     cycles[index_of(Resource::atomics)] = bytes * surroundings.atomic_cycles;
-  } else if (access.buffer != kNoBuffer) {
-    cycles[index_of(Resource::memory)] = bytes * surroundings.store_cycles;
+  } else if (stores) {
+    cycles[index_of(Resource::llc)] = bytes * service.kept_stores * surroundings.llc_store_cycles;
+    cycles[index_of(Resource::memory)] = bytes * (1 - service.kept_stores) * surroundings.store_cycles;
   }
   return cycles;
+}
+
+Demand::Demand(const Recording& recording, const WorkgroupTrace& workgroup, const Device& device,
+               const Surroundings& surroundings)
+    : recording_(recording), device_(device), surroundings_(surroundings) {
+  for (u32 slot = 0; slot < workgroup.waves.size() * surroundings.resident; ++slot) {
+    const WaveTrace& wave = workgroup.waves[slot % workgroup.waves.size()];
+    for (const Run& run : wave.runs) add(slot, wave, run, run.repeats);
+  }
 }
 
 void Demand::add(u32 slot, const WaveTrace& wave, const Run& run, u64 passes) {
@@ -37,7 +51,7 @@ void Demand::add(u32 slot, const WaveTrace& wave, const Run& run, u64 passes) {
       }
       if (kind < Kind::lds) continue;
       const Access& access = wave.accesses[operation.access];
-      unit[index_of(Resource::lds)] += times * lds_cycles(kind, access);
+      unit[index_of(Resource::lds)] += times * lds_cycles(operation, access, recording_.lanes, device_);
       if (kind == Kind::lds) continue;
       const ResourceCycles path = path_cycles(kind, access, recording_.lanes, device_, surroundings_);
       for (std::size_t resource = 0; resource < kResources; ++resource)

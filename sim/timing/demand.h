@@ -1,6 +1,8 @@
 // For how long instructions keep each unit busy. That follows from the streams alone, whatever their order.
 #pragma once
 
+#include <algorithm>
+
 #include "sim/timing/processor.h"
 
 namespace gfxsim::timing {
@@ -11,9 +13,11 @@ inline u16 compute_unit_of(u32 slot, const Device& device) {
   return static_cast<u16>(slot % kSimds * device.units_per_processor / kSimds);
 }
 
-inline f64 lds_cycles(Kind kind, const Access& access) {
+inline f64 lds_cycles(const Operation& operation, const Access& access, u32 lanes, const Device& device) {
   constexpr f64 kPermuteCycles = 2;
-  return kind == Kind::lds ? std::max<f64>(access.lds_cycles, kPermuteCycles) : access.lds_cycles;
+  if (operation.kind != Kind::lds) return access.lds_cycles;
+  const f64 transfer = operation.words * lanes / (device.lds_banks * device.lds_efficiency);
+  return std::max<f64>({access.lds_cycles, kPermuteCycles, transfer});
 }
 
 /// Of a load, a store or an atomic, on its way from the L1 to memory.
@@ -23,8 +27,9 @@ ResourceCycles path_cycles(Kind kind, const Access& access, f64 lanes, const Dev
 /// The work that some waves give to the units of one processor.
 class Demand {
  public:
-  Demand(const Recording& recording, const Device& device, const Surroundings& surroundings)
-      : recording_(recording), device_(device), surroundings_(surroundings) {}
+  /// It starts with all the work of the resident workgroups.
+  Demand(const Recording& recording, const WorkgroupTrace& workgroup, const Device& device,
+         const Surroundings& surroundings);
 
   /// The wave in `slot` makes `passes` through one of its runs.
   void add(u32 slot, const WaveTrace& wave, const Run& run, u64 passes);

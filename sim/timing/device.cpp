@@ -12,14 +12,15 @@
 #include "sim/support/node.h"
 #include "sim/support/spelling.h"
 #include "sim/support/text.h"
+#include "sim/timing/interval.h"
 
 namespace gfxsim::timing {
 namespace {
 
 constexpr u32 kDeepestBase = 8;
 
-#define GFXSIM_QUANTITY(name, least, most) \
-  Quantity { #name, &Device::name, least, most }
+#define GFXSIM_QUANTITY(name, ...) \
+  Quantity { #name, &Device::name, __VA_ARGS__ }
 const std::array kQuantities = {
     GFXSIM_QUANTITY(compute_units, 1, 4096),
     GFXSIM_QUANTITY(units_per_processor, 1, 2),
@@ -69,6 +70,16 @@ const std::array kQuantities = {
     GFXSIM_QUANTITY(atomic_bytes_per_cycle, 1, 1e5),
     GFXSIM_QUANTITY(launch_us, 0, 1000),
     GFXSIM_QUANTITY(fill_us, 0, 1000),
+    GFXSIM_QUANTITY(dual_issue, 0, 1, true),
+    GFXSIM_QUANTITY(l2_channels, 1, 1024, true),
+    GFXSIM_QUANTITY(register_bank_cycles, 0, 64, true),
+    GFXSIM_QUANTITY(matrix_gap_cycles, 0, 64, true),
+    GFXSIM_QUANTITY(matrix_port_cycles, 0, 64, true),
+    GFXSIM_QUANTITY(lds_efficiency, 0.01, 1, true),
+    GFXSIM_QUANTITY(l1_bank_cycles, 0, 64, true),
+    GFXSIM_QUANTITY(channel_conflict_share, 0, 1, true),
+    GFXSIM_QUANTITY(non_temporal_saving, 0, 0.5, true),
+    GFXSIM_QUANTITY(memory_power_share, 0, 0.9, true),
 };
 #undef GFXSIM_QUANTITY
 
@@ -95,6 +106,24 @@ void read_quantities(const Node& map, const std::string& source, Device& device)
   }
 }
 
+std::map<std::string, ErrorRange> read_errors(const Node& kinds) {
+  kinds.allow_keys(kErrorKinds);
+  std::map<std::string, ErrorRange> errors;
+  for (const auto& [kind, range] : kinds.entries()) {
+    range.allow_keys({"low", "high", "rows"});
+    const auto number = [&](const char* key, f64 least, f64 most) {
+      const Node node = range.at(key);
+      const f64 value = to_number<f64>(node.text()).value_or(NAN);
+      if (!(value >= least && value <= most))
+        node.fail("{} is '{}', and must be a number from {} to {}", key, node.text(), least, most);
+      return value;
+    };
+    errors[lower_case(kind)] = {number("low", 0, 1), number("high", 1, 1e18),
+                                static_cast<u32>(number("rows", 1, 1e9))};
+  }
+  return errors;
+}
+
 /// A file beside the one that names it, or else a bundled one.
 fs::path base_file(const Node& like) {
   for (const fs::path& file : {like.path(), devices_folder() / (like.word() + ".yaml")}) {
@@ -106,7 +135,7 @@ fs::path base_file(const Node& like) {
 Device read_layers(const Node& root, u32 depth) {
   check_format_version(root, "version");
   root.allow_keys(with_quantities({"version", "name", "product", "target", "default", "integrated", "like",
-                                   "calibration", "quantities"}));
+                                   "calibration", "errors", "quantities"}));
   Device device;
   if (const auto like = root.find("like")) {
     if (depth == kDeepestBase) like->fail("the files are like each other in a circle");
@@ -122,6 +151,8 @@ Device read_layers(const Node& root, u32 depth) {
   device.name = text_or("name", root.file().stem().string());
   device.product = text_or("product", device.name);
   device.calibration = text_or("calibration", "");
+  const auto errors = root.find("errors");
+  device.errors = errors ? read_errors(*errors) : decltype(device.errors)();
   if (const auto integrated = root.find("integrated")) device.integrated = integrated->truth();
   if (const auto target = root.find("target")) {
     device.target = isa::find_target(target->word());
@@ -145,6 +176,7 @@ Device read_device(const Node& root) {
   };
   if (device.target == nullptr) missing("target");
   for (const Quantity& quantity : kQuantities) {
+    if (quantity.has_default) device.sources.try_emplace(quantity.name, "the default");
     if (!device.sources.contains(quantity.name)) missing(quantity.name);
   }
   if (device.compute_units % (device.units_per_processor * device.chiplets) != 0)
@@ -231,6 +263,10 @@ std::string to_yaml(const Device& device) {
                                  json_text(device.product), device.target->name);
   if (device.integrated) yaml += "integrated: true\n";
   if (device.is_calibrated()) yaml += fmt::format("calibration: {}\n", json_text(device.calibration));
+  if (!device.errors.empty()) yaml += "errors:\n";
+  for (const auto& [kind, range] : device.errors)
+    yaml += fmt::format("  {}: {{low: {:.4g}, high: {:.4g}, rows: {}}}\n", kind, range.low, range.high,
+                        range.rows);
   std::map<std::string, std::string> by_source;
   for (const Quantity& quantity : kQuantities)
     by_source[device.sources.at(quantity.name)] +=

@@ -12,7 +12,14 @@ namespace gfxsim::timing {
 /// A processor is what holds a workgroup: a compute unit, or on RDNA a pair of them. It has four SIMDs.
 constexpr u32 kSimds = 4;
 
-/// docs/timing.md says what each quantity means.
+/// Measured times over predicted ones, for kernels that a fit did not see: nine in ten lie in this range.
+struct ErrorRange {
+  f64 low = 1;
+  f64 high = 1;
+  u32 rows = 0;  // that it was taken from
+};
+
+/// devices/README.md says what each quantity means.
 struct Device {
   std::string name;     // such as mi300x
   std::string product;  // such as AMD Instinct MI300X
@@ -21,6 +28,7 @@ struct Device {
   /// The measurements that it was fitted to. Empty if it is uncalibrated.
   std::string calibration;
   std::map<std::string, std::string> sources;  // of each quantity
+  std::map<std::string, ErrorRange> errors;    // by `error_kind`
 
   u32 compute_units = 0;
   u32 units_per_processor = 0;
@@ -73,6 +81,18 @@ struct Device {
   f64 launch_us = 0;
   f64 fill_us = 0;
 
+  // A file may leave these out.
+  u32 dual_issue = 0;
+  u32 l2_channels = 16;
+  f64 register_bank_cycles = 0;
+  f64 matrix_gap_cycles = 0;
+  f64 matrix_port_cycles = 0;
+  f64 lds_efficiency = 1;
+  f64 l1_bank_cycles = 0;
+  f64 channel_conflict_share = 0;
+  f64 non_temporal_saving = 0;
+  f64 memory_power_share = 0;
+
   u32 processors() const { return compute_units / units_per_processor; }
   bool is_calibrated() const { return !calibration.empty(); }
 };
@@ -82,6 +102,7 @@ struct Quantity {
   std::variant<u32 Device::*, f64 Device::*> member;
   f64 least;
   f64 most;
+  bool has_default = false;
 
   f64 of(const Device& device) const;
   void set(Device& device, f64 value) const;

@@ -4,30 +4,27 @@
 #include <cmath>
 #include <numeric>
 
+#include "sim/timing/demand.h"
+#include "sim/timing/interval.h"
+#include "sim/timing/traffic.h"
+
 namespace gfxsim::timing {
 namespace {
 
-constexpr f64 kMib = 1 << 20;
-
-/// The share of a working set that a cache still holds when it comes round again: all of one that fits, and
-/// nothing of one twice its size.
-f64 retained(f64 bytes, f64 capacity) {
-  return capacity == 0 ? 0 : std::clamp(2 - bytes / capacity, 0.0, 1.0);
-}
-
-/// Where the loads of one buffer are served, as shares of what passes beyond the L1.
-struct Shares {
-  f64 beyond_l2 = 0;
-  f64 from_memory = 0;
-  /// Those that the L2 did not have before the round began. A workgroup that shares a line with another in
-  /// the same round still waits for it.
-  f64 waiting = 0;
+/// A part of the grid, in which each processor that works is given the same number of workgroups.
+struct Phase {
+  u64 at_once = 0;  // on the device
+  u64 in_all = 0;   // on a processor
+  u64 times = 1;    // for which it stands
+  f64 cold_share = 0;
 };
 
-struct Round {
+struct PhaseTime {
   f64 mean_cycles = 0;
+  f64 straggling = 0;                  // by which the slowest kind of workgroup outlasts the mean
   std::array<f64, kResources> busy{};  // of the average kind
   Replay slowest;
+  u32 replayed_workgroups = 0;
 };
 
 class LaunchModel {
@@ -36,27 +33,15 @@ class LaunchModel {
       : recording_(recording),
         device_(device),
         conditions_(conditions),
+        traffic_(recording, device, conditions.copies),
         grid_(static_cast<f64>(recording.grid)),
-        slots_(recording.occupancy.on_device(device)),
-        on_chiplet_(std::ceil(static_cast<f64>(std::min(recording.grid, slots_)) / device.chiplets)) {
-    for (const BufferUse& buffer : recording.buffers) {
-      footprint_ +=
-          std::min(static_cast<f64>(buffer.size), (buffer.loaded + buffer.stored + buffer.updated) * grid_);
-      mean_bytes_ += buffer.loaded + buffer.stored + buffer.updated;
-      chiplet_footprint_ +=
-          std::min((buffer.loaded * buffer.distinct_on_chiplet + buffer.stored) * on_chiplet_,
-                   static_cast<f64>(buffer.size));
-    }
-    count_bytes();
-  }
+        slots_(recording.occupancy.on_device(device)) {}
 
   /// Work draws power, which lowers the clock; and a lower clock hides more of memory's latency.
   LaunchEstimate estimate() const {
     if (conditions_.pinned_mhz) return finish(at_clock(*conditions_.pinned_mhz));
     LaunchEstimate fast = at_clock(device_.clock_mhz);
-    const f64 matrix_cycles = fast.utilisation[index_of(Resource::matrix)] * fast.cycles;
-    const f64 traffic_cycles = mean_bytes_ * grid_ / device_.compute_units / device_.l1_bytes_per_cycle;
-    const f64 active_cycles = std::lerp(matrix_cycles, traffic_cycles, device_.traffic_power_share);
+    const f64 active_cycles = active_cycles_of(fast);
     const f64 lowest = allowed_clock(active_cycles / fast.us);
     if (lowest >= device_.clock_mhz) return finish(std::move(fast));
     LaunchEstimate slow = at_clock(lowest);
@@ -80,6 +65,19 @@ class LaunchModel {
   }
 
  private:
+  /// The launch's energy, in cycles in which the fastest pipes, the L1's path and memory are all busy.
+  f64 active_cycles_of(const LaunchEstimate& launch) const {
+    const auto busy = [&](Resource resource) {
+      return launch.utilisation[index_of(resource)] * launch.cycles;
+    };
+    const bool has_matrix_pipes =
+        device_.target->has(isa::Feature::mfma) || device_.target->has(isa::Feature::wmma);
+    const f64 path = traffic_.l2_bytes / device_.compute_units / device_.l1_bytes_per_cycle;
+    return std::lerp(std::lerp(busy(has_matrix_pipes ? Resource::matrix : Resource::vector), path,
+                               device_.traffic_power_share),
+                     busy(Resource::memory), device_.memory_power_share);
+  }
+
   /// Power is the rate of work times the square of the voltage, and the voltage follows the clock. `rate` is
   /// in fully active cycles a microsecond.
   f64 allowed_clock(f64 rate) const {
@@ -87,139 +85,138 @@ class LaunchModel {
     return rate <= 0 ? device_.clock_mhz : std::min(device_.clock_mhz, loaded * std::sqrt(loaded / rate));
   }
 
-  Shares shares_of(const BufferUse& buffer, bool first_round) const {
-    const f64 l2_bytes = device_.l2_mib * kMib;
-    const f64 llc_bytes = device_.llc_mib * kMib;
-    const f64 in_l2 = first_round
-                          ? retained(chiplet_footprint_ * std::max(grid_ / static_cast<f64>(slots_), 1.0) *
-                                         conditions_.copies,
-                                     l2_bytes)
-                          : 0;
-    const f64 reused = first_round ? 0 : retained(chiplet_footprint_, l2_bytes);
-    const f64 surveyed = std::lerp(buffer.distinct_on_chiplet, buffer.new_on_chiplet, reused);
-    // The survey sees only first iterations, and not that a small buffer is read again and again.
-    const f64 whole_buffer = static_cast<f64>(buffer.size) / std::max(buffer.loaded * on_chiplet_, 1.0);
-    const f64 beyond_l2 =
-        std::lerp(surveyed, std::min(surveyed, whole_buffer), retained(chiplet_footprint_, l2_bytes)) *
-        (1 - in_l2);
-    const f64 once =
-        buffer.loaded == 0 ? 1 : std::min(static_cast<f64>(buffer.size) / (buffer.loaded * grid_), 1.0);
-    const f64 again = recording_.grid > slots_ ? std::max(buffer.distinct_on_device - once, 0.0) : 0;
-    const f64 from_memory = once * (1 - retained(footprint_ * conditions_.copies, llc_bytes)) +
-                            again * (1 - retained(footprint_, llc_bytes));
-    return {beyond_l2, device_.llc_mib == 0 ? beyond_l2 : std::min(from_memory, beyond_l2),
-            beyond_l2 / buffer.distinct_on_chiplet};
+  u64 on_processor(u64 workgroups) const {
+    return (workgroups + device_.processors() - 1) / device_.processors();
   }
 
-  /// `sharers` compute units like this one divide the device's bandwidth.
-  Surroundings surroundings(f64 mhz, f64 sharers, bool first_round) const {
-    const auto cycles_per_byte = [&](f64 gbps) { return sharers * mhz / (gbps * 1e3); };
-    const f64 on_chiplet = std::max(sharers / device_.chiplets, 1.0);
-    const f64 l2 = on_chiplet / device_.l2_bytes_per_cycle;
-    const f64 llc_latency = device_.llc_latency_ns * mhz / 1e3;
-    const f64 memory_latency = device_.memory_latency_ns * mhz / 1e3;
-    Surroundings around{.scratch = {device_.l2_latency_cycles, device_.l2_latency_cycles, l2},
-                        .write_latency = device_.l2_latency_cycles,
-                        .store_cycles = cycles_per_byte(device_.memory_gbps * device_.write_efficiency),
-                        .atomic_latency = llc_latency,
-                        .atomic_cycles = on_chiplet / device_.atomic_bytes_per_cycle,
-                        .cold = first_round};
-    for (const BufferUse& buffer : recording_.buffers) {
-      const Shares shares = shares_of(buffer, first_round);
-      const f64 miss = std::lerp(llc_latency, memory_latency,
-                                 shares.beyond_l2 == 0 ? 0 : shares.from_memory / shares.beyond_l2);
-      const f64 latency = std::lerp(device_.l2_latency_cycles, miss, shares.waiting);
-      const f64 arguments = first_round ? memory_latency : device_.scalar_latency_cycles;
-      around.buffers.push_back(
-          {latency, buffer.is_arguments ? arguments : latency, l2,
-           shares.beyond_l2 * cycles_per_byte(device_.llc_gbps),
-           shares.from_memory * cycles_per_byte(device_.memory_gbps * device_.read_efficiency)});
-    }
+  /// With several workgroups on a processor, one's end overlaps another's work, so the grid is one phase.
+  /// Otherwise it has a first round, middle ones, and a last one that leaves some processors idle.
+  std::vector<Phase> phases() const {
+    const u64 grid = recording_.grid;
+    if (grid <= slots_) return {{grid, on_processor(grid), 1, 1}};
+    if (recording_.occupancy.workgroups > 1)
+      return {{slots_, on_processor(grid), 1, static_cast<f64>(slots_) / grid_}};
+    std::vector<Phase> list = {{slots_, 1, 1, 1}};
+    if (grid / slots_ > 1) list.push_back({slots_, 1, grid / slots_ - 1, 0});
+    if (grid % slots_ != 0) list.push_back({grid % slots_, 1, 1, 0});
+    return list;
+  }
+
+  /// Three rounds show the steady one. What is left over is replayed too, unless it is a small part.
+  static u64 workgroups_to_replay(u64 in_all, u64 resident) {
+    constexpr u64 kManyRounds = 8;
+    constexpr u64 kWholeRounds = kMostGenerations - 1;
+    return std::min(in_all,
+                    kWholeRounds * resident + (in_all < kManyRounds * resident ? in_all % resident : 0));
+  }
+
+  Surroundings surroundings_of(const Phase& phase, const WorkgroupTrace& kind, f64 mhz) const {
+    const u64 resident = on_processor(phase.at_once);
+    const f64 lighter = kind.bytes == 0 ? 1 : std::min(traffic_.mean_bytes / kind.bytes, 1.0);
+    const f64 working = static_cast<f64>(phase.at_once) / static_cast<f64>(resident);
+    Surroundings around =
+        traffic_.surroundings(mhz, working * device_.units_per_processor * lighter, phase.cold_share);
+    around.resident = low_word(resident);
+    around.in_all = low_word(workgroups_to_replay(phase.in_all, resident));
+    // After the first round processors drift apart, so a burst of stores has fewer rivals, unless memory is
+    // busy all the time.
+    const Demand demand(recording_, kind, device_, around);
+    const f64 memory_load = demand.busy()[index_of(Resource::memory)] / std::max(demand.least_cycles(), 1.0);
+    around.store_cycles *=
+        std::lerp(std::clamp(memory_load, device_.writing_together, 1.0), 1, phase.cold_share);
     return around;
   }
 
-  /// `count` workgroups start together, in each of `times` rounds. `first` is null for the first round.
-  Round run_round(f64 mhz, u64 count, u64 times, const Round* first, bool refills = false) const {
-    const bool first_round = first == nullptr;
-    ReplayOptions options = conditions_.replay;
-    options.detailed &= first_round;
-    // However little a round weighs, its stalls are reported, and it shapes the later ones.
-    constexpr f64 kLeastWeight = 0.1;
-    const f64 rounds = std::ceil(grid_ / static_cast<f64>(slots_));
-    const auto resident = low_word((count + device_.processors() - 1) / device_.processors());
-    std::vector<Replay> replays;
-    for (const WorkgroupTrace& kind : recording_.workgroups) {
-      const f64 lighter = kind.bytes == 0 ? 1 : std::min(mean_bytes_ / kind.bytes, 1.0);
-      Surroundings around = surroundings(
-          mhz, static_cast<f64>(count) / resident * device_.units_per_processor * lighter, first_round);
-      // After the first round processors drift apart, so a burst of stores has fewer rivals, unless memory is
-      // busy all the time.
-      if (!first_round)
-        around.store_cycles *= std::clamp(first->busy[index_of(Resource::memory)] / first->mean_cycles,
-                                          device_.writing_together, 1.0);
-      around.resident = resident;
-      around.refills = refills;
-      // The slowest kind ends the last round, however rare it is.
-      options.weight = std::max({kind.share * static_cast<f64>(times) / rounds, 1 / rounds, kLeastWeight});
-      replays.push_back(replay(recording_, kind, device_, around, options));
-    }
-    Round round;
-    for (u32 index = 0; index < replays.size(); ++index) {
+  /// A workgroup that spins on a flag goes on when the flag's writer has set it.
+  void wait_for_flags(std::span<Replay> replays, u64 resident, f64 mhz) const {
+    for (std::size_t index = 0; index < replays.size(); ++index) {
       const WorkgroupTrace& kind = recording_.workgroups[index];
-      Replay& replayed = replays[index];
-      if (const auto& dependency = kind.dependency; dependency && first_round) {
-        const f64 visible =
-            replays[dependency->writer].first_issue[dependency->write] + device_.llc_latency_ns * mhz / 1e3;
-        const f64 wait = std::max(visible - replayed.first_issue[dependency->read], 0.0);
-        replayed.cycles += wait;
-        replayed.causes[static_cast<std::size_t>(Cause::other_workgroup)] +=
-            wait * static_cast<f64>(kind.waves.size() * resident);
-      }
-      round.mean_cycles += kind.share * replayed.cycles;
-      for (std::size_t resource = 0; resource < kResources; ++resource)
-        round.busy[resource] +=
-            kind.share * replayed.busy[resource] * static_cast<f64>(count) / resident / device_.processors();
+      if (!kind.dependency) continue;
+      const auto& [writer, write, read] = *kind.dependency;
+      const f64 visible = replays[writer].first_issue[write] + device_.llc_latency_ns * mhz / 1e3;
+      const f64 wait = std::max(visible - replays[index].first_issue[read], 0.0);
+      replays[index].cycles += wait;
+      replays[index].causes[static_cast<std::size_t>(Cause::other_workgroup)] +=
+          wait * static_cast<f64>(kind.waves.size() * resident);
     }
-    round.slowest = std::move(*std::ranges::max_element(replays, {}, &Replay::cycles));
-    return round;
+  }
+
+  /// Whether a kind of workgroup can change the time of a grid of several rounds. Most often it is only the
+  /// one in a corner.
+  bool stands_out(const WorkgroupTrace& kind, const WorkgroupTrace& usual) const {
+    constexpr f64 kRare = 0.01;
+    return kind.share > kRare || kind.instructions > usual.instructions * 5 / 4 ||
+           std::ranges::any_of(recording_.workgroups,
+                               [](const WorkgroupTrace& each) { return each.dependency.has_value(); });
+  }
+
+  PhaseTime time_phase(const Phase& phase, f64 mhz) const {
+    const u64 resident = on_processor(phase.at_once);
+    const u64 replayed = workgroups_to_replay(phase.in_all, resident);
+    const f64 own_rounds = static_cast<f64>(phase.in_all) / static_cast<f64>(resident);
+    const f64 rounds = std::ceil(grid_ / static_cast<f64>(slots_));
+    const auto replay_kind = [&](const WorkgroupTrace& kind) {
+      ReplayOptions options = conditions_.replay;
+      options.detailed &= phase.cold_share != 0;
+      // The slowest kind ends the last round, however rare it is, and any kind's stalls may be reported.
+      constexpr f64 kLeastWeight = 0.1;
+      const f64 share = kind.share * own_rounds * static_cast<f64>(phase.times) / rounds;
+      options.weight *= std::clamp(std::max(share, 1 / rounds), kLeastWeight, 1.0);
+      return replay(recording_, kind, device_, surroundings_of(phase, kind, mhz), options);
+    };
+    const auto& kinds = recording_.workgroups;
+    const WorkgroupTrace& usual = *std::ranges::max_element(kinds, {}, &WorkgroupTrace::share);
+    std::vector<Replay> replays(kinds.size(), replay_kind(usual));
+    for (std::size_t index = 0; index < kinds.size(); ++index) {
+      if (&kinds[index] != &usual && (rounds == 1 || stands_out(kinds[index], usual)))
+        replays[index] = replay_kind(kinds[index]);
+    }
+    if (phase.cold_share != 0) wait_for_flags(replays, resident, mhz);
+    const auto cycles_of = [&](const Replay& each) {
+      return each.cycles +
+             each.round_cycles * static_cast<f64>(phase.in_all - replayed) / static_cast<f64>(resident);
+    };
+    const f64 workgroups = phase.in_all == resident ? static_cast<f64>(phase.at_once) : grid_;
+    PhaseTime time{.replayed_workgroups = low_word(replayed)};
+    for (std::size_t index = 0; index < replays.size(); ++index) {
+      const f64 share = recording_.workgroups[index].share;
+      time.mean_cycles += share * cycles_of(replays[index]);
+      for (std::size_t resource = 0; resource < kResources; ++resource) {
+        time.busy[resource] += share * replays[index].busy[resource] * workgroups /
+                               static_cast<f64>(replayed * device_.processors());
+      }
+    }
+    time.slowest = std::move(*std::ranges::max_element(replays, {}, cycles_of));
+    time.straggling = (cycles_of(time.slowest) - time.mean_cycles) / own_rounds;
+    return time;
   }
 
   LaunchEstimate at_clock(f64 mhz) const {
-    const u64 first_count = std::min(recording_.grid, slots_);
-    const u64 later_rounds = (recording_.grid - first_count) / slots_;
-    const u64 left_over = (recording_.grid - first_count) % slots_;
-
+    LaunchEstimate result{.clock_mhz = mhz};
     f64 cycles = 0;
+    f64 straggling = 0;
     std::array<f64, kResources> busy{};
-    const auto add = [&](const Round& round, u64 times) {
-      cycles += static_cast<f64>(times) * round.mean_cycles;
+    for (const Phase& phase : phases()) {
+      PhaseTime time = time_phase(phase, mhz);
+      cycles += static_cast<f64>(phase.times) * time.mean_cycles;
+      straggling = time.straggling;
       for (std::size_t resource = 0; resource < kResources; ++resource)
-        busy[resource] += static_cast<f64>(times) * round.busy[resource];
-    };
-    Round first = run_round(mhz, first_count, 1, nullptr);
-    add(first, 1);
-    f64 straggling = first.slowest.cycles - first.mean_cycles;
-    // With several workgroups on a processor, one's end overlaps another's work.
-    const bool overlaps = recording_.occupancy.workgroups > 1;
-    if (later_rounds != 0) add(run_round(mhz, slots_, later_rounds, &first, overlaps), later_rounds);
-    if (left_over != 0) {
-      const Round last = run_round(mhz, left_over, 1, &first);
-      add(last, 1);
-      straggling = last.slowest.cycles - last.mean_cycles;
+        busy[resource] += static_cast<f64>(phase.times) * time.busy[resource];
+      if (phase.cold_share == 0) continue;
+      result.replay = std::move(time.slowest);
+      result.replayed_workgroups = time.replayed_workgroups;
     }
     // A processor that has few rivals is given more than its share of a level. Not all can be at once.
-    busy[index_of(Resource::llc)] = llc_bytes_ * mhz / (device_.llc_gbps * 1e3);
-    busy[index_of(Resource::memory)] = memory_bytes_ * mhz / (device_.memory_gbps * 1e3);
-    const f64 l2_cycles = l2_bytes_ / (device_.l2_bytes_per_cycle * device_.chiplets);
-    cycles = std::max(
-        {cycles + straggling, l2_cycles, busy[index_of(Resource::llc)], busy[index_of(Resource::memory)]});
-
-    LaunchEstimate result{.cycles = cycles + device_.launch_us * mhz, .clock_mhz = mhz};
+    busy[index_of(Resource::llc)] =
+        device_.llc_mib == 0 ? 0 : traffic_.llc_bytes * mhz / (device_.llc_gbps * 1e3);
+    busy[index_of(Resource::memory)] = traffic_.memory_bytes * mhz / (device_.memory_gbps * 1e3);
+    const f64 l2_cycles = traffic_.l2_bytes / (device_.l2_bytes_per_cycle * device_.chiplets);
+    result.cycles =
+        device_.launch_us * mhz + std::max({cycles + straggling, l2_cycles, busy[index_of(Resource::llc)],
+                                            busy[index_of(Resource::memory)]});
     result.us = result.cycles / mhz;
     for (std::size_t resource = 0; resource < kResources; ++resource)
       result.utilisation[resource] = busy[resource] / result.cycles;
-    result.replay = std::move(first.slowest);
-    result.replayed_workgroups = low_word((first_count + device_.processors() - 1) / device_.processors());
     return result;
   }
 
@@ -235,24 +232,11 @@ class LaunchModel {
     return replayed.causes[static_cast<std::size_t>(Cause::issuing)] > all / 2 ? "issue" : "latency";
   }
 
-  void count_bytes() {
-    const f64 first = std::min(grid_, static_cast<f64>(slots_));
-    for (const BufferUse& buffer : recording_.buffers) {
-      const f64 written = (buffer.stored + buffer.updated) * grid_;
-      const Shares cold = shares_of(buffer, true);
-      const Shares warm = shares_of(buffer, false);
-      l2_bytes_ += buffer.loaded * grid_ + written;
-      llc_bytes_ += buffer.loaded * (cold.beyond_l2 * first + warm.beyond_l2 * (grid_ - first)) + written;
-      memory_bytes_ += buffer.loaded * (cold.from_memory * first + warm.from_memory * (grid_ - first)) +
-                       std::min(written, static_cast<f64>(buffer.size));
-    }
-  }
-
   LaunchEstimate finish(LaunchEstimate result) const {
     result.rounds = grid_ / static_cast<f64>(slots_);
-    result.l2_bytes = l2_bytes_;
-    result.llc_bytes = llc_bytes_;
-    result.memory_bytes = memory_bytes_;
+    result.l2_bytes = traffic_.l2_bytes;
+    result.llc_bytes = traffic_.llc_bytes;
+    result.memory_bytes = traffic_.memory_bytes;
     result.bound = bound_of(result);
     return result;
   }
@@ -260,19 +244,16 @@ class LaunchModel {
   const Recording& recording_;
   const Device& device_;
   const Conditions& conditions_;
+  Traffic traffic_;
   f64 grid_;
   u64 slots_;
-  f64 on_chiplet_;             // the workgroups of one round
-  f64 footprint_ = 0;          // the distinct bytes of the whole grid
-  f64 chiplet_footprint_ = 0;  // of one round on one chiplet
-  f64 mean_bytes_ = 0;         // of a workgroup
-  // What the whole grid reads and writes at each level.
-  f64 l2_bytes_ = 0;
-  f64 llc_bytes_ = 0;
-  f64 memory_bytes_ = 0;
 };
 
 }  // namespace
+
+std::size_t Estimate::main_launch() const {
+  return std::ranges::max_element(launches, {}, &LaunchEstimate::us) - launches.begin();
+}
 
 Estimate estimate(const Work& work, const Device& device, const Conditions& conditions) {
   Estimate result;
@@ -286,6 +267,8 @@ Estimate estimate(const Work& work, const Device& device, const Conditions& cond
                                   : LaunchModel(recording, device, conditions).estimate());
     result.us += result.launches.back().us;
   }
+  if (!work.launches.empty()) result.error_kind = error_kind(work.launches[result.main_launch()], result.us);
+  result.errors = errors_of(device, result.error_kind);
   return result;
 }
 

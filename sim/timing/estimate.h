@@ -28,7 +28,7 @@ struct LaunchEstimate {
   f64 l2_bytes = 0;
   f64 llc_bytes = 0;
   f64 memory_bytes = 0;
-  /// Of the slowest kind of workgroup, in the first round.
+  /// Of the slowest kind of workgroup, from the start of the launch.
   Replay replay;
   u32 replayed_workgroups = 0;
 };
@@ -37,6 +37,13 @@ struct Estimate {
   f64 us = 0;
   f64 fill_us = 0;  // the part that zeroing buffers takes
   std::vector<LaunchEstimate> launches;
+  std::string_view error_kind;
+  ErrorRange errors;  // of that kind, on the device
+
+  /// The index of the launch that takes longest.
+  std::size_t main_launch() const;
+  /// Nine in ten measured times lie between these.
+  std::array<f64, 2> interval_us() const { return {us * errors.low, us * errors.high}; }
 };
 
 Estimate estimate(const Work& work, const Device& device, const Conditions& conditions = {});

@@ -1,6 +1,7 @@
 #include "sim/timing/listing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "isa_models/matrix/shape.h"
 #include "sim/timing/taint.h"
@@ -70,7 +71,28 @@ void note_registers(const Instruction& instruction, Operation& operation) {
   }
 }
 
-Operation describe(const Instruction& instruction, const isa::KernelShape& shape) {
+u8 words_moved(const Instruction& instruction) {
+  u32 words = 0;
+  for (const isa::Use& written : instruction.writes) words += written.vector ? written.count : 0;
+  for (const isa::Use& read : instruction.reads)
+    words += read.vector && read.has(isa::Role::stored) ? read.count : 0;
+  return static_cast<u8>(words);
+}
+
+/// Registers lie in four banks in turn. One that the last instruction read as the same operand is not read
+/// again.
+u8 count_bank_conflicts(const Operation& operation, const Operation& last) {
+  std::array<u8, 4> reads{};
+  for (std::size_t index = 0; index < operation.sources.size(); ++index) {
+    const u16 source = operation.sources[index];
+    if (source != 0 && source != last.sources[index] &&
+        std::ranges::count(std::span(operation.sources).first(index), source) == 0)
+      ++reads[source % reads.size()];
+  }
+  return std::max<u8>(std::ranges::max(reads), 1) - 1;
+}
+
+Operation describe(const Instruction& instruction, const isa::KernelShape& shape, const Device& device) {
   const isa::Target& target = *shape.target;
   Operation operation{
       .size = static_cast<u8>(instruction.size), .waits = instruction.waits, .flops = instruction.flops};
@@ -83,7 +105,9 @@ Operation describe(const Instruction& instruction, const isa::KernelShape& shape
     operation.amount = instruction.amount * (instruction.control == Control::sleep ? kSleepCycles : 1);
   } else if (instruction.is(isa::trait::kValu)) {
     operation.kind = vector_kind(instruction, target);
-    operation.issue_slots = static_cast<u8>(shape.lanes / target.default_lanes());
+    // The second set of ALUs takes the other half of a dual instruction, or of a wave64.
+    const bool is_at_once = device.dual_issue != 0 && operation.kind == Kind::simple_vector;
+    operation.issue_slots = static_cast<u8>(is_at_once ? 1 : shape.lanes / target.default_lanes());
   } else if (instruction.matrix != nullptr) {
     operation.kind = Kind::matrix;
     operation.amount = instruction.matrix_rate.cycles;
@@ -100,6 +124,9 @@ Operation describe(const Instruction& instruction, const isa::KernelShape& shape
                                                                       : Kind::load;
   }
   note_registers(instruction, operation);
+  if (moves_data(instruction)) operation.words = words_moved(instruction);
+  operation.skips_l1 = instruction.cache.device_scope;
+  operation.is_non_temporal = instruction.cache.non_temporal;
   return operation;
 }
 
@@ -110,8 +137,11 @@ ListedBlock& Listing::list(const Block& block) {
   if (known != nullptr) return *known;
   known = &blocks_.emplace_back(ListedBlock{&block, low_word(blocks_.size())});
   recording_.blocks.push_back({low_word(recording_.operations.size()), low_word(block.instructions.size())});
+  Operation last_vector;
   for (const Instruction& instruction : block.instructions) {
-    Operation operation = describe(instruction, program_.shape());
+    Operation operation = describe(instruction, program_.shape(), device_);
+    if (instruction.is(isa::trait::kValu))
+      operation.bank_conflicts = count_bank_conflicts(operation, std::exchange(last_vector, operation));
     operation.pc = low_word(instruction.pc - program_.base());
     if (operation.kind >= Kind::scalar_memory) {
       operation.access = recording_.accesses++;

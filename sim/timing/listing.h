@@ -26,7 +26,8 @@ struct ListedBlock {
 
 class Listing {
  public:
-  Listing(const Program& program, Recording& recording) : program_(program), recording_(recording) {}
+  Listing(const Program& program, const Device& device, Recording& recording)
+      : program_(program), device_(device), recording_(recording) {}
 
   ListedBlock& list(const Block& block);
   const ListedBlock& operator[](u32 index) const { return blocks_[index]; }
@@ -40,6 +41,7 @@ class Listing {
   void examine_loop(std::span<const u32> stream);
 
   const Program& program_;
+  const Device& device_;
   Recording& recording_;
   std::deque<ListedBlock> blocks_;
   std::unordered_map<const Block*, ListedBlock*> by_address_;

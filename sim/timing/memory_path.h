@@ -35,6 +35,14 @@ class MemoryPath {
     f64 served = times.addressed;
     for (const Resource level : {Resource::l2, Resource::llc, Resource::memory, Resource::atomics}) {
       if (cycles[index_of(level)] == 0) continue;
+      if (level == Resource::memory && kind == Kind::store) {
+        // Loads go first, and stores take what they leave.
+        if (stored_at_ < times.started) storing_since_ = times.started;
+        stored_at_ = std::max({stored_at_, times.started, free_at(level)}) + cycles[index_of(level)];
+        served = std::max(served, stored_at_);
+        continue;
+      }
+      if (level == Resource::memory && stored_at_ > times.started) stored_at_ += cycles[index_of(level)];
       if (free_at(level) < times.started) busy_since_[index_of(level)] = times.started;
       free_at(level) = std::max(free_at(level), times.started) + cycles[index_of(level)];
       served = std::max(served, free_at(level));
@@ -56,7 +64,7 @@ class MemoryPath {
 
   /// Since when some level has had work waiting, without a break.
   f64 backlog_since(f64 now) const {
-    f64 since = now;
+    f64 since = stored_at_ > now ? std::min(storing_since_, now) : now;
     for (std::size_t level = 0; level < kResources; ++level) {
       if (level != index_of(Resource::l1) && free_at_[level] > now)
         since = std::min(since, busy_since_[level]);
@@ -96,6 +104,8 @@ class MemoryPath {
   f64 bytes_in_flight_ = 0;
   f64 last_retired_ = 0;
   f64 last_load_ = 0;
+  f64 stored_at_ = 0;  // when memory has taken all stores so far
+  f64 storing_since_ = 0;
 };
 
 }  // namespace gfxsim::timing

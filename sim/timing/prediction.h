@@ -1,8 +1,6 @@
 // How long some launches take on a device.
 #pragma once
 
-#include <algorithm>
-
 #include "sim/code/code_object.h"
 #include "sim/timing/estimate.h"
 
@@ -19,10 +17,7 @@ struct Prediction {
   std::vector<std::shared_ptr<const CodeObject>> objects;  // of each launch
   Estimate estimate;
 
-  /// The index of the launch that takes longest.
-  std::size_t main_launch() const {
-    return std::ranges::max_element(estimate.launches, {}, &LaunchEstimate::us) - estimate.launches.begin();
-  }
+  std::size_t main_launch() const { return estimate.main_launch(); }
 };
 
 }  // namespace gfxsim::timing

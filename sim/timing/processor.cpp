@@ -19,7 +19,7 @@ constexpr f64 kSliceCycles = 512;
 
 bool is_affordable(const WorkgroupTrace& workgroup, const Surroundings& surroundings,
                    const ReplayOptions& options) {
-  const u64 instructions = workgroup.instructions * surroundings.resident * (surroundings.refills ? 2 : 1);
+  const u64 instructions = workgroup.instructions * surroundings.in_all;
   return static_cast<f64>(instructions) <= options.affordable_instructions * options.weight;
 }
 
@@ -36,31 +36,35 @@ class Processor {
         waves_(workgroup.waves.size() * surroundings.resident),
         groups_(surroundings.resident),
         paths_{MemoryPath(device, surroundings), MemoryPath(device, surroundings)},
-        demand_(recording, device, surroundings),
+        demand_(recording, workgroup, device, surroundings),
         steady_state_(recording, waves_, demand_, options.weight,
                       is_affordable(workgroup, surroundings, options)),
-        fetched_(surroundings.cold ? recording.operations.size() : 0, kNever) {
+        pipe_uses_(pipe_uses(recording, device)),
+        fetched_(pipe_uses_.size()) {
     result_.first_issue.assign(recording.accesses, 0);
     if (Detailed) count_executions();
-    for (u32 slot = 0; slot < waves_.size(); ++slot) {
-      simds_[slot % kSimds].waves.push_back(&waves_[slot]);
-      const WaveTrace& trace = workgroup.waves[slot % workgroup.waves.size()];
-      for (const Run& run : trace.runs) demand_.add(slot, trace, run, run.repeats);
+    for (u32 slot = 0; slot < waves_.size(); ++slot) simds_[slot % kSimds].waves.push_back(&waves_[slot]);
+    for (std::size_t index = 0; index < recording.operations.size() && surroundings.cold; ++index) {
+      const Operation& operation = recording.operations[index];
+      if (operation.pc % kFetchBytes + operation.size >= kFetchBytes) fetched_[index] = kNever;
     }
   }
 
   Replay run() {
     for (std::size_t group = 0; group < groups_.size(); ++group) launch(group, 0, 0);
-    while (ends_[1].size() != groups_.size()) {
+    while (true) {
       SimdState& simd = *std::ranges::min_element(simds_, {}, &SimdState::next);
       if (simd.next == kNever) break;
       if (simd.next > slice_end_) begin_slice(simd.next);
       run_ahead(simd);
     }
-    if (surroundings_.refills) result_.cycles = sustained_round();
     // A unit's last work may outlast its wave, and a stay may leave some of the work to the next.
-    result_.cycles = std::max(result_.cycles, demand_.least_cycles());
+    const f64 rounds = static_cast<f64>(surroundings_.in_all) / surroundings_.resident;
+    result_.cycles = std::max(result_.cycles, demand_.least_cycles() * rounds);
+    if (ends_[1].size() == groups_.size())
+      result_.round_cycles = std::max(sustained_round(), demand_.least_cycles());
     result_.busy = demand_.busy();
+    for (f64& cycles : result_.busy) cycles *= rounds;
     return std::move(result_);
   }
 
@@ -69,7 +73,7 @@ class Processor {
     result_.operations.resize(recording_.operations.size());
     for (const WaveTrace& wave : workgroup_.waves) {
       for (const Run& run : wave.runs) {
-        const auto passes = static_cast<f64>(run.repeats * groups_.size());
+        const auto passes = static_cast<f64>(run.repeats * surroundings_.in_all);
         for (const u32 block : run.blocks) {
           for (const Operation& operation : recording_.operations_of(block)) {
             OperationCycles& counts = result_.operations[&operation - recording_.operations.data()];
@@ -184,7 +188,7 @@ class Processor {
     const GroupState ended = groups_[group];
     if (ended.generation < ends_.size())
       ends_[ended.generation].push_back(ended.finished + result_.skipped_cycles);
-    if (ended.generation + 1 < kMostGenerations) launch(group, ended.finished, ended.generation + 1);
+    if (launched_ < surroundings_.in_all) launch(group, ended.finished, ended.generation + 1);
   }
 
   void launch(std::size_t group, f64 time, u32 generation) {
@@ -242,8 +246,7 @@ class Processor {
   void prepare(WaveState& wave) {
     const Operation& operation = *wave.operation;
     wave.port = port_of(operation.kind);
-    if (!fetched_.empty() && operation.pc % kFetchBytes + operation.size >= kFetchBytes) {
-      f64& fetched = fetched_[operation_of(wave)];
+    if (f64& fetched = fetched_[operation_of(wave)]; fetched > wave.ready) {
       fetched = std::min(fetched, wave.ready + device_.fetch_cycles);
       hold(wave, fetched, Cause::branch);
     }
@@ -259,15 +262,57 @@ class Processor {
   void compute(SimdState& simd, WaveState& wave, f64 time) {
     const Operation& operation = *wave.operation;
     const bool is_matrix = operation.kind == Kind::matrix;
-    const f64 cycles = pipe_cycles(operation, device_);
-    simd.free_at(Port::vector) = time + (is_matrix ? operation.vector_cycles : cycles);
+    const bool shares_simd = is_matrix && operation.vector_cycles != operation.amount;
+    const f64 cycles = pipe_uses_[operation_of(wave)].cycles;
+    simd.free_at(Port::vector) = time + (shares_simd ? operation.vector_cycles : cycles);
     if (is_matrix) simd.matrix_free = time + cycles;
     simd.free_at(Port::matrix) = std::max(simd.matrix_free, simd.free_at(Port::vector));
-    if (is_matrix && operation.vector_cycles == operation.amount) simd.exclusive_until = simd.matrix_free;
+    if (is_matrix && !shares_simd) simd.exclusive_until = simd.matrix_free;
     wave.progress.yielded -= cycles;
     log(wave, wave.slot % kSimds, is_matrix ? Resource::matrix : Resource::vector, time, time + cycles);
     std::fill_n(&wave.register_ready[operation.result], operation.results,
                 time + cycles + device_.vector_latency_cycles);
+  }
+
+  /// Issues the chained instructions that follow, until a wave that comes first may want the pipe.
+  void run_chain(SimdState& simd, WaveState& wave) {
+    constexpr f64 kLongestChain = 32;
+    const u32 first = operation_of(wave) + 1;
+    const f64 start = simd.free_at(Port::vector);
+    if (!pipe_uses_[first].is_chained || wave.ready > start) return;
+    f64 limit = start + kLongestChain * device_.issue_cycles;
+    for (const WaveState* other : simd.waves)
+      limit = std::min(limit, other->rank < wave.rank ? other->ready : kNever);
+    f64 time = start;
+    f64 ready = wave.ready;
+    u32 next = first;
+    for (; pipe_uses_[next].is_chained && time < limit && fetched_[next] <= time; ++next) {
+      const Operation& operation = *++wave.operation;
+      const f64 end = time + pipe_uses_[next].cycles;
+      ready = time + operation.issue_slots * device_.issue_cycles;
+      if constexpr (Detailed) {
+        hold(wave, time, Cause::vector_pipe);
+        hold(wave, ready, Cause::issuing);
+        log(wave, wave.slot % kSimds, Resource::vector, time, end);
+      }
+      wave.register_ready[operation.result] = end + device_.vector_latency_cycles;
+      time = end;
+    }
+    hold(wave, ready, Cause::issuing);
+    wave.progress.issued += next - first;
+    wave.progress.yielded -= time - start;
+    issued_ += next - first;
+    simd.free_at(Port::vector) = time;
+    simd.free_at(Port::matrix) = std::max(simd.matrix_free, time);
+  }
+
+  /// Data on its way to or from memory takes ports of the registers from a matrix instruction that runs.
+  void take_ports(SimdState& simd, const Operation& operation, f64 time) const {
+    if (simd.matrix_free <= time) return;
+    const bool holds_vector_pipe = simd.matrix_free == simd.exclusive_until;
+    simd.matrix_free += operation.words * device_.matrix_port_cycles;
+    if (holds_vector_pipe) simd.free_at(Port::vector) = simd.exclusive_until = simd.matrix_free;
+    simd.free_at(Port::matrix) = std::max(simd.matrix_free, simd.free_at(Port::vector));
   }
 
   f64 use_lds(const WaveState& wave, f64 time, f64 cycles) {
@@ -285,11 +330,14 @@ class Processor {
     f64 done = 0;
     Cause cause = Cause::memory_wait;
     if (operation.kind == Kind::scalar_memory) {
-      done = time + std::lerp(device_.scalar_latency_cycles, surroundings_.service_of(access).scalar_latency,
-                              access.misses);
+      const Service& service = surroundings_.service_of(access);
+      const bool is_first = groups_[group_of(wave)].generation == 0;
+      done =
+          time + std::lerp(device_.scalar_latency_cycles,
+                           is_first ? service.first_scalar_latency : service.scalar_latency, access.misses);
       cause = Cause::scalar_wait;
     } else if (operation.kind == Kind::lds) {
-      const f64 cycles = lds_cycles(operation.kind, access);
+      const f64 cycles = lds_cycles(operation, access, recording_.lanes, device_);
       const f64 served = use_lds(wave, time, cycles);
       done = served + device_.lds_latency_cycles;
       cause = Cause::lds_wait;
@@ -339,7 +387,7 @@ class Processor {
       // A barrier waits for this wave until it ends.
       group.latest_arrival = std::max(group.latest_arrival, time);
       release_if_complete(group_of(wave));
-      if (group.live == 0 && surroundings_.refills) refill(group_of(wave));
+      if (group.live == 0) refill(group_of(wave));
       return false;
     }
     if (kind != Kind::barrier_wait) {
@@ -372,10 +420,12 @@ class Processor {
     }
     if (kind >= Kind::scalar_memory) {
       access_memory(wave, time);
+      take_ports(simd, operation, time);
     } else if (kind >= Kind::barrier) {
       if (!synchronise(simd, wave, time)) return;
     } else if (kind >= Kind::simple_vector) {
       compute(simd, wave, time);
+      run_chain(simd, wave);
     } else if (kind == Kind::scalar) {
       simd.free_at(Port::scalar) = wave.ready;
     } else if (kind == Kind::wait) {
@@ -400,10 +450,11 @@ class Processor {
   std::array<f64, 2> lds_free_{};
   Demand demand_;  // of the resident workgroups
   SteadyState steady_state_;
-  std::vector<f64> fetched_;  // by operation, for those that end a line of code
+  std::vector<PipeUse> pipe_uses_;
+  std::vector<f64> fetched_;  // by operation: when the line of code that it ends has come
   u64 launched_ = 0;
   u64 issued_ = 0;
-  std::array<std::vector<f64>, 2> ends_;  // of the first and the second workgroup in each place, with refills
+  std::array<std::vector<f64>, 2> ends_;  // of the first and the second workgroup in each place
   f64 slice_end_ = 0;
   bool run_ended_ = false;  // of any wave, in this slice
 };

@@ -1,7 +1,7 @@
 // Replays a workgroup's instruction streams through one processor, with all the waves that it holds.
 #pragma once
 
-#include "sim/timing/recording.h"
+#include "sim/timing/pipe_use.h"
 
 namespace gfxsim::timing {
 
@@ -30,28 +30,33 @@ constexpr std::size_t kResources = 8;
 
 constexpr std::size_t index_of(Resource resource) { return static_cast<std::size_t>(resource); }
 
+/// How many workgroups in turn a replay may give each place.
+constexpr u32 kMostGenerations = 4;
+
 /// How the memory system serves one compute unit's accesses to one buffer, in cycles.
 struct Service {
   f64 latency = 0;
   f64 scalar_latency = 0;
+  f64 first_scalar_latency = 0;  // for the workgroups that a processor starts with
   // For each byte loaded.
   f64 l2 = 0;
   f64 llc = 0;
   f64 memory = 0;
+  /// The share of stores that go no further than the last-level cache.
+  f64 kept_stores = 0;
 };
 
 struct Surroundings {
   std::vector<Service> buffers;
   Service scratch;
   f64 write_latency = 0;
-  f64 store_cycles = 0;  // for each byte
+  f64 llc_store_cycles = 0;  // for each byte
+  f64 store_cycles = 0;      // likewise, to memory
   f64 atomic_latency = 0;
   f64 atomic_cycles = 0;  // for each byte
   bool cold = true;       // no instruction is in the cache yet
   u32 resident = 1;       // workgroups at once
-  /// Measures a round in the middle of a long grid: a workgroup that ends makes room for another, and the
-  /// cycles are those for which the second one in each place stays, on average.
-  bool refills = false;
+  u32 in_all = 1;         // each that ends makes room for the next
 
   const Service& service_of(const Access& access) const {
     return access.buffer == kNoBuffer ? scratch : buffers[access.buffer];
@@ -74,6 +79,7 @@ struct OperationCycles {
 
 struct Replay {
   f64 cycles = 0;
+  f64 round_cycles = 0;                // of a round while the processor stays full, if it had two
   CauseCycles causes{};                // summed over the waves
   std::array<f64, kResources> busy{};  // cycles, for the average one of its kind
   std::vector<f64> first_issue;        // by `Operation::access`
@@ -95,16 +101,6 @@ struct ReplayOptions {
   /// skip shifts the waves against each other, and they may then settle into another pattern.
   f64 affordable_instructions = 3e6;
 };
-
-/// For how long a vector or matrix instruction holds its pipe.
-inline f64 pipe_cycles(const Operation& operation, const Device& device) {
-  const Kind kind = operation.kind;
-  if (kind == Kind::matrix) return operation.amount;
-  return operation.issue_slots * (kind == Kind::simple_vector ? device.simple_vector_cycles
-                                  : kind == Kind::slow_vector ? device.slow_vector_cycles
-                                  : kind == Kind::f64_vector  ? device.f64_cycles
-                                                              : device.vector_cycles);
-}
 
 Replay replay(const Recording& recording, const WorkgroupTrace& workgroup, const Device& device,
               const Surroundings& surroundings, const ReplayOptions& options = {});

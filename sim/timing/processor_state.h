@@ -40,9 +40,6 @@ constexpr Port port_of(Kind kind) {
   return kind == Kind::scalar ? Port::scalar : Port::none;
 }
 
-/// How many workgroups in turn a replay may give each place.
-constexpr u32 kMostGenerations = 4;
-
 /// Of waves that can issue at once, the lowest rank wins. From the top, its bits are the inverse of the
 /// priority, the order of launch, and the wave's place among the 32 that a SIMD can have.
 constexpr u32 kPlaceBits = 5;

@@ -11,7 +11,7 @@
 #include "sim/timing/loops.h"
 #include "sim/timing/skipped_data.h"
 #include "sim/timing/steering.h"
-#include "sim/timing/tracer.h"
+#include "sim/timing/survey.h"
 
 namespace gfxsim::timing {
 namespace {
@@ -22,7 +22,6 @@ constexpr u64 kSampledInstructions = 3'000'000;
 /// Workgroups whose lengths differ by less than this are replayed as one.
 constexpr f64 kAlike = 0.02;
 constexpr std::size_t kMostWaiting = 256;
-constexpr u64 kMostSurveyedWaves = 2048;
 
 /// The first, the last, and others spread so that no period of the grid catches them all alike.
 std::vector<u64> sample_numbers(u64 grid) {
@@ -44,13 +43,14 @@ class Recorder {
         context_{dispatch,
                  device,
                  recording_,
-                 {dispatch.program(), recording_},
+                 {dispatch.program(), device, recording_},
                  memory_,
                  !options.whole,
                  options.instruction_limit} {
     recording_.kernel = dispatch.kernel().name;
     recording_.grid = volume(dispatch.grid());
     recording_.lanes = dispatch.shape().lanes;
+    recording_.is_compiled = !dispatch.shape().is_hand_written;
     recording_.occupancy = occupancy(device, dispatch.program().kernel(), volume(dispatch.block()),
                                      dispatch.lds_bytes() - dispatch.kernel().descriptor.lds_bytes);
     for (u32 counter = 0; counter < isa::kCounters; ++counter)
@@ -66,8 +66,8 @@ class Recorder {
     if (recording_.grid == 0) return std::move(recording_);
     trace_samples();
     account_for_flops();
-    survey();
     for (WorkgroupTrace& workgroup : traced_) count_traffic(workgroup);
+    survey_sharing(context_);
     keep_one_of_each_kind();
     return std::move(recording_);
   }
@@ -176,6 +176,7 @@ class Recorder {
 
   void count_traffic(WorkgroupTrace& workgroup) {
     for (const WaveTrace& wave : workgroup.waves) {
+      std::vector<u64> executions(recording_.accesses);
       for (const Run& run : wave.runs) {
         for (const u32 block : run.blocks) {
           for (const Operation& operation : recording_.operations_of(block)) {
@@ -186,7 +187,11 @@ class Recorder {
             (operation.kind == Kind::load    ? buffer.loaded
              : operation.kind == Kind::store ? buffer.stored
                                              : buffer.updated) += bytes * workgroup.share;
+            if (operation.is_non_temporal) buffer.non_temporal += bytes * workgroup.share;
             workgroup.bytes += bytes;
+            const u64 steps = executions[operation.access] += run.repeats;
+            if (operation.kind == Kind::load && access.step != 0 && steps > buffer.steps)
+              std::tie(buffer.steps, buffer.step) = std::tuple(steps, access.step);
           }
         }
       }
@@ -215,59 +220,6 @@ class Recorder {
       if (found == awaited_.end()) continue;
       const auto& [flag, read] = found->second;
       if (kind_of.contains(flag.workgroup)) kind.dependency = {kind_of[flag.workgroup], flag.access, read};
-    }
-  }
-
-  /// By buffer, the lines that some workgroups load as they begin.
-  using Lines = std::vector<std::vector<u64>>;
-
-  void add_lines(u64 first, u64 end, u64 stride, Lines& lines) {
-    const u64 most = kMostSurveyedWaves / recording_.occupancy.waves_per_workgroup;
-    Tracer tracer(context_);
-    for (u64 number = first; number < std::min({end, recording_.grid, first + most * stride});
-         number += stride) {
-      tracer.start(number, &lines);
-      try {
-        tracer.resume();
-      } catch (const KernelStop&) {
-        // Its waves stop early, and may starve each other of data. The lines so far still count.
-        continue;
-      }
-    }
-  }
-
-  static f64 count_distinct(std::vector<u64>& lines) {
-    std::ranges::sort(lines);
-    lines.erase(std::ranges::unique(lines).begin(), lines.end());
-    return static_cast<f64>(lines.size());
-  }
-
-  /// Workgroup i runs on chiplet i modulo their number. The round that is surveyed is a whole one, if any is.
-  void survey() {
-    const Device& device = context_.device;
-    const u64 slots = recording_.occupancy.on_device(device);
-    const u64 first = recording_.grid / slots / 2 * slots;
-    f64 footprint = 0;
-    for (const BufferUse& buffer : recording_.buffers) footprint += static_cast<f64>(buffer.size);
-    Lines chiplet;
-    Lines earlier;
-    Lines whole;
-    add_lines(first, first + slots, device.chiplets, chiplet);
-    if (first != 0) add_lines(first - slots, first, device.chiplets, earlier);
-    if (device.chiplets > 1 && recording_.grid > slots && footprint > device.llc_mib * 0x1p20)
-      add_lines(first, first + slots, 1, whole);
-    earlier.resize(chiplet.size());
-    whole.resize(chiplet.size());
-    for (std::size_t index = 0; index < chiplet.size(); ++index) {
-      if (chiplet[index].empty()) continue;
-      BufferUse& buffer = recording_.buffers[index];
-      const auto loaded = static_cast<f64>(chiplet[index].size());
-      buffer.distinct_on_chiplet = buffer.distinct_on_device = count_distinct(chiplet[index]) / loaded;
-      const f64 known = count_distinct(earlier[index]);
-      earlier[index].insert(earlier[index].end(), chiplet[index].begin(), chiplet[index].end());
-      buffer.new_on_chiplet = (count_distinct(earlier[index]) - known) / loaded;
-      if (const auto all = static_cast<f64>(whole[index].size()); all != 0)
-        buffer.distinct_on_device = std::min(count_distinct(whole[index]) / all, buffer.distinct_on_chiplet);
     }
   }
 

@@ -55,6 +55,10 @@ struct Operation {
   std::array<u16, 4> sources{};
   u16 result = 0;
   u16 results = 0;
+  u8 words = 0;           // that each lane moves between its registers and a memory
+  u8 bank_conflicts = 0;  // reads that wait for another from the same bank of registers
+  bool skips_l1 = false;
+  bool is_non_temporal = false;
   u32 flops = 0;
   u32 access = kNoAccess;  // its place in `WaveTrace::accesses`
 };
@@ -69,6 +73,11 @@ struct Access {
   f32 bytes = 0;            // that pass beyond the L1
   f32 misses = 0;           // the share of executions that go beyond it
   u32 buffer = kNoBuffer;   // none for scratch memory, which stays in the L2
+  f32 scattered = 0;        // of a store: the segments of each four lanes, which are merged no further
+  f32 l1_bank_lines = 0;    // in the bank of the L1 that has most of its lines
+  u32 step = 0;             // the least distance between the addresses of two executions
+  /// The words of scratch memory that it has touched, from the first to before the second.
+  std::array<u32, 2> scratch_words = {~0U, 0};
 };
 
 struct BlockSpan {
@@ -114,17 +123,27 @@ struct BufferUse {
   f64 loaded = 0;
   f64 stored = 0;
   f64 updated = 0;
-  // The share of those loads that are distinct: among the workgroups that a chiplet holds at once, likewise
+  f64 non_temporal = 0;  // the part of those three
+  // Its most often executed load goes through it in so many steps of so many bytes.
+  u64 steps = 0;
+  u64 step = 0;
+  /// The loads of the L2's busiest channel, over those of the average one.
+  f64 crowding = 1;
+  // The share of its loads that are distinct: among the workgroups that a chiplet holds at once, likewise
   // but without what the round before loaded, and among those that the device holds at once.
   f64 distinct_on_chiplet = 1;
   f64 new_on_chiplet = 1;
   f64 distinct_on_device = 1;
+
+  f64 bytes() const { return loaded + stored + updated; }
+  f64 non_temporal_share() const { return non_temporal == 0 ? 0 : non_temporal / bytes(); }
 };
 
 struct Recording {
   std::string kernel;
   u64 grid = 0;  // in workgroups
   u32 lanes = 0;
+  bool is_compiled = false;
   Occupancy occupancy;
   std::array<u32, isa::kCounters> counter_limits{};
   std::vector<Operation> operations;

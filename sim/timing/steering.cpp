@@ -24,7 +24,9 @@ class ValueFlow {
                            (accesses && !read.has(isa::Role::stored) && is_address(read, instruction));
       for (const BufferSet each : sets_of(read)) (decides ? steering : values) |= each;
     }
-    if (accesses && instruction.direction) {
+    if (accesses && instruction.direction && wave.accesses[operation.access].scratch_words[1] != 0) {
+      values = pass_through_scratch(wave.accesses[operation.access], *instruction.direction, values);
+    } else if (accesses && instruction.direction) {
       const u32 buffer = wave.accesses[operation.access].buffer;
       BufferSet& memory = buffer == kNoBuffer ? local_ : stored_[buffer];
       if (instruction.direction != isa::Direction::load) memory |= values;
@@ -38,6 +40,17 @@ class ValueFlow {
   BufferSet steering = 0;
 
  private:
+  /// Word by word, since a compiler spills addresses beside data.
+  BufferSet pass_through_scratch(const Access& access, isa::Direction direction, BufferSet values) {
+    const auto [first, end] = access.scratch_words;
+    if (scratch_.size() < end) scratch_.resize(end);
+    for (BufferSet& word : std::span(scratch_).subspan(first, end - first)) {
+      if (direction != isa::Direction::load) word |= values;
+      if (direction != isa::Direction::store) values |= word;
+    }
+    return values;
+  }
+
   /// A load of half a register reads the half that it keeps.
   static bool is_address(const isa::Use& read, const isa::Instruction& instruction) {
     return instruction.loaded_bits == ~0U ||
@@ -51,7 +64,8 @@ class ValueFlow {
 
   std::array<BufferSet, isa::slot::kCount + kMostVgprs> registers_{};
   std::vector<BufferSet> stored_;  // by the buffer that they went to
-  BufferSet local_ = 0;            // in the LDS or scratch memory
+  BufferSet local_ = 0;            // in the LDS
+  std::vector<BufferSet> scratch_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gfxsim::timing {
 namespace {
@@ -86,6 +87,7 @@ void Tracer::run(isa::Wave& wave, const Block& block, const isa::Instruction*& r
   if (state.visits.size() <= listed.index) {
     state.visits.resize(context_.recording.blocks.size());
     state.samples.resize(context_.recording.accesses);
+    state.addresses.resize(context_.recording.accesses);
     state.stream.accesses.resize(context_.recording.accesses);
   }
   const u32 visits = ++state.visits[listed.index];
@@ -161,12 +163,7 @@ void Tracer::on_access(const isa::Wave& wave, const isa::MemoryAccess& access) {
     if (access.lanes != 0) note_global(state, access, cost);
   } else if (access.space == isa::Space::scratch) {
     state.last->uses_scratch = true;
-    // Scratch memory interleaves the lanes' dwords, so only a dword at a time is dense.
-    const auto bytes = static_cast<f32>(std::max(access.bytes, 4U) * wave.lanes);
-    cost.segments += bytes / kSegmentBytes * (access.bytes > 4 ? 4 : 1);
-    missed_ = std::size_t{wave.scratch_bytes} * wave.lanes * waves_.size() >
-              std::size_t{context_.device.l1_kib} * 1024 / 2;
-    if (missed_) cost.bytes += bytes;
+    note_scratch(wave, access, cost);
   } else if (lines_ == nullptr) {
     const LdsCost lds = lds_cost(access, context_.device);
     // Data that comes from memory does not pass through the registers.
@@ -175,6 +172,20 @@ void Tracer::on_access(const isa::Wave& wave, const isa::MemoryAccess& access) {
     cost.lds_cycles += operation_->kind == Kind::lds ? static_cast<f32>(lds.cycles) : direct;
     if (operation_->kind == Kind::lds) cost.conflict_cycles += static_cast<f32>(lds.conflict_cycles);
   }
+}
+
+void Tracer::note_scratch(const isa::Wave& wave, const isa::MemoryAccess& access, Access& cost) {
+  for_each_bit(access.lanes, [&](u32 lane) {
+    const u32 offset = low_word(std::min<u64>(access.addresses[lane], wave.scratch_bytes));
+    cost.scratch_words = {std::min(cost.scratch_words[0], offset / 4),
+                          std::max(cost.scratch_words[1], (offset + access.bytes + 3) / 4)};
+  });
+  // Scratch memory interleaves the lanes' dwords, so only a dword at a time is dense.
+  const auto bytes = static_cast<f32>(std::max(access.bytes, 4U) * wave.lanes);
+  cost.segments += bytes / kSegmentBytes * (access.bytes > 4 ? 4 : 1);
+  missed_ = std::size_t{wave.scratch_bytes} * wave.lanes * waves_.size() >
+            std::size_t{context_.device.l1_kib} * 1024 / 2;
+  if (missed_) cost.bytes += bytes;
 }
 
 void Tracer::note_global(WaveState& state, const isa::MemoryAccess& access, Access& cost) {
@@ -194,6 +205,14 @@ void Tracer::note_global(WaveState& state, const isa::MemoryAccess& access, Acce
   }
   const u32 useful = access.bytes * std::popcount(access.lanes);
   cost.segments += static_cast<f32>(std::max<u64>(segments_.size(), useful / kSegmentBytes));
+  if (lines_ == nullptr) {
+    const u64 last = std::exchange(state.addresses[operation_->access], address);
+    const u64 step = std::max(last, address) - std::min(last, address);
+    if (last != 0 && step != 0 && step < (cost.step == 0 ? ~0U : cost.step)) cost.step = low_word(step);
+    cost.l1_bank_lines += static_cast<f32>(deepest_l1_bank(segments_, context_.device.line_bytes));
+    if (access.direction == isa::Direction::store)
+      cost.scattered += static_cast<f32>(count_segments_by_quads(access));
+  }
   if (!loads) {
     // The L2 merges partial stores, but an atomic costs the same however little of its segment it changes.
     const u64 whole = segments_.size() * kSegmentBytes;
@@ -202,11 +221,17 @@ void Tracer::note_global(WaveState& state, const isa::MemoryAccess& access, Acce
     missed_ = true;
     return;
   }
+  note_lines(cost);
+}
+
+void Tracer::note_lines(Access& cost) {
+  const auto line_bytes = static_cast<f32>(context_.device.line_bytes);
+  u64 last = ~u64{0};
   for (const u64 segment : segments_) {
     const u64 line = segment * kSegmentBytes >> std::countr_zero(context_.device.line_bytes);
-    if (l1_.touch(line)) continue;
+    if (std::exchange(last, line) == line || (l1_.touch(line) && !operation_->skips_l1)) continue;
     missed_ = true;
-    cost.bytes += static_cast<f32>(context_.device.line_bytes);
+    cost.bytes += line_bytes;
     if (lines_ == nullptr || cost.buffer == kNoBuffer) continue;
     if (lines_->size() <= cost.buffer) lines_->resize(cost.buffer + 1);
     (*lines_)[cost.buffer].push_back(line);
@@ -218,7 +243,8 @@ std::vector<Tracer::Stream> Tracer::take_streams() {
   for (WaveState& state : waves_) {
     for (std::size_t index = 0; index < state.samples.size(); ++index) {
       Access& sum = state.stream.accesses[index];
-      for (f32* part : {&sum.lds_cycles, &sum.conflict_cycles, &sum.segments, &sum.bytes, &sum.misses})
+      for (f32* part : {&sum.lds_cycles, &sum.conflict_cycles, &sum.segments, &sum.bytes, &sum.misses,
+                        &sum.scattered, &sum.l1_bank_lines})
         *part /= static_cast<f32>(std::max(state.samples[index], 1U));
     }
     streams.push_back(std::move(state.stream));

@@ -67,8 +67,9 @@ class Tracer final : private BlockRunner, isa::AccessListener {
   struct WaveState {
     ListedBlock* last = nullptr;
     Stream stream;
-    std::vector<u32> visits;   // by block
-    std::vector<u32> samples;  // by access
+    std::vector<u32> visits;     // by block
+    std::vector<u32> samples;    // by access
+    std::vector<u64> addresses;  // likewise, the latest
     std::array<u64, 8> scalar_lines{};
     u32 scalar_misses = 0;
     Poll poll;
@@ -80,6 +81,8 @@ class Tracer final : private BlockRunner, isa::AccessListener {
   void collapse_spin(const isa::Wave& wave, bool repeated);
   void on_access(const isa::Wave& wave, const isa::MemoryAccess& access) override;
   void note_global(WaveState& state, const isa::MemoryAccess& access, Access& cost);
+  void note_scratch(const isa::Wave& wave, const isa::MemoryAccess& access, Access& cost);
+  void note_lines(Access& cost);
 
   TraceContext& context_;
   Workgroup workgroup_;

@@ -178,6 +178,28 @@ TEST_CASE("the faster case ranks first, and a baseline catches a slower one") {
   expect(project.sweep(kOneProblem, "--threshold 1000 --baseline " + old), 0);
 }
 
+TEST_CASE("cases that the model cannot tell apart are ties, and keep their ranks") {
+  const Outcome ranked = Project().sweep(kOneProblem, "--set PAUSE=301,0,300");
+  CHECK(of_cases(ranked, "/rank") == Strings{"3", "1", "2"});
+  CHECK(of_cases(ranked, "/tied_rank") == Strings{"2", "", "2"});
+  CHECK(ranked.number("/cases/1/timing/interval_us/1") > ranked.number("/cases/1/timing/us"));
+}
+
+TEST_CASE("against the times of an older model, only a large slowdown is a regression") {
+  const Project project;
+  const std::string old = project.folder / "old.json";
+  project.sweep(kOneProblem, "--output " + old);
+  const auto against = [&](double factor) {
+    Json results = Json::parse(read_file(old));
+    Json& timing = results["cases"][0]["timing"];
+    timing.erase("interval_us");
+    timing["us"] = timing["us"].get<double>() / factor;
+    return project.sweep(kOneProblem, "--baseline " + project.folder.write("older.json", results.dump()));
+  };
+  expect(against(1.3), 0);
+  expect(against(2), 1, {"1 worse"});
+}
+
 TEST_CASE("a case whose time cannot be predicted passes without a rank") {
   const Outcome outcome = Project().sweep("problems: [[8, 8, [8, 1073741824]]]\nvalidate_at: {k: 8}");
   expect(outcome, 0, {"2 passed"});

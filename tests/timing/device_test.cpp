@@ -2,6 +2,7 @@
 #include "sim/timing/device.h"
 
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "isa_models/matrix/rates.h"
@@ -21,8 +22,12 @@ TEST_CASE("every target has a default device, and only the measured devices clai
     INFO(name);
     const auto fitted = std::ranges::count_if(
         device.sources, [](const auto& each) { return each.second == timing::kFitted; });
-    CHECK(device.is_calibrated() == (name == "mi308x" || name == "mi325x" || name == "mi355x"));
+    const std::set<std::string> measured = {"mi50",   "mi100",  "mi250x",   "mi300x",   "mi308x",
+                                            "mi325x", "mi355x", "rx6800xt", "rx7900xtx"};
+    CHECK(device.is_calibrated() == measured.contains(name));
+    CHECK(device.errors.empty() != device.is_calibrated());
     CHECK(fitted <= (name == "mi325x" ? 3 : device.is_calibrated() ? 12 : 0));
+    if (device.is_calibrated()) CHECK(timing::default_device(*device.target).is_calibrated());
   }
 }
 
@@ -49,6 +54,8 @@ TEST_CASE("a bad device is refused with its place") {
   refused("like: mi300x\nchiplets: 0\n", {"mine.yaml:2", "whole number from 1"});
   refused("like: mi300x\nchiplets: 7\n", {"multiple of chiplets"});
   refused("like: mi300x\nclock_mz: 1\n", {"did you mean 'clock_mhz'"});
+  refused("like: mi300x\nerrors: {matrix: {low: 1.2, high: 2, rows: 9}}\n", {"mine.yaml:2", "low is '1.2'"});
+  refused("like: mi300x\nerrors: {matrx: {low: 1, high: 2, rows: 9}}\n", {"did you mean 'matrix'"});
   refused("like: mine.yaml\n", {"circle"});
   refused("like: mi300x\nversion: 2\n", {"version 1"});
   refused("target: gfx942\n", {"'compute_units' is missing"});

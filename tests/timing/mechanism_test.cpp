@@ -6,14 +6,6 @@
 namespace gfxsim::test {
 namespace {
 
-/// Of one of 64 copies, without the loop's own instructions.
-double cycles_each(Probe probe, const std::string& lines) {
-  probe.body = repeat(32, lines);
-  const double fewer = probe.cycles_per_pass();
-  probe.body = repeat(96, lines);
-  return (probe.cycles_per_pass() - fewer) / 64;
-}
-
 TEST_CASE("MFMAs follow one another at the pipe's rate, unless one multiplies the result of the last") {
   const auto pair = [](const char* first, const char* second) {
     return cycles_each({},

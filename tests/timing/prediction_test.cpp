@@ -193,6 +193,7 @@ TEST_CASE("a table's leading dimensions, caches and clock count") {
   CHECK(std::abs(error_of(" --lda 2056", "lda", "2056")) < 1e-6);
   CHECK(std::abs(error_of("", "lda", "2056")) > 1e-4);
   CHECK(error_of("", "assumed_clock_mhz", "700") > 0.5);
+  CHECK(std::abs(error_of(" --clock-mhz 700", "clock_mhz", "700")) < 1e-6);
   CHECK_THROWS_WITH(error_of("", "caches", "hot"), doctest::Contains("times.csv:2: caches is 'hot'"));
 }
 

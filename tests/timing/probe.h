@@ -16,6 +16,9 @@ struct Probe {
   int block = 64;
   int grid = 1;
   int lds = 65536;
+  /// Lines of a device file, which change the device.
+  std::string quantities;
+  bool wave64 = false;  // on RDNA
 
   /// Returns the launch file.
   std::string write(const Folder& folder, int passes) const {
@@ -47,7 +50,8 @@ s_endpgm
 .end_amdhsa_kernel
 )",
                                         before, body, after, lds,
-                                        rdna ? ".amdhsa_wavefront_size32 1" : ".amdhsa_accum_offset 64"));
+                                        rdna ? fmt::format(".amdhsa_wavefront_size32 {:d}", !wave64)
+                                             : ".amdhsa_accum_offset 64"));
     return folder.write("probe.yaml",
                         fmt::format("code: probe.s\ngrid: [{}]\nblock: [{}]\n"
                                     "buffers: {{data: {{type: u32, shape: [1 << 28], fill: zero}}}}\n"
@@ -57,7 +61,10 @@ s_endpgm
 
   Outcome time(int passes, const std::string& options = "") const {
     const Folder folder;
-    Outcome outcome = gfxsim({"time", write(folder, passes), "--device", device}, options);
+    const std::string changed =
+        folder.write("device.yaml", fmt::format("like: {}\n{}\n", device, quantities));
+    Outcome outcome =
+        gfxsim({"time", write(folder, passes), "--device", quantities.empty() ? device : changed}, options);
     expect(outcome, 0);
     return outcome;
   }
@@ -71,6 +78,14 @@ s_endpgm
 
 inline std::string repeat(int count, const std::string& lines) {
   return fmt::format(".rept {}\n{}\n.endr\n", count, lines);
+}
+
+/// Of one of 64 copies, without the loop's own instructions.
+inline double cycles_each(Probe probe, const std::string& lines) {
+  probe.body = repeat(32, lines);
+  const double fewer = probe.cycles_per_pass();
+  probe.body = repeat(96, lines);
+  return (probe.cycles_per_pass() - fewer) / 64;
 }
 
 /// doctest's own adds 1 to the scale, and so would take any two small numbers for equal.

@@ -17,17 +17,17 @@ namespace gfxsim::timing {
   }
 GFXSIM_AS_LIST(Operation, each.pc, each.size, each.kind, each.raises, each.issue_slots, each.waits,
                each.amount, each.vector_cycles, each.sources, each.result, each.results, each.flops,
-               each.access)
+               each.access, each.words, each.bank_conflicts)
 GFXSIM_AS_LIST(Access, each.lds_cycles, each.conflict_cycles, each.segments, each.bytes, each.misses,
-               each.buffer)
+               each.buffer, each.scattered, each.l1_bank_lines)
 GFXSIM_AS_LIST(BlockSpan, each.first, each.count)
 #undef GFXSIM_AS_LIST
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, blocks, repeats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WaveTrace, runs, accesses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkgroupTrace, number, share, instructions, bytes, waves)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BufferUse, name, size, is_arguments, loaded, stored, updated,
-                                   distinct_on_chiplet, new_on_chiplet, distinct_on_device)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BufferUse, name, size, is_arguments, loaded, stored, updated, non_temporal,
+                                   crowding, distinct_on_chiplet, new_on_chiplet, distinct_on_device)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Occupancy, workgroups, waves_per_workgroup)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recording, kernel, grid, lanes, occupancy, counter_limits, operations,
                                    blocks, accesses, workgroups, buffers)
@@ -59,7 +59,7 @@ TEST_CASE("the reference traces replay to their times, and recording them again 
                  reference.device)
              .prediction;
     if (std::getenv("GFXSIM_UPDATE_TRACES") != nullptr) {
-      const nlohmann::json recorded = {{"version", 1},
+      const nlohmann::json recorded = {{"version", 2},
                                        {"launch", reference.launch},
                                        {"problem", fresh.problem},
                                        {"device", reference.device},

@@ -90,7 +90,8 @@ KernelWork work_of(Runtime& runtime, const KernelCall& launch, u32 gpu) {
                           .block = {block.x, block.y, block.z},
                           .dynamic_lds_bytes = lds_bytes,
                           .arguments = pack(*function.kernel.kernel, launch),
-                          .stack_bytes = runtime.gpus[gpu].stack_bytes};
+                          .stack_bytes = runtime.gpus[gpu].stack_bytes,
+                          .chiplets = runtime.product().chiplets};
   require(!launch.is_cooperative || lds_bytes <= function.kernel.target().lds_bytes,
           "the device has not that much LDS", Error::cooperative_launch_too_large);
   check_shape(function.kernel, request, launch.function == function.handle);
