@@ -52,7 +52,8 @@ def start() -> None:
                     f"{rule} ({severity}) in {count}"
                     for (severity, rule), count in sorted(self._findings.items())
                 ]
-                checked = f"checked {self._launches.total()} launches on {self.target}"
+                total = self._launches.total()
+                checked = f"checked {total} {'launch' if total == 1 else 'launches'} on {self.target}"
                 say(f"gfxsim: {checked}, and found {', '.join(found) or 'nothing'}")
             if self.time and self._launches:
                 say(f"gfxsim: these times are {self.clock.caveat}:")

@@ -76,8 +76,8 @@ void advise_in_source_language(Finding& finding, bool may_have_inline_assembly) 
              (finding.kind == FindingKind::hazard && mentions(finding.rule, "wait"))) {
     finding.fix = may_have_inline_assembly
                       ? finding.fix +
-                            ". The compiler adds none for inline assembly; if neither line is that, the "
-                            "compiler is the suspect"
+                            ". The compiler adds none for inline assembly; if neither line is inline "
+                            "assembly, suspect the compiler"
                       : "no source line controls this, so the compiler is the suspect: try another version "
                         "of it, and report the fault. In machine code: " +
                             finding.fix;

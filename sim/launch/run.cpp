@@ -106,8 +106,9 @@ class Runner {
     if (!gemm || std::ranges::none_of(selection.launches, [](const SelectedLaunch& each) {
           return each.file.find("tile").has_value();
         })) {
-      throw InputError(selection.file.root().file().string() +
-                       ": --workgroups needs a gemm with a `tile` map, which says what each workgroup owes");
+      throw InputError(
+          selection.file.root().file().string() +
+          ": --workgroups needs a gemm with a `tile` map, which says what each workgroup computes");
     }
     const auto tile = tile_of(selection, launch);
     if (!tile) return std::nullopt;
