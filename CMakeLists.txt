@@ -1,8 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
 
-# clang 22 is needed for kernels anyway, and vectorises the 16-bit lane loops that GCC 12 leaves scalar.
+# The major versions of LLVM that gfxsim builds with, the usual one first. GFXSIM_LLVM in the environment picks one.
+file(STRINGS cmake/llvm-versions llvm_versions)
+if(DEFINED ENV{GFXSIM_LLVM})
+  list(PREPEND llvm_versions $ENV{GFXSIM_LLVM})
+endif()
+
+# clang is needed for kernels anyway, and vectorises the 16-bit lane loops that GCC 12 leaves scalar.
 if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(CMAKE_CXX_COMPILER clang++-22)
+  list(TRANSFORM llvm_versions PREPEND clang++- OUTPUT_VARIABLE compilers)
+  find_program(CMAKE_CXX_COMPILER NAMES ${compilers})
 endif()
 
 set(parents_version "${CMAKE_PROJECT_VERSION}")
@@ -32,16 +39,27 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 include(cmake/Folders.cmake)
 include(cmake/CpuLevels.cmake)
+include(cmake/Precompile.cmake)
 include(cmake/Unity.cmake)
 include(cmake/GfxsimTest.cmake)
 
 find_package(Boost REQUIRED COMPONENTS program_options)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(yaml-cpp REQUIRED)
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+# A build folder keeps the LLVM that it found first.
+foreach(version IN LISTS GFXSIM_LLVM_FOUND llvm_versions)
+  find_package(LLVM ${version}.1 QUIET CONFIG HINTS /usr/lib/llvm-${version})
+  if(LLVM_FOUND)
+    set(GFXSIM_LLVM_FOUND ${version} CACHE INTERNAL "")
+    break()
+  endif()
+endforeach()
+if(NOT LLVM_FOUND)
+  message(FATAL_ERROR "gfxsim needs one of these versions of LLVM: ${llvm_versions}. scripts/install-packages installs it.")
+endif()
 
 add_library(gfxsim_llvm INTERFACE)
 target_include_directories(gfxsim_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
@@ -61,14 +79,6 @@ target_link_options(gfxsim_options INTERFACE $<$<LINK_LANG_AND_ID:CXX,Clang>:-fu
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(gfxsim_options INTERFACE -mprefer-vector-width=512)
 endif()
-
-# Parsing these would be half of the build, and most of clang-tidy's time. Further arguments are further headers.
-function(gfxsim_precompile target)
-  set(headers algorithm array atomic chrono cmath complex deque filesystem functional map memory mutex optional
-    set span string unordered_map vector fmt/format.h ${ARGN})
-  list(TRANSFORM headers REPLACE ".+" "<\\0>")
-  target_precompile_headers(${target} PRIVATE ${headers})
-endfunction()
 
 add_subdirectory(isa_models)
 add_subdirectory(host_ref)

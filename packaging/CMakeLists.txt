@@ -22,7 +22,8 @@ write_basic_package_version_file(gfxsimConfigVersion.cmake COMPATIBILITY SameMin
 install(DIRECTORY "${source}/include/" TYPE INCLUDE)
 install(EXPORT gfxsim NAMESPACE gfxsim:: FILE gfxsimTargets.cmake DESTINATION "${config_folder}")
 install(FILES gfxsimConfig.cmake "${CMAKE_CURRENT_BINARY_DIR}/gfxsimConfigVersion.cmake" "${source}/cmake/GfxsimTest.cmake"
-  DESTINATION "${config_folder}")
+  "${source}/cmake/HipToolchain.cmake" DESTINATION "${config_folder}")
+install(DIRECTORY "${source}/cmake/rocm" DESTINATION "${config_folder}")
 
 # The Python package. Through its metadata, pytest finds the plugin.
 install(DIRECTORY "${source}/python/gfxsim" DESTINATION "${GFXSIM_PYTHON_DIR}" PATTERN __pycache__ EXCLUDE)

@@ -44,6 +44,8 @@ def files_in(folder: Path, name: str) -> Iterator[Entry]:
 
 def simulator_files() -> Iterator[Entry]:
     """It goes on from the checkout's build, if there is one."""
+    # scripts/build may have taken CMake from conda-forge.
+    os.environ["PATH"] = f"{CHECKOUT / 'build/conda/bin'}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory(prefix="gfxsim-") as scratch:
         build, prefix = CHECKOUT / "build", Path(scratch) / "native"
         if not (build / "CMakeCache.txt").exists():

@@ -1,4 +1,5 @@
 find_program(GFXSIM_CLANG clang HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
+set(GFXSIM_INSTALLED_CLANG "${GFXSIM_CLANG}" CACHE STRING "The clang that an install runs; a relative path is under the prefix")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/sim/(api|cli|jit|python|hip/runtime|hip/calls|device/worker)/[^/]+$")
@@ -25,10 +26,12 @@ foreach(part gfxsim_sim gfxsim_checks gfxsim_cold gfxsim_cli)
   target_link_libraries(${part}
     PUBLIC gfxsim_isa gfxsim_ref TBB::tbb nlohmann_json::nlohmann_json
     PRIVATE gfxsim_llvm yaml-cpp)
-  target_compile_definitions(${part} PRIVATE GFXSIM_CLANG="${GFXSIM_CLANG}" GFXSIM_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(${part} PRIVATE GFXSIM_VERSION="${PROJECT_VERSION}")
 endforeach()
 set_property(SOURCE support/installation.cpp PROPERTY COMPILE_DEFINITIONS
   GFXSIM_CPU="${baseline_cpu}"
+  GFXSIM_BUILD_CLANG="${GFXSIM_CLANG}"
+  GFXSIM_INSTALL_CLANG="${GFXSIM_INSTALLED_CLANG}"
   GFXSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   GFXSIM_BUILD_DIR="${PROJECT_BINARY_DIR}"
   GFXSIM_BUILD_HIP_DIR="${hip_folder}"

@@ -47,10 +47,10 @@ void report_version(Report& report) {
   const Installation& here = installation();
   report.text = fmt::format("gfxsim {}\ncode  {}, built for {}\ndata  {}\nclang {}\n", GFXSIM_VERSION,
                             here.code_file.string(), here.cpu == "native" ? "the builder's CPU" : here.cpu,
-                            here.data_folder.string(), GFXSIM_CLANG);
+                            here.data_folder.string(), here.clang.string());
   report.details = {{"version", GFXSIM_VERSION},         {"code", here.code_file.string()},
                     {"library", here.library.string()},  {"cpu", here.cpu},
-                    {"data", here.data_folder.string()}, {"clang", GFXSIM_CLANG}};
+                    {"data", here.data_folder.string()}, {"clang", here.clang.string()}};
   if (const auto cache = cache_folder()) report.details["cache"] = cache->string();
 }
 

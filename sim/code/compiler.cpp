@@ -11,9 +11,11 @@
 #include <vector>
 
 #include "sim/code/dependencies.h"
+#include "sim/code/rocm.h"
 #include "sim/support/digest.h"
 #include "sim/support/errors.h"
 #include "sim/support/file_use.h"
+#include "sim/support/installation.h"
 #include "sim/support/scratch_folder.h"
 #include "sim/support/spelling.h"
 #include "sim/support/text.h"
@@ -46,7 +48,7 @@ Language language_of(const fs::path& path) {
 /// Returns what it wrote.
 std::string run_clang(const fs::path& source, Arguments arguments, const ScratchFolder& folder) {
   const fs::path output = folder.path() / "output";
-  arguments.insert(arguments.begin(), GFXSIM_CLANG);
+  arguments.insert(arguments.begin(), installation().clang);
   arguments.insert(arguments.end(), {"-o", output});
   Process clang = folder.start(arguments);
   const auto deadline = std::chrono::steady_clock::now() + kMostCompileTime;
@@ -59,11 +61,6 @@ std::string run_clang(const fs::path& source, Arguments arguments, const Scratch
   }
   const Ending ending = clang.wait();
   if (ending.exit_code == 0) return read_unnoted_file(output);
-  const bool wants_rocm = mentions(log, "' file not found") || mentions(log, "undeclared identifier 'hip");
-  if (wants_rocm && language_of(source) == Language::hip)
-    log +=
-        "gfxsim has only the common parts of HIP's headers. For more, build with hipcc, and give the program "
-        "as `code`.";
   throw InputError("{}: it does not compile:\n{}", source.string(),
                    log.empty() ? "clang " + ending.words : llvm::StringRef(log).rtrim().str());
 }
@@ -89,13 +86,22 @@ std::string preprocess(const fs::path& source, Arguments arguments, const Scratc
   }
 }
 
-Arguments clang_arguments(Language language, const TargetId& target, const BuildOptions& options) {
+/// Without `rocm`, HIP gets our own headers.
+Arguments clang_arguments(Language language, const TargetId& target, const BuildOptions& options,
+                          const Rocm* rocm = nullptr) {
   Arguments arguments;
   const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
   const u32 lanes = options.lanes;
   if (language == Language::hip) {
     add({"-x", "hip", "-std=c++20", "--offload-arch=" + target.text(), "--cuda-device-only",
-         "--no-gpu-bundle-output", "-nogpuinc", "-isystem", (bundled_folder() / "include").string()});
+         "--no-gpu-bundle-output"});
+    if (rocm == nullptr) {
+      add({"-nogpuinc", "-isystem", (bundled_folder() / "include").string()});
+    } else {
+      std::ranges::move(rocm->flags(), std::back_inserter(arguments));
+      add({"-include", "hip/hip_runtime.h", "-Wno-unused-command-line-argument",
+           fmt::format("-DGFXSIM_CODE_OBJECT_VERSION={}", options.code_object_version)});
+    }
     // By default a symbol's name hashes the temporary output's, so no two builds would be the same.
     add({"-fuse-cuid=none"});
   } else {
@@ -109,8 +115,8 @@ Arguments clang_arguments(Language language, const TargetId& target, const Build
   if (options.code_object_version != kUsualCodeObjectVersion)
     add({fmt::format("-mcode-object-version={}", options.code_object_version)});
   if (lanes == 64) add({"-mwavefrontsize64"});
-  if (language != Language::assembly)
-    add({"-nogpulib", fmt::format("-O{}", options.optimization), "-gline-tables-only"});
+  if (language != Language::assembly) add({fmt::format("-O{}", options.optimization), "-gline-tables-only"});
+  if (language != Language::assembly && rocm == nullptr) add({"-nogpulib"});
   if (language == Language::hip || language == Language::opencl)
     add({fmt::format("-DGFXSIM_WAVE_SIZE={}", lanes)});
   for (const auto& [name, value] : options.macros) {
@@ -189,10 +195,10 @@ std::string compile_unmarked_copy(const fs::path& source, std::string_view conte
 
 /// Adds the files that the code object is made from to `files`, as far as they are known if it fails.
 std::string build(const fs::path& source, const TargetId& target, const BuildOptions& options,
-                  std::set<fs::path>& files) {
+                  const Rocm* rocm, std::set<fs::path>& files) {
   const Language language = language_of(source);
   std::string contents = read_unnoted_file(source, kMostSourceBytes);
-  Arguments arguments = clang_arguments(language, target, options);
+  Arguments arguments = clang_arguments(language, target, options, rocm);
   const fs::path whole = fs::absolute(source).lexically_normal();
   if (language == Language::assembly) {
     // Source lines come from the assembler, unless the source brings its own.
@@ -201,10 +207,12 @@ std::string build(const fs::path& source, const TargetId& target, const BuildOpt
   }
   arguments.push_back(whole.string());
   files.insert(whole);
+  if (rocm != nullptr) files.insert(rocm->device_library.begin(), rocm->device_library.end());
   const ScratchFolder scratch;
   const bool is_preprocessed = language == Language::hip || language == Language::opencl;
   if (is_preprocessed) contents = preprocess(source, arguments, scratch, files);
-  if (const Arguments more = language == Language::hip ? missing_headers(contents) : Arguments{};
+  if (const Arguments more =
+          language == Language::hip && rocm == nullptr ? missing_headers(contents) : Arguments{};
       !more.empty()) {
     arguments.insert(arguments.end(), more.begin(), more.end());
     contents = preprocess(source, arguments, scratch, files);
@@ -220,7 +228,7 @@ std::string build(const fs::path& source, const TargetId& target, const BuildOpt
   const auto folder = included || is_compiler_redirected() ? std::nullopt : cache_folder();
   const auto sources = folder ? digest_of_files(files) : std::nullopt;
   const std::string key =
-      digest({digest(arguments, contents), sources.value_or("")}, compiler_stamp(GFXSIM_CLANG));
+      digest({digest(arguments, contents), sources.value_or("")}, compiler_stamp(installation().clang));
   const fs::path entry = folder.value_or("") / (key + kEntrySuffix);
   if (const auto cached = sources ? read_cache_entry(entry) : std::nullopt) return *cached;
   std::string object = without_byte_order_mark(contents).size() == contents.size()
@@ -229,6 +237,30 @@ std::string build(const fs::path& source, const TargetId& target, const BuildOpt
   // A file may have been saved again while clang ran.
   if (sources && sources == digest_of_files(files)) write_cache_entry(entry, object);
   return object;
+}
+
+/// Our headers are far quicker to compile, so ROCm's are for the sources that fail with ours.
+std::string build_with_either_headers(const fs::path& source, const TargetId& target,
+                                      const BuildOptions& options, std::set<fs::path>& files) try {
+  return build(source, target, options, nullptr, files);
+} catch (const InputError& with_ours) {
+  const llvm::StringRef log = with_ours.what();
+  if (language_of(source) != Language::hip || !log.contains("error: ") || log.contains("static assertion"))
+    throw;
+  const bool lacks_header = log.contains("' file not found");
+  const std::optional<Rocm> rocm = find_rocm();
+  if (!rocm) {
+    if (!lacks_header && !log.contains("undeclared identifier") && !log.contains("namespace 'std'")) throw;
+    throw InputError("{}\ngfxsim has only the common parts of HIP's headers, and uses ROCm's for more. {}",
+                     log.str(), how_to_get_rocm());
+  }
+  try {
+    return build(source, target, options, &*rocm, files);
+  } catch (const InputError& with_rocm) {
+    // Those with which the source comes further show its true faults.
+    if (lacks_header || llvm::StringRef(with_rocm.what()).count("error: ") < log.count("error: ")) throw;
+  }
+  throw;
 }
 
 struct Built {
@@ -240,7 +272,7 @@ struct Built {
 Built try_to_build(const fs::path& source, const TargetId& target, const BuildOptions& options) {
   Built built;
   try {
-    built.object = build(source, target, options, built.files);
+    built.object = build_with_either_headers(source, target, options, built.files);
   } catch (const InputError&) {
     built.failure = std::current_exception();
   }

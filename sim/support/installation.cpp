@@ -24,6 +24,7 @@ fs::path find_code_file() {
 Installation find_installation() {
   Installation found{find_code_file(), GFXSIM_BUILD_LIBRARY, GFXSIM_CPU, GFXSIM_SOURCE_DIR,
                      GFXSIM_BUILD_HIP_DIR};
+  found.clang = GFXSIM_BUILD_CLANG;
   const fs::path own_folder = found.code_file.parent_path();
   std::error_code ignored;
   // A build folder may itself lie under a prefix with another gfxsim in it.
@@ -33,6 +34,7 @@ Installation find_installation() {
       found.data_folder = prefix / GFXSIM_INSTALL_DATA_DIR;
       found.library = prefix / GFXSIM_INSTALL_LIBRARY;
       found.hip_folder = prefix / GFXSIM_INSTALL_HIP_DIR;
+      found.clang = prefix / GFXSIM_INSTALL_CLANG;
       break;
     }
     if (!prefix.has_relative_path()) break;

@@ -18,6 +18,8 @@ struct Installation {
   fs::path hip_folder;
   /// The stand-in HIP runtime for `cpu`.
   fs::path stand_in;
+  /// That of the LLVM which is linked.
+  fs::path clang;
 };
 
 /// That under the prefix above the running code, wherever it has been moved; else that of the build.

@@ -111,7 +111,7 @@ TEST_CASE("the installed plugin does not harm the system's pytest") {
 
 TEST_CASE("find_package gives the library and gfxsim_add_test") {
   SKIP_UNLESS(GFXSIM_INSTALL, "-DGFXSIM_INSTALL=ON");
-  for (const std::string compiler : {"g++", "clang++-22"}) {
+  for (const std::string compiler : {"g++", GFXSIM_CLANG "++"}) {
     SKIP_UNLESS(has_program(compiler.c_str()), compiler);
     build_and_test_example(
         configure(prefix() / "share/doc/gfxsim/examples/cpp", "example",

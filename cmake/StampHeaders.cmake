@@ -1,0 +1,20 @@
+# A script. It keeps in STAMP a digest of the sizes and times of COMPILER, and of all that SOURCE includes with FLAGS and
+# from FOLDERS. STAMP is written only if that changes.
+cmake_minimum_required(VERSION 3.25)
+
+separate_arguments(FLAGS UNIX_COMMAND "${FLAGS}")
+list(FILTER FOLDERS INCLUDE REGEX .)
+list(TRANSFORM FOLDERS PREPEND -idirafter)
+execute_process(COMMAND "${COMPILER}" ${FLAGS} ${FOLDERS} -w -M "${SOURCE}" OUTPUT_VARIABLE rule COMMAND_ERROR_IS_FATAL ANY)
+string(REPLACE "\\\n" " " rule "${rule}")
+separate_arguments(files UNIX_COMMAND "${rule}")
+list(SUBLIST files 2 -1 files)
+set(facts "")
+foreach(file IN LISTS COMPILER files)
+  file(REAL_PATH "${file}" file)
+  file(SIZE "${file}" size)
+  file(TIMESTAMP "${file}" time "%s" UTC)
+  string(APPEND facts "${file} ${size} ${time}\n")
+endforeach()
+string(SHA256 digest "${facts}")
+file(CONFIGURE OUTPUT "${STAMP}" CONTENT "// ${digest}\n")

@@ -1,0 +1,46 @@
+// Goes before a source that is compiled against ROCm's own headers and device library. Those may be older
+// than this clang, or than the target, so what they expect of both is defined here.
+#pragma once
+
+#if __has_builtin(__builtin_amdgcn_ballot_w32) && defined(__HIP_DEVICE_COMPILE__)
+#define GFXSIM_LANES 32
+#else
+#define GFXSIM_LANES 64
+#endif
+
+#ifndef GFXSIM_CODE_OBJECT_VERSION
+#define GFXSIM_CODE_OBJECT_VERSION 6
+#endif
+
+// HIP before 7 reads these, which clang no longer defines.
+#define __AMDGCN_WAVEFRONT_SIZE GFXSIM_LANES
+#define __AMDGCN_WAVEFRONT_SIZE__ GFXSIM_LANES
+
+#include <__clang_hip_runtime_wrapper.h>
+
+#ifdef __HIP_DEVICE_COMPILE__
+
+/// The device library numbers gfx90a as 9010, and gfx11-generic as 11000.
+constexpr int gfxsim_isa_version(const char* name) {
+  int digits[4] = {};
+  int count = 0;
+  for (name += 3; count < 4 && *name != '\0' && *name != '-'; ++name)
+    digits[count++] = *name >= 'a' ? *name - 'a' + 10 : *name - '0';
+  const bool is_generic = *name == '-';
+  const int major = count == (is_generic ? 1 : 3) ? digits[0] : digits[0] * 10 + digits[1];
+  if (is_generic) return major * 1000 + (name[1] <= '9' ? (name[1] - '0') * 100 : 0);
+  return major * 1000 + digits[count - 2] * 100 + digits[count - 1];
+}
+
+// ROCm has a file of bitcode for each value of these, but none for a target that is newer than itself.
+#define GFXSIM_CONTROL extern "C" inline __attribute__((constant, used, visibility("hidden"))) constexpr
+GFXSIM_CONTROL int __oclc_ISA_version = gfxsim_isa_version(__amdgcn_processor__);
+GFXSIM_CONTROL int __oclc_ABI_version = GFXSIM_CODE_OBJECT_VERSION * 100;
+GFXSIM_CONTROL bool __oclc_wavefrontsize64 = GFXSIM_LANES == 64;
+GFXSIM_CONTROL bool __oclc_correctly_rounded_sqrt32 = true;
+GFXSIM_CONTROL bool __oclc_daz_opt = false;
+GFXSIM_CONTROL bool __oclc_finite_only_opt = false;
+GFXSIM_CONTROL bool __oclc_unsafe_math_opt = false;
+#undef GFXSIM_CONTROL
+
+#endif
