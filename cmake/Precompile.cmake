@@ -29,7 +29,7 @@ function(gfxsim_watch_precompiled_headers)
   add_custom_target(gfxsim_headers_stamp BYPRODUCTS "${headers_stamp}" VERBATIM
     COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DFLAGS=${flags}" "-DFOLDERS=${folders}"
             "-DSOURCE=${PROJECT_BINARY_DIR}/system_headers.cpp" "-DSTAMP=${headers_stamp}"
-            -P "${PROJECT_SOURCE_DIR}/cmake/StampHeaders.cmake"
+            -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/StampHeaders.cmake"
     COMMENT "Checking the system's headers")
 endfunction()
 

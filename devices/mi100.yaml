@@ -4,6 +4,9 @@ target: gfx908
 default: true
 like: base/gcn
 calibration: 360 times that AMD measured for rocBLAS's GEMMs
+errors:
+  matrix: {low: 0.8429, high: 1.202, rows: 269}
+  vector: {low: 0.7594, high: 1.205, rows: 91}
 quantities:
   - source: AMD's product specification
     compute_units: 120
@@ -27,13 +30,13 @@ quantities:
   - source: the manual of ROCm Compute Profiler
     l2_channels: 32
   - source: fitted
-    matrix_port_cycles: 2.298
-    l1_bank_cycles: 5.789
-    write_efficiency: 0.3443
-    read_efficiency: 0.95
-    memory_latency_ns: 664.2
-    l2_bytes_per_cycle: 2193
-    lds_latency_cycles: 70.21
-    workgroup_start_cycles: 3000
-    fetch_cycles: 30.54
-    channel_conflict_share: 0.01886
+    matrix_port_cycles: 2.488
+    l1_bank_cycles: 5.628
+    write_efficiency: 0.3693
+    read_efficiency: 1
+    memory_latency_ns: 645.9
+    l2_bytes_per_cycle: 2379
+    lds_latency_cycles: 69.47
+    workgroup_start_cycles: 5305
+    fetch_cycles: 29.66
+    channel_conflict_share: 0.01964

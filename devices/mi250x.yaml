@@ -5,6 +5,8 @@ target: gfx90a
 default: true
 like: base/gcn
 calibration: 360 times that AMD measured for rocBLAS's GEMMs
+errors:
+  matrix: {low: 0.8468, high: 1.257, rows: 360}
 quantities:
   - source: AMD's product specification
     compute_units: 110
@@ -24,12 +26,12 @@ quantities:
   - source: the manual of ROCm Compute Profiler
     l2_channels: 32
   - source: fitted
-    matrix_port_cycles: 0.2928
-    matrix_gap_cycles: 0.9132
-    l1_bank_cycles: 6.163
-    write_efficiency: 0.3772
-    read_efficiency: 0.95
-    memory_latency_ns: 311.1
-    l2_bytes_per_cycle: 2699
-    lds_latency_cycles: 29.27
-    workgroup_start_cycles: 3000
+    matrix_port_cycles: 0.3556
+    matrix_gap_cycles: 0.749
+    l1_bank_cycles: 6.069
+    write_efficiency: 0.3605
+    read_efficiency: 1
+    memory_latency_ns: 322.1
+    l2_bytes_per_cycle: 2576
+    lds_latency_cycles: 31.65
+    workgroup_start_cycles: 3788

@@ -4,6 +4,8 @@ target: gfx942
 default: true
 like: mi308x
 calibration: 84 times that AMD measured for rocBLAS's GEMMs
+errors:
+  matrix: {low: 0.8379, high: 1.173, rows: 84}
 quantities:
   - source: AMD's product specification
     compute_units: 304
@@ -15,13 +17,13 @@ quantities:
     llc_gbps: 6700
     read_efficiency: 0.77
   - source: fitted for mi325x
-    loaded_clock_share: 0.56
+    loaded_clock_share: 0.5151
   - source: an estimate
     launch_us: 2
   - source: fitted
-    matrix_port_cycles: 1.656
-    llc_latency_ns: 181.3
-    fetch_cycles: 97.66
-    in_flight_kib: 60.8
-    channel_conflict_share: 0.01311
-    write_efficiency: 0.561
+    matrix_port_cycles: 2.046
+    llc_latency_ns: 125.7
+    fetch_cycles: 92.62
+    in_flight_kib: 105.5
+    channel_conflict_share: 0.01019
+    write_efficiency: 0.6313

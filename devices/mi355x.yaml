@@ -4,6 +4,10 @@ target: gfx950
 default: true
 like: base/gcn
 calibration: 1426 times that AMD measured for AITER's GEMMs, in assembly and in Triton
+errors:
+  compiled: {low: 0.8785, high: 1.124, rows: 99}
+  matrix: {low: 0.9044, high: 1.121, rows: 1119}
+  short: {low: 0.7019, high: 1.133, rows: 208}
 quantities:
   - source: AMD's product specification
     compute_units: 256
@@ -25,18 +29,18 @@ quantities:
     slow_vector_cycles: 8
     l2_bytes_per_cycle: 1280
   - source: fitted
-    non_temporal_saving: 0.1799
-    loaded_clock_share: 0.6164
-    launch_us: 1.572
-    memory_latency_ns: 445.8
-    llc_latency_ns: 365.6
-    llc_gbps: 8590
-    write_efficiency: 0.5046
-    in_flight_kib: 23.42
-    memory_issue_cycles: 48.87
-    l1_bytes_per_cycle: 58.74
-    read_efficiency: 0.7364
-    atomic_bytes_per_cycle: 83.24
+    non_temporal_saving: 0.1607
+    loaded_clock_share: 0.6787
+    launch_us: 1.44
+    memory_latency_ns: 467.3
+    llc_latency_ns: 404.1
+    llc_gbps: 8718
+    write_efficiency: 0.6039
+    in_flight_kib: 24.88
+    memory_issue_cycles: 61.73
+    l1_bytes_per_cycle: 51.31
+    read_efficiency: 0.7537
+    atomic_bytes_per_cycle: 111.8
   - source: rounded from a wider fit, and then held fixed
     traffic_power_share: 0.9
     writing_together: 0.6

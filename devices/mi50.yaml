@@ -4,6 +4,8 @@ target: gfx906
 default: true
 like: base/gcn
 calibration: 360 times that AMD measured for rocBLAS's GEMMs
+errors:
+  vector: {low: 0.9311, high: 1.142, rows: 360}
 quantities:
   - source: AMD's product specification
     compute_units: 60
@@ -25,8 +27,8 @@ quantities:
     l2_bytes_per_cycle: 1024
     llc_gbps: 1024
   - source: fitted
-    loaded_clock_share: 0.6991
-    traffic_power_share: 0.2538
-    memory_power_share: 0.3554
-    l1_bank_cycles: 2.635
-    memory_latency_ns: 260.5
+    loaded_clock_share: 0.7244
+    traffic_power_share: 0.2635
+    memory_power_share: 0.2997
+    l1_bank_cycles: 2.713
+    memory_latency_ns: 266.8

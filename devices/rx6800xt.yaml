@@ -4,6 +4,8 @@ target: gfx1030
 default: true
 like: base/rdna
 calibration: 360 times that AMD measured for rocBLAS's GEMMs
+errors:
+  vector: {low: 0.8657, high: 1.292, rows: 360}
 quantities:
   - source: AMD's product specification
     compute_units: 72
@@ -20,12 +22,12 @@ quantities:
     launch_us: 4
     loaded_clock_share: 1
   - source: fitted
-    register_bank_cycles: 0.5768
-    clock_mhz: 2279
-    l2_bytes_per_cycle: 1436
-    llc_latency_ns: 217
-    l2_latency_cycles: 193.5
-    lds_latency_cycles: 26.49
-    read_efficiency: 0.95
-    llc_gbps: 2076
-    write_efficiency: 0.8868
+    register_bank_cycles: 0.5115
+    clock_mhz: 2228
+    l2_bytes_per_cycle: 1526
+    llc_latency_ns: 205.4
+    l2_latency_cycles: 197.1
+    lds_latency_cycles: 26.6
+    read_efficiency: 0.99
+    llc_gbps: 2998
+    write_efficiency: 0.8512

@@ -4,6 +4,8 @@ target: gfx1100
 default: true
 like: base/rdna
 calibration: 360 times that AMD measured for rocBLAS's GEMMs
+errors:
+  matrix: {low: 0.8444, high: 1.182, rows: 360}
 quantities:
   - source: AMD's product specification
     compute_units: 96
@@ -20,13 +22,13 @@ quantities:
   - source: the ISA guide and LLVM's AMDGPU back end
     dual_issue: 1
   - source: fitted
-    workgroup_start_cycles: 2388
-    llc_gbps: 3453
-    read_efficiency: 0.6004
-    l2_bytes_per_cycle: 3342
-    matrix_gap_cycles: 2.4
-    matrix_port_cycles: 0.7479
-    lds_efficiency: 0.462
-    llc_latency_ns: 181.9
-    memory_latency_ns: 195.8
-    lds_latency_cycles: 52.42
+    workgroup_start_cycles: 2059
+    llc_gbps: 3760
+    read_efficiency: 0.6833
+    l2_bytes_per_cycle: 6523
+    matrix_gap_cycles: 2.496
+    matrix_port_cycles: 0.7953
+    lds_efficiency: 0.4542
+    llc_latency_ns: 183.3
+    memory_latency_ns: 145.8
+    lds_latency_cycles: 32.61

@@ -77,7 +77,7 @@ void hipcc_command(const po::variables_map& options, Report& report) {
 
 const Registration kHipcc({"hipcc", "-- ARGUMENTS",
                            "compile a HIP program for exec, with HIP's headers but no ROCm runtime",
-                           "gfxsim hipcc --target gfx942 -- gemm_test.hip -o gemm_test", add_hipcc_options,
+                           "gfxsim hipcc --target gfx942 -- reduce.hip -o reduce", add_hipcc_options,
                            hipcc_command, true});
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include <sstream>
 
 #include "sim/cli/cli.h"
+#include "sim/code/rocm.h"
 #include "sim/support/files.h"
 #include "sim/support/process.h"
 #include "tests/support/support.h"
@@ -140,7 +141,8 @@ void run(const Command& command) {
   const std::map<std::string, std::string> programs = {{"gfxsim", GFXSIM_PROGRAM},
                                                        {"build/gfxsim", GFXSIM_PROGRAM},
                                                        {"python", python()},
-                                                       {"hipcc", "hipcc"},
+                                                       {"cmake", GFXSIM_CMAKE},
+{"ctest", fs::path(GFXSIM_CMAKE).replace_filename("ctest")},
                                                        {"sed", "sed"}};
   REQUIRE_MESSAGE(programs.contains(words.at(0)), "mark the block as not run");
   words[0] = programs.at(words[0]);
@@ -180,7 +182,7 @@ class WorkingFolder {
     fs::create_directories(GFXSIM_SCRATCH);
     fs::current_path(GFXSIM_SCRATCH);
     if (page.filename().string().starts_with("tutorial-")) return;
-    for (const char* name : {"devices", "docs", "examples", "kernels", "tests", "traces"})
+    for (const char* name : {"cmake", "devices", "docs", "examples", "kernels", "tests", "traces"})
       fs::create_directory_symlink(source_folder() / name, name);
   }
   WorkingFolder(const WorkingFolder&) = delete;
@@ -208,7 +210,7 @@ std::map<std::string, int> run_pages(const std::string& tool) {
       if (const std::string name = capture("^<!-- same as: (.+) -->$", block.line_above); !name.empty())
         CHECK(read_file(name) == llvm::join(block.lines, "\n") + '\n');
       if (block.language != "sh" && block.language != "console") continue;
-      if (capture("^<!-- needs: (hipcc|python) -->$", block.line_above) != tool) continue;
+      if (capture("^<!-- needs: (hip|python) -->$", block.line_above) != tool) continue;
       const std::string excuse =
           capture("^ *<!-- not run: (gpu|corpus|install|long|tool) -->$", block.line_above);
       for (const Command& command : commands_in(block)) {
@@ -229,8 +231,8 @@ TEST_CASE("the commands of the manual do what it shows") {
 }
 
 TEST_CASE("the manual's HIP programs do what it shows") {
-  SKIP_UNLESS(llvm::sys::findProgramByName("hipcc"), "hipcc");
-  CHECK(run_pages("hipcc")["run"] > 0);
+  SKIP_UNLESS(find_rocm(), "HIP's headers and device library");
+  CHECK(run_pages("hip")["run"] > 0);
 }
 
 bool has_triton_and_pytorch() {

@@ -3,6 +3,7 @@
 
 #include <llvm/Support/Program.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "sim/hip/session.h"
@@ -59,6 +60,18 @@ inline std::string build(const Words& compiler, const std::string& name, const W
 inline Words link_with(int release) {
   return {"-L" + hip::runtime_folder().string(), "-l:libamdhip64.so." + std::to_string(release), "-lm",
           "-lstdc++"};
+}
+
+/// `program` is built from printing.hip.
+inline void expect_printing(const std::string& program, const std::string& target) {
+  CAPTURE(target);
+  const Outcome outcome = exec("--check --target " + target, {program});
+  expect(outcome, 0);
+  CHECK(std::ranges::count(outcome.output, '\n') == 7);
+  CHECK(outcome.output.find("that one packet holds -101 of 2:  2.50 1099511627776 z 100%\n") !=
+        std::string::npos);
+  expect(exec("--target " + target, {program, "fail"}), 1,
+         {"printing.hip:", "threadIdx.x != 3", "wait hipErrorAssert"});
 }
 
 /// clang, with no ROCm at all.

@@ -3,40 +3,26 @@
 
 #include <regex>
 
+#include "sim/code/rocm.h"
 #include "tests/hip/programs.h"
 
 namespace gfxsim::test {
 namespace {
 
 constexpr std::array kDebianTargets = {"gfx906", "gfx90a", "gfx1030"};
-const char* const kDebianHeader = "/usr/include/hip/hip_runtime_api.h";
 
 Words hipcc() {
   return split("hipcc -std=c++17 --offload-arch=gfx906 --offload-arch=gfx90a --offload-arch=gfx1030");
 }
 Words host_compiler() { return Words{GFXSIM_CLANG} + split("-x c++ -D__HIP_PLATFORM_AMD__"); }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 /// The include folders of the releases that are here.
 Words header_folders() {
-  Words folders = split(variable("GFXSIM_HIP_INCLUDE"));
-  if (fs::exists(kDebianHeader)) folders.emplace_back("/usr/include");
+  Words folders;
+  if (const auto rocm = find_rocm()) folders.push_back(rocm->headers);
+  const fs::path newest = source_folder() / "build/python/lib/python3.11/site-packages/triton/backends/amd/include";
+  if (fs::exists(newest) && folders != Words{newest}) folders.push_back(newest);
   return folders;
-}
-
-void expect_printing(const std::string& program, const std::string& target) {
-  CAPTURE(target);
-  const Outcome outcome = exec("--check --target " + target, {program});
-  expect(outcome, 0);
-  CHECK(std::ranges::count(outcome.output, '\n') == 7);
-  CHECK(outcome.output.find("that one packet holds -101 of 2:  2.50 1099511627776 z 100%\n") !=
-        std::string::npos);
-  expect(exec("--target " + target, {program, "fail"}), 1,
-         {"printing.hip:", "threadIdx.x != 3", "wait hipErrorAssert"});
 }
 
 TEST_CASE("programs from Debian's hipcc run") {
@@ -44,32 +30,6 @@ TEST_CASE("programs from Debian's hipcc run") {
   const std::string gemm = build(hipcc(), "gemm");
   for (const std::string target : kDebianTargets) expect(exec("--target " + target, {gemm}), 0, {"1 launch"});
   expect_printing(build(split("hipcc --offload-arch=gfx90a"), "printing"), "gfx90a");
-}
-
-TEST_CASE("programs from clang 22 with the HIP 7 headers run") {
-  SKIP_UNLESS(!variable("GFXSIM_HIP_INCLUDE").empty() && !variable("GFXSIM_DEVICE_LIBS").empty(),
-              "GFXSIM_HIP_INCLUDE and GFXSIM_DEVICE_LIBS");
-  std::string resources = start({GFXSIM_CLANG, "-print-resource-dir"}).output;
-  resources.pop_back();
-  const Words clang =
-      Words{GFXSIM_CLANG, "-isystem", resources + "/include/cuda_wrappers",
-            "-I" + variable("GFXSIM_HIP_INCLUDE"),
-            "--rocm-device-lib-path=" + variable("GFXSIM_DEVICE_LIBS")} +
-      split(
-          "-x hip -O2 -no-hip-rt -nogpuinc -include __clang_hip_runtime_wrapper.h --offload-arch=gfx942 "
-          "--offload-arch=gfx1201");
-  const std::string gemm = build(clang, "gemm", link_with(7));
-  const std::string calls = build(clang, "calls", link_with(7));
-  const std::string printing = build(clang, "printing", link_with(7));
-  const std::string graphs = build(clang, "graphs", link_with(7));
-  for (const char* part : {"nodes", "captures", "pools", "mappings"})
-    expect(exec("--target gfx1201", {graphs, part}), 0);
-  for (const std::string target : {"gfx942", "gfx1201"}) {
-    expect(exec("--target " + target, {gemm}), 0, {"1 launch"});
-    for (const char* part : {"memory", "variables", "streams", "errors"})
-      expect(exec("--target " + target, {calls, part}), 0);
-    expect_printing(printing, target);
-  }
 }
 
 TEST_CASE("the prebuilt rocRAND and rocSPARSE give right answers") {
@@ -90,7 +50,7 @@ TEST_CASE("rocPRIM reduces, scans and sorts") {
 }
 
 TEST_CASE("our layouts and numbers are those of the real headers") {
-  SKIP_UNLESS(!header_folders().empty(), "libamdhip64-dev or GFXSIM_HIP_INCLUDE");
+  SKIP_UNLESS(!header_folders().empty(), "HIP's headers");
   for (const std::string& folder : header_folders())
     expect(start(host_compiler() + Words{"-std=c++20", "-fsyntax-only", "-I" + folder,
                                          "-I" + source_folder().string(), source_of("layouts")}),
@@ -98,7 +58,7 @@ TEST_CASE("our layouts and numbers are those of the real headers") {
 }
 
 TEST_CASE("the calls that compare makes have the real headers' types") {
-  SKIP_UNLESS(!header_folders().empty(), "libamdhip64-dev or GFXSIM_HIP_INCLUDE");
+  SKIP_UNLESS(!header_folders().empty(), "HIP's headers");
   const std::string ours = source_folder() / "sim/device/worker/hip_calls.h";
   const std::string text = read_file(ours);
   const std::regex name(R"((hip[A-Z]\w+)\()");

@@ -4,6 +4,7 @@
 #include <boost/program_options/parsers.hpp>
 
 #include "sim/cli/registry.h"
+#include "sim/code/rocm.h"
 #include "tests/install/steps.h"
 
 namespace gfxsim::test {
@@ -24,6 +25,7 @@ std::string completions(const std::string& shell, const std::string& line) {
 TEST_CASE("each command's help has an example, which runs") {
   const Folder folder;
   fs::copy(hip_program(), folder / "gemm_test");
+  fs::copy(source_folder() / "examples/cmake-hip/reduce.hip", folder / "reduce.hip");
   for (const auto& [name, command] : cli::commands()) {
     const std::string help = output_of({GFXSIM_PROGRAM, name, "--help"});
     CHECK(help == output_of({GFXSIM_PROGRAM, "help", name}));
@@ -35,7 +37,8 @@ TEST_CASE("each command's help has an example, which runs") {
     words[0] = GFXSIM_PROGRAM;
     const Outcome outcome = start(Words{"env", "-C", folder / ""} + words);
     const bool lacks_a_gpu = name == "compare" && outcome.exit_code == 77;
-    CHECK_MESSAGE((outcome.exit_code == 0 || lacks_a_gpu), outcome.output << outcome.message);
+    const bool lacks_headers = name == "hipcc" && !find_rocm();
+    CHECK_MESSAGE((outcome.exit_code == 0 || lacks_a_gpu || lacks_headers), outcome.output << outcome.message);
   }
 }
 

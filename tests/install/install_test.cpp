@@ -7,36 +7,6 @@
 namespace gfxsim::test {
 namespace {
 
-fs::path empty_folder(const std::string& name) {
-  const fs::path folder = fs::canonical(GFXSIM_BUILD_DIR) / "tests/install" / name;
-  fs::remove_all(folder);
-  fs::create_directories(folder);
-  return folder;
-}
-
-/// An install that has been moved since.
-const fs::path& prefix() {
-  static const fs::path moved = [] {
-    const fs::path first = empty_folder("prefix");
-    // Naming the component spares the manifest of a real install.
-    output_of({GFXSIM_CMAKE, "--install", GFXSIM_BUILD_DIR, "--prefix", first, "--component", "Unspecified"});
-    fs::path second = empty_folder("moved prefix");
-    fs::rename(first, second);
-    return second;
-  }();
-  return moved;
-}
-
-fs::path configure(const fs::path& source, const std::string& name, const Words& options) {
-  fs::path folder = empty_folder(name);
-  output_of(Words{GFXSIM_CMAKE, "-G", GFXSIM_GENERATOR, "-S", source, "-B", folder} + options);
-  return folder;
-}
-
-std::string ctest(const fs::path& folder, const std::string& option) {
-  return output_of({fs::path(GFXSIM_CMAKE).replace_filename("ctest"), "--test-dir", folder, option});
-}
-
 void build_and_test_example(const fs::path& folder) {
   output_of({GFXSIM_CMAKE, "--build", folder});
   const std::string said = ctest(folder, "--verbose");

@@ -25,7 +25,8 @@ TEST_CASE("every target has a default device, and only the measured devices clai
     const std::set<std::string> measured = {"mi50",   "mi100",  "mi250x",   "mi300x",   "mi308x",
                                             "mi325x", "mi355x", "rx6800xt", "rx7900xtx"};
     CHECK(device.is_calibrated() == measured.contains(name));
-    CHECK(device.errors.empty() != device.is_calibrated());
+    // mi325x has too few rows of any one kind for a range.
+    CHECK(device.errors.empty() == (!device.is_calibrated() || name == "mi325x"));
     CHECK(fitted <= (name == "mi325x" ? 3 : device.is_calibrated() ? 12 : 0));
     if (device.is_calibrated()) CHECK(timing::default_device(*device.target).is_calibrated());
   }

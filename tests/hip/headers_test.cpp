@@ -1,0 +1,100 @@
+// Programs and kernels that are built against ROCm's own headers, without its compiler or runtime.
+#include <fmt/format.h>
+
+#include "sim/code/rocm.h"
+#include "tests/hip/programs.h"
+
+namespace gfxsim::test {
+namespace {
+
+const char* const kNeededHeaders = "HIP's headers and device library";
+
+/// Ways to start gfxsim, each with another release of the headers.
+std::vector<Words> with_each_release() {
+  std::vector<Words> ways;
+  if (find_rocm()) ways.push_back({GFXSIM_PROGRAM});
+  const fs::path environment = source_folder() / "build/python";
+  if (fs::exists(environment / "lib/amdgcn") && find_rocm() && !find_rocm()->headers.string().starts_with(environment.string()))
+    ways.push_back({"env", "ROCM_PATH=" + environment.string(), GFXSIM_PROGRAM});
+  return ways;
+}
+
+TEST_CASE("gfxsim hipcc builds programs, also for targets that are newer than the headers") {
+  SKIP_UNLESS(find_rocm(), kNeededHeaders);
+  for (const Words& program : with_each_release()) {
+    CAPTURE(program[program.size() / 2]);
+    const Words compiler = program + split("hipcc --target mi300x -- -w --offload-arch=gfx1201");
+    const std::string gemm = build(compiler, "gemm");
+    const std::string printing = build(compiler, "printing");
+    for (const std::string target : {"gfx942", "gfx1201"}) {
+      expect(exec("--check --target " + target, {gemm}), 0, {"1 launch"});
+      expect_printing(printing, target);
+    }
+  }
+}
+
+TEST_CASE("programs with the newest headers use streams, graphs and pools") {
+  SKIP_UNLESS(find_rocm(), kNeededHeaders);
+  const Words program = with_each_release().back();
+  SKIP_UNLESS(start(program + Words{"hipcc", "--json"}).at("/version") >= "\"7", "the headers of HIP 7");
+  const Words compiler = program + split("hipcc --target gfx1201 -- -w");
+  const std::string calls = build(compiler, "calls");
+  const std::string graphs = build(compiler, "graphs");
+  for (const char* part : {"nodes", "captures", "pools", "mappings"})
+    expect(exec("--target gfx1201", {graphs, part}), 0);
+  for (const char* part : {"memory", "variables", "streams", "errors"})
+    expect(exec("--target gfx1201", {calls, part}), 0);
+}
+
+TEST_CASE("the device library gets the wave size and the version of code object that are asked for") {
+  SKIP_UNLESS(find_rocm(), kNeededHeaders);
+  const Folder folder;
+  const std::string source = folder.write("sizes.cpp", R"(#include <hip/hip_runtime.h>
+__global__ void sizes(int* out) { atomicMax(out, gridDim.x * 1000000 + blockDim.x * 1000 + warpSize + __lane_id()); }
+int main() {
+  int* out;
+  hipHostMalloc(&out, 4, hipHostMallocNonCoherent);
+  *out = 0;
+  sizes<<<3, 128>>>(out);
+  hipDeviceSynchronize();
+  printf("%d", *out);
+})");
+  for (const auto& [flag, printed] : {std::pair{"-O1", "3128063"},
+                                      {"-mwavefrontsize64", "3128127"},
+                                      {"-mcode-object-version=4", "3128063"}}) {
+    CAPTURE(flag);
+    const Words compiler = {GFXSIM_PROGRAM, "hipcc", "--target", "gfx1030", "--", "-w", flag};
+    expect(start(compiler + Words{"-c", source, "-o", folder / "sizes.o"}), 0);
+    expect(start(compiler + Words{folder / "sizes.o", "-o", folder / "sizes"}), 0);
+    CHECK(exec("--target gfx1030", {folder / "sizes"}).output == printed);
+  }
+}
+
+TEST_CASE("a kernel that needs more than our headers gets ROCm's, and its own faults are still shown") {
+  const Folder folder;
+  const std::string launch = folder.write("k.yaml", R"(code: k.hip
+buffers: {y: {type: f32, shape: [32], expect: 3}}
+grid: [1]
+block: [32]
+args: [y])");
+  const auto run = [&](const Words& program, const std::string& body) {
+    folder.write("k.hip", fmt::format(R"(#include <hip/hip_runtime.h>
+#include <string>
+std::string title() {{ return hipGetErrorName(hipSuccess); }}
+__global__ void k(float* y) {{ {}; }})",
+                                      body));
+    Outcome outcome = start(program + Words{"run", launch, "--target", "gfx1100"});
+    outcome.message += outcome.output;
+    return outcome;
+  };
+  const std::string body = "y[threadIdx.x] = rintf(3 * tanhf(threadIdx.x + 9) + erfcf(9))";
+  expect(run({"env", "ROCM_PATH=" + folder / "", GFXSIM_PROGRAM}, body), 2, {"ROCM_PATH is", "lacks include/hip"});
+  SKIP_UNLESS(find_rocm(), kNeededHeaders);
+  for (const Words& program : with_each_release()) expect(run(program, body), 0, {"as expected"});
+  const Outcome faulty = run({GFXSIM_PROGRAM}, body + " + misspelt");
+  expect(faulty, 2, {"undeclared identifier 'misspelt'"});
+  CHECK_FALSE(faulty.says("identifier 'erfcf'"));
+}
+
+}  // namespace
+}  // namespace gfxsim::test
