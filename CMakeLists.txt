@@ -43,7 +43,7 @@ include(cmake/Precompile.cmake)
 include(cmake/Unity.cmake)
 include(cmake/GfxsimTest.cmake)
 
-find_package(Boost REQUIRED COMPONENTS program_options)
+find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -1,7 +1,7 @@
 name: gfx1030
 architecture: RDNA 2
 generation: rdna2
-products: Radeon RX 6800, RX 6900 XT, Pro W6800
+products: Radeon RX 6800, RX 6800 XT, RX 6900 XT, Pro W6800
 elf_machine: 0x36
 generic: {gfx10-3-generic: 0x53}
 features: [wave32, wave64, dot, store_counter, ordered_lds_stores, dx10_clamp, permutes_by_halves,

@@ -1,6 +1,7 @@
 #include "sim/check/checker.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/check/findings.h"
 #include "sim/check/workgroup_checker.h"

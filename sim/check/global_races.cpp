@@ -1,6 +1,7 @@
 #include "sim/check/global_races.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 

@@ -1,6 +1,7 @@
 #include "sim/cli/check_options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 

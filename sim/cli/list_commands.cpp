@@ -1,5 +1,6 @@
 // `targets` and `kernels`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

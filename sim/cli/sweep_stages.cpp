@@ -1,6 +1,7 @@
 #include "sim/cli/sweep_stages.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/cli/check_options.h"
 #include "sim/cli/option_values.h"

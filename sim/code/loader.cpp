@@ -1,6 +1,7 @@
 #include "sim/code/loader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>

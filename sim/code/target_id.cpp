@@ -1,6 +1,7 @@
 #include "sim/code/target_id.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 #include <vector>

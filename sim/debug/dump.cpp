@@ -1,6 +1,7 @@
 #include "sim/debug/dump.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

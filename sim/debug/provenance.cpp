@@ -1,6 +1,7 @@
 #include "sim/debug/provenance.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

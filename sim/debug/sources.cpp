@@ -1,6 +1,7 @@
 #include "sim/debug/sources.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/support/lists.h"
 

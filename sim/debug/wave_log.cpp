@@ -1,6 +1,7 @@
 #include "sim/debug/wave_log.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "isa_models/register_names.h"
 #include "sim/support/errors.h"

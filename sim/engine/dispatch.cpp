@@ -1,6 +1,7 @@
 #include "sim/engine/dispatch.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,7 @@
 #include "sim/engine/tensor_view.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/xxhash.h>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 #include "sim/hip/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

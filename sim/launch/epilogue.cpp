@@ -1,6 +1,7 @@
 #include "sim/launch/epilogue.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "sim/launch/explained_element.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/support/errors.h"
 

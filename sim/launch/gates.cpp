@@ -1,6 +1,7 @@
 #include "sim/launch/gates.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 #include <llvm/ADT/StringExtras.h>
 

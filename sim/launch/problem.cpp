@@ -1,6 +1,7 @@
 #include "sim/launch/problem.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host_ref/given_inputs.h"
 #include "isa_models/matrix/arithmetic.h"

@@ -1,6 +1,7 @@
 #include "sim/launch/request.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringRef.h>
 
 #include "sim/support/text.h"

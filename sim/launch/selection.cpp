@@ -1,6 +1,7 @@
 #include "sim/launch/selection.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

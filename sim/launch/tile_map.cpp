@@ -1,6 +1,7 @@
 #include "sim/launch/tile_map.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

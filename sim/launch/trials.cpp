@@ -1,6 +1,7 @@
 #include "sim/launch/trials.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <list>
 

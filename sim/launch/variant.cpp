@@ -1,6 +1,7 @@
 #include "sim/launch/variant.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "sim/report/compare_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "sim/report/debug_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/launch/npy.h"
 #include "sim/support/lists.h"

@@ -1,6 +1,7 @@
 #include "sim/report/run_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <limits>
 

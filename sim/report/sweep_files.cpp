@@ -1,5 +1,6 @@
 // A sweep as CSV, as JUnit XML and as a page.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,7 @@
 #include "sim/report/wrong_result.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

@@ -1,6 +1,7 @@
 #include "sim/runtime/capture.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/ScopeExit.h>
 
 #include <cstring>

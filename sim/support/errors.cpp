@@ -1,6 +1,7 @@
 #include "sim/support/errors.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace gfxsim {
 

@@ -1,6 +1,7 @@
 #include "sim/support/node.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "sim/sweep/coverage.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/launch/setup.h"
 #include "sim/launch/tile_map.h"

@@ -1,5 +1,6 @@
 // The size files of ROCm/triton's tune_gemm.py, and its form of results.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

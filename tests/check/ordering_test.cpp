@@ -360,9 +360,9 @@ s_cbranch_vccnz spin)",
     kernel.vgprs = vgprs;
     return kernel;
   };
-  expect_errors(meet(81, 32), "");
-  expect_errors(meet(80, 256), "");
-  expect_errors(meet(81, 256), "no-progress", {"only 80 at once"});
+  expect_errors(meet(73, 32), "");
+  expect_errors(meet(72, 256), "");
+  expect_errors(meet(73, 256), "no-progress", {"only 72 at once"});
 }
 
 TEST_CASE("a taken branch stands in for the `s_branch` after it, which LLVM counts as a wait state") {

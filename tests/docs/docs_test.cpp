@@ -137,13 +137,14 @@ void expect_lines(const std::string& output, const Words& shown) {
 }
 
 void run(const Command& command) {
-  Words words = split_words(command.text);
-  const std::map<std::string, std::string> programs = {{"gfxsim", GFXSIM_PROGRAM},
-                                                       {"build/gfxsim", GFXSIM_PROGRAM},
-                                                       {"python", python()},
-                                                       {"cmake", GFXSIM_CMAKE},
-{"ctest", fs::path(GFXSIM_CMAKE).replace_filename("ctest")},
-                                                       {"sed", "sed"}};
+  Words words = split_words(llvm::Regex("\\$PWD").sub(fs::current_path().string(), command.text));
+  const std::map<std::string, std::string> programs = {
+      {"gfxsim", GFXSIM_PROGRAM},
+      {"build/gfxsim", GFXSIM_PROGRAM},
+      {"python", python()},
+      {"cmake", GFXSIM_CMAKE},
+      {"ctest", fs::path(GFXSIM_CMAKE).replace_filename("ctest")},
+      {"sed", "sed"}};
   REQUIRE_MESSAGE(programs.contains(words.at(0)), "mark the block as not run");
   words[0] = programs.at(words[0]);
   const std::map<std::string, std::string> environment = {{"PYTHONPATH", source_folder() / "python"},

@@ -1,5 +1,6 @@
 // Each quick step against the plain ones that it stands for, on random data.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "isa_models/errors.h"
 #include "tests/engine/wave_pair.h"

@@ -1,4 +1,6 @@
 // The checks of a program's own calls and accesses.
+#include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 
 #include "tests/hip/programs.h"

@@ -81,8 +81,8 @@ TEST_CASE("workgroups a power of two apart meet in a few channels of the L2") {
     probe.quantities = fmt::format("channel_conflict_share: {}", share);
     return probe.time(200).number("/timing/us");
   };
-  // A survey sees two passes, which cover 8 of the 32 channels.
-  CHECK(us(256, "1") == near(4 * us(257, "1"), 0.1));
+  // A survey sees three passes, which cover 12 of the 32 channels.
+  CHECK(us(256, "1") == near(32.0 / 12 * us(257, "1"), 0.1));
   CHECK(us(256, "0") == near(us(257, "0"), 0.01));
 }
 
@@ -120,9 +120,10 @@ TEST_CASE("non-temporal loads stream faster, and non-temporal stores do not stay
 
 TEST_CASE("a store whose lanes are far apart takes a cycle for each lane") {
   const auto stores = [](int shift) {
-    return cycles_each(
-               {.before = fmt::format("v_and_b32 v1, 63, v0\nv_lshlrev_b32 v1, {}, v1", shift), .block = 256},
-               "global_store_dword v1, v2, s[4:5]") /
+    return cycles_each({.before = fmt::format("v_and_b32 v1, 63, v0\nv_lshlrev_b32 v1, {}, v1", shift),
+                        .block = 256,
+                        .quantities = "l1_bytes_per_cycle: 64"},
+                       "global_store_dword v1, v2, s[4:5]") /
            4;
   };
   CHECK(stores(2) == near(16, 0.1));

@@ -17,7 +17,7 @@ TEST_CASE("a prediction has the range of its device and kind, and a wide one whe
   CHECK(large.number("/timing/interval_us/0") == near(0.9 * large.number("/timing/us"), 1e-9));
   CHECK(large.number("/timing/interval_us/1") == near(1.25 * large.number("/timing/us"), 1e-9));
   CHECK(large.number("/timing/interval_rows") == 40);
-  const Outcome small = time("-m 64 -n 64 -k 64");
+  const Outcome small = time("-m 64 -n 64 -k 64 --clock-mhz 10000");
   CHECK(small.number("/timing/interval_us/1") == near(1.5 * small.number("/timing/us"), 1e-9));
   CHECK(small.number("/timing/interval_rows") == 0);
   // A device that is only like a measured one has none of its ranges.

@@ -77,15 +77,16 @@ TEST_CASE("a second buffer hides the latency of loads behind the products") {
       Probe{.before = before, .body = load + "s_waitcnt vmcnt(0)\n" + products}.cycles_per_pass();
   const double twice =
       Probe{.before = before, .body = load + "s_waitcnt vmcnt(1)\n" + products}.cycles_per_pass();
-  CHECK(twice == near(64 * 32, 0.03));
-  CHECK(single == near(64 * 32 + latency, 0.04));
+  CHECK(twice == near(64 * 32 + device.memory_issue_cycles, 0.02));
+  CHECK(single == near(twice + latency, 0.04));
 }
 
 TEST_CASE("a load costs the address unit a cycle for each 64 bytes that its lanes touch") {
   const auto loads = [](int shift) {
-    return cycles_each(
-               {.before = fmt::format("v_and_b32 v1, 63, v0\nv_lshlrev_b32 v1, {}, v1", shift), .block = 256},
-               "global_load_dword v2, v1, s[4:5]") /
+    return cycles_each({.before = fmt::format("v_and_b32 v1, 63, v0\nv_lshlrev_b32 v1, {}, v1", shift),
+                        .block = 256,
+                        .quantities = "l1_bytes_per_cycle: 64"},
+                       "global_load_dword v2, v1, s[4:5]") /
            4;
   };
   CHECK(loads(2) == near(4, 0.05));

@@ -117,7 +117,7 @@ TEST_CASE("every report says that a device is uncalibrated, and names source lin
   const std::string device = folder.write("odd.yaml", "like: mi355x\nproduct: <script>alert(1)</script>\n");
   const Outcome outcome = gfxsim(
       {"time", "mfma", "--device", device, "--html", folder / "page.html", "--trace", folder / "trace.json"},
-      "--type f16 -k 1024");
+      "--type f16 -m 2048 -k 1024");
   expect(outcome, 0, {"uncalibrated"});
   CHECK(outcome.at("/timing/calibrated") == "false");
   CHECK(outcome.at("/timing/hottest/0/source").find(".h") != std::string::npos);
@@ -125,7 +125,7 @@ TEST_CASE("every report says that a device is uncalibrated, and names source lin
 
   const std::string page = read_file(folder / "page.html");
   for (const char* part : {"uncalibrated", "Roofline", "Timeline", "v_mfma_f32", "tile.h:"})
-    CHECK(page.find(part) != std::string::npos);
+    CHECK_MESSAGE(page.find(part) != std::string::npos, std::string(part));
   for (const char* part : {"<script", "http"}) CHECK(page.find(part) == std::string::npos);
 
   // Perfetto drops a slice that overlaps the one before it.
@@ -180,11 +180,11 @@ TEST_CASE("a fit recovers the device that made a table, and predicts kernels tha
 TEST_CASE("a table's leading dimensions, caches and clock count") {
   const Folder folder;
   const std::string launch = (source_folder() / "tests/triton/gfx942-f16-ragged.yaml").string();
-  const std::string problem = "--device mi300x -m 256 -n 256 -k 2048";
+  const std::string problem = "--device mi300x -m 1024 -n 1024 -k 2048";
   const auto error_of = [&](const std::string& options, const std::string& column, const std::string& value) {
     const std::string table = folder.write(
         "times.csv",
-        fmt::format("code_object,device,m,n,k,measured_us,{}\n\"{}\",mi300x,256,256,2048,{},{}\n", column,
+        fmt::format("code_object,device,m,n,k,measured_us,{}\n\"{}\",mi300x,1024,1024,2048,{},{}\n", column,
                     launch, gfxsim({"time", launch}, problem + options).number("/timing/us"), value));
     return timing::score({.table = table}).rows.at(0).error();
   };

@@ -1,5 +1,6 @@
 // The calls that launch a kernel.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,7 @@
 #include "sim/hip/runtime/action.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 

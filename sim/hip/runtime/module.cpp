@@ -1,6 +1,7 @@
 #include "sim/hip/runtime/module.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 

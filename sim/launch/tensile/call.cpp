@@ -1,6 +1,7 @@
 #include "sim/launch/tensile/call.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

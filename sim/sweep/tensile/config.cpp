@@ -1,5 +1,6 @@
 // Tensile's benchmark configs: each group's solutions, on its sizes and on every target.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "sim/sweep/tensile/parameters.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <unordered_map>

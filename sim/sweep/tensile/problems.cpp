@@ -1,6 +1,7 @@
 #include "sim/sweep/tensile/problems.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

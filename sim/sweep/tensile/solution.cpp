@@ -1,6 +1,7 @@
 #include "sim/sweep/tensile/solution.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
