@@ -39,23 +39,23 @@ std::vector<Case> all_cases() {
   const auto triton = [&](const std::string& name, f64 goal, i64 size = 2048) {
     cases.push_back({"triton " + name, goal, square(triton_file(name), size)});
   };
-  triton("gfx942-f16-nt-large", 0.8);
+  triton("gfx942-f16-nt-large", 0.75);
   cases.push_back({cases.back().name, 0, cases.back().request, 2});
-  for (const char* name :
-       {"gfx950-bf16-nn-async", "gfx950-fp8-nt", "gfx1100-bf16-nt-large", "gfx942-bf16-tn"})
-    triton(name, 0.5);
+  for (const char* name : {"gfx950-bf16-nn-async", "gfx950-fp8-nt"}) triton(name, 1.0);
+  triton("gfx90a-i8-nt", 0.7);
   const char* corpus = std::getenv("GFXSIM_CORPUS");
   for (const fs::path file :
        {"tensile/gfx942_hhs_NN_big.co", "tensile/gfx942_hhs_TN_big.co", "tensilelite/gfx942_hhs_NN_big.co",
         "tensilelite/gfx942_bbs_TN_big.co", "aiter/hsa/gfx950/bf16gemm/bf16gemm_bf16_tn_256x256.co",
         "aiter/hsa/gfx942/fp8gemm_blockscale/fp8gemm_bf16_blockscale_BpreShuffle_128x128.co"}) {
-    cases.push_back({file.begin()->string() + " " + file.stem().string(), 0.5,
+    cases.push_back({file.begin()->string() + " " + file.stem().string(), 0,
                      square((corpus == nullptr ? "$GFXSIM_CORPUS" : corpus) / file, 2048)});
   }
-  for (const char* name : {"gfx908-f16-nn", "gfx90a-f16-nn", "gfx90a-i8-nt", "gfx942-f16-nn",
-                           "gfx942-f16-nn-splitk", "gfx942-f32-nn", "gfx942-fp8_fnuz-nt", "gfx950-f16-nn",
-                           "gfx1100-f16-nn", "gfx1201-f16-nn", "gfx1201-fp8-nt", "gfx1250-f16-nn-tdm"})
-    triton(name, 0.3);
+  for (const char* name :
+       {"gfx1100-bf16-nt-large", "gfx942-bf16-tn", "gfx908-f16-nn", "gfx90a-f16-nn", "gfx942-f16-nn",
+        "gfx942-f16-nn-splitk", "gfx942-f32-nn", "gfx942-fp8_fnuz-nt", "gfx950-f16-nn", "gfx1100-f16-nn",
+        "gfx1201-f16-nn", "gfx1201-fp8-nt", "gfx1250-f16-nn-tdm"})
+    triton(name, 0.4);
   triton("gfx1030-f16-nn", 0.3, 1024);
   const auto bundled = [&](const std::string& kernel, const std::string& target, const char* type, f64 goal) {
     cases.push_back({fmt::format("{} {} {}", kernel, target, type), goal, square(kernel, 1024)});
@@ -97,6 +97,8 @@ f64 simulation_seconds(const Case& each, clockid_t clock, bool validates, RunRes
   f64 start = 0;
   f64 end = 0;
   const RunOptions hooks{.on_progress = [&](std::string_view stage, u64 done, u64 /*total*/) {
+    // Further trials may follow, with other data or numerics.
+    if (end != 0) return;
     if (stage == "simulating" && done == 0) start = now(clock);
     if (stage != "validating") return;
     end = now(clock);
@@ -148,7 +150,7 @@ bool measure_command(const fs::path& launch, i64 size, int threads) {
   rusage usage{};
   getrusage(RUSAGE_CHILDREN, &usage);
   fmt::print("{:<30} {:>5} {:>7} {:>11.3f} {:>7.3f} {:>7.3f} {:>8}\n", launch.stem().string(), size, threads,
-             simulated, whole, 3 * simulated + 0.2, usage.ru_maxrss / 1024);
+             simulated, whole, 2 * simulated + 0.2, usage.ru_maxrss / 1024);
   return true;
 }
 

@@ -1,5 +1,4 @@
 // The calls that register and load code, and that ask about its kernels.
-#include <dlfcn.h>
 #include <link.h>
 
 #include <cerrno>
@@ -70,15 +69,31 @@ Error check_choice(const void* key, unsigned choice, unsigned last, const char* 
       name);
 }
 
+/// Empty for the program itself. dladdr would search all the file's symbols, for each of a library's hundreds
+/// of bundles.
+const char* file_holding(const void* pointer) {
+  std::pair<std::uintptr_t, const char*> search(std::bit_cast<std::uintptr_t>(pointer), "");
+  dl_iterate_phdr(
+      [](dl_phdr_info* file, std::size_t /*size*/, void* data) {
+        auto& [address, name] = *static_cast<decltype(search)*>(data);
+        for (const ElfW(Phdr) & segment : std::span(file->dlpi_phdr, file->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD || address - file->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
+            continue;
+          name = file->dlpi_name;
+          return 1;
+        }
+        return 0;
+      },
+      &search);
+  return search.second;
+}
+
 }  // namespace
 
 GFXSIM_EXPORT Handle __hipRegisterFatBinary(const FatBinary* binary) {
   Handle module = nullptr;
   call([&](Runtime& runtime) {
-    // dladdr would search all the file's symbols, for each of a library's hundreds of bundles.
-    dl_find_object file{};
-    const char* name =
-        _dl_find_object(const_cast<FatBinary*>(binary), &file) == 0 ? file.dlfo_link_map->l_name : "";
+    const char* name = file_holding(binary);
     runtime.journal.add_input(*name == '\0' ? "/proc/self/exe" : name);
     module = runtime.modules.add(std::make_shared<Module>(*name == '\0' ? program_invocation_name : name,
                                                           binary->bundle, runtime.memory));
