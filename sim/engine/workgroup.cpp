@@ -1,6 +1,7 @@
 #include "sim/engine/workgroup.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/Support/xxhash.h>
 #include <tbb/enumerable_thread_specific.h>
 
@@ -26,7 +27,7 @@ constexpr u32 kMostPollsPerTurn = 1 << 10;
 constexpr std::size_t kRememberedStates = 32;
 
 u64 hash(const void* data, std::size_t bytes) {
-  return llvm::xxh3_64bits({static_cast<const u8*>(data), bytes});
+  return llvm::xxh3_64bits(llvm::ArrayRef(static_cast<const u8*>(data), bytes));
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include "sim/hip/runtime/host_watch.h"
 
+#include <linux/futex.h>
 #include <llvm/ADT/ScopeExit.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "sim/engine/initial_state.h"
 #include "sim/hip/watch.h"
@@ -48,6 +51,13 @@ Touch touch_of(const ucontext_t& /*context*/) { return Touch::load; }
 #endif
 
 std::byte* start_of_page(u64 number) { return static_cast<std::byte*>(pointer_to(number * kPageBytes)); }
+
+/// The system ORs zero into the word, and fails where a store would fault.
+bool is_writable(void* word) {
+  u32 unused = 0;
+  return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+                 FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
+}
 
 }  // namespace
 
@@ -100,8 +110,7 @@ void HostWatch::start() {
 
 void HostWatch::add(const isa::Region& region, bool is_registered) {
   // Opening a page would make it writable.
-  if (is_registered && madvise(start_of_page(region.base / kPageBytes), kPageBytes, MADV_POPULATE_WRITE) != 0)
-    return;
+  if (is_registered && !is_writable(start_of_page(region.base / kPageBytes))) return;
   if (!takes_signals_) start();
   const u64 end = region.base + (is_registered ? region.size : region.readable_size);
   ranges_[region.base] = end;
