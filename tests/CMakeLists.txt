@@ -9,6 +9,9 @@ target_compile_definitions(gfxsim_test_support PRIVATE GFXSIM_SOURCE_DIR="${PROJ
 target_compile_definitions(gfxsim_test_support PUBLIC GFXSIM_CLANG="${GFXSIM_CLANG}")
 # Tests spend their time in the simulator, so optimising them would only slow the build.
 target_compile_options(gfxsim_test_support PUBLIC -O0)
+# Later versions of doctest name a case by its line, which is not unique among files that are compiled as one.
+target_compile_definitions(gfxsim_test_support PUBLIC DOCTEST_COUNTER=__COUNTER__)
+target_compile_options(gfxsim_test_support PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
 gfxsim_precompile(gfxsim_test_support nlohmann/json.hpp)
 # The fuzzer takes the helpers without main().
 set_property(TARGET gfxsim_test_support PROPERTY UNITY_BUILD OFF)
