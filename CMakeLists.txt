@@ -48,6 +48,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 # A build folder keeps the LLVM that it found first.
 foreach(version IN LISTS GFXSIM_LLVM_FOUND llvm_versions)
@@ -67,6 +68,9 @@ target_link_libraries(gfxsim_llvm INTERFACE LLVM)
 
 add_library(gfxsim_options INTERFACE)
 target_include_directories(gfxsim_options INTERFACE "${PROJECT_SOURCE_DIR}")
+# Before glibc 2.34, these are libraries of their own.
+set(system_libraries ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})
+target_link_libraries(gfxsim_options INTERFACE ${system_libraries})
 target_compile_options(gfxsim_options INTERFACE
   -march=${cpu_of_target} -fopenmp-simd -fno-math-errno
   -Wall -Wextra $<$<BOOL:${GFXSIM_WERROR}>:-Werror>

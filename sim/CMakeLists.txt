@@ -64,7 +64,7 @@ endif()
 
 add_subdirectory(hip)
 add_executable(gfxsim-device device/worker/main.cpp)
-target_link_libraries(gfxsim-device PRIVATE gfxsim_options nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(gfxsim-device PRIVATE gfxsim_options nlohmann_json::nlohmann_json)
 set_target_properties(gfxsim-device PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${hip_folder}>")
 # The target gfxsim is all that an install needs.
 add_dependencies(gfxsim gfxsim_library gfxsim_hip gfxsim-device)

@@ -42,10 +42,10 @@ gfxsim_precompile(gfxsim_hip_calls)
 
 add_library(gfxsim_redirect MODULE redirect.c)
 target_compile_definitions(gfxsim_redirect PRIVATE $<$<BOOL:${GFXSIM_PORTABLE}>:GFXSIM_PORTABLE>)
-target_link_libraries(gfxsim_redirect PRIVATE ${CMAKE_DL_LIBS})
 add_library(gfxsim_clock MODULE clock.c)
 add_library(gfxsim_watch MODULE watch.c)
-set_target_properties(gfxsim_redirect gfxsim_clock gfxsim_watch PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${hip_folder}>")
+set_target_properties(gfxsim_redirect gfxsim_clock gfxsim_watch PROPERTIES
+  LINK_LIBRARIES "${system_libraries}" LIBRARY_OUTPUT_DIRECTORY "$<1:${hip_folder}>")
 add_subdirectory(management)
 
 add_custom_target(gfxsim_hip COMMAND "${CMAKE_COMMAND}" -E create_symlink libamdhip64.so.7 "${hip_folder}/libamdhip64.so")

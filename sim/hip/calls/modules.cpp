@@ -1,4 +1,5 @@
 // The calls that register and load code, and that ask about its kernels.
+#include <dlfcn.h>
 #include <link.h>
 
 #include <cerrno>
