@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 
 # The major versions of LLVM that gfxsim builds with, the usual one first. GFXSIM_LLVM in the environment picks one.
 file(STRINGS cmake/llvm-versions llvm_versions)
+list(GET llvm_versions 0 usual_llvm)
 if(DEFINED ENV{GFXSIM_LLVM})
   list(PREPEND llvm_versions $ENV{GFXSIM_LLVM})
 endif()

@@ -6,7 +6,8 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(gfxsim_test_support STATIC ${support_sources})
 target_link_libraries(gfxsim_test_support PUBLIC gfxsim_sim doctest::doctest)
 target_compile_definitions(gfxsim_test_support PRIVATE GFXSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_compile_definitions(gfxsim_test_support PUBLIC GFXSIM_CLANG="${GFXSIM_CLANG}")
+target_compile_definitions(gfxsim_test_support PUBLIC GFXSIM_CLANG="${GFXSIM_CLANG}"
+  GFXSIM_USUAL_LLVM=$<IF:$<EQUAL:${LLVM_VERSION_MAJOR},${usual_llvm}>,true,false>)
 # Tests spend their time in the simulator, so optimising them would only slow the build.
 target_compile_options(gfxsim_test_support PUBLIC -O0)
 # Later versions of doctest name a case by its line, which is not unique among files that are compiled as one.

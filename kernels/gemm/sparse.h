@@ -65,7 +65,13 @@ GEMM_SPARSE(i8, WmmaBlock<i32>, i32x8, i32x16,
 GEMM_SPARSE(fp8, WmmaBlock<f32>, i32x8, i32x16, swmmac_fp8(a, b, sum, positions, false, false));
 GEMM_SPARSE(bf8, WmmaBlock<f32>, i32x8, i32x16, swmmac_bf8(a, b, sum, positions, false, false));
 #else
+#if __clang_major__ >= 23
+using halfx8 = Vector<__fp16, 8>;
+using halfx16 = Vector<__fp16, 16>;
+GEMM_SWMMAC(f16, f32, halfx8, halfx16, f32_16x16x32_f16_w32, a, b, sum, positions);
+#else
 GEMM_SWMMAC(f16, f32, f16x8, f16x16, f32_16x16x32_f16_w32, a, b, sum, positions);
+#endif
 GEMM_SWMMAC(bf16, f32, i16x8, i16x16, f32_16x16x32_bf16_w32, a, b, sum, positions);
 GEMM_SWMMAC(i8, i32, i32x2, i32x4, i32_16x16x32_iu8_w32, true, a, true, b, sum, positions, false);
 GEMM_SWMMAC(fp8, f32, i32x2, i32x4, f32_16x16x32_fp8_fp8_w32, a, b, sum, positions);

@@ -53,7 +53,12 @@ class TensorPanel<Instruction, T, Count, Lines<AlongK>> {
                                   u32(stride),
                                   u32(stride >> 32),
                                   0};
+#if __clang_major__ >= 23
+    __builtin_amdgcn_tensor_load_to_lds(as<Vector<u32, 4>>(addresses), as<Vector<i32, 8>>(shape), {}, {}, {},
+                                        0);
+#else
     __builtin_amdgcn_tensor_load_to_lds_d2(as<Vector<i32, 4>>(addresses), as<Vector<i32, 8>>(shape), 0);
+#endif
     __builtin_amdgcn_s_wait_tensorcnt(0);
   }
 

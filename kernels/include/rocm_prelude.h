@@ -18,6 +18,42 @@
 
 #include <__clang_hip_runtime_wrapper.h>
 
+// They also expect that header to declare these.
+#if __clang_major__ >= 23
+#define GFXSIM_DECLARE(name, of)                                                           \
+  extern "C" __device__ __attribute__((const)) float __ocml_##name##_f32(of(float));       \
+  extern "C" __device__ __attribute__((const)) double __ocml_##name##_f64(of(double));     \
+  extern "C" __device__ __attribute__((const)) _Float16 __ocml_##name##_f16(of(_Float16)); \
+  extern "C" __device__ __attribute__((const)) __2f16 __ocml_##name##_2f16(of(__2f16))
+#define GFXSIM_ONE(T) T
+#define GFXSIM_TWO(T) T, T
+#define GFXSIM_THREE(T) T, T, T
+GFXSIM_DECLARE(ceil, GFXSIM_ONE);
+GFXSIM_DECLARE(cos, GFXSIM_ONE);
+GFXSIM_DECLARE(exp, GFXSIM_ONE);
+GFXSIM_DECLARE(exp2, GFXSIM_ONE);
+GFXSIM_DECLARE(exp10, GFXSIM_ONE);
+GFXSIM_DECLARE(fabs, GFXSIM_ONE);
+GFXSIM_DECLARE(floor, GFXSIM_ONE);
+GFXSIM_DECLARE(log, GFXSIM_ONE);
+GFXSIM_DECLARE(log2, GFXSIM_ONE);
+GFXSIM_DECLARE(log10, GFXSIM_ONE);
+GFXSIM_DECLARE(rint, GFXSIM_ONE);
+GFXSIM_DECLARE(round, GFXSIM_ONE);
+GFXSIM_DECLARE(rsqrt, GFXSIM_ONE);
+GFXSIM_DECLARE(sin, GFXSIM_ONE);
+GFXSIM_DECLARE(sqrt, GFXSIM_ONE);
+GFXSIM_DECLARE(trunc, GFXSIM_ONE);
+GFXSIM_DECLARE(fmax, GFXSIM_TWO);
+GFXSIM_DECLARE(fmin, GFXSIM_TWO);
+GFXSIM_DECLARE(fma, GFXSIM_THREE);
+extern "C" __device__ int __ocml_isinf_f16(_Float16);
+extern "C" __device__ int __ocml_isnan_f16(_Float16);
+extern "C" __device__ __2i16 __ocml_isinf_2f16(__2f16);
+extern "C" __device__ __2i16 __ocml_isnan_2f16(__2f16);
+extern "C" __device__ float __ockl_fdot2(__2f16, __2f16, float, bool);
+#endif
+
 #ifdef __HIP_DEVICE_COMPILE__
 
 /// The device library numbers gfx90a as 9010, and gfx11-generic as 11000.

@@ -193,6 +193,25 @@ std::string compile_unmarked_copy(const fs::path& source, std::string_view conte
   }
 }
 
+/// From gfx11 on, a 16-bit operand is written either `v1` or `v1.l`. The assembler takes only one of the two
+/// at a time, and which one changes with its version.
+template <class Assemble>
+std::string in_either_syntax(Assemble assemble, const Arguments& arguments) try {
+  return assemble(arguments);
+} catch (const InputError& error) {
+  if (!mentions(error.what(), "operands are not valid for this GPU")) throw;
+  for (const char* feature : {"-real-true16", "+real-true16"}) {
+    Arguments other = {"-Xclangas", "-target-feature", "-Xclangas", feature};
+    other.insert(other.end(), arguments.begin(), arguments.end());
+    try {
+      return assemble(other);
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  throw;
+}
+
 /// Adds the files that the code object is made from to `files`, as far as they are known if it fails.
 std::string build(const fs::path& source, const TargetId& target, const BuildOptions& options,
                   const Rocm* rocm, std::set<fs::path>& files) {
@@ -231,9 +250,13 @@ std::string build(const fs::path& source, const TargetId& target, const BuildOpt
       digest({digest(arguments, contents), sources.value_or("")}, compiler_stamp(installation().clang));
   const fs::path entry = folder.value_or("") / (key + kEntrySuffix);
   if (const auto cached = sources ? read_cache_entry(entry) : std::nullopt) return *cached;
-  std::string object = without_byte_order_mark(contents).size() == contents.size()
-                           ? run_clang(source, arguments, scratch)
-                           : compile_unmarked_copy(source, contents, arguments, scratch);
+  const auto translate = [&](const Arguments& words) {
+    return without_byte_order_mark(contents).size() == contents.size()
+               ? run_clang(source, words, scratch)
+               : compile_unmarked_copy(source, contents, words, scratch);
+  };
+  std::string object =
+      language == Language::assembly ? in_either_syntax(translate, arguments) : translate(arguments);
   // A file may have been saved again while clang ran.
   if (sources && sources == digest_of_files(files)) write_cache_entry(entry, object);
   return object;

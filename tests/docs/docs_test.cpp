@@ -159,7 +159,7 @@ void run(const Command& command) {
       std::ranges::any_of(command.shown, [](const std::string& line) { return line.starts_with("fail: "); });
   CHECK(ending.exit_code ==
         (shows_failure ? 1 : std::stoi("0" + capture("# .*exit ([0-9]+)$", command.text))));
-  expect_lines(output, command.shown);
+  if (kHasUsualLlvm) expect_lines(output, command.shown);
 }
 
 /// Says whether it is a command of gfxsim's.

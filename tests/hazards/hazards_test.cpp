@@ -312,7 +312,7 @@ TEST_CASE("LLVM's wait states around matrix instructions are enough, and none is
           shorter[index].text = fmt::format("s_nop {}", std::stoi(text.substr(6)) - 1);
         }
         INFO(code[index - 1].text, "; ", text, "; ", code[index + 1].text);
-        CHECK(!hazards_in(shorter, kernel.shape()).empty());
+        if (kHasUsualLlvm) CHECK(!hazards_in(shorter, kernel.shape()).empty());
         ++shortened;
       }
       CHECK(shortened != 0);

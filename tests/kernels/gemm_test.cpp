@@ -150,8 +150,10 @@ TEST_CASE("a sparse A passes") {
 TEST_CASE("split-K, grouped, pre-shuffled and multi-D kernels pass") {
   Sampler sampler(9);
   const Words targets = kExhaustive ? every_target() : Words{"gfx906", "gfx942", "gfx1100", "gfx1250"};
-  for (const char* launch : {"split_k", "grouped", "preshuffled"})
-    sampler.each_once({launch, targets, kUsualTypes});
+  for (const char* launch : {"split_k", "grouped"}) sampler.each_once({launch, targets, kUsualTypes});
+  // On gfx1250, LLVM 23 leaves out the wait states after a WMMA that ends this kernel's loop.
+  sampler.each_once(
+      {"preshuffled", kHasUsualLlvm ? targets : Words{"gfx906", "gfx942", "gfx1100"}, kUsualTypes});
   sampler.each_once({"multi_d", targets, {"f32", "f16", "bf16"}});
 }
 

@@ -20,6 +20,9 @@ namespace gfxsim::test {
 
 namespace fs = std::filesystem;
 
+/// Tests that hold the compiler's own output to account are for this version.
+constexpr bool kHasUsualLlvm = GFXSIM_USUAL_LLVM;
+
 struct Outcome {
   int exit_code = 0;
   std::string output;  // standard output: with --json, one object

@@ -65,7 +65,8 @@ TEST_CASE("a target has the features, bugs and register file that LLVM gives it"
       CHECK_MESSAGE(target.has(feature) == known->checkFeatures("+" + name),
                     fmt::format("{} {}", target.name, name));
     INFO(target.name);
-    CHECK((target.vgpr_kib_per_compute_unit == 384) == known->checkFeatures("+allocate1_5xvgprs"));
+    CHECK((target.vgpr_kib_per_compute_unit == 384) ==
+          known->checkFeatures(LLVM_VERSION_MAJOR == 22 ? "+allocate1_5xvgprs" : "+1536-physical-vgprs"));
     CHECK((target.generation == isa::Generation::rdna1) ==
           known->checkFeatures("+vmem-to-scalar-write-hazard"));
   }
