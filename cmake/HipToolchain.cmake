@@ -4,8 +4,9 @@
 #   GFXSIM_EXEC_OPTIONS  A list of further options for `gfxsim exec`, such as --check.
 
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES GFXSIM_PROGRAM GFXSIM_TARGET)
-find_program(GFXSIM_PROGRAM gfxsim REQUIRED HINTS "${CMAKE_CURRENT_LIST_DIR}/../build"
-  "${CMAKE_CURRENT_LIST_DIR}/../../../bin" "${CMAKE_CURRENT_LIST_DIR}/../../../../bin")
+get_filename_component(gfxsim_here "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+find_program(GFXSIM_PROGRAM gfxsim REQUIRED
+  HINTS "${gfxsim_here}/../build" "${gfxsim_here}/../../../bin" "${gfxsim_here}/../../../../bin")
 if(NOT GFXSIM_TARGET)
   set(gfxsim_candidates ${CMAKE_HIP_ARCHITECTURES} ${GPU_TARGETS} ${AMDGPU_TARGETS} gfx942)
   list(GET gfxsim_candidates 0 GFXSIM_TARGET)

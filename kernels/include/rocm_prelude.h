@@ -16,6 +16,15 @@
 #define __AMDGCN_WAVEFRONT_SIZE GFXSIM_LANES
 #define __AMDGCN_WAVEFRONT_SIZE__ GFXSIM_LANES
 
+#include <hip/hip_version.h>
+
+// That heap reads a clock which these targets lack, and LLVM would drop the code without a word.
+#if HIP_VERSION < 50400000 && (defined(__GFX11__) || defined(__GFX12__))
+extern "C" __attribute__((
+    device, error("malloc on this target needs the device library of ROCm 5.4 or later"))) unsigned long long
+__ockl_dm_alloc(unsigned long long size);
+#endif
+
 #include <__clang_hip_runtime_wrapper.h>
 
 // They also expect that header to declare these.

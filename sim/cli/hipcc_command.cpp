@@ -66,9 +66,10 @@ void hipcc_command(const po::variables_map& options, Report& report) {
   words.insert(words.end(), flags.begin(), flags.end());
   if (!target.empty()) words.push_back("--offload-arch=" + target);
   std::ranges::move(words_for_clang(texts_of(options, "words")), std::back_inserter(words));
-  words.insert(words.end(), {"--start-no-unused-arguments", "-L" + library.parent_path().string(),
-                             "-l:" + library.filename().string(), "-Xlinker",
-                             "-rpath=" + library.parent_path().string(), "--end-no-unused-arguments"});
+  words.insert(words.end(),
+               {"--start-no-unused-arguments", "-lpthread", "-ldl", "-L" + library.parent_path().string(),
+                "-l:" + library.filename().string(), "-Xlinker", "-rpath=" + library.parent_path().string(),
+                "--end-no-unused-arguments"});
   Process::Options start;
   if (options.contains("json")) start.descriptors[STDOUT_FILENO] = STDERR_FILENO;
   if (const Ending ending = Process(words, start).wait(); ending.exit_code != 0)

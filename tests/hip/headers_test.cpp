@@ -14,7 +14,8 @@ std::vector<Words> with_each_release() {
   std::vector<Words> ways;
   if (find_rocm()) ways.push_back({GFXSIM_PROGRAM});
   const fs::path environment = source_folder() / "build/python";
-  if (fs::exists(environment / "lib/amdgcn") && find_rocm() && !find_rocm()->headers.string().starts_with(environment.string()))
+  if (fs::exists(environment / "lib/amdgcn") && find_rocm() &&
+      !find_rocm()->headers.string().starts_with(environment.string()))
     ways.push_back({"env", "ROCM_PATH=" + environment.string(), GFXSIM_PROGRAM});
   return ways;
 }
@@ -23,13 +24,17 @@ TEST_CASE("gfxsim hipcc builds programs, also for targets that are newer than th
   SKIP_UNLESS(find_rocm(), kNeededHeaders);
   for (const Words& program : with_each_release()) {
     CAPTURE(program[program.size() / 2]);
-    const Words compiler = program + split("hipcc --target mi300x -- -w --offload-arch=gfx1201");
-    const std::string gemm = build(compiler, "gemm");
-    const std::string printing = build(compiler, "printing");
-    for (const std::string target : {"gfx942", "gfx1201"}) {
+    const Words compiler = program + split("hipcc --target mi300x -- -w");
+    const Words for_both = compiler + Words{"--offload-arch=gfx1201"};
+    const std::string gemm = build(for_both, "gemm");
+    for (const std::string target : {"gfx942", "gfx1201"})
       expect(exec("--check --target " + target, {gemm}), 0, {"1 launch"});
-      expect_printing(printing, target);
-    }
+    const bool has_old_heap = start(program + Words{"hipcc", "--json"}).at("/version") < "\"5.4";
+    expect_printing(build(has_old_heap ? compiler : for_both, "printing"),
+                    has_old_heap ? "gfx942" : "gfx1201");
+    if (has_old_heap)
+      expect(start(for_both + Words{source_of("printing"), "-c", "-o", "/dev/null"}), 2,
+             {"ROCm 5.4 or later"});
   }
 }
 
@@ -62,11 +67,11 @@ int main() {
   for (const auto& [flag, printed] : {std::pair{"-O1", "3128063"},
                                       {"-mwavefrontsize64", "3128127"},
                                       {"-mcode-object-version=4", "3128063"}}) {
-    CAPTURE(flag);
-    const Words compiler = {GFXSIM_PROGRAM, "hipcc", "--target", "gfx1030", "--", "-w", flag};
+    INFO(std::string(flag));
+    const Words compiler = {GFXSIM_PROGRAM, "hipcc", "--target", "gfx1100", "--", "-w", flag};
     expect(start(compiler + Words{"-c", source, "-o", folder / "sizes.o"}), 0);
     expect(start(compiler + Words{folder / "sizes.o", "-o", folder / "sizes"}), 0);
-    CHECK(exec("--target gfx1030", {folder / "sizes"}).output == printed);
+    CHECK(exec("--target gfx1100", {folder / "sizes"}).output == printed);
   }
 }
 
@@ -88,7 +93,8 @@ __global__ void k(float* y) {{ {}; }})",
     return outcome;
   };
   const std::string body = "y[threadIdx.x] = rintf(3 * tanhf(threadIdx.x + 9) + erfcf(9))";
-  expect(run({"env", "ROCM_PATH=" + folder / "", GFXSIM_PROGRAM}, body), 2, {"ROCM_PATH is", "lacks include/hip"});
+  expect(run({"env", "ROCM_PATH=" + folder / "", GFXSIM_PROGRAM}, body), 2,
+         {"ROCM_PATH is", "lacks include/hip"});
   SKIP_UNLESS(find_rocm(), kNeededHeaders);
   for (const Words& program : with_each_release()) expect(run(program, body), 0, {"as expected"});
   const Outcome faulty = run({GFXSIM_PROGRAM}, body + " + misspelt");

@@ -58,8 +58,12 @@ inline std::string build(const Words& compiler, const std::string& name, const W
 }
 
 inline Words link_with(int release) {
-  return {"-L" + hip::runtime_folder().string(), "-l:libamdhip64.so." + std::to_string(release), "-lm",
-          "-lstdc++"};
+  return {"-L" + hip::runtime_folder().string(),
+          "-l:libamdhip64.so." + std::to_string(release),
+          "-lm",
+          "-lstdc++",
+          "-lpthread",
+          "-ldl"};
 }
 
 /// `program` is built from printing.hip.

@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -98,6 +99,9 @@ void HostWatch::start() {
   steps_left_ = kMostSteps;
   takes_signals_ = kCanStep && pass_on != nullptr;
   if (!*takes_signals_) return;
+  // The loader cannot redirect the calls of a library that is built with -fno-plt, as conda-forge's LLVM is.
+  // So its handlers must come before ours.
+  llvm::CrashRecoveryContext::Enable();
   struct sigaction ours{};
   ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
   ours.sa_sigaction = [](int number, siginfo_t* details, void* context) {
