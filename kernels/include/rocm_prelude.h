@@ -20,6 +20,7 @@
 
 // That heap reads a clock which these targets lack, and LLVM would drop the code without a word.
 #if HIP_VERSION < 50400000 && (defined(__GFX11__) || defined(__GFX12__))
+#define __ockl_dm_alloc gfxsim_missing_heap
 extern "C" __attribute__((
     device, error("malloc on this target needs the device library of ROCm 5.4 or later"))) unsigned long long
 __ockl_dm_alloc(unsigned long long size);
