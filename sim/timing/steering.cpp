@@ -14,7 +14,10 @@ class ValueFlow {
  public:
   explicit ValueFlow(std::size_t buffers) : stored_(buffers) {}
 
-  void start_wave() { registers_.fill(0); }
+  void start_wave() {
+    registers_.fill(0);
+    in_lanes_.fill(std::nullopt);
+  }
 
   void follow(const isa::Instruction& instruction, const Operation& operation, const WaveTrace& wave) {
     const bool accesses = operation.access != kNoAccess;
@@ -24,7 +27,9 @@ class ValueFlow {
                            (accesses && !read.has(isa::Role::stored) && is_address(read, instruction));
       for (const BufferSet each : sets_of(read)) (decides ? steering : values) |= each;
     }
+    if (follow_lane_spill(instruction, values)) return;
     if (accesses && instruction.direction && wave.accesses[operation.access].scratch_words[1] != 0) {
+      if (follow_spill(instruction, wave.accesses[operation.access])) return;
       values = pass_through_scratch(wave.accesses[operation.access], *instruction.direction, values);
     } else if (accesses && instruction.direction) {
       const u32 buffer = wave.accesses[operation.access].buffer;
@@ -34,13 +39,62 @@ class ValueFlow {
       if (wave.accesses[operation.access].lds_cycles != 0 && operation.kind != Kind::lds)
         (instruction.direction == isa::Direction::load ? local_ : memory) |= values | local_;
     }
-    for (const isa::Use& written : instruction.writes) std::ranges::fill(sets_of(written), values);
+    for (const isa::Use& written : instruction.writes) write(written, values);
   }
 
   BufferSet steering = 0;
 
  private:
-  /// Word by word, since a compiler spills addresses beside data.
+  void write(const isa::RegisterRange& range, BufferSet values) {
+    std::ranges::fill(sets_of(range), values);
+    if (range.vector) std::fill_n(&in_lanes_[range.first], range.count, std::nullopt);
+  }
+
+  /// A compiler spills scalars to the lanes of a vector register, whatever that held before.
+  bool follow_lane_spill(const isa::Instruction& instruction, BufferSet values) {
+    const auto has = [&](isa::Opcode opcode) {
+      return std::ranges::count(instruction.steps, opcode, &isa::TypedStep::opcode) != 0;
+    };
+    const bool writes_lane = has(isa::Opcode::write_lane);
+    if (!writes_lane && !has(isa::Opcode::read_lane)) return false;
+    const auto& uses = writes_lane ? instruction.writes : instruction.reads;
+    const auto row = std::ranges::find(uses, true, &isa::Use::vector);
+    if (row == uses.end() || (!writes_lane && !in_lanes_[row->first])) return false;
+    BufferSet scalars = in_lanes_[row->first].value_or(0);
+    for (const isa::Use& read : instruction.reads) {
+      for (const BufferSet each : sets_of(read)) scalars |= read.vector ? 0 : each;
+    }
+    if (writes_lane) {
+      sets_of(*row).front() |= values;
+      in_lanes_[row->first] = scalars;
+    } else {
+      for (const isa::Use& written : instruction.writes) write(written, scalars);
+    }
+    return true;
+  }
+
+  /// It spills addresses beside data, and uses a place again, so each register keeps its own set. Returns
+  /// false for an access that is not always to the same words.
+  bool follow_spill(const isa::Instruction& instruction, const Access& access) {
+    const bool loads = instruction.direction == isa::Direction::load;
+    const auto& uses = loads ? instruction.writes : instruction.reads;
+    const auto data = std::ranges::find_if(
+        uses, [&](const isa::Use& each) { return each.vector && (loads || each.has(isa::Role::stored)); });
+    const auto [first, end] = access.scratch_words;
+    if (data == uses.end() || data->count != end - first || instruction.loaded_bits != ~0U ||
+        instruction.direction == isa::Direction::atomic)
+      return false;
+    if (scratch_.size() < end) scratch_.resize(end);
+    for (u32 word = 0; word < data->count; ++word) {
+      if (loads) {
+        write({true, data->first + word, 1}, scratch_[first + word]);
+      } else {
+        scratch_[first + word] = sets_of(*data)[word];
+      }
+    }
+    return true;
+  }
+
   BufferSet pass_through_scratch(const Access& access, isa::Direction direction, BufferSet values) {
     const auto [first, end] = access.scratch_words;
     if (scratch_.size() < end) scratch_.resize(end);
@@ -63,6 +117,8 @@ class ValueFlow {
   }
 
   std::array<BufferSet, isa::slot::kCount + kMostVgprs> registers_{};
+  /// By vector register, what `v_writelane` has put there since any other write.
+  std::array<std::optional<BufferSet>, kMostVgprs> in_lanes_{};
   std::vector<BufferSet> stored_;  // by the buffer that they went to
   BufferSet local_ = 0;            // in the LDS
   std::vector<BufferSet> scratch_;
