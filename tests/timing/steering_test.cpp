@@ -1,5 +1,5 @@
 // Which buffers decide a kernel's branches and addresses.
-#include "sim/launch/prediction.h"
+#include "sim/launch/setup.h"
 #include "sim/support/files.h"
 #include "sim/timing/prediction.h"
 #include "tests/timing/probe.h"
@@ -13,15 +13,20 @@ bool is_steered(const std::string& lines) {
   const Probe probe{
       .before = "v_lshlrev_b32 v1, 3, v0\nglobal_load_dwordx2 v[2:3], v1, s[4:5]\ns_waitcnt vmcnt(0)\n" +
                 lines + "\ns_waitcnt vmcnt(0)\nglobal_load_dword v5, v4, s[4:5]"};
-  Request request{.launch = probe.write(folder, 1), .target = TargetId{"gfx950"}};
+  const Request request{.launch = probe.write(folder, 1), .target = TargetId{"gfx950"}};
   std::string source = read_file(folder / "probe.s");
   source.insert(source.find(".end_amdhsa_kernel"),
                 ".amdhsa_private_segment_fixed_size 16\n.amdhsa_enable_private_segment 1\n");
   folder.write("probe.s", source);
-  const auto setup = set_up(request, "mi355x");
-  const timing::Prediction prediction = predict(*setup, timing::load_device("mi355x"), {});
+  Setup setup(request);
+  const Launch& launch = setup.launches().front();
+  const runtime::TimingOptions options{timing::load_device("mi355x"), {.finds_steering = true}};
+  const timing::Prediction prediction =
+      *setup.device()
+           .run({launch.function, launch.request, {.executes = false, .timing = &options}})
+           .prediction;
   return std::ranges::any_of(prediction.work.launches.at(0).buffers,
-                             [](const auto& buffer) { return buffer.steers; });
+                             [](const auto& buffer) { return buffer.steers && !buffer.is_arguments; });
 }
 
 TEST_CASE("an address that is spilled beside data, or where data was, does not depend on it") {
