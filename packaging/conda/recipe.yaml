@@ -30,7 +30,8 @@ requirements:
     - clangxx ${{ llvm }}.*
     - lld ${{ llvm }}.*
     - llvmdev ${{ llvm }}.*
-    - sysroot_linux-64 2.28.*
+    # An older loader cannot pick a library by the CPU.
+    - sysroot_linux-64 2.34.*
     - libboost-devel
     - eigen
     - fmt
@@ -38,9 +39,10 @@ requirements:
     - tbb-devel
     - yaml-cpp
   run:
-    # These build kernels from their sources. The libraries add themselves.
+    # These build kernels and HIP programs from their sources. The libraries add themselves.
     - clangxx ${{ llvm }}.*
     - lld ${{ llvm }}.*
+    - clang-tools ${{ llvm }}.*
     - rocm-device-libs >=6
 
 tests:

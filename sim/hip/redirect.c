@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#ifdef GFXSIM_PORTABLE
+#if defined(GFXSIM_PORTABLE) && __GLIBC_PREREQ(2, 33)
 #include <sys/platform/x86.h>
 
 // The loader does not look in glibc-hwcaps for a full path, so its choice is repeated here.
