@@ -16,7 +16,9 @@ set(CPACK_SOURCE_IGNORE_FILES "/\\.git$" "/\\.git/" "^${PROJECT_SOURCE_DIR}/buil
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 # These build kernels and HIP programs from their sources. dpkg-shlibdeps adds the libraries.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${LLVM_VERSION_MAJOR}, clang-tools-${LLVM_VERSION_MAJOR}, lld-${LLVM_VERSION_MAJOR}")
+set(tools clang clang-tools lld llvm)
+list(TRANSFORM tools APPEND -${LLVM_VERSION_MAJOR})
+list(JOIN tools ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3, cmake, hipcc, libamdhip64-dev")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${CMAKE_CURRENT_SOURCE_DIR}/prerm")

@@ -43,6 +43,7 @@ requirements:
     - clangxx ${{ llvm }}.*
     - lld ${{ llvm }}.*
     - clang-tools ${{ llvm }}.*
+    - llvm-tools ${{ llvm }}.*
     - rocm-device-libs >=6
 
 tests:
