@@ -14,7 +14,8 @@ __global__ void add_roots(float* total) {
 
 int main() {
   float* total = nullptr;
-  if (hipMalloc(&total, sizeof(float)) != hipSuccess || hipMemset(total, 0, sizeof(float)) != hipSuccess) return 2;
+  if (hipMalloc(&total, sizeof(float)) != hipSuccess || hipMemset(total, 0, sizeof(float)) != hipSuccess)
+    return 2;
   add_roots<<<kCount / 256, 256>>>(total);
   float result = 0;
   if (hipMemcpy(&result, total, sizeof(float), hipMemcpyDeviceToHost) != hipSuccess) return 2;

@@ -20,7 +20,8 @@ Words host_compiler() { return Words{GFXSIM_CLANG} + split("-x c++ -D__HIP_PLATF
 Words header_folders() {
   Words folders;
   if (const auto rocm = find_rocm()) folders.push_back(rocm->headers);
-  const fs::path newest = source_folder() / "build/python/lib/python3.11/site-packages/triton/backends/amd/include";
+  const fs::path newest =
+      source_folder() / "build/python/lib/python3.11/site-packages/triton/backends/amd/include";
   if (fs::exists(newest) && folders != Words{newest}) folders.push_back(newest);
   return folders;
 }

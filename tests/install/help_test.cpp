@@ -38,7 +38,8 @@ TEST_CASE("each command's help has an example, which runs") {
     const Outcome outcome = start(Words{"env", "-C", folder / ""} + words);
     const bool lacks_a_gpu = name == "compare" && outcome.exit_code == 77;
     const bool lacks_headers = name == "hipcc" && !find_rocm();
-    CHECK_MESSAGE((outcome.exit_code == 0 || lacks_a_gpu || lacks_headers), outcome.output << outcome.message);
+    CHECK_MESSAGE((outcome.exit_code == 0 || lacks_a_gpu || lacks_headers),
+                  outcome.output << outcome.message);
   }
 }
 

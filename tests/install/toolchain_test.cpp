@@ -8,12 +8,14 @@ namespace {
 TEST_CASE("a project with the HIP language builds, and its tests run on the simulator") {
   SKIP_UNLESS(GFXSIM_INSTALL && find_rocm(), "HIP's headers and device library, and -DGFXSIM_INSTALL=ON");
   // An install does not know where the checkout keeps HIP's headers.
-  const bool is_in_checkout = find_rocm()->headers.string().starts_with(source_folder().string() + "/build/python");
+  const bool is_in_checkout =
+      find_rocm()->headers.string().starts_with(source_folder().string() + "/build/python");
   const fs::path toolchain =
       is_in_checkout ? source_folder() / "cmake" : installed_library_folder() / "cmake/gfxsim";
-  const fs::path folder = configure(source_folder() / "examples/cmake-hip", "hip project",
-                                    {"--toolchain", toolchain / "HipToolchain.cmake", "-DCMAKE_BUILD_TYPE=Release",
-                                     "-DGFXSIM_TARGET=RX 7900 XTX", "-DGFXSIM_EXEC_OPTIONS=--check;--time"});
+  const fs::path folder =
+      configure(source_folder() / "examples/cmake-hip", "hip project",
+                {"--toolchain", toolchain / "HipToolchain.cmake", "-DCMAKE_BUILD_TYPE=Release",
+                 "-DGFXSIM_TARGET=RX 7900 XTX", "-DGFXSIM_EXEC_OPTIONS=--check;--time"});
   output_of({GFXSIM_CMAKE, "--build", folder});
   const std::string said = ctest(folder, "--verbose");
   for (const char* words : {"1 launch of 1 kernel on gfx1100", "the sum is 21829.1", "100% tests passed"})
@@ -47,13 +49,15 @@ int main() {
   launch(out);
   return hipFree(out);
 })");
-  const fs::path folder = configure(source / "", "hip targets",
-                                    {"--toolchain", source_folder() / "cmake/HipToolchain.cmake",
-                                     std::string("-DGFXSIM_PROGRAM=") + GFXSIM_PROGRAM, "-DGPU_TARGETS=gfx90a"});
+  const fs::path folder =
+      configure(source / "", "hip targets",
+                {"--toolchain", source_folder() / "cmake/HipToolchain.cmake",
+                 std::string("-DGFXSIM_PROGRAM=") + GFXSIM_PROGRAM, "-DGPU_TARGETS=gfx90a"});
   output_of({GFXSIM_CMAKE, "--build", folder});
   CHECK(has(ctest(folder, "--verbose"), "on gfx90a"));
   output_of({GFXSIM_CMAKE, folder, "-DGFXSIM_EXEC_OPTIONS=--check"});
-  const Outcome checked = start({fs::path(GFXSIM_CMAKE).replace_filename("ctest"), "--test-dir", folder, "-V"});
+  const Outcome checked =
+      start({fs::path(GFXSIM_CMAKE).replace_filename("ctest"), "--test-dir", folder, "-V"});
   CHECK(checked.exit_code != 0);
   CHECK_MESSAGE(has(checked.output, "missing-barrier"), checked.output);
 }

@@ -66,7 +66,9 @@ def compiler_flags(torch: Any) -> list[str]:
 
 
 def build(torch: Any, output: Path) -> None:
-    print(f"gfxsim: compiling an extension for PyTorch {torch.__version__}, which is done once", file=sys.stderr)
+    print(
+        f"gfxsim: compiling an extension for PyTorch {torch.__version__}, which is done once", file=sys.stderr
+    )
     libraries = Path(torch.__file__).parent / "lib"
     words = [library.about()["clang"], "--driver-mode=g++", *compiler_flags(torch), "-O1", "-shared", "-fPIC"]
     words += ["-fvisibility=hidden", "-fuse-ld=lld", SOURCES / "device.cpp", "-o", output]
