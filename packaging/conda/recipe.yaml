@@ -32,9 +32,11 @@ requirements:
     - llvmdev ${{ llvm }}.*
     # An older loader cannot pick a library by the CPU.
     - sysroot_linux-64 2.34.*
+    - libstdcxx
     - libboost-devel
     - eigen
-    - fmt
+    # PyTorch 2.10 needs this version, and an environment has only one.
+    - fmt 12.1.*
     - nlohmann_json
     - tbb-devel
     - yaml-cpp
@@ -45,10 +47,16 @@ requirements:
     - clang-tools ${{ llvm }}.*
     - llvm-tools ${{ llvm }}.*
     - rocm-device-libs >=6
+    - ${{ pin_compatible("libstdcxx", upper_bound=None) }}
 
 tests:
   - script:
       - gfxsim check --target gfx942 -m 48 -n 40 -k 64
+      - python -m gfxsim --target gfx942 --check examples/pytorch/softmax.py
+    files:
+      source: [examples/pytorch/softmax.py]
+    requirements:
+      run: [python 3.11.*, triton 3.6.*, pytorch 2.10.* cpu*]
 
 about:
   summary: Run AMD GPU kernels on a CPU
