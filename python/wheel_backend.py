@@ -42,6 +42,16 @@ def files_in(folder: Path, name: str) -> Iterator[Entry]:
             yield f"{name}/{path.relative_to(folder)}", path.read_bytes(), path.stat().st_mode
 
 
+def configure(build: Path) -> None:
+    try:
+        subprocess.run(["cmake", "-S", CHECKOUT, "-B", build, "-DGFXSIM_TESTS=OFF"], check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise SystemExit(
+            "gfxsim needs CMake, LLVM and some libraries to build. Clone it and run scripts/build, "
+            "which installs them. Then run `pip install .` in the clone."
+        ) from error
+
+
 def simulator_files() -> Iterator[Entry]:
     """It goes on from the checkout's build, if there is one."""
     # scripts/build may have taken CMake from conda-forge.
@@ -50,7 +60,7 @@ def simulator_files() -> Iterator[Entry]:
         build, prefix = CHECKOUT / "build", Path(scratch) / "native"
         if not (build / "CMakeCache.txt").exists():
             build = Path(scratch) / "build"
-            subprocess.run(["cmake", "-S", CHECKOUT, "-B", build, "-DGFXSIM_TESTS=OFF"], check=True)
+            configure(build)
         jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(len(os.sched_getaffinity(0)))
         subprocess.run(["cmake", "--build", build, "--parallel", jobs, "--target", "gfxsim"], check=True)
         subprocess.run(["cmake", "--install", build, "--prefix", prefix, "--strip"], check=True)
