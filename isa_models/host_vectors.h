@@ -69,4 +69,20 @@ template <class T>
   std::memcpy(to, &value, sizeof value);
 }
 
+/// The auto-vectoriser would OR the lanes' bits together, and the next branch would wait five times as long.
+[[gnu::always_inline]] inline u32 sign_bits(const std::array<u32, 32>& words) {
+  u32 bits = 0;
+#pragma GCC unroll 8
+  for (u32 first = 0; first < words.size(); first += kHostWords) {
+#ifdef __AVX512BW__
+    bits |= u32{__builtin_ia32_cvtd2mask512(load<Vector<i32, 16>>(&words[first]))} << first;
+#elif defined(__AVX__)
+    bits |= static_cast<u32>(__builtin_ia32_movmskps256(load<Vector<f32, 8>>(&words[first]))) << first;
+#else
+    for (u32 lane = first; lane < first + kHostWords; ++lane) bits |= words[lane] >> 31 << lane;
+#endif
+  }
+  return bits;
+}
+
 }  // namespace gfxsim::isa

@@ -33,10 +33,10 @@ bool locate_raw(Wave& wave, const Addressing& how, const Buffer& buffer, u32 off
     u64 mask = 0;
     for (u32 first = 0; first < wave.lanes; first += 32) {
       const u32* from = vector + first;
-      u32 word = 0;
+      alignas(64) std::array<u32, 32> fits;
       GFXSIM_LANE_LOOP
-      for (u32 lane = 0; lane < 32; ++lane) word |= from[lane] + wrapping <= last ? 1U << lane : 0;
-      mask |= u64{word} << first;
+      for (u32 lane = 0; lane < 32; ++lane) fits[lane] = from[lane] + wrapping <= last ? ~0U : 0;
+      mask |= u64{sign_bits(fits)} << first;
     }
     return mask;
   };

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "isa_models/decode/lowering.h"
+#include "isa_models/host_vectors.h"
 #include "isa_models/lane_function.h"
 #include "isa_models/numbers/float_rules.h"
 #include "isa_models/simd.h"
@@ -242,6 +243,7 @@ struct Loop<Function, Result (Function::*)(Arguments...) const> {
   using ResultType = Result;
   static constexpr std::array<Type, 5> kSources = {kTypeOf<Arguments>...};
   static constexpr bool kRuled = (std::is_same_v<Arguments, FloatRules> || ...);
+  static constexpr bool kWritesMask = std::is_same_v<Result, bool> || kCarries<Result>;
 
   /// Which NaN the host gives is open, so such a result is unusual even without the rules.
   template <bool Saturate>
@@ -324,7 +326,7 @@ struct Loop<Function, Result (Function::*)(Arguments...) const> {
 #pragma GCC unroll 1
     do {
       const Group group{first, lanes, wave.sgpr[extras.mask_in + first / 32], extras.immediate};
-      u32 mask = 0;
+      alignas(64) std::array<u32, 32> flags;
       // A destination may be a source too, but lanes never depend on each other.
       GFXSIM_LANE_LOOP
       for (u32 lane = 0; lane < 32; ++lane) {
@@ -332,15 +334,15 @@ struct Loop<Function, Result (Function::*)(Arguments...) const> {
             destination, lane, group,
             Function{}(load<Arguments, bit(Scalars, Index)>(
                 scalars[Index], bit(Scalars, Index) ? file : file + places[Index], lane, group)...));
-        mask |= set ? 1U << lane : 0;
+        if constexpr (kWritesMask) flags[lane] = set ? ~0U : 0;
       }
-      masks |= u64{mask} << first;
+      if constexpr (kWritesMask) masks |= u64{sign_bits(flags)} << first;
       file += 32;
       destination += 32;
       first += 32;
     } while (first < lanes);
     // In one piece, since the host stalls on reading what two stores have just written.
-    if constexpr (std::is_same_v<Result, bool> || kCarries<Result>) {
+    if constexpr (kWritesMask) {
       if (lanes == 32) {
         wave.sgpr[extras.mask_out] = low_word(masks) & wave.sgpr[slot::kExec];
       } else {
