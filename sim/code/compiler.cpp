@@ -194,22 +194,24 @@ std::string compile_unmarked_copy(const fs::path& source, std::string_view conte
 }
 
 /// From gfx11 on, a 16-bit operand is written either `v1` or `v1.l`. The assembler takes only one of the two
-/// at a time, and which one changes with its version.
+/// at a time, and which one changes with its version. If both fail, the shorter complaint has the real
+/// faults.
 template <class Assemble>
 std::string in_either_syntax(Assemble assemble, const Arguments& arguments) try {
   return assemble(arguments);
 } catch (const InputError& error) {
   if (!mentions(error.what(), "operands are not valid for this GPU")) throw;
+  std::string complaint = error.what();
   for (const char* feature : {"-real-true16", "+real-true16"}) {
     Arguments other = {"-Xclangas", "-target-feature", "-Xclangas", feature};
     other.insert(other.end(), arguments.begin(), arguments.end());
     try {
       return assemble(other);
-    } catch (const InputError&) {
-      continue;
+    } catch (const InputError& refusal) {
+      if (std::string_view(refusal.what()).size() < complaint.size()) complaint = refusal.what();
     }
   }
-  throw;
+  throw InputError("{}", complaint);
 }
 
 /// Adds the files that the code object is made from to `files`, as far as they are known if it fails.

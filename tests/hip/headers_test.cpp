@@ -69,7 +69,10 @@ int main() {
                                       {"-mcode-object-version=4", "3128063"}}) {
     INFO(std::string(flag));
     const Words compiler = {GFXSIM_PROGRAM, "hipcc", "--target", "gfx1100", "--", "-w", flag};
-    expect(start(compiler + Words{"-c", source, "-o", folder / "sizes.o"}), 0);
+    const Outcome compiled = start(compiler + Words{"-c", source, "-o", folder / "sizes.o"});
+    // The headers of HIP 6 forbid wave64 on RDNA.
+    if (compiled.says("GPU ARCH with wavefront size 64")) continue;
+    expect(compiled, 0);
     expect(start(compiler + Words{folder / "sizes.o", "-o", folder / "sizes"}), 0);
     CHECK(exec("--target gfx1100", {folder / "sizes"}).output == printed);
   }

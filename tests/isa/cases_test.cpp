@@ -27,9 +27,10 @@ std::vector<StringRef> words_of(StringRef text) {
   return {words.begin(), words.end()};
 }
 
-/// By target, which may end in "/64" to choose the wave size, or in "/exact" for exact numerics.
-std::map<std::string, std::vector<Case>> read_cases() {
-  std::map<std::string, std::vector<Case>> cases;
+/// By target, which may end in "/64" to choose the wave size, or in "/exact" for exact numerics. Cases that
+/// name half a register are kept apart, since LLVM 23 takes only one syntax in a source.
+auto read_cases() {
+  std::map<std::pair<std::string, bool>, std::vector<Case>> cases;
   for (const auto& file : fs::directory_iterator(source_folder() / "tests/isa/cases")) {
     const std::string text = read_file(file.path());
     std::vector<StringRef> targets;
@@ -47,7 +48,8 @@ std::map<std::string, std::vector<Case>> read_cases() {
                after.trim().str()};
       REQUIRE_MESSAGE(!one.after.empty(), one.where << " expects nothing");
       std::ranges::replace(one.code, ';', '\n');
-      for (const StringRef target : targets) cases[target.str()].push_back(one);
+      const bool names_halves = code.contains(".l") || code.contains(".h");
+      for (const StringRef target : targets) cases[{target.str(), names_halves}].push_back(one);
     }
   }
   return cases;
@@ -111,7 +113,8 @@ void check(const Case& one, BareWave& bare, std::span<const isa::Disassembly> co
 
 TEST_CASE("instructions give the values worked out from the ISA guides") {
   std::size_t runs = 0;
-  for (const auto& [key, cases] : read_cases()) {
+  for (const auto& [group, cases] : read_cases()) {
+    const std::string& key = group.first;
     const std::string target = key.substr(0, key.find('/'));
     const u32 lanes = key.ends_with("/64") ? 64 : isa::find_target(target)->default_lanes();
     std::string source;
