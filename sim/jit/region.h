@@ -71,7 +71,10 @@ class Region {
   ~Region();
 
   /// From the start of that block, while the wave is running and has executed fewer instructions than `end`.
-  /// Returns the last block that ran.
+  /// Returns the last block that ran. The sanitizer would look for a type in the page before the code.
+#ifdef __clang__
+  [[clang::no_sanitize("function")]]
+#endif
   u32 run(isa::Wave& wave, u32 block, u64 end, Visitor& visitor) const {
     if (visitor.region_ != this) [[unlikely]]
       welcome(wave, visitor);

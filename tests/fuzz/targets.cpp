@@ -144,7 +144,7 @@ std::string run_machine_code(const isa::Target& target, u32 lanes, u32 seed, std
     const auto instruction = disassembler.disassemble(std::as_bytes(std::span(code)));
     code.remove_prefix(instruction ? instruction->size : 4);
     verdict = !instruction ? "it is no instruction"
-              : mentions(instruction->text, "barrier")
+              : mentions(instruction->text, "barrier") || mentions(instruction->text, "ds_gws_")
                   ? "a bare wave has no barriers"
                   : verdict_on_instruction([&] { bare.run({&*instruction, 1}); });
     if (verdict == "pass") passed.push_back(*instruction);
