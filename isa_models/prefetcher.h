@@ -35,13 +35,14 @@ class Prefetcher {
     last = {low_word(first), ++tail_};
   }
 
-  /// A few at a time, since the host stalls on a burst of misses. The first cache would not keep them.
+  /// A few at a time, since the host stalls on a burst of misses. A hint for the second cache alone is no
+  /// quicker, and on a busy Zen 5 it often fetches nothing.
   [[gnu::always_inline]] void fetch_some() {
     const Entry& entry = queue_[head_ % kEntries];
     if (head_ == tail_ || entry.lines_before - loaded_lines_ > kLinesAhead) return;
     const History& history = histories_[entry.number];
     for (u32 index = 0; index < kLinesAtOnce; ++index)
-      __builtin_prefetch(std::bit_cast<const void*>(entry.first + history.lines[next_line_ + index]), 0, 2);
+      __builtin_prefetch(std::bit_cast<const void*>(entry.first + history.lines[next_line_ + index]));
     next_line_ += kLinesAtOnce;
     if (next_line_ < history.line_count) return;
     next_line_ = 0;
