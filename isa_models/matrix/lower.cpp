@@ -308,6 +308,7 @@ class MatrixLowering {
       if (shape_.d == Format::i32) lowering_.unsupported("a CBSZ or BLGP");
       return std::nullopt;  // as captured on hardware
     }
+    if (pattern > 7) lowering_.unsupported("a CBSZ or BLGP of more than 3 bits");
     const u32 sharing = 1U << pattern;
     if (side == Side::a && (sharing > shape_.blocks || chosen >= sharing))
       lowering_.unsupported("a CBSZ or ABID past the number of blocks");

@@ -153,6 +153,9 @@ bool Region::move_windows(const isa::Wave& wave, const Segment& segment, Visitor
   return has_moved;
 }
 
+#ifdef __clang__
+[[clang::no_sanitize("function")]]  // As for `run`.
+#endif
 u32 Region::recover(isa::Wave& wave, u32 exit, Visitor& visitor) const {
   for (u32 retries = 0;; ++retries) {
     const u32 index = exit >> kExitBits;
