@@ -204,8 +204,9 @@ bool Workgroup::charge(u64 instructions, const Checkpoint& checkpoint) {
 
 Workgroup::Turn Workgroup::take_turn(const Checkpoint& checkpoint) {
   // They are never destroyed, since a program may launch as it exits. What one holds lasts for a block.
-  static auto& workspaces =
-      *new tbb::enumerable_thread_specific<Reservation>(u64{isa::kMatrixWorkspaceBytes});
+  // LeakSanitizer cannot see into TBB's own allocator.
+  static auto& workspaces = *new tbb::enumerable_thread_specific<Reservation, std::allocator<Reservation>>(
+      u64{isa::kMatrixWorkspaceBytes});
   const Reservation& workspace = workspaces.local();
   u64 uncounted = 0;
   for (u32 polling_rounds = 0; polling_rounds < polls_per_turn_;) {
